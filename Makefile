@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+PEERS := tests/node_modules/.bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: run test lint format setup
+
+run: .venv/.runs
+	$(BIN)/debug-server $(ARGS)
+
+test: setup lint
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(PEERS)/biome check --error-on-warnings
+	$(PEERS)/tsc -p tests/tsconfig.json
+
+format: setup
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	$(PEERS)/biome check --write
+
+setup: .venv/.tests tests/node_modules/.installed
+
+.venv/.runs: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.tests: .venv/.runs
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+tests/node_modules/.installed: tests/package.json | .venv/.tests
+	cd tests && $(BIN)/npm install --no-package-lock --no-audit --no-fund --loglevel=error
+	touch $@

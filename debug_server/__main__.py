@@ -1,0 +1,3 @@
+from debug_server.cli import main
+
+main()

@@ -1,0 +1,41 @@
+"""Names, numbers and addresses that the MCP specifications fix."""
+
+from typing import Any, Literal
+
+Json = dict[str, Any]
+Era = Literal["legacy", "modern"]
+
+ERAS: tuple[Era, ...] = ("legacy", "modern")
+MODERN_VERSION = "2026-07-28"
+LEGACY_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+LEGACY_VERSION = LEGACY_VERSIONS[-1]
+
+APPS_EXTENSION = "io.modelcontextprotocol/ui"
+APP_MIME_TYPE = "text/html;profile=mcp-app"
+
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+CLIENT_INFO_KEY = "io.modelcontextprotocol/clientInfo"
+CLIENT_CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
+SERVER_INFO_KEY = "io.modelcontextprotocol/serverInfo"
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+LEGACY_RESOURCE_NOT_FOUND = -32002
+HEADER_MISMATCH = -32020
+MISSING_CAPABILITY = -32021
+UNSUPPORTED_VERSION = -32022
+
+SILENT = "the spec is silent"
+
+
+def core_clause(page: str, version: str = MODERN_VERSION) -> str:
+    """The link to a section of the core spec, such as `server/tools#tool-result`."""
+    return f"https://modelcontextprotocol.io/specification/{version}/{page}"
+
+
+def apps_clause(anchor: str, version: str = "2026-01-26") -> str:
+    """The link to a section of the MCP Apps spec; `version` may be `draft`."""
+    return f"https://github.com/modelcontextprotocol/ext-apps/blob/main/specification/{version}/apps.mdx#{anchor}"

@@ -1,0 +1,20 @@
+"""Wording that messages share."""
+
+import difflib
+from collections.abc import Iterable
+
+
+def printable(text: str, limit: int | None = None) -> str:
+    """Someone else's text as one line that cannot move the cursor, recolour or reorder a terminal."""
+    if limit is not None and len(text) > limit:
+        text = text[:limit] + "…"
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def nearest(name: str, known: Iterable[str]) -> list[str]:
+    """Up to three of the known names that look most like a mistyped one."""
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    matches = difflib.get_close_matches(name[:100].lower(), by_lower_case, n=3, cutoff=0.4)
+    return [by_lower_case[match] for match in matches]
