@@ -1,0 +1,32 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from playwright.sync_api import expect, sync_playwright
+
+from debug_server.chromium import QUIET_FLAGS, chromium_path
+from tests.support.server import running_server
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def server():
+    """One server with default settings, shared by all tests: take `server.new_run()` to keep state apart."""
+    with running_server() as running:
+        yield running
+
+
+# Playwright's event loop stays current while it runs, which would break `asyncio.run` in other modules.
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=QUIET_FLAGS)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        yield context.new_page()

@@ -1,0 +1,78 @@
+"""Runs the real command, on a real socket."""
+
+import os
+import re
+import socket
+import subprocess
+import tempfile
+import time
+import uuid
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support.paths import COMMAND, ROOT
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=30):
+    """Polls until `condition()` is truthy, and returns its value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still not true after {seconds} s"
+        time.sleep(0.02)
+    return value
+
+
+def run_command(*words, env=None, **options):
+    """`debug-server WORDS`, run to its end."""
+    options = {"capture_output": True, "text": True, "timeout": 240, "cwd": ROOT, **options}
+    return subprocess.run([*COMMAND, *map(str, words)], env={**os.environ, **(env or {})}, **options)
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    log: Path
+    port: int = 0
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+    def new_run(self):
+        """The base URL of a run that no other test uses."""
+        return f"{self.url}/run/test-{uuid.uuid4().hex[:12]}"
+
+
+@contextmanager
+def running_server(*flags, env=None):
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "output")
+        with log.open("wb") as sink:
+            process = subprocess.Popen(
+                [*COMMAND, *map(str, flags)],
+                stdout=sink,
+                stderr=sink,
+                cwd=ROOT,
+                env={**os.environ, "DEBUG_SERVER_PORT": "0", **(env or {})},
+            )
+        server = Server(process, log)
+        try:
+            started = wait_for(lambda: re.search(r":(\d+)/mcp", server.output) or process.poll() is not None)
+            assert started is not True, server.output
+            server.port = int(started[1])
+            yield server
+        finally:
+            process.terminate()
+            process.wait(20)
+        assert "Traceback" not in server.output, server.output[server.output.index("Traceback") :][:5000]
