@@ -1,0 +1,130 @@
+"""A conversation with a server, in one era."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from typing import Any
+
+from debug_server import __version__, spec
+from debug_server.client.exchange import Exchange, Listener
+from debug_server.client.http import SESSION_HEADER, VERSION_HEADER, HttpTransport
+from debug_server.client.mirror import mirrored_headers
+from debug_server.client.stdio import StdioTransport
+from debug_server.client.target import Target
+from debug_server.spec import Era, Json
+
+_CLIENT_INFO = {"name": "debug-server", "version": __version__}
+_APPS_CAPABILITIES = {"extensions": {spec.APPS_EXTENSION: {"mimeTypes": [spec.APP_MIME_TYPE]}}}
+_FAREWELL_SECONDS = 1.0
+
+
+class ConnectError(Exception):
+    """The server completed no handshake. The message says what came, and is redacted."""
+
+
+class Connection:
+    """Call `open`, then `request` (from several tasks at once, if you like), then `aclose`."""
+
+    def __init__(self, target: Target, era: Era, *, apps: bool = True, listener: Listener | None = None) -> None:
+        self.target = target
+        self.era = era
+        self.transport = (HttpTransport if target.url else StdioTransport)(target, listener)
+        # The result of `initialize` or `server/discover`.
+        self.greeting: Json = {}
+        # What HTTP sends with each message: the protocol version and a legacy session's id.
+        self.headers = {VERSION_HEADER: spec.MODERN_VERSION} if era == "modern" else {}
+        self._capabilities = _APPS_CAPABILITIES if apps else {}
+        self._ids = itertools.count(1)
+        self._input_schemas: dict[str, Any] = {}
+
+    async def open(self) -> list[Exchange]:
+        """The handshake's exchanges. It worked if `is_open` is then true."""
+        if self.era == "modern":
+            hello = await self.request("server/discover")
+            self.greeting = hello.result or {}
+            return [hello]
+        self.headers = {}
+        params = {
+            "protocolVersion": spec.LEGACY_VERSION,
+            "capabilities": self._capabilities,
+            "clientInfo": _CLIENT_INFO,
+        }
+        hello = await self.request("initialize", params)
+        self.greeting = hello.result or {}
+        if session := hello.headers.get(SESSION_HEADER):
+            self.headers[SESSION_HEADER] = session
+        if not self.is_open:
+            return [hello]
+        self.headers[VERSION_HEADER] = self.greeting["protocolVersion"]
+        return [hello, await self.notify("notifications/initialized")]
+
+    @property
+    def is_open(self) -> bool:
+        if self.era == "legacy":
+            return self.greeting.get("protocolVersion") in spec.LEGACY_VERSIONS
+        versions = self.greeting.get("supportedVersions")
+        return isinstance(versions, list) and spec.MODERN_VERSION in versions
+
+    async def request(self, method: str, params: Json | None = None, *, timeout: float | None = None) -> Exchange:
+        """Sends one request, with what its era adds. Cancelling the task cancels the request on the server."""
+        params, headers = dict(params or {}), self.headers
+        if self.era == "modern":
+            params["_meta"] = {
+                **params.get("_meta", {}),
+                spec.VERSION_KEY: spec.MODERN_VERSION,
+                spec.CLIENT_INFO_KEY: _CLIENT_INFO,
+                spec.CLIENT_CAPABILITIES_KEY: self._capabilities,
+            }
+            headers = headers | mirrored_headers(method, params, self._input_schemas.get(str(params.get("name"))))
+        message = {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}
+        started = time.monotonic()
+        try:
+            exchange = await self.transport.send(message, headers, timeout or self.target.timeout)
+        except asyncio.CancelledError:
+            await self._cancel(message)
+            raise
+        exchange.seconds = time.monotonic() - started
+        if exchange.failure == "timeout":
+            await self._cancel(message)
+        if method == "tools/list" and isinstance(tools := (exchange.result or {}).get("tools"), list):
+            listed = (tool for tool in tools if isinstance(tool, dict))
+            self._input_schemas |= {str(tool.get("name")): tool.get("inputSchema") for tool in listed}
+        return exchange
+
+    async def notify(self, method: str, params: Json | None = None, *, timeout: float | None = None) -> Exchange:
+        message = {"jsonrpc": "2.0", "method": method, **({"params": params} if params else {})}
+        return await self.transport.send(message, self.headers, timeout or self.target.timeout)
+
+    async def aclose(self) -> None:
+        try:
+            if isinstance(self.transport, HttpTransport) and SESSION_HEADER in self.headers:
+                await self.transport.probe("DELETE", self.headers, timeout=_FAREWELL_SECONDS)
+        finally:
+            await self.transport.close()
+
+    async def _cancel(self, request: Json) -> None:
+        # Over modern HTTP, leaving is the cancellation.
+        if self.is_open and (self.era == "legacy" or self.target.command):
+            await self.notify("notifications/cancelled", {"requestId": request["id"]}, timeout=_FAREWELL_SECONDS)
+
+
+@asynccontextmanager
+async def connect(
+    target: Target, era: Era | None = None, *, apps: bool = True, listener: Listener | None = None
+) -> AsyncIterator[Connection]:
+    """An open connection in `era`, or in whichever the server speaks. `listener` gets its notifications."""
+    # On stdio a legacy server may meet `server/discover` with silence, while a modern one refuses `initialize` at once.
+    eras: tuple[Era, ...] = (era,) if era else ("modern", "legacy") if target.url else ("legacy", "modern")
+    refusals = []
+    for attempt in eras:
+        async with aclosing(Connection(target, attempt, apps=apps, listener=listener)) as connection:
+            hello, *_ = await connection.open()
+            if connection.is_open:
+                yield connection
+                return
+        refusals.append(f"{hello.method}: {hello.summary}")
+        if hello.failure in ("unreachable", "tls"):
+            break
+    raise ConnectError(target.redact(f"could not connect to {target.label}. {'. '.join(refusals)}"))

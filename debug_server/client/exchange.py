@@ -1,0 +1,137 @@
+"""One request and everything that came back for it."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NoReturn
+
+from debug_server.spec import INTERNAL_ERROR, METHOD_NOT_FOUND, Json
+
+Failure = Literal[
+    "unreachable",  # no connection, or the command did not start
+    "tls",
+    "timeout",
+    "too-large",
+    "cut",  # the connection broke, or the process ended
+    "redirect",  # not followed
+    "status",  # an HTTP error with no JSON-RPC response in it
+    "content-type",
+    "not-json",
+    "no-response",  # the reply ended, and nothing in it answers the request
+]
+Listener = Callable[[Json], None]
+
+EXCERPT_BYTES = 400
+MAX_KEPT_MESSAGES = 200
+
+
+@dataclass
+class Exchange:
+    request: Json
+    # The message whose id is the request's, as it came.
+    response: Json | None = None
+    # Each other JSON value that came: notifications, the server's requests, responses to nothing.
+    others: list[Any] = field(default_factory=list)
+    failure: Failure | None = None
+    detail: str = ""
+    status: int | None = None
+    status_line: str = ""
+    headers: dict[str, str] = field(default_factory=dict)
+    redirects: list[str] = field(default_factory=list)
+    body_start: bytes = b""
+    size: int = 0
+    seconds: float = 0
+    # The start of the first line or event that was not JSON, and why.
+    not_json: str = ""
+    # The event stream stayed open after the response.
+    lingered: bool = False
+
+    @property
+    def method(self) -> str:
+        return str(self.request.get("method", ""))
+
+    @property
+    def result(self) -> Json | None:
+        result = (self.response or {}).get("result")
+        return result if isinstance(result, dict) else None
+
+    @property
+    def error(self) -> Json | None:
+        """The JSON-RPC error, also one without an id that explains an HTTP error."""
+        refusals = self.others if self.failure == "status" else []
+        errors = (message.get("error") for message in [self.response, *refusals] if isinstance(message, dict))
+        return next((error for error in errors if isinstance(error, dict)), None)
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+    @property
+    def summary(self) -> str:
+        """What came, for a person: the cause, the status line and the start of the body. Not yet redacted."""
+        if self.error and not self.failure:
+            said = (
+                f"error {self.error.get('code')}: {_excerpt(str(self.error.get('message')).encode(errors='replace'))}"
+            )
+            return said if self.status in (None, 200) else f"{self.status_line}, {said}"
+        head = ", ".join(filter(None, [self.status_line, self.content_type]))
+        body = f"body: {_excerpt(self.body_start)}" if self.body_start else "no body" if self.status else ""
+        return "; ".join(filter(None, [self.detail, head, body]))
+
+    def as_response(self) -> Json:
+        """The server's response, or an error of ours that says why there is none. Not yet redacted."""
+        error = {"code": INTERNAL_ERROR, "message": f"{self.method} got no response: {self.summary}"}
+        return self.response or {"jsonrpc": "2.0", "id": self.request.get("id"), "error": error}
+
+    def fail(self, failure: Failure, detail: str = "") -> None:
+        if self.failure is None and self.response is None:
+            self.failure, self.detail = failure, detail
+
+    def count(self, chunk: bytes) -> None:
+        self.size += len(chunk)
+        self.body_start += chunk[: EXCERPT_BYTES + 1 - len(self.body_start)]
+
+    def take(self, message: Any) -> None:
+        if self.response is None and "id" in self.request and response_id(message) == self.request["id"]:
+            self.response = message
+        elif len(self.others) < MAX_KEPT_MESSAGES:
+            self.others.append(message)
+
+    def refuse(self, data: bytes, reason: Exception) -> None:
+        self.not_json = self.not_json or f"{_excerpt(data)} ({reason})"
+
+
+def parse(data: bytes) -> Any:
+    """Strict JSON, or ValueError. The standard parser keeps big integers and lone surrogates, as they came."""
+    try:
+        return json.loads(data.decode("utf-8-sig"), parse_constant=_refuse_constant)
+    except RecursionError:
+        raise ValueError("nested too deeply to parse") from None
+
+
+def response_id(message: Any) -> int | float | str | None:
+    if isinstance(message, dict) and "method" not in message and type(message.get("id")) in (int, float, str):
+        return message["id"]  # type: ignore[no-any-return]
+    return None
+
+
+def route(message: Any, listener: Listener | None) -> Json | None:
+    """Passes a notification to the listener, and returns the answer that a request from the server is owed."""
+    if not isinstance(message, dict) or "method" not in message:
+        return None
+    if "id" not in message:
+        if listener:
+            listener(message)
+        return None
+    if message["method"] == "ping":
+        return {"jsonrpc": "2.0", "id": message["id"], "result": {}}
+    error = {"code": METHOD_NOT_FOUND, "message": "This client declared no capability for that request"}
+    return {"jsonrpc": "2.0", "id": message["id"], "error": error}
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+def _excerpt(data: bytes) -> str:
+    return data[:EXCERPT_BYTES].decode(errors="replace").strip() + "…" * (len(data) > EXCERPT_BYTES)
