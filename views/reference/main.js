@@ -1,0 +1,42 @@
+import { byId, readConfig } from "../common/dom.js";
+import { addBanner } from "./banners.js";
+import { Bridge } from "./bridge.js";
+import { showDelivery } from "./delivery.js";
+import { answerLifecycle, shakeHands } from "./handshake.js";
+import { Host } from "./host.js";
+import { hostPanel, showHostName } from "./host-panel.js";
+import { followHostStyle } from "./host-style.js";
+import { Notices } from "./notices.js";
+import { requestsPanel, toolPanel } from "./request-panels.js";
+import { Sizing } from "./sizing.js";
+import { markStep } from "./steps.js";
+import { addPanel } from "./tabs.js";
+import { timelinePanel } from "./timeline.js";
+
+/**
+ * What a panel works with.
+ * @typedef {{config: any, bridge: Bridge, host: Host, sizing: Sizing, notices: Notices}} View
+ */
+
+byId("no-script").remove();
+markStep("script", "done");
+addEventListener("error", (event) => addBanner("bad", "The view's own script failed.", event.message));
+
+const config = readConfig();
+const bridge = new Bridge();
+const host = new Host(bridge);
+const view = { config, bridge, host, sizing: new Sizing(bridge), notices: new Notices(bridge, host) };
+
+followHostStyle(host);
+showHostName(host);
+showDelivery(view);
+answerLifecycle(bridge);
+addPanel("timeline", "Timeline", timelinePanel(bridge.log));
+addPanel("host", "Host", hostPanel(view));
+addPanel("call", "Call tool", toolPanel(view));
+addPanel("requests", "Requests", requestsPanel(view));
+view.notices.showOwnVariant(config);
+
+// Every handler is in place before the host hears from the view.
+host.ready.then(() => view.sizing.follow());
+shakeHands(bridge, host, config.version);

@@ -1,0 +1,96 @@
+import { element } from "../common/dom.js";
+import { brief, count } from "../common/json-text.js";
+import { jsonView } from "../common/json-view.js";
+import { badge, copyJson, lengthOf, muted, row, stack } from "./parts.js";
+
+/** @typedef {import("./message-log.js").Entry} Entry */
+
+const DIRECTIONS = { in: ["↓", "From the host"], out: ["↑", "To the host"], ignored: ["×", "Ignored"] };
+
+/** @param {import("./message-log.js").MessageLog} log */
+export function timelinePanel(log) {
+  /** @type {Map<Entry, HTMLElement>} */
+  const rows = new Map();
+  const search = element("input", { type: "search", placeholder: "Filter", "aria-label": "Filter", oninput: filter });
+  const direction = element(
+    "select",
+    { "aria-label": "Direction", onchange: filter },
+    element("option", { value: "" }, "All"),
+    Object.entries(DIRECTIONS).map(([value, [, name]]) => element("option", { value }, name)),
+  );
+  // Its height is fixed, or each size-changed row would change the size again.
+  const list = element("div", { class: "timeline" });
+  const tally = element("p", { class: "muted tally" });
+  let pattern = /(?:)/;
+
+  /** @param {Entry} entry */
+  const matches = (entry) =>
+    [entry.direction, ""].includes(direction.value) &&
+    [entry.replyTo, entry.note, entry.text].some((text) => pattern.test(text ?? ""));
+  const shown = () => log.entries.filter((entry) => !rows.get(entry)?.hidden);
+
+  function filter() {
+    pattern = new RegExp(search.value.trim().replace(/[^\w\s]/g, "\\$&"), "i");
+    for (const [entry, node] of rows) node.hidden = !matches(entry);
+    showTally();
+  }
+
+  function showTally() {
+    const dropped = log.dropped ? `; ${log.dropped} older dropped` : "";
+    tally.textContent = `${shown().length} of ${count(rows.size, "message")}${dropped}`;
+  }
+
+  log.subscribe((entry) => {
+    const node = list.appendChild(entryView(entry));
+    node.hidden = !matches(entry);
+    rows.set(entry, node);
+    for (const [old, oldNode] of rows) {
+      if (old === log.entries[0]) break;
+      oldNode.remove();
+      rows.delete(old);
+    }
+    showTally();
+  });
+
+  const exported = () => ({
+    entries: shown().map(({ text: _text, note, replyTo, ...facts }) => ({
+      ...facts,
+      ...(note && { note }),
+      ...(replyTo && { replyTo }),
+    })),
+    dropped: log.dropped,
+  });
+  return stack(row(search, direction, copyJson(exported, "Copy as JSON")), list, tally);
+}
+
+/** @param {Entry} entry */
+function entryView({ ms, direction, origin, message, text, replyTo, note }) {
+  const [arrow, meaning] = DIRECTIONS[direction];
+  const failed = replyTo && message.error !== undefined;
+  const payload = replyTo ? (message.error ?? message.result) : message?.method ? message.params : message;
+  const summary = element(
+    "summary",
+    {},
+    element("time", {}, (ms / 1000).toFixed(3)),
+    element("span", { class: "arrow", role: "img", "aria-label": meaning, title: meaning }, arrow),
+    element("b", {}, brief(replyTo || (message?.method ?? ""), 80)),
+    !!replyTo && badge(failed ? "error" : "reply", failed ? "bad" : ""),
+    !!note && badge(note, "warn"),
+    element("span", { class: "preview" }, payload !== undefined && brief(payload, 120)),
+  );
+  const fill = () => {
+    if (node.children.length > 1) return;
+    const facts = muted(`${direction === "out" ? "to" : "from"} ${origin} · ${lengthOf(text)}`);
+    node.append(
+      stack(
+        row(
+          facts,
+          copyJson(() => message),
+        ),
+        jsonView(message, { open: 3 }),
+      ),
+    );
+  };
+  const node = element("details", { "data-direction": direction, ontoggle: fill }, summary);
+  return node;
+}
