@@ -1,0 +1,60 @@
+import { isObject } from "../../common/json-text.js";
+import { ask } from "../page/ask.js";
+import { argumentTemplate, parseArguments } from "../page/template.js";
+import { METHOD_NOT_FOUND, Problem, Refusal } from "../problem.js";
+import { schemaFault } from "../schema.js";
+import { quote } from "../values.js";
+
+/** @import { Json } from "../values.js" */
+
+/**
+ * Answers what a server asks for, as a request of its own (legacy) or inside `input_required` (modern).
+ * @param {Json} request
+ * @param {AbortSignal} signal
+ * @returns {Promise<Json>}
+ */
+export async function answerServer(request, signal) {
+  if (request?.method === "ping") return {};
+  if (request?.method === "elicitation/create" && (request.params?.mode ?? "form") === "form") {
+    return elicit(request.params ?? {}, signal);
+  }
+  throw new Refusal(
+    METHOD_NOT_FOUND,
+    `The server asked for ${quote(request?.method)}, but this host advertises only form elicitation.`,
+    "A server must not ask for what the client did not advertise. A host declines at once.",
+  );
+}
+
+/**
+ * @param {Json} params
+ * @param {AbortSignal} signal
+ */
+async function elicit({ message, requestedSchema }, signal) {
+  /** @param {string} text */
+  const check = (text) => {
+    const fault = schemaFault(requestedSchema ?? {}, parseArguments(text));
+    if (fault) throw new Problem(`The answer does not fit the server's form: ${fault}.`);
+  };
+  const input = { text: JSON.stringify(argumentTemplate(requestedSchema), null, 2), check };
+  const answer = await ask({ title: "The server asks", detail: String(message), accept: "Send", input }, signal);
+  return answer.action === "accept" ? { action: "accept", content: parseArguments(answer.text) } : answer;
+}
+
+/**
+ * What to add to a request's params in order to retry it after `input_required`.
+ * @param {Json} result
+ * @param {AbortSignal} signal
+ */
+export async function gatherInput({ inputRequests, requestState }, signal) {
+  if (!isObject(inputRequests) && typeof requestState !== "string") {
+    throw new Problem(
+      "The input_required result has neither inputRequests nor requestState.",
+      "A host fails the request, since a retry would be the same request again.",
+    );
+  }
+  const responses = [];
+  for (const [key, request] of Object.entries(inputRequests ?? {})) {
+    responses.push([key, await answerServer(request, signal)]);
+  }
+  return { inputResponses: inputRequests && Object.fromEntries(responses), requestState };
+}

@@ -1,0 +1,104 @@
+import { readConfig } from "../../common/dom.js";
+import { isObject } from "../../common/json-text.js";
+import { LIMITS } from "../limits.js";
+import { logNote } from "../page/log.js";
+import {
+  asProblem,
+  HEADER_MISMATCH,
+  MISSING_CAPABILITY,
+  Problem,
+  RemoteError,
+  UNSUPPORTED_VERSION,
+} from "../problem.js";
+import { quote } from "../values.js";
+
+/** @import { Client } from "./client.js" */
+
+const { version, protocol } = readConfig();
+
+/** @type {string} */
+export const MODERN_VERSION = protocol.modern;
+/** @type {string[]} newest first */
+export const LEGACY_VERSIONS = protocol.legacy;
+/** @type {string} */
+export const APP_MIME_TYPE = protocol.appMimeType;
+export const HOST_INFO = { name: "debug-server-reference-host", title: "Reference host", version };
+export const CAPABILITIES = {
+  elicitation: { form: {} },
+  extensions: { [protocol.appsExtension]: { mimeTypes: [APP_MIME_TYPE] } },
+};
+
+/**
+ * Asks in the modern way, and returns the version to speak. Only a modern error marks a modern server.
+ * @param {Client} client
+ */
+export async function discover(client) {
+  let result;
+  try {
+    result = await client.exchange(
+      "server/discover",
+      {},
+      { seconds: Math.min(client.seconds, LIMITS.discoverSeconds) },
+    );
+  } catch (thrown) {
+    client.closed.throwIfAborted();
+    const error = thrown instanceof RemoteError ? thrown.error : undefined;
+    if (error?.code === UNSUPPORTED_VERSION) return sharedVersion(error.data?.supported, LEGACY_VERSIONS);
+    if (error?.code === HEADER_MISMATCH || error?.code === MISSING_CAPABILITY) throw thrown;
+    return fallBack(asProblem(thrown).message);
+  }
+  if (!Array.isArray(result.supportedVersions) || !isObject(result.capabilities)) {
+    return fallBack("The result lacks supportedVersions or capabilities.");
+  }
+  client.capabilities = result.capabilities;
+  client.serverInfo = result._meta?.["io.modelcontextprotocol/serverInfo"] ?? {};
+  return sharedVersion(result.supportedVersions, [MODERN_VERSION, ...LEGACY_VERSIONS]);
+}
+
+/** @param {string} reason */
+function fallBack(reason) {
+  logNote(`server/discover did not find a modern server, so the host falls back to initialize. ${reason}`);
+  return LEGACY_VERSIONS[0];
+}
+
+/**
+ * @param {unknown} offered
+ * @param {string[]} ours
+ */
+function sharedVersion(offered, ours) {
+  const shared = Array.isArray(offered) && ours.find((each) => offered.includes(each));
+  if (shared) return shared;
+  throw new Problem(
+    `The server offers protocol ${quote(offered)}, and this host can go on only with ${ours.join(", ")}.`,
+    "With no version in common, a host disconnects and says so.",
+  );
+}
+
+/**
+ * Starts a legacy session.
+ * @param {Client} client
+ * @param {string} protocolVersion
+ */
+export async function initialize(client, protocolVersion) {
+  client.era = "legacy";
+  Object.assign(client.transport, { sessionId: null, version: null, resumable: true });
+  const params = { protocolVersion, capabilities: CAPABILITIES, clientInfo: HOST_INFO };
+  const result = await client.exchange("initialize", params);
+  client.transport.version = sharedVersion([result.protocolVersion], LEGACY_VERSIONS);
+  if (!isObject(result.capabilities)) {
+    throw new Problem("The initialize result has no capabilities.", "A host cannot know what to ask for, and stops.");
+  }
+  client.capabilities = result.capabilities;
+  client.serverInfo = result.serverInfo ?? {};
+  await client.notify("notifications/initialized");
+  if (client.capabilities.logging) await askForLogs(client);
+}
+
+/** @param {Client} client */
+async function askForLogs(client) {
+  try {
+    await client.exchange("logging/setLevel", { level: "debug" });
+  } catch (thrown) {
+    logNote(`The host goes on without the server's logs. ${asProblem(thrown).message}`);
+  }
+}

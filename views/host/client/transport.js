@@ -1,0 +1,256 @@
+import { logMessage, logNote } from "../page/log.js";
+import { warn } from "../page/notices.js";
+import { Problem, RemoteError } from "../problem.js";
+import { pause, quote } from "../values.js";
+import { answers, parseMessage, resultOf, wrongId } from "./envelope.js";
+import { EventParser, refuseOversize } from "./sse.js";
+
+/** @import { Json } from "../values.js" */
+/** @typedef {{signal: AbortSignal, headers?: Record<string, string>, onMessage: (message: Json) => void}} Exchange */
+
+const EVENT_STREAM = "text/event-stream";
+const LINGER_MILLISECONDS = 2000;
+const FRUITLESS_RESUMPTIONS = 2;
+
+export class SessionExpired extends Problem {}
+
+/** Streamable HTTP, in either era. */
+export class Transport {
+  /** @type {string | null} */
+  sessionId = null;
+  /** @type {string | null} */
+  version = null;
+  /** Only the legacy era can pick a broken stream up again. */
+  resumable = false;
+
+  /** @param {string} endpoint */
+  constructor(endpoint) {
+    this.endpoint = endpoint;
+  }
+
+  /**
+   * Sends a request and returns its result. Whatever else arrives on its stream goes to `onMessage`.
+   * @param {Json} request
+   * @param {Exchange} exchange
+   * @returns {Promise<Json>}
+   */
+  async request(request, exchange) {
+    const sentSession = this.sessionId;
+    const response = await this.#post(request, exchange.signal, exchange.headers);
+    if (response.status === 404 && sentSession) {
+      response.body?.cancel();
+      throw new SessionExpired("The server no longer knows this session (HTTP 404).", "A host initializes a new one.");
+    }
+    if (!response.ok) throw await httpFailure(response, request.method);
+    if (request.method === "initialize") this.sessionId = response.headers.get("Mcp-Session-Id");
+    if (mediaType(response) === EVENT_STREAM) return this.#streamedResult(response, request, exchange);
+    const text = await readText(response);
+    logMessage("server", "host", `${request.method} reply`, text);
+    requireJsonReply(response, text);
+    return resultOf(parseMessage(text), request.id);
+  }
+
+  /**
+   * Sends a notification, or a reply to the server's request. Nothing depends on the answer, so it never throws.
+   * @param {Json} message
+   * @param {AbortSignal} signal
+   */
+  async send(message, signal) {
+    const subject = message.method ?? "a reply";
+    try {
+      const response = await this.#post(message, signal);
+      response.body?.cancel();
+      if (response.status === 202) return;
+      warn(
+        `The server answered ${subject} with HTTP ${response.status}, not 202.`,
+        "A host expects no reply to a notification, so it ignores the body and carries on.",
+      );
+    } catch {
+      logNote(`The server did not take ${subject}.`);
+    }
+  }
+
+  /**
+   * Opens the legacy GET stream, or resumes the stream that `parser` was reading.
+   * @param {EventParser} parser
+   * @param {AbortSignal} signal
+   */
+  openStream(parser, signal) {
+    parser.reconnect();
+    const resume = parser.lastEventId && { "Last-Event-ID": parser.lastEventId };
+    return this.#fetch({ method: "GET", signal }, { Accept: EVENT_STREAM, ...resume });
+  }
+
+  endSession() {
+    if (this.sessionId) this.#fetch({ method: "DELETE", keepalive: true }, {}).catch(() => {});
+    this.sessionId = null;
+  }
+
+  /**
+   * @param {Json} message
+   * @param {AbortSignal} signal
+   * @param {Record<string, string>} [headers]
+   */
+  #post(message, signal, headers) {
+    const body = JSON.stringify(message);
+    logMessage("host", "server", message.method ?? "reply", body);
+    const content = { "Content-Type": "application/json", Accept: `application/json, ${EVENT_STREAM}` };
+    return this.#fetch({ method: "POST", body, signal }, { ...content, ...headers });
+  }
+
+  /**
+   * @param {RequestInit} options
+   * @param {Record<string, string>} headers
+   */
+  async #fetch(options, headers) {
+    if (this.version) headers["MCP-Protocol-Version"] = this.version;
+    if (this.sessionId) headers["Mcp-Session-Id"] = this.sessionId;
+    try {
+      return await fetch(this.endpoint, { ...options, headers, mode: "same-origin", cache: "no-store" });
+    } catch {
+      options.signal?.throwIfAborted();
+      throw new Problem(
+        `No response came from ${this.endpoint}: the server is down, closed the connection or redirected elsewhere.`,
+        "A host fails this request, and tries the server afresh for the next one.",
+      );
+    }
+  }
+
+  /**
+   * @param {Response} response
+   * @param {Json} request
+   * @param {Exchange} exchange
+   */
+  async #streamedResult(response, request, { signal, onMessage }) {
+    const parser = new EventParser();
+    let failure;
+    for (let fruitless = 0; isEventStream(response); ) {
+      const resumedFrom = parser.lastEventId;
+      failure = undefined;
+      try {
+        for await (const message of readEvents(response, parser, request.method)) {
+          if (answers(message, request.id)) return resultOf(message, request.id);
+          if (message.method) onMessage(message);
+          else failure = wrongId(message, request.id);
+        }
+      } catch (thrown) {
+        if (!(thrown instanceof BrokenBody)) throw thrown;
+        failure = thrown;
+      }
+      fruitless = parser.lastEventId === resumedFrom ? fruitless + 1 : 0;
+      if (!this.resumable || !parser.lastEventId || fruitless > FRUITLESS_RESUMPTIONS) break;
+      await pause(parser.retryMilliseconds, signal);
+      response = await this.openStream(parser, signal);
+    }
+    throw failure ?? endedEarly(parser);
+  }
+}
+
+class BrokenBody extends Problem {}
+
+/** @param {EventParser} parser */
+function endedEarly(parser) {
+  return new Problem(
+    `The event stream ended ${parser.unfinished ? "in the middle of an event, " : ""}without a reply.`,
+    "A host fails the request when its stream ends and cannot be resumed. It does not wait for a timeout.",
+  );
+}
+
+/** @param {Response} response */
+function mediaType(response) {
+  return (response.headers.get("Content-Type") ?? "").split(";")[0].trim().toLowerCase();
+}
+
+/** @param {Response} response */
+export function isEventStream(response) {
+  return response.ok && mediaType(response) === EVENT_STREAM;
+}
+
+/**
+ * @param {Response} response
+ * @param {string} text
+ */
+function requireJsonReply(response, text) {
+  const advice = "A reply is application/json or text/event-stream. A host fails the request on anything else.";
+  if (!text) throw new Problem(`The server answered HTTP ${response.status} with an empty body.`, advice);
+  if (mediaType(response) === "application/json") return;
+  throw new Problem(`The reply's Content-Type is ${quote(mediaType(response) || undefined)}.`, advice);
+}
+
+/**
+ * The messages in an event stream.
+ * @param {Response} response
+ * @param {EventParser} parser
+ * @param {string} method the request that the stream answers
+ */
+export async function* readEvents(response, parser, method) {
+  for await (const text of readChunks(response)) {
+    for (const data of parser.feed(text)) {
+      let message;
+      try {
+        message = parseMessage(data);
+      } finally {
+        logMessage("server", "host", message?.method ?? `${method} reply`, data);
+      }
+      yield message;
+    }
+  }
+}
+
+/** @param {Response} response */
+async function readText(response) {
+  let text = "";
+  for await (const chunk of readChunks(response)) {
+    text += chunk;
+    refuseOversize(text.length);
+  }
+  return text;
+}
+
+/** @param {Response} response */
+async function* readChunks(response) {
+  if (!response.body) return;
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  try {
+    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) yield chunk.value;
+  } catch (thrown) {
+    // An abort arrives here as the reason that was given for it.
+    if (thrown instanceof Problem) throw thrown;
+    throw new BrokenBody(
+      "The connection broke before the reply was complete.",
+      "A host fails the request and uses none of the partial reply. The next request starts afresh.",
+    );
+  } finally {
+    // Closing a stream means cancellation in the modern era, so the server gets a moment to end it first.
+    setTimeout(() => reader.cancel().catch(() => {}), LINGER_MILLISECONDS);
+  }
+}
+
+/**
+ * @param {Response} response
+ * @param {string} method
+ */
+async function httpFailure(response, method) {
+  const text = await readText(response);
+  logMessage("server", "host", `${method} HTTP ${response.status}`, text);
+  const sender = `The server (HTTP ${response.status})`;
+  let failure;
+  try {
+    failure = new RemoteError(sender, parseMessage(text).error);
+  } catch {
+    failure = new Problem(`${sender} answered ${text ? quote(text.slice(0, 400), 400) : "with no body"}.`);
+  }
+  failure.advice = httpAdvice(response);
+  return failure;
+}
+
+/** @param {Response} response */
+function httpAdvice({ status, headers }) {
+  if (status === 401) {
+    return "A host with OAuth would sign in now. This one has none: give `debug-server preview` a --header.";
+  }
+  if (status === 429) {
+    return `A host backs off before it tries again (Retry-After is ${quote(headers.get("Retry-After") ?? undefined)}).`;
+  }
+  return "A host shows the failure and stays usable. It does not repeat a tool call unasked, since it may have run.";
+}

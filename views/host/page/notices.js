@@ -1,0 +1,54 @@
+import { byId, element } from "../../common/dom.js";
+import { asProblem } from "../problem.js";
+import { logNote } from "./log.js";
+import { observed, record, setStatus } from "./status.js";
+
+let aboutConnection = 0;
+
+/**
+ * @param {string} tone
+ * @param {string} message
+ * @param {string} advice
+ */
+export function banner(tone, message, advice) {
+  return element(
+    "div",
+    { class: `banner ${tone}` },
+    element("p", {}, message),
+    advice !== "" && element("p", { class: "muted" }, advice),
+  );
+}
+
+/**
+ * Notes something that the host worked around. Each message shows once.
+ * @param {string} message
+ * @param {string} [advice] what a correct host does
+ */
+export function warn(message, advice = "") {
+  if (record("notices", message)) byId("notices").append(banner("warn", message, advice));
+}
+
+/**
+ * Shows what stopped the connection, the call or the view.
+ * @param {"connection" | "call" | "view"} area
+ * @param {string} status
+ * @param {unknown} thrown
+ */
+export function fail(area, status, thrown) {
+  const { message, advice } = asProblem(thrown);
+  observed.errors[area] = message;
+  logNote(message);
+  byId(`${area}-problem`).replaceChildren(banner("bad", message, advice));
+  setStatus({ [area]: status });
+}
+
+/** The notices so far are about the connection, and outlast each call. */
+export function keepNotices() {
+  aboutConnection = observed.notices.length;
+}
+
+export function clearNotices(keep = aboutConnection) {
+  aboutConnection = keep;
+  observed.notices.splice(keep);
+  for (const notice of [...byId("notices").children].slice(keep)) notice.remove();
+}

@@ -1,0 +1,70 @@
+import { jsonText } from "../common/json-text.js";
+
+/** @typedef {Record<string, any>} Json */
+
+/**
+ * A short quotation of someone else's value, for a message.
+ * @param {unknown} value
+ */
+export function quote(value, limit = 120) {
+  return value === undefined ? "missing" : jsonText(value, { limit });
+}
+
+/**
+ * JSON text, or undefined for what postMessage can carry and JSON cannot: cycles, BigInt, bottomless nesting.
+ * @param {unknown} value
+ */
+export function serialize(value) {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Every value inside `root` with its depth. It does not recurse, so no nesting overflows the stack.
+ * @param {unknown} root
+ * @returns {Generator<[unknown, number]>}
+ */
+export function* descendants(root) {
+  /** @type {[unknown, number][]} */
+  const pending = [[root, 0]];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    yield next;
+    const [value, depth] = next;
+    if (typeof value !== "object" || value === null) continue;
+    for (const child of Object.values(value)) pending.push([child, depth + 1]);
+  }
+}
+
+/** @param {unknown} value */
+export function isBase64(value) {
+  return typeof value === "string" && value.length % 4 === 0 && !/[^A-Za-z0-9+/]/.test(value.replace(/={1,2}$/, ""));
+}
+
+/** @param {string} base64 */
+export function decodeBase64(base64) {
+  const binary = atob(base64);
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;
+}
+
+/**
+ * Waits, but no longer than `signal` lasts.
+ * @param {number} milliseconds
+ * @param {AbortSignal} signal
+ * @returns {Promise<void>}
+ */
+export function pause(milliseconds, signal) {
+  return new Promise((resolve) => {
+    const finish = () => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", finish);
+      resolve();
+    };
+    const timer = setTimeout(finish, signal.aborted ? 0 : milliseconds);
+    signal.addEventListener("abort", finish);
+  });
+}

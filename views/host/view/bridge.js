@@ -1,0 +1,134 @@
+import { envelopeFault } from "../client/envelope.js";
+import { LIMITS } from "../limits.js";
+import { logMessage } from "../page/log.js";
+import { warn } from "../page/notices.js";
+import { asProblem, asRpcError, Cancelled, INTERNAL_ERROR, Problem, Refusal, RemoteError } from "../problem.js";
+import { quote, serialize } from "../values.js";
+import { SANDBOX_ORIGIN } from "./frame.js";
+
+/** @import { Json } from "../values.js" */
+/**
+ * @typedef {object} Receiver
+ * @property {(method: string, params: Json, signal: AbortSignal) => Json | Promise<Json>} onRequest
+ * @property {(method: string, params: Json) => void} onNotification
+ */
+
+export const SANDBOX_PREFIX = "ui/notifications/sandbox-";
+
+/** JSON-RPC over postMessage with one sandbox frame. */
+export class Bridge {
+  #closing = new AbortController();
+  #lastId = 0;
+  /** @type {Map<unknown, (reply: Json | Problem) => void>} */
+  #awaited = new Map();
+  /** @type {Map<unknown, AbortController>} */
+  #serving = new Map();
+
+  /**
+   * @param {HTMLIFrameElement} frame
+   * @param {Receiver} receiver
+   */
+  constructor(frame, receiver) {
+    this.frame = frame;
+    this.receiver = receiver;
+    const onMessage = (/** @type {MessageEvent} */ event) => this.#isFromSandbox(event) && this.#receive(event.data);
+    window.addEventListener("message", onMessage, { signal: this.#closing.signal });
+  }
+
+  /**
+   * @param {string} method
+   * @param {Json} params
+   */
+  notify(method, params) {
+    this.#post({ method, params }, method);
+  }
+
+  /**
+   * @param {string} method
+   * @param {Json} params
+   * @param {number} seconds
+   * @returns {Promise<Json>}
+   */
+  request(method, params, seconds) {
+    const id = ++this.#lastId;
+    return new Promise((resolve, reject) => {
+      /** @param {Json | Problem} reply */
+      const settle = (reply) => {
+        clearTimeout(timer);
+        this.#awaited.delete(id);
+        if (reply instanceof Problem) reject(reply);
+        else if (reply.error) reject(new RemoteError("The view", reply.error));
+        else resolve(reply.result);
+      };
+      const timer = setTimeout(
+        settle,
+        seconds * 1000,
+        new Problem(`The view did not answer ${method} in ${seconds} s.`),
+      );
+      this.#awaited.set(id, settle);
+      if (this.#closing.signal.aborted) settle(new Problem("The view is closed."));
+      else this.#post({ id, method, params }, method);
+    });
+  }
+
+  close() {
+    const closed = new Cancelled("The view is closed.");
+    this.#closing.abort();
+    for (const settle of this.#awaited.values()) settle(closed);
+    for (const work of this.#serving.values()) work.abort(closed);
+  }
+
+  /** @param {MessageEvent} event */
+  #isFromSandbox({ source, origin }) {
+    return source === this.frame.contentWindow && origin === SANDBOX_ORIGIN;
+  }
+
+  /**
+   * @param {Json} fields
+   * @param {string} label
+   */
+  #post(fields, label) {
+    if (this.#closing.signal.aborted) return;
+    const message = { jsonrpc: "2.0", ...fields };
+    logMessage("host", label.startsWith(SANDBOX_PREFIX) ? "sandbox" : "view", label, JSON.stringify(message));
+    this.frame.contentWindow?.postMessage(message, SANDBOX_ORIGIN);
+  }
+
+  /** @param {any} message */
+  #receive(message) {
+    const text = serialize(message);
+    const fault = text === undefined ? "it cannot be written as JSON" : envelopeFault(message);
+    const label = fault ? "not JSON-RPC" : (message.method ?? "reply");
+    logMessage(label.startsWith(SANDBOX_PREFIX) ? "sandbox" : "view", "host", label, text ?? "");
+    if (fault) warn(`The view posted a message that is not JSON-RPC: ${fault}.`, "A host ignores it and carries on.");
+    else if (message.method === undefined) this.#awaited.get(message.id)?.(message);
+    else if (message.id !== undefined) this.#serve(message);
+    else if (message.method === "notifications/cancelled") this.#cancel(message.params?.requestId);
+    else this.receiver.onNotification(message.method, message.params ?? {});
+  }
+
+  /** @param {unknown} id */
+  #cancel(id) {
+    this.#serving.get(id)?.abort(new Cancelled("The view cancelled its request."));
+  }
+
+  /** @param {Json} request */
+  async #serve({ id, method, params = {} }) {
+    const work = new AbortController();
+    let reply;
+    try {
+      if (this.#serving.size >= LIMITS.viewRequestsInFlight) {
+        throw new Refusal(INTERNAL_ERROR, `A view may have ${LIMITS.viewRequestsInFlight} requests in flight.`);
+      }
+      this.#serving.set(id, work);
+      reply = { result: await this.receiver.onRequest(method, params, work.signal) };
+    } catch (thrown) {
+      reply = { error: asRpcError(thrown) };
+      if (!(thrown instanceof RemoteError || work.signal.aborted)) {
+        warn(`The view's ${quote(method)} was refused. ${asProblem(thrown).message}`, asProblem(thrown).advice);
+      }
+    }
+    this.#serving.delete(id);
+    if (!work.signal.aborted) this.#post({ id, ...reply }, `${method} reply`);
+  }
+}

@@ -1,0 +1,75 @@
+import { byId, element } from "../../common/dom.js";
+import { LIMITS } from "../limits.js";
+import { warn } from "../page/notices.js";
+
+/** @import { Json } from "../values.js" */
+
+export const DISPLAY_MODES = ["inline", "fullscreen", "pip"];
+
+/** Where a view's frame sits on the page, and how large it is. */
+export class Layout {
+  mode = "inline";
+  #stage = byId("stage");
+  #holder = byId("frame");
+
+  /**
+   * @param {HTMLIFrameElement} frame
+   * @param {Json} meta
+   * @param {() => void} onResize
+   */
+  constructor(frame, meta, onResize) {
+    this.frame = frame;
+    this.#holder.dataset.border = String(meta.prefersBorder !== false);
+    this.#holder.replaceChildren(frame);
+    this.observer = new ResizeObserver(onResize);
+    this.observer.observe(this.#holder);
+  }
+
+  /** Inline, the width is fixed and the view chooses its height. In the other modes both are fixed. */
+  get dimensions() {
+    const { clientWidth: width, clientHeight: height } = this.frame;
+    return this.mode === "inline" ? { width, maxHeight: LIMITS.viewHeight } : { width, height };
+  }
+
+  /** @param {unknown} height */
+  followHeight(height) {
+    if (typeof height !== "number" || !(height >= 0)) return;
+    this.frame.style.setProperty("--height", `${Math.min(Math.ceil(height), LIMITS.viewHeight)}px`);
+    document.documentElement.dataset.height = String(height);
+    this.#holder.dataset.flat = String(height === 0);
+    if (height > LIMITS.viewHeight) {
+      warn(`The view asks for more than the maxHeight of ${LIMITS.viewHeight} px.`, "A host stops growing it there.");
+    }
+  }
+
+  /**
+   * @param {string[]} modes
+   * @param {(mode: string) => void} choose
+   */
+  offerModes(modes, choose) {
+    const button = (/** @type {string} */ mode) =>
+      element(
+        "button",
+        { type: "button", value: mode, "data-testid": `mode-${mode}`, onclick: () => choose(mode) },
+        mode,
+      );
+    byId("modes").replaceChildren(...(modes.length > 1 ? modes.map(button) : []));
+    this.show(this.mode);
+  }
+
+  /** @param {string} mode */
+  show(mode) {
+    this.mode = mode;
+    this.#stage.dataset.mode = mode;
+    for (const button of byId("modes").querySelectorAll("button")) button.ariaPressed = String(button.value === mode);
+  }
+
+  remove() {
+    this.observer.disconnect();
+    this.frame.remove();
+    delete document.documentElement.dataset.height;
+    delete this.#holder.dataset.flat;
+    this.offerModes([], () => {});
+    this.show("inline");
+  }
+}
