@@ -1,0 +1,62 @@
+"""`debug-server preview`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from debug_server.cli.exits import could_not_run
+from debug_server.cli.target import Headers, Words, make_target, read_target
+from debug_server.text import printable
+
+if TYPE_CHECKING:
+    from debug_server.client.target import Target
+
+_OWN_SERVER = [sys.executable, "-m", "debug_server", "--stdio"]
+
+
+def command(
+    words: Words = None,
+    header: Headers = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The page's port; 0 takes a free one.")] = 0,
+    sandbox_port: Annotated[int, typer.Option(min=0, max=65535, help="The sandbox's port; 0 takes a free one.")] = 0,
+    open_page: Annotated[
+        bool, typer.Option("--open/--no-open", help="Open the page in a browser, when run from a terminal.")
+    ] = True,
+) -> None:
+    """Open a server's views in the reference host. With no server, it shows debug-server's own view."""
+    import asyncio
+    import os
+
+    target = read_target(words, header) if words else make_target(_OWN_SERVER, header)
+    query = {} if words else {"tool": "debug-tool", "call": "1"}
+    try:
+        asyncio.run(_serve(target, port, sandbox_port, query, open_page and sys.stdout.isatty()))
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else str(error)
+        ports = " and ".join(str(each) for each in (port, sandbox_port) if each) or "0"
+        could_not_run(f"cannot listen on port {ports}: {reason}")
+    except KeyboardInterrupt:
+        pass
+
+
+async def _serve(target: "Target", port: int, sandbox_port: int, query: dict[str, str], open_page: bool) -> None:
+    import asyncio
+    import signal
+
+    from debug_server.preview.site import running_site
+
+    stopped = asyncio.Event()
+    if sys.platform != "win32":
+        # The server's process is in a group of its own, so it ends only if this one gets to end it.
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+    async with running_site(target, port, sandbox_port, _show_server_output) as site:
+        typer.echo(f"Previewing {printable(target.label)}\n\n  {site.url(**query)}\n\nPress Ctrl+C to stop.")
+        if open_page:
+            typer.launch(site.url(**query))
+        await stopped.wait()
+
+
+def _show_server_output(line: str) -> None:
+    typer.echo(f"server: {printable(line, 2000)}", err=True)

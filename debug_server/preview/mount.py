@@ -1,0 +1,187 @@
+"""Mounts one view of a server in the reference host, in a headless browser, and reports what happened."""
+
+import asyncio
+import json
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from debug_server.chromium import QUIET_FLAGS, chromium_path
+from debug_server.client.target import Target
+from debug_server.preview.site import ADDRESS, Site, running_site
+from debug_server.spec import INVALID_REQUEST, Json
+
+if TYPE_CHECKING:
+    from playwright.async_api import Browser, Page, Route
+
+Handshake = Literal["none", "loaded", "initialize", "initialized"]
+
+_SETTLE_SECONDS = 1.0
+_PROBE_SECONDS = 4.0
+_MOST_LISTED = 50
+_READ_STATE = "({...document.documentElement.dataset, ...window.referenceHost, result: null, model: null})"
+_WATCH_OPENAI = """{
+  let value;
+  const get = () => { if (value === undefined) top.postMessage("openai", "*"); return value; };
+  if (window === top) addEventListener("message", ({ data }) => { window.openaiRead ||= data === "openai"; });
+  else Object.defineProperty(window, "openai", { configurable: true, get, set: (given) => { value = given; } });
+}"""
+
+
+class BrowserMissing(Exception):
+    """Playwright or Chromium is not installed. The message says how to get it."""
+
+
+@dataclass
+class Mount:
+    """Its texts come from the server and the view, unredacted."""
+
+    # How far the view got: its HTML loaded, it sent a valid `ui/initialize`, it sent `initialized`.
+    handshake: Handshake = "none"
+    # Why the host could not connect, call, mount or finish the handshake; empty if nothing stopped it.
+    error: str = ""
+    # What the host worked around, including each request of the view that it refused.
+    notices: list[str] = field(default_factory=list)
+    script_errors: list[str] = field(default_factory=list)
+    # Each is (directive, what was blocked). Views built on the SDK try `eval` once, and do well without it.
+    csp_violations: list[tuple[str, str]] = field(default_factory=list)
+    # The last height that the view reported, and the height of what it drew.
+    height: float | None = None
+    content_height: float | None = None
+    # The view's script never yielded.
+    frozen: bool = False
+    waits_for_openai: bool = False
+    # Requests and WebSockets that its CSP allowed. None of them left the browser.
+    outside_requests: list[str] = field(default_factory=list)
+    # Tools that the view tried to call. None of them reached the server.
+    withheld_calls: list[str] = field(default_factory=list)
+    # A PNG of the view.
+    screenshot: bytes | None = None
+
+
+async def mount_view(target: Target, uri: str, call: tuple[str, Json] | None = None, seconds: float = 40) -> Mount:
+    """Mounts `uri` with no tool call, or else makes `call` (a tool and its arguments) and mounts that tool's view.
+
+    The view has `seconds` to settle. Looking at it afterwards takes a few more, whatever it does.
+    """
+    query = {"view": uri} if call is None else {"tool": call[0], "arguments": json.dumps(call[1]), "call": "1"}
+    mount = Mount()
+    async with running_site(target) as site, _offline_browser(site) as browser:
+        page = await _watched_page(browser, site, mount, call[0] if call else None)
+        await _observe(page, site.url(**query, unattended="1", theme="light"), mount, seconds)
+        if mount.handshake == "loaded" and not mount.frozen:
+            page = await _watched_page(browser, site, Mount(), None)
+            mount.waits_for_openai = await _reads_openai(page, site.url(view=uri, unattended="1"), seconds)
+    return mount
+
+
+@asynccontextmanager
+async def _offline_browser(site: Site) -> AsyncIterator["Browser"]:
+    try:
+        from playwright.async_api import Error, async_playwright
+    except ImportError:
+        raise BrowserMissing("this needs Playwright: pip install 'mcp-debug-server[browser]'") from None
+    # All but our two ports goes to a proxy that never listens. That also stops what a route cannot: sockets and DNS.
+    with socket.socket() as dead_end:
+        dead_end.bind((ADDRESS, 0))
+        flags = [
+            *QUIET_FLAGS,
+            f"--proxy-server=http://{ADDRESS}:{dead_end.getsockname()[1]}",
+            f"--proxy-bypass-list=<-loopback>;{ADDRESS}:{site.port};{ADDRESS}:{site.sandbox_port}",
+            "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+            "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+        ]
+        async with async_playwright() as playwright:
+            try:
+                browser = await playwright.chromium.launch(executable_path=chromium_path(), args=flags)
+            except Error as error:
+                raise BrowserMissing(
+                    f"Chromium did not start ({error.message.splitlines()[0]}): "
+                    "run `playwright install chromium`, or set DEBUG_SERVER_CHROMIUM to its path"
+                ) from None
+            async with browser:
+                yield browser
+
+
+async def _watched_page(browser: "Browser", site: Site, mount: Mount, allowed_tool: str | None) -> "Page":
+    own = (f"{site.origin}/", f"http://{ADDRESS}:{site.sandbox_port}/")
+    asked_for: list[Json] = []
+
+    async def withhold_calls(route: "Route") -> None:
+        message = json.loads(route.request.post_data or "{}")
+        if message.get("method") != "tools/call":
+            return await route.continue_()
+        call = {key: message["params"].get(key) for key in ("name", "arguments")}
+        # The host's own call comes first, and a retry of it has the same arguments.
+        if not asked_for and call["name"] == allowed_tool:
+            asked_for.append(call)
+        if call in asked_for:
+            return await route.continue_()
+        _note(mount.withheld_calls, call["name"])
+        error = {"code": INVALID_REQUEST, "message": "debug-server check calls no tool unless it is asked to"}
+        return await route.fulfill(json={"jsonrpc": "2.0", "id": message["id"], "error": error})
+
+    async def block(route: "Route") -> None:
+        _note(mount.outside_requests, route.request.url)
+        await route.abort()
+
+    page = await browser.new_page(viewport={"width": 1100, "height": 900}, service_workers="block")
+    page.on("websocket", lambda opened: _note(mount.outside_requests, opened.url))
+    await page.route(lambda url: not url.startswith(own), block)
+    await page.route(site.origin + site.endpoint, withhold_calls)
+    return page
+
+
+def _note(items: list[str], item: str) -> None:
+    if item not in items and len(items) < _MOST_LISTED:
+        items.append(item)
+
+
+@asynccontextmanager
+async def _at_most(seconds: float) -> AsyncIterator[None]:
+    """A view that spins, or crashes its tab, ends the step and nothing more."""
+    from playwright.async_api import Error
+
+    with suppress(TimeoutError, Error):
+        async with asyncio.timeout(seconds):
+            yield
+
+
+async def _observe(page: "Page", url: str, mount: Mount, seconds: float) -> None:
+    mount.error = f"The view had not settled after {seconds:g} s."
+    async with _at_most(seconds):
+        await page.goto(url, wait_until="commit", timeout=0)
+        await page.wait_for_selector("html[data-settled=true]", state="attached", timeout=0)
+        mount.error = ""
+    await asyncio.sleep(_SETTLE_SECONDS)
+    mount.frozen = True
+    async with _at_most(_PROBE_SECONDS):
+        _take_state(await page.evaluate(_READ_STATE), mount)
+        for frame in (inner for proxy in page.main_frame.child_frames for inner in proxy.child_frames):
+            mount.content_height = await frame.evaluate("document.documentElement.getBoundingClientRect().height")
+        mount.frozen = False
+    if mount.handshake != "none" and not mount.frozen:
+        async with _at_most(_PROBE_SECONDS * 2):
+            mount.screenshot = await page.locator("#frame").screenshot()
+
+
+def _take_state(state: Json, mount: Mount) -> None:
+    mount.handshake = state["handshake"]
+    mount.error = state["error"] or mount.error
+    mount.notices = state["notices"]
+    mount.script_errors = state["scriptErrors"]
+    mount.csp_violations = [(each["directive"], each["blocked"]) for each in state["cspViolations"]]
+    mount.height = float(state["height"]) if "height" in state else None
+
+
+async def _reads_openai(page: "Page", url: str, seconds: float) -> bool:
+    """In a mount of its own, since watching makes `"openai" in window` true, which could change what a view does."""
+    await page.add_init_script(_WATCH_OPENAI)
+    async with _at_most(seconds):
+        await page.goto(url, wait_until="commit", timeout=0)
+        await page.wait_for_selector("html[data-handshake=loaded], html[data-settled=true]", state="attached")
+        await page.wait_for_function("window.openaiRead", timeout=_PROBE_SECONDS * 1000)
+        return True
+    return False

@@ -1,0 +1,39 @@
+"""What the two relays share. A relay carries the host page's MCP traffic to one target."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from starlette.types import Send
+
+# Whatever the target answers, a browser must never render it as a page of our origin.
+_INERT = {"content-security-policy": "sandbox", "x-content-type-options": "nosniff", "cache-control": "no-store"}
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The response to the page, sent as it comes. One that is never ended reaches the page as a cut."""
+
+    send: Send
+
+    async def start(self, status: int, headers: Mapping[str, str]) -> None:
+        fields = [(name.encode(), value.encode()) for name, value in {**headers, **_INERT}.items()]
+        await self.send({"type": "http.response.start", "status": status, "headers": fields})
+
+    async def write(self, chunk: bytes) -> None:
+        await self.send({"type": "http.response.body", "body": chunk, "more_body": True})
+
+    async def end(self) -> None:
+        await self.send({"type": "http.response.body"})
+
+    async def plain(self, status: int, text: str = "") -> None:
+        await self.start(status, {"content-type": "text/plain; charset=utf-8"})
+        await self.write(text.encode(errors="replace"))
+        await self.end()
+
+
+class Relay(Protocol):
+    async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: Reply) -> None:
+        """Is cancelled when the page closes the request."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,180 @@
+"""Presents a server on stdio to the page as Streamable HTTP."""
+
+import asyncio
+import itertools
+import json
+from asyncio.subprocess import Process
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from debug_server.client.exchange import Failure, parse, response_id
+from debug_server.client.http import SSE_TYPE
+from debug_server.client.stdio import StdioTransport
+from debug_server.client.target import Target
+from debug_server.preview.relay import Reply
+from debug_server.spec import INTERNAL_ERROR, Json
+
+_OPENING_METHODS = ("server/discover", "initialize")
+_SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
+_QUEUED_MESSAGES = 1000
+_STDERR_TAIL_BYTES = 1000
+
+
+@dataclass
+class _Stream:
+    """One of the page's open requests; the legacy GET stream has an empty one."""
+
+    request: Json
+    # None ends the stream.
+    messages: asyncio.Queue[Json | None] = field(default_factory=asyncio.Queue)
+
+    @property
+    def is_standing(self) -> bool:
+        return self.request.get("method") in (None, "subscriptions/listen")
+
+
+class StdioRelay:
+    def __init__(self, target: Target, say: Callable[[str], None]) -> None:
+        self._target, self._say = target, say
+        self._child = _Child(target, say)
+        self._starting = asyncio.Lock()
+
+    async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: Reply) -> None:
+        try:
+            message = parse(body) if method == "POST" else {}
+        except ValueError:
+            message = None
+        if method == "DELETE" or not isinstance(message, dict):
+            return await reply.plain(405 if method == "DELETE" else 400)
+        child = await self._running_child(is_opening=message.get("method") in _OPENING_METHODS)
+        if child.failure:
+            return await reply.plain(502, child.failure)
+        if method == "GET" or ("id" in message and "method" in message):
+            return await child.stream(message, reply)
+        # The page also closes a request that it cancels, and that tells the child, under the id that it knows.
+        if message.get("method") != "notifications/cancelled":
+            child.tell(message)
+        return await reply.plain(202)
+
+    async def close(self) -> None:
+        async with self._starting:
+            await self._child.close()
+
+    async def _running_child(self, is_opening: bool) -> "_Child":
+        """A process serves one connection, so each new one gets a new process, and with it the latest code."""
+        async with self._starting:
+            if is_opening and (self._child.has_served or self._child.failure):
+                old, self._child = self._child, _Child(self._target, self._say)
+                await old.close()
+            await self._child.ensure_started()
+            return self._child
+
+
+class _Child(StdioTransport):
+    """Requests get ids of its own, since two tabs would both count from 1."""
+
+    def __init__(self, target: Target, say: Callable[[str], None]) -> None:
+        super().__init__(target)
+        self.has_served = False
+        self._say = say
+        self._ids = itertools.count(1)
+        self._streams: dict[Any, _Stream] = {}
+
+    @property
+    def failure(self) -> str:
+        return f"No reply from {self._target.label}: {self._ended[1]}" if self._ended else ""
+
+    async def ensure_started(self) -> None:
+        if self._process is None and self._ended is None:
+            await self._start()
+
+    async def close(self) -> None:
+        self._end("cut", "the process was stopped")
+        await super().close()
+
+    def tell(self, message: Json) -> None:
+        self._write(message)
+
+    async def stream(self, request: Json, reply: Reply) -> None:
+        own_id = next(self._ids)
+        stream = self._streams[own_id] = _Stream(request)
+        try:
+            if request:
+                self._write(_renumbered(request, own_id))
+            await reply.start(200, {"content-type": SSE_TYPE})
+            while (message := await stream.messages.get()) is not None:
+                await reply.write(f"data: {json.dumps(message)}\n\n".encode())
+            await reply.end()
+        finally:
+            if self._streams.pop(own_id, None) and request and request["method"] not in _OPENING_METHODS:
+                self._write({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": own_id}})
+
+    def _receive(self, line: bytes) -> None:
+        try:
+            message = parse(line)
+        except ValueError:
+            message = None
+        if not isinstance(message, dict):
+            if line.strip():
+                self._say(f"ignored on stdout, which is only for JSON-RPC: {line.decode(errors='replace').strip()}")
+        elif "method" in message:
+            self._pass_on(message)
+        elif response_id(message) in self._streams:
+            self.has_served |= "result" in message
+            self._finish(message["id"], message)
+
+    def _finish(self, own_id: Any, response: Json) -> None:
+        stream = self._streams.pop(own_id)
+        if stream.request:
+            stream.messages.put_nowait({**response, "id": stream.request["id"]})
+        stream.messages.put_nowait(None)
+
+    def _pass_on(self, message: Json) -> None:
+        """Stdio does not say which request a log or a question belongs to, so it goes to the latest."""
+        params = message.get("params")
+        calls = [stream for stream in self._streams.values() if not stream.is_standing]
+        standing = [stream for stream in self._streams.values() if stream.is_standing]
+        if message["method"] == "notifications/progress":
+            receivers = self._named(params, "progressToken")
+            for stream in receivers:
+                message["params"]["progressToken"] = _meta(stream.request).get("progressToken")
+        elif receivers := self._named(_meta(message), _SUBSCRIPTION_KEY):
+            _meta(message)[_SUBSCRIPTION_KEY] = receivers[0].request.get("id")
+        elif str(message["method"]).endswith("/list_changed"):
+            receivers = standing or calls[-1:]
+        else:
+            receivers = (calls or standing)[-1:]
+        for stream in receivers:
+            if stream.messages.qsize() < _QUEUED_MESSAGES:
+                stream.messages.put_nowait(message)
+
+    def _named(self, owner: Any, key: str) -> list[_Stream]:
+        return [
+            stream for own_id, stream in self._streams.items() if isinstance(owner, dict) and owner.get(key) == own_id
+        ]
+
+    def _end(self, failure: Failure, detail: str) -> None:
+        super()._end(failure, detail)
+        for own_id in list(self._streams):
+            self._finish(own_id, {"jsonrpc": "2.0", "error": {"code": INTERNAL_ERROR, "message": self.failure}})
+
+    async def _read_stderr(self, process: Process) -> None:
+        assert process.stderr
+        while chunk := await process.stderr.read(2**16):
+            self._stderr = (self._stderr + chunk)[-_STDERR_TAIL_BYTES:]
+            for line in chunk.decode(errors="replace").splitlines():
+                self._say(line)
+
+
+def _meta(message: Json) -> Json:
+    params = message.get("params")
+    meta = params.get("_meta") if isinstance(params, dict) else None
+    return meta if isinstance(meta, dict) else {}
+
+
+def _renumbered(request: Json, own_id: int) -> Json:
+    if "progressToken" not in _meta(request):
+        return {**request, "id": own_id}
+    params = {**request["params"], "_meta": {**_meta(request), "progressToken": own_id}}
+    return {**request, "id": own_id, "params": params}
