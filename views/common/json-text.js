@@ -66,6 +66,18 @@ export function jsonText(root, { indent = "", limit = LONGEST_TEXT } = {}) {
 }
 
 /**
+ * Compact JSON to measure or to search. The browser's own writer is several times quicker, where it can cope.
+ * @param {unknown} value
+ */
+export function compactJson(value) {
+  try {
+    return JSON.stringify(value) ?? jsonText(value);
+  } catch {
+    return jsonText(value);
+  }
+}
+
+/**
  * One short line for a value that ought to be a string, and may be anything.
  * @param {unknown} value
  */

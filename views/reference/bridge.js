@@ -4,7 +4,7 @@ import { MessageLog } from "./message-log.js";
 const METHOD_NOT_FOUND = -32601;
 
 /**
- * The host's whole reply, with `result` or `error`, and the origin that it came from.
+ * The host's reply, with `result` or `error`, and the origin that it came from.
  * @typedef {{result?: any, error?: any, origin: string}} Reply
  */
 
@@ -92,7 +92,7 @@ export class Bridge {
       if (!request) return record("ignored", "answers no open request");
       this.#pending.delete(id);
       record("in", "", request.method);
-      return request.resolve({ ...message, origin });
+      return request.resolve({ result: message.result, error: message.error ?? undefined, origin });
     }
     const known = (id === undefined ? this.#listeners : this.#answers).has(method);
     const early = this.hostOrigin === null ? "before the handshake" : "";

@@ -1,4 +1,4 @@
-import { jsonText } from "../common/json-text.js";
+import { compactJson } from "../common/json-text.js";
 
 const MOST_ENTRIES = 1000;
 const MOST_CHARACTERS = 2 ** 26;
@@ -34,7 +34,7 @@ export class MessageLog {
 
   /** @param {Omit<Entry, "ms" | "text">} facts */
   add(facts) {
-    const entry = { ms: Math.round(performance.now()), ...facts, text: jsonText(facts.message) };
+    const entry = { ms: Math.round(performance.now()), ...facts, text: compactJson(facts.message) };
     this.entries.push(entry);
     this.#characters += entry.text.length;
     while (this.entries.length > MOST_ENTRIES || (this.#characters > MOST_CHARACTERS && this.entries.length > 1)) {

@@ -1,5 +1,5 @@
 import { element } from "../common/dom.js";
-import { count, isObject, jsonText } from "../common/json-text.js";
+import { compactJson, count, isObject, jsonText } from "../common/json-text.js";
 import { jsonView } from "../common/json-view.js";
 import { blocksView } from "./blocks.js";
 import { badge, copyJson, field, lengthOf, otherFields, row } from "./parts.js";
@@ -12,7 +12,7 @@ import { badge, copyJson, field, lengthOf, otherFields, row } from "./parts.js";
  * @returns {Node[]}
  */
 export function resultView(result, bridge, ...title) {
-  const size = element("span", { class: "muted push", title: "As compact JSON" }, lengthOf(jsonText(result)));
+  const size = element("span", { class: "muted push", title: "As compact JSON" }, lengthOf(compactJson(result)));
   /** @param {Node[]} badges */
   const heading = (...badges) =>
     row(

@@ -23,6 +23,18 @@ export function timelinePanel(log) {
   const tally = element("p", { class: "muted tally" });
   let pattern = /(?:)/;
 
+  // It keeps the newest row in sight, unless the user has scrolled up or opened one.
+  let following = true;
+  const follow = () => following && list.scrollTo(0, list.scrollHeight);
+  let lastTop = 0;
+  list.onscroll = () => {
+    const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 4;
+    following = atEnd || (following && list.scrollTop >= lastTop);
+    lastTop = list.scrollTop;
+  };
+  list.onclick = () => (following = false);
+  new ResizeObserver(follow).observe(list);
+
   /** @param {Entry} entry */
   const matches = (entry) =>
     [entry.direction, ""].includes(direction.value) &&
@@ -37,7 +49,7 @@ export function timelinePanel(log) {
 
   function showTally() {
     const dropped = log.dropped ? `; ${log.dropped} older dropped` : "";
-    tally.textContent = `${shown().length} of ${count(rows.size, "message")}${dropped}`;
+    tally.textContent = `${shown().length.toLocaleString("en-US")} of ${count(rows.size, "message")}${dropped}`;
   }
 
   log.subscribe((entry) => {
@@ -50,6 +62,7 @@ export function timelinePanel(log) {
       rows.delete(old);
     }
     showTally();
+    requestAnimationFrame(follow);
   });
 
   const exported = () => ({
@@ -66,7 +79,7 @@ export function timelinePanel(log) {
 /** @param {Entry} entry */
 function entryView({ ms, direction, origin, message, text, replyTo, note }) {
   const [arrow, meaning] = DIRECTIONS[direction];
-  const failed = replyTo && message.error !== undefined;
+  const failed = replyTo && message.error;
   const payload = replyTo ? (message.error ?? message.result) : message?.method ? message.params : message;
   const summary = element(
     "summary",
