@@ -1,5 +1,5 @@
 // A small host on the official AppBridge and TypeScript client. Tests drive it through `window.host`.
-import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { Client, isSpecType, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import {
   AppBridge,
   getToolUiResourceUri,
@@ -25,10 +25,11 @@ const CONTEXT = {
   theme: "light",
   displayMode: "inline",
   platform: "web",
+  viewState: null,
   availableDisplayModes: ["inline", "fullscreen"],
 };
 
-const host = { received: [], connect, open, mount, post };
+const host = { received: [], connect, open, mount, post, isSpecType };
 window.host = host;
 
 async function connect({ url, era }) {
