@@ -3,6 +3,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
 from debug_server.chromium import QUIET_FLAGS, chromium_path
+from tests.support.client import ERAS, Client
 from tests.support.server import running_server
 
 settings.register_profile(
@@ -30,3 +31,14 @@ def browser():
 def page(browser):
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
         yield context.new_page()
+
+
+@pytest.fixture(params=ERAS)
+def era(request):
+    return request.param
+
+
+@pytest.fixture
+def client(server, era):
+    """A client of the known-good endpoint, in each era, on a run of its own."""
+    return Client(f"{server.new_run()}/mcp", era)

@@ -1,0 +1,84 @@
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from debug_server.cli.exits import could_not_run
+from debug_server.names import NO_VARIANT
+from debug_server.settings import DEFAULT_PORT, Limits, SettingError, Settings, base_url, origin_of
+from debug_server.spec import Json
+
+
+def _option(name: str, metavar: str | None, purpose: str, *aliases: str, **more: Any) -> Any:
+    variables = [f"DEBUG_SERVER_{name.upper().replace('-', '_')}", *aliases]
+    return typer.Option(f"--{name}", metavar=metavar, help=purpose, envvar=variables, show_envvar=False, **more)
+
+
+def command(
+    host: Annotated[str, _option("host", "ADDRESS", "The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, _option("port", "PORT", "0 takes any free one.", "PORT", min=0, max=65535)] = DEFAULT_PORT,
+    sandbox_port: Annotated[
+        int | None,
+        _option("sandbox-port", "PORT", "For the reference host's sandbox; the next port if free.", min=0, max=65535),
+    ] = None,
+    public_url: Annotated[str | None, _option("public-url", "URL", "The address of a tunnel or proxy.")] = None,
+    allow_origin: Annotated[
+        list[str] | None, _option("allow-origin", "ORIGIN", "A web origin that may call the server. Repeat for more.")
+    ] = None,
+    token: Annotated[
+        str | None, _option("token", "TEXT", "Opens the journal from other machines; random if not set.")
+    ] = None,
+    log_file: Annotated[
+        Path | None, _option("log-file", "FILE", "Appends the journal as JSON Lines.", "DEBUG_LOG_FILE")
+    ] = None,
+    stdio: Annotated[bool, _option("stdio", None, "Serves on standard input and output, not HTTP.")] = False,
+    variant: Annotated[str | None, _option("variant", "ID", "Puts this variant in force on /mcp.")] = None,
+    view: Annotated[Path | None, _option("view", "FILE", "Your own HTML, in place of the reference view.")] = None,
+    view_meta: Annotated[str | None, _option("view-meta", "JSON", "The view's _meta.ui.")] = None,
+) -> None:
+    """Run the server.
+
+    Each option can also be set as DEBUG_SERVER_<NAME>, such as DEBUG_SERVER_PUBLIC_URL.
+    """
+    from debug_server.cli.launch import launch
+
+    try:
+        settings = Settings(
+            host=host.strip().strip("[]") or "127.0.0.1",
+            port=port,
+            sandbox_port=sandbox_port,
+            public_url=_public_url(public_url) if public_url else None,
+            allowed_origins=tuple(_origin(part) for typed in allow_origin or () for part in typed.split(",") if part),
+            token=(token or "").strip() or Settings().token,
+            log_file=log_file.expanduser() if log_file else None,
+            variant=variant if variant and variant.strip().lower() != NO_VARIANT else None,
+            view=view.expanduser() if view else None,
+            view_meta=_view_meta(view_meta) if view_meta else None,
+            limits=Limits.from_environment(),
+        )
+        launch(settings, stdio=stdio)
+    except SettingError as error:
+        could_not_run(str(error))
+
+
+def _public_url(typed: str) -> str:
+    url = base_url(typed, "--public-url")
+    if not url.startswith(("http://", "https://")) or "*" in url:
+        raise SettingError(f"--public-url {typed!r} must be one http or https address")
+    return url
+
+
+def _origin(typed: str) -> str:
+    word = typed.strip().lower()
+    return word if word in ("*", "null") else origin_of(base_url(typed, "--allow-origin"))
+
+
+def _view_meta(typed: str) -> Json:
+    try:
+        meta = json.loads(typed.encode())
+    except ValueError as error:
+        raise SettingError(f"--view-meta is not JSON: {error}") from None
+    if not isinstance(meta, dict):
+        raise SettingError('--view-meta must be a JSON object, such as {"prefersBorder": true}')
+    return meta

@@ -1,0 +1,87 @@
+"""Starts the server that `serve` has configured, and says how to reach it."""
+
+import gc
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import anyio
+
+from debug_server import __version__
+from debug_server.journal.outputs import LogFile, print_entry, say
+from debug_server.journal.store import Listener
+from debug_server.server import listen
+from debug_server.server.app import App, guarded
+from debug_server.server.guard import is_loopback
+from debug_server.server.sandbox import sandbox_app
+from debug_server.server.service import Service
+from debug_server.server.stdio import serve_stdio
+from debug_server.server.view import read_own_view
+from debug_server.settings import SettingError, Settings
+from debug_server.variants import CATALOGUE, UnknownName, find
+from debug_server.web.routes import page_routes
+
+
+def launch(settings: Settings, *, stdio: bool) -> None:
+    _check(settings, stdio)
+    listeners = _journal_listeners(settings)
+    # What is loaded by now lives for good, so the collector need not keep looking at it.
+    gc.freeze()
+    if stdio:
+        say(f"debug-server {__version__} is serving on stdio")
+        anyio.run(serve_stdio, Service(settings, listeners))
+        return
+    main = listen.bind(settings.host, settings.port)
+    sandbox = listen.bind_sandbox(settings.host, settings.sandbox_port, listen.port_of(main))
+    settings = replace(settings, port=listen.port_of(main), sandbox_port=listen.port_of(sandbox))
+    service = Service(settings, listeners)
+    app = listen.by_port(App(service, page_routes(service)), sandbox, guarded(sandbox_app(), settings))
+    listen.run(app, [main, sandbox], on_ready=partial(print, _banner(settings), flush=True))
+
+
+def _check(settings: Settings, stdio: bool) -> None:
+    if settings.view is not None:
+        read_own_view(settings.view)
+    if settings.variant is not None:
+        try:
+            variant = find(settings.variant)
+        except UnknownName as unknown:
+            raise SettingError(str(unknown)) from None
+        if stdio and variant.needs_http:
+            raise SettingError(f"{variant.id} needs HTTP, so it cannot be served with --stdio")
+
+
+def _journal_listeners(settings: Settings) -> list[Listener]:
+    if settings.log_file is None:
+        return [print_entry]
+    try:
+        return [print_entry, LogFile(settings.log_file)]
+    except OSError as error:
+        raise SettingError(f"--log-file {settings.log_file} cannot be written: {error.strerror}") from None
+
+
+def _banner(settings: Settings) -> str:
+    name = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
+    local = f"http://{f'[{name}]' if ':' in name else name}:{settings.port}"
+    url = f"{settings.public_url or local}/mcp"
+    in_force = f"{find(settings.variant).id} is in force" if settings.variant else "known-good"
+    with_token = f"/?token={settings.token}"
+    rows = [
+        ("MCP endpoint", f"{local}/mcp  ({in_force})"),
+        ("Public endpoint", settings.public_url and url),
+        ("One variant", f"{local}/variant/<id>/mcp  (`debug-server variants` lists all {len(CATALOGUE)})"),
+        ("Dashboard", local + ("/" if is_loopback(settings.host) else with_token)),
+        ("  from elsewhere", (settings.public_url or local) + with_token),
+        ("Your view", settings.view),
+    ]
+    hosts = [
+        ("Claude Code", f"claude mcp add --transport http debug-server {url}"),
+        ("VS Code", f"""code --add-mcp '{{"name":"debug-server","type":"http","url":"{url}"}}'"""),
+        ("Inspector", f"npx @modelcontextprotocol/inspector --transport http --server-url {url}"),
+        ("Claude, ChatGPT", f"add a connector with {url if settings.public_url else 'a tunnel and --public-url'}"),
+    ]
+    return f"debug-server {__version__}\n\n{_table(rows)}\nAdd it to a host, then call debug-tool:\n\n{_table(hosts)}"
+
+
+def _table(rows: Sequence[tuple[str, object]]) -> str:
+    return "".join(f"  {label:18}{value}\n" for label, value in rows if value)

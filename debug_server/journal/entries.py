@@ -1,0 +1,167 @@
+"""The two kinds of entry: a request with its reply, and an event that a view or a model reported."""
+
+import hashlib
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import orjson
+
+from debug_server.journal.masking import mask_body
+from debug_server.spec import Era, Json
+
+# open: no end yet. done: answered in full. cancelled: by a notification. left: the caller closed the connection.
+# cut: we closed it, as a variant asked or because the reader stalled. stopped: the server shut down.
+State = Literal["open", "done", "cancelled", "left", "cut", "stopped"]
+
+_OVERHEAD_BYTES = 900
+
+
+class Body:
+    """The start of a body with credentials masked, and the size and digest of the whole as it really was."""
+
+    __slots__ = ("_hash", "excerpt", "masked", "room", "size")
+
+    def __init__(self, room: int) -> None:
+        self.excerpt = b""
+        self.room = room
+        self.size = 0
+        self.masked = False
+        self._hash: Any = None
+
+    def add(self, data: bytes | memoryview, *, may_hold_secrets: bool = True) -> None:
+        start = bytes(data[: max(0, self.room - self.size)])
+        kept = mask_body(start) if may_hold_secrets else start
+        self.masked |= kept != start
+        self.size += len(data)
+        # While the excerpt is the whole body, the digest can wait until someone asks.
+        if self._hash is None and (self.masked or self.size > self.room):
+            self._hash = hashlib.sha256(self.excerpt)
+        if self._hash is not None:
+            self._hash.update(data)
+        self.excerpt += kept
+
+    @property
+    def is_whole(self) -> bool:
+        return self.size <= self.room
+
+    def json(self) -> Any:
+        """The parsed body, or None if it is not whole or not JSON."""
+        try:
+            return orjson.loads(self.excerpt) if self.is_whole else None
+        except orjson.JSONDecodeError:
+            return None
+
+    def describe(self) -> Json:
+        return {
+            "body": self.excerpt.decode(errors="backslashreplace"),
+            "size": self.size,
+            # The digest of a body whose other bytes are all shown would let someone guess at the secret.
+            "sha256": None if self.masked else (self._hash or hashlib.sha256(self.excerpt)).hexdigest(),
+            "truncated": not self.is_whole,
+            "masked": self.masked,
+        }
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class _Entry:
+    run: str
+    client: str
+    # The MCP path without its run prefix, and the legacy connection's id if there is one.
+    endpoint: str
+    connection: str | None = None
+    variants: tuple[str, ...] = ()
+    started: float = field(default_factory=time.time)
+    seq: int = 0
+    # The journal's revision when this entry last changed.
+    revision: int = 0
+    # What the journal has counted for this entry against its byte limit; None once it is dropped.
+    charged: int | None = 0
+
+    def _common(self) -> Json:
+        return {
+            "seq": self.seq,
+            "revision": self.revision,
+            "timestamp": datetime.fromtimestamp(self.started, UTC).isoformat(timespec="milliseconds"),
+            "run": self.run,
+            "client": self.client,
+            "endpoint": self.endpoint,
+            "connection": self.connection,
+            "variant": ",".join(self.variants) or None,
+        }
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Traffic(_Entry):
+    """One request and what went back. On stdio, `verb` is empty and there is no status."""
+
+    era: Era
+    version: str
+    verb: str
+    target: str
+    method: str
+    # The tool, prompt or resource that the request names.
+    name: str
+    request_id: str | int | None
+    request_headers: bytes
+    request: Body
+    response: Body
+    response_headers: bytes = b""
+    status: int | None = None
+    # The JSON-RPC error or tool error that the handler answered with, in a few words.
+    problem: str = ""
+    state: State = "open"
+    seconds: float | None = None
+
+    @property
+    def weight(self) -> int:
+        sizes = (self.request_headers, self.response_headers, self.request.excerpt, self.response.excerpt, self.target)
+        return _OVERHEAD_BYTES + sum(map(len, sizes))
+
+    def describe(self) -> Json:
+        return self._common() | {
+            "kind": "exchange",
+            "era": self.era,
+            "protocolVersion": self.version,
+            "method": self.method,
+            "name": self.name,
+            "id": self.request_id,
+            "state": self.state,
+            "problem": self.problem,
+            "durationMs": None if self.seconds is None else round(self.seconds * 1000, 2),
+            "request": {"verb": self.verb, "target": self.target, "headers": header_fields(self.request_headers)}
+            | self.request.describe(),
+            "response": {"status": self.status, "headers": header_fields(self.response_headers)}
+            | self.response.describe(),
+        }
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Event(_Entry):
+    """Something that the server was told, and did not see for itself."""
+
+    type: str
+    payload: Body
+
+    @property
+    def weight(self) -> int:
+        return _OVERHEAD_BYTES + len(self.payload.excerpt)
+
+    def describe(self) -> Json:
+        common = self._common() | {"kind": "event", "type": self.type}
+        if not self.payload.is_whole:
+            return common | {"payload": None, "excerpt": self.payload.describe()}
+        return common | {"payload": self.payload.json()}
+
+
+Entry = Traffic | Event
+
+
+def header_fields(lines: bytes) -> dict[str, str]:
+    """Stored headers by name. A repeated header's values are joined by commas, as HTTP allows."""
+    fields: dict[str, str] = {}
+    for line in filter(None, lines.decode("latin-1").split("\n")):
+        name, _, value = line.partition(": ")
+        fields[name] = f"{fields[name]}, {value}" if name in fields else value
+    return fields

@@ -1,0 +1,50 @@
+"""Hides credentials. Everything passes through here before it is stored or logged."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+MASK = b"[masked]"
+
+_SECRET_NAME = re.compile(rb"auth|token|secret|passw|key|credential|cookie|signature|jwt|assertion", re.IGNORECASE)
+_SCHEME = re.compile(rb"(?:bearer|basic|dpop) ", re.IGNORECASE)
+_QUERY_PAIR = re.compile(rb"(?<![^?&])([^=&?]+)=([^&]*)")
+
+_HINT = re.compile(rb'(?<!progress)token|secret|passw|key\\*"|authoriz|credential|cookie|bearer ')
+_SECRET_KEY = rb"(?:(?<!progress)token|secret|password|passwd|(?:api|access|private|secret)[-_]?key|authorization|credentials?|cookie)"  # noqa: E501
+# The second form is JSON inside a JSON string, as `rawResult` holds. An excerpt may end inside a value.
+_SECRET_VALUES = [
+    re.compile(rb"(" + _SECRET_KEY + rb'"\s*:\s*")(?:[^"\\]|\\.)++', re.IGNORECASE),
+    re.compile(rb"(" + _SECRET_KEY + rb'\\"\s*:\s*\\")(?:[^"\\]|\\[^"])++', re.IGNORECASE),
+    re.compile(rb"(\bbearer )[\w.~+/=-]{8,}", re.IGNORECASE),
+]
+
+
+def mask_headers(headers: Iterable[tuple[bytes, bytes]]) -> bytes:
+    """The headers as lines of text, which take far less memory than pairs do."""
+    return b"\n".join([name + b": " + _mask_header(name, value) for name, value in headers])
+
+
+def _mask_header(name: bytes, value: bytes) -> bytes:
+    if name == b"referer":
+        return mask_query(value)
+    if not _names_a_secret(name):
+        return value
+    scheme = _SCHEME.match(value)
+    return scheme[0] + MASK if scheme else MASK
+
+
+@lru_cache(maxsize=256)
+def _names_a_secret(name: bytes) -> bool:
+    return name != b"www-authenticate" and _SECRET_NAME.search(name) is not None
+
+
+def mask_query(text: bytes) -> bytes:
+    return _QUERY_PAIR.sub(lambda pair: pair[1] + b"=" + MASK if _SECRET_NAME.search(pair[1]) else pair[0], text)
+
+
+def mask_body(body: bytes) -> bytes:
+    if _HINT.search(body.lower()):
+        for pattern in _SECRET_VALUES:
+            body = pattern.sub(rb"\1" + MASK, body)
+    return body

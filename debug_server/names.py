@@ -1,0 +1,14 @@
+"""The names that this server gives its tools, resources and metadata."""
+
+DEBUG_TOOL = "debug-tool"
+REFRESH_TOOL = "debug-refresh"
+LOG_TOOL = "debug-log"
+MODEL_ONLY_TOOL = "debug-model-only"
+
+VIEW_URI = "ui://debug-tool/mcp-app.html"
+VARIANT_VIEW_PREFIX = "ui://debug-tool/variants/"
+SAMPLE_PREFIX = "debug://sample/"
+
+NOTICE_KEY = "debug-server/notice"
+NO_VARIANT = "none"
+DEFAULT_RUN = "default"

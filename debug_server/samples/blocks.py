@@ -1,0 +1,25 @@
+"""Content blocks, as the spec spells them."""
+
+from base64 import b64encode
+
+from debug_server.spec import Json
+
+
+def as_base64(data: bytes) -> str:
+    return b64encode(data).decode()
+
+
+def text_block(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def image_block(data: bytes, mime_type: str = "image/png") -> Json:
+    return {"type": "image", "data": as_base64(data), "mimeType": mime_type}
+
+
+def audio_block(data: bytes) -> Json:
+    return {"type": "audio", "data": as_base64(data), "mimeType": "audio/wav"}
+
+
+def resource_block(contents: Json) -> Json:
+    return {"type": "resource", "resource": contents}

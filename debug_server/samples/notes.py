@@ -1,0 +1,38 @@
+"""The text resources that results embed and link. A note's URI holds all that is needed to read it."""
+
+import re
+
+from debug_server.names import SAMPLE_PREFIX
+from debug_server.samples.people import locales, people
+from debug_server.spec import Json
+
+URI_TEMPLATE = SAMPLE_PREFIX + "{locale}/{seed}/{number}.txt"
+_URI = re.compile(re.escape(SAMPLE_PREFIX) + r"(\w+)/(-?[0-9]{1,16})/([123])\.txt")
+
+
+def note(seed: int, locale: str, number: int) -> Json:
+    """The contents of note 1, 2 or 3."""
+    person = people(seed, locale)[number - 1]
+    return {
+        "uri": URI_TEMPLATE.format(locale=locale, seed=seed, number=number),
+        "mimeType": "text/plain",
+        "text": f"A note from {person.name}, {person.city}: {person.remark}",
+    }
+
+
+def note_link(seed: int, locale: str, number: int) -> Json:
+    contents = note(seed, locale, number)
+    return {
+        "type": "resource_link",
+        "uri": contents["uri"],
+        "name": f"note-{number}.txt",
+        "mimeType": contents["mimeType"],
+        "size": len(contents["text"].encode()),
+    }
+
+
+def note_at(uri: str) -> Json | None:
+    parts = _URI.fullmatch(uri)
+    if parts is None or parts[1] not in locales().values():
+        return None
+    return note(int(parts[2]), parts[1], int(parts[3])) | {"uri": uri}

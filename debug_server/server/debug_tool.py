@@ -1,0 +1,79 @@
+"""`debug-tool`: its descriptor, and a call from arguments to bytes."""
+
+from debug_server.names import DEBUG_TOOL, VIEW_URI
+from debug_server.samples.blocks import text_block
+from debug_server.server import flows
+from debug_server.server.arguments import input_schema, read_arguments
+from debug_server.server.call import Call
+from debug_server.server.choice import Choice, choose, settle_arguments
+from debug_server.server.known_good import tool_result
+from debug_server.server.notices import add_notices
+from debug_server.server.padding import padded
+from debug_server.spec import Json
+from debug_server.variants import Variant
+from debug_server.variants.context import Context, member
+from debug_server.variants.points import DELIVERY, FLOW, RESULT, TOOL
+from debug_server.variants.steps import CannotHonour
+
+
+def descriptor(variant: Variant | None, context: Context, *, in_gallery: bool = False) -> Json:
+    tool: Json = {
+        "name": DEBUG_TOOL,
+        "title": "Debug Tool",
+        "description": "Returns a result of the shape that you ask for, to test how a host handles it. "
+        "All arguments are optional, and the data is made up.",
+        "inputSchema": input_schema(choose_variant=not in_gallery),
+        "annotations": {"readOnlyHint": in_gallery, "destructiveHint": False, "openWorldHint": False},
+        "_meta": {"ui": {"resourceUri": variant.view_uri if variant else VIEW_URI}},
+    }
+    if variant is not None:
+        tool["name"] = variant.tool
+        if in_gallery:
+            tool |= {"name": variant.id, "title": variant.id, "description": f"A test shape. {variant.summary}"}
+        variant.edit(TOOL, tool, context)
+    return tool
+
+
+async def call_debug_tool(call: Call) -> Json | bytes:
+    exchange = call.exchange
+    standing = exchange.endpoint.variant_of(call.params["name"])
+    context = call.context(standing)
+    given = read_arguments(member(call.params, "arguments"), call.service.limits, _added_parameters(standing, context))
+    choice = choose(given, standing, exchange)
+    context.arguments = settle_arguments(given, choice, context)
+    context.variant_ids = exchange.entry.variants = tuple(variant.id for variant in choice.in_force)
+
+    if context.arguments["delayMs"]:
+        await flows.play(flows.delay(context.arguments["delayMs"]), call)
+    for variant in choice.in_force:
+        if flow := variant.change(FLOW):
+            await flows.play(flow(context), call)
+    if exchange.entry.seconds is not None:
+        raise CannotHonour("The caller has left.")
+
+    call.service.reserve(exchange, context.arguments["resultSize"] + len(given["rawResult"]))
+    result = given["rawResult"].encode() or _result(choice, context, call)
+    if given["pin"]:
+        call.service.pins.set(exchange.endpoint.run, choice.shown)
+    for variant in choice.in_force:
+        if deliver := variant.change(DELIVERY):
+            exchange.deliver = (deliver, context)
+    return result
+
+
+def _result(choice: Choice, context: Context, call: Call) -> Json | bytes:
+    result = call.complete(tool_result(context))
+    result["content"][:0] = map(text_block, context.remarks)
+    add_notices(result, choice, context.arguments["pin"], call)
+    for variant in choice.in_force:
+        variant.edit(RESULT, result, context)
+    if result.get("isError") is True:
+        call.exchange.entry.problem = "isError"
+    return padded(result, context) if context.arguments["resultSize"] else result
+
+
+def _added_parameters(variant: Variant | None, context: Context) -> Json:
+    """The schema's properties, if a variant may have added to them."""
+    if variant is None or TOOL not in variant.changes:
+        return {}
+    return member(member(descriptor(variant, context), "inputSchema"), "properties")

@@ -1,0 +1,123 @@
+"""One request on its way from a transport, through the SDK, to a handler and back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from debug_server.journal.entries import Traffic
+from debug_server.names import DEBUG_TOOL, DEFAULT_RUN
+from debug_server.spec import (
+    CLIENT_CAPABILITIES_KEY,
+    CLIENT_INFO_KEY,
+    LEGACY_VERSION,
+    LEGACY_VERSIONS,
+    VERSION_KEY,
+    Era,
+    Json,
+)
+from debug_server.variants import Variant
+from debug_server.variants.context import Context, Incoming, Reply, member
+from debug_server.variants.steps import Delivery
+
+# The SDK carries this in place of a result, and the transport splices the real bytes in. So the SDK cannot repair,
+# reorder or escape a result, and a large one is never copied through it.
+STAND_IN = {"$result": 0}
+STAND_IN_BYTES = b'{"$result":0}'
+
+NAME_LENGTH = 200
+
+
+@dataclass(slots=True)
+class Endpoint:
+    """What the URL selects."""
+
+    run: str = DEFAULT_RUN
+    # Without the run prefix.
+    path: str = "/mcp"
+    variant: Variant | None = None
+    is_pinned: bool = False
+    gallery: tuple[Variant, ...] = ()
+    is_conformance: bool = False
+    # This server's own address, and the MCP URL in use. Both are empty on stdio.
+    address: str = ""
+    url: str = ""
+
+    def is_debug_tool(self, name: str) -> bool:
+        """Whether the name is `debug-tool` or stands for it here."""
+        if self.gallery:
+            return self.variant_of(name) is not None
+        if self.variant is None:
+            return name == DEBUG_TOOL
+        prefix = self.variant.also_answers
+        return name in (DEBUG_TOOL, self.variant.tool) or (prefix is not None and name.startswith(prefix))
+
+    def variant_of(self, tool: str) -> Variant | None:
+        return next((variant for variant in self.gallery if variant.id == tool), self.variant)
+
+
+@dataclass(slots=True, eq=False)
+class Connection:
+    """What a legacy client said in its handshake, and has asked for since."""
+
+    id: str | None = None
+    client: str = ""
+    version: str = LEGACY_VERSION
+    capabilities: Json = field(default_factory=dict)
+    log_level: str | None = None
+    subscribed_uris: set[str] = field(default_factory=set)
+    # Set by `initialize`: ends the delivery of change notifications.
+    stop_listening: Callable[[], None] | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Exchange:
+    endpoint: Endpoint
+    request: Incoming
+    entry: Traffic
+    capabilities: Json
+    connection: Connection | None
+    # Tells this client from others on the run, as well as can be done without a login.
+    caller: str
+    # False if the reply is a single JSON body, which has no room for notifications.
+    can_stream: bool = True
+
+    # Set by the handler, for the transport.
+    result: bytes | None = None
+    deliver: tuple[Callable[[Reply, Context], Delivery], Context] | None = None
+    reserved_bytes: int = 0
+
+    def planned_delivery(self) -> Delivery | None:
+        if self.deliver is None or self.result is None:
+            return None
+        change, context = self.deliver
+        return change(Reply(self.request.message["id"], self.result), context)
+
+    def spliced(self, data: bytes) -> list[bytes]:
+        """What the SDK wrote, in pieces, with the result in place of its stand-in."""
+        if self.result is None:
+            return [data]
+        before, found, after = data.partition(STAND_IN_BYTES)
+        return [before, self.result, after] if found else [data]
+
+
+def identify(request: Incoming, connection: Connection | None) -> tuple[Era, str, str, Json]:
+    """The era, protocol version, client name and client capabilities that hold for a request."""
+    params, header = request.params, request.headers.get("mcp-protocol-version")
+    meta = member(params, "_meta")
+    agent = request.headers.get("user-agent", "")[:NAME_LENGTH]
+    if (VERSION_KEY in meta and request.method != "initialize") or header not in (None, *LEGACY_VERSIONS):
+        version = str(meta.get(VERSION_KEY, header))[:NAME_LENGTH]
+        client = _client_name(member(meta, CLIENT_INFO_KEY)) or agent
+        return "modern", version, client, member(meta, CLIENT_CAPABILITIES_KEY)
+    if request.method == "initialize":
+        asked = params.get("protocolVersion")
+        version = str(asked) if asked in LEGACY_VERSIONS else LEGACY_VERSION
+        return "legacy", version, _client_name(member(params, "clientInfo")) or agent, member(params, "capabilities")
+    if connection is not None:
+        return "legacy", connection.version, connection.client, connection.capabilities
+    # A bare request names no version, and gets every kind of block, as from the reference server.
+    return "legacy", header or LEGACY_VERSION, agent, {}
+
+
+def _client_name(info: Json) -> str:
+    parts = (info.get("name"), info.get("version"))
+    return " ".join([part[:NAME_LENGTH] for part in parts if isinstance(part, str)]).strip()

@@ -1,0 +1,86 @@
+"""Checks Host and Origin, so that a web page elsewhere can neither call this server nor rebind a name to it."""
+
+import ipaddress
+import re
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from debug_server.settings import Settings, origin_of
+from debug_server.variants.steps import Delivery
+
+_AUTHORITY = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]{1,253})(?::[0-9]{1,5})?")
+_EXPOSED = b"Mcp-Session-Id, MCP-Protocol-Version, WWW-Authenticate, Retry-After"
+
+
+def refusal(settings: Settings, headers: dict[str, str], *, any_origin: bool = False) -> str | None:
+    """Why the request is refused, with the flag that would allow it; None if it may pass."""
+    host = headers.get("host", "").lower()
+    if not _is_own_name(host, settings.host, settings.public_url):
+        if not host_name(host):
+            return "The Host header is missing or malformed."
+        return f"The Host {host} is not known to be this server. If it is, start with --public-url https://{host}"
+    origin = headers.get("origin")
+    if origin is None or any_origin or _is_allowed_origin(origin.lower(), host, settings):
+        return None
+    # Only what is plainly an origin is offered as part of a command.
+    flag = origin if re.fullmatch(r"[\w+.:/\[\]-]{1,300}", origin, re.ASCII) else "ORIGIN"
+    return f"The Origin {origin[:300]!r} may not call this server. To allow it, start with --allow-origin {flag}"
+
+
+def host_name(authority: str) -> str:
+    """The name in a lower-case `name:port`, or nothing if it is malformed."""
+    parts = _AUTHORITY.fullmatch(authority)
+    return parts[1].strip("[]").removesuffix(".") if parts else ""
+
+
+def is_loopback(name: str) -> bool:
+    address = _ip_address(name)
+    return address.is_loopback if address else name == "localhost" or name.endswith(".localhost")
+
+
+@lru_cache(maxsize=256)
+def _is_own_name(host: str, bound: str, public_url: str | None) -> bool:
+    """True for names that public DNS cannot serve, and so cannot rebind, and for those that the user gave."""
+    name = host_name(host)
+    given = (bound.lower(), host_name(origin_of(public_url or "").partition("://")[2]))
+    is_private = "." not in name or name.endswith((".localhost", ".internal"))
+    return bool(name) and (is_private or _ip_address(name) is not None or name in given)
+
+
+def _is_allowed_origin(origin: str, host: str, settings: Settings) -> bool:
+    authority = origin.partition("://")[2]
+    return (
+        is_loopback(host_name(authority))
+        or authority == host
+        or (settings.public_url is not None and origin == origin_of(settings.public_url))
+        or any(origin == allowed or fnmatchcase(origin, allowed) for allowed in settings.allowed_origins)
+    )
+
+
+def _ip_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name)
+    except ValueError:
+        return None
+
+
+def cors_headers(headers: dict[str, str]) -> list[tuple[bytes, bytes]]:
+    """For a request that the guard has let through."""
+    if "origin" not in headers:
+        return []
+    return [
+        (b"access-control-allow-origin", headers["origin"].encode("latin-1")),
+        (b"access-control-expose-headers", _EXPOSED),
+        (b"vary", b"Origin"),
+    ]
+
+
+def preflight(headers: dict[str, str]) -> Delivery:
+    allowed = {
+        "access-control-allow-methods": "GET, POST, DELETE",
+        # Echoed, since a tool can ask for `Mcp-Param-*` headers of any name.
+        "access-control-allow-headers": headers.get("access-control-request-headers", "content-type"),
+        "access-control-allow-private-network": "true",
+        "access-control-max-age": "600",
+    }
+    return Delivery([], 204, allowed)

@@ -1,0 +1,216 @@
+"""MCP over HTTP: takes each request to the SDK transport of its era."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+import anyio
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.shared.inbound import InboundLadderRejection, classify_inbound_request
+from starlette.types import Message, Receive, Scope, Send
+
+from debug_server.journal.masking import mask_headers, mask_query
+from debug_server.server.exchange import Endpoint, Exchange
+from debug_server.server.guard import cors_headers, preflight
+from debug_server.server.legacy import LegacyConnections, Link
+from debug_server.server.pace import Pace, pace_of
+from debug_server.server.protocol import current_exchange, sdk_server
+from debug_server.server.service import Service, parse_message
+from debug_server.server.wire import ReaderStalled, Wire, rpc_refusal
+from debug_server.settings import limit_variable
+from debug_server.spec import INTERNAL_ERROR, INVALID_REQUEST, LEGACY_VERSIONS, PARSE_ERROR
+from debug_server.variants.context import Incoming
+from debug_server.variants.points import REQUEST
+from debug_server.variants.steps import JSON_TYPE, SSE_TYPE, Delivery
+
+_BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+
+
+class HttpTransport:
+    _legacy: LegacyConnections
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._server = sdk_server(service, lambda sdk: sdk.request.scope["exchange"])  # type: ignore[union-attr]
+        # These serve modern requests, and legacy ones that come with no handshake.
+        self._in_json, self._in_stream = (
+            StreamableHTTPSessionManager(
+                self._server, json_response=in_json, stateless=True, max_request_body_size=service.limits.request_bytes
+            )
+            for in_json in (True, False)
+        )
+        self._open_streams = 0
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self._in_json.run(), self._in_stream.run(), anyio.create_task_group() as tasks:
+            self._legacy = LegacyConnections(self._server, tasks, self._service.limits)
+            yield
+            tasks.cancel_scope.cancel()
+
+    async def serve(
+        self, endpoint: Endpoint, headers: dict[str, str], scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        body, too_large = await _read_body(headers, receive, self._service.limits.request_bytes)
+        query = scope["query_string"]
+        request = Incoming(scope["method"], headers, parse_message(body), query.decode("latin-1"))
+        link = self._legacy.get(headers.get("mcp-session-id", ""))
+        exchange = scope["exchange"] = self._service.begin(
+            endpoint,
+            request,
+            body,
+            link.connection if link else None,
+            peer=scope["client"][0] if scope.get("client") else "",
+            target=scope["path"] + ("?" + mask_query(query).decode("latin-1") if query else ""),
+            masked_headers=mask_headers(scope["headers"]),
+        )
+        wire = Wire(self._service, exchange, send, cors_headers(headers))
+        pace = pace_of(exchange)
+        exchange.can_stream = pace is Pace.STREAM
+
+        async def respond() -> None:
+            refusal = self._too_large() if too_large else self._early_answer(exchange, body, link)
+            if refusal is None:
+                refusal = await self._through_sdk(exchange, link, scope, _replay(body, receive, wire), wire)
+            if refusal is not None:
+                await wire.play(refusal)
+
+        try:
+            try:
+                await (respond() if pace is Pace.PROMPT else self._while_caller_stays(respond, receive, wire, request))
+            except* ReaderStalled:
+                wire.state = "cut"
+        except asyncio.CancelledError:
+            # Only a shutdown cancels the task itself, and uvicorn would print it as a crash.
+            wire.state = "stopped"
+        finally:
+            self._service.end(exchange, wire.state)
+
+    async def _while_caller_stays(
+        self, respond: Callable[[], Awaitable[None]], receive: Receive, wire: Wire, request: Incoming
+    ) -> None:
+        if self._open_streams >= (most := self._service.limits.open_streams):
+            message = f"{most} slow replies and streams are open, the limit ({limit_variable('open_streams')})."
+            await wire.play(rpc_refusal(503, INTERNAL_ERROR, message, request.message.get("id")))
+            return
+
+        async def watch() -> None:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+            # uvicorn reports a finished response as a disconnect too, and the SDK may still have work to do.
+            if wire.state != "done":
+                wire.caller_left = True
+                tasks.cancel_scope.cancel()
+
+        self._open_streams += 1
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(watch)
+                await respond()
+                tasks.cancel_scope.cancel()
+        finally:
+            self._open_streams -= 1
+
+    def _too_large(self) -> Delivery:
+        most = self._service.limits.request_bytes
+        message = f"The request body is over {most:,} bytes, the limit ({limit_variable('request_bytes')})."
+        return rpc_refusal(413, INVALID_REQUEST, message)
+
+    def _early_answer(self, exchange: Exchange, body: bytes, link: Link | None) -> Delivery | None:
+        """A variant's answer, or a refusal that the SDK would give without naming its cause, or not at all."""
+        request, variant = exchange.request, exchange.endpoint.variant
+        headers, request_id = request.headers, request.message.get("id")
+        if request.verb == "OPTIONS":
+            return preflight(headers)
+        change = variant.change(REQUEST) if variant else None
+        if change and (delivery := change(self._service.context(exchange, variant))):
+            return delivery
+        if exchange.entry.era == "legacy" and link is None:
+            if "mcp-session-id" in headers and request.method != "initialize":
+                return rpc_refusal(404, INVALID_REQUEST, "The session has ended. Send initialize again.", request_id)
+            if request.verb != "POST":
+                message = "This is an MCP endpoint: POST JSON-RPC to it. The dashboard is at /."
+                refusal = rpc_refusal(405, INVALID_REQUEST, message)
+                return Delivery(refusal.steps, 405, refusal.headers | {"allow": "POST"})
+        if request.verb != "POST":
+            return None
+        if not headers.get("content-type", "").lower().startswith(JSON_TYPE):
+            return rpc_refusal(415, INVALID_REQUEST, f"Send the header Content-Type: {JSON_TYPE}.", request_id)
+        accepted = headers.get("accept", "").lower()
+        if not any(media_type in accepted for media_type in (JSON_TYPE, "*/*", "application/*")):
+            return rpc_refusal(406, INVALID_REQUEST, f"Send the header Accept: {JSON_TYPE}, {SSE_TYPE}.", request_id)
+        if body.startswith(_BYTE_ORDER_MARKS):
+            return rpc_refusal(400, PARSE_ERROR, "The body starts with a byte order mark. Send plain UTF-8.")
+        if exchange.entry.era == "modern" and headers.get("mcp-protocol-version") in (None, *LEGACY_VERSIONS):
+            # The SDK picks the era by this header alone, and would serve the request as a legacy one.
+            rejection = classify_inbound_request(request.message, headers=headers)
+            assert isinstance(rejection, InboundLadderRejection)
+            return rpc_refusal(400, rejection.code, rejection.message, request_id, rejection.data)
+        return None
+
+    async def _through_sdk(
+        self, exchange: Exchange, link: Link | None, scope: Scope, receive: Receive, wire: Wire
+    ) -> Delivery | None:
+        request = exchange.request
+        is_request = bool(request.method) and "id" in request.message
+        if exchange.entry.era == "legacy" and request.method == "initialize" and is_request:
+            return await self._handshake(exchange, scope, receive, wire)
+        if exchange.entry.era == "modern" or link is None:
+            current_exchange.set(exchange)
+            manager = self._in_stream if exchange.can_stream else self._in_json
+            await manager.handle_request(scope, receive, wire.from_sdk)
+            return None
+        key = str(request.message["id"]) if is_request else None
+        if key in link.open_ids:
+            message = "Another request with this id is still open on this session."
+            return rpc_refusal(400, INVALID_REQUEST, message, request.message["id"])
+        link.open_ids.update([key] if key is not None else [])
+        try:
+            await link.serve(scope, receive, wire.from_sdk, stream=exchange.can_stream)
+        finally:
+            link.open_ids.discard(key)
+        if link.transport.is_terminated:
+            await self._legacy.close(link)
+        return None
+
+    async def _handshake(self, exchange: Exchange, scope: Scope, receive: Receive, wire: Wire) -> Delivery | None:
+        link = await self._legacy.open()
+        if link is None:
+            most = self._service.limits.connections
+            message = f"{most} sessions are busy, the limit ({limit_variable('connections')})."
+            return rpc_refusal(503, INTERNAL_ERROR, message, exchange.request.message["id"])
+        exchange.connection, exchange.entry.connection = link.connection, link.connection.id
+        # A handshake starts afresh, even if the client still sends its old session's id.
+        scope["headers"] = [pair for pair in scope["headers"] if pair[0] != b"mcp-session-id"]
+        try:
+            await link.serve(scope, receive, wire.from_sdk, stream=False)
+        finally:
+            if link.connection.stop_listening is None:
+                await self._legacy.close(link)
+        return None
+
+
+async def _read_body(headers: dict[str, str], receive: Receive, most: int) -> tuple[bytes, bool]:
+    """The body as far as it was read, and whether it is over the limit."""
+    if int(headers.get("content-length", 0)) > most:
+        return b"", True
+    chunks, size = [], 0
+    while True:
+        message = await receive()
+        chunks.append(message.get("body", b""))
+        size += len(chunks[-1])
+        if size > most or not message.get("more_body"):
+            return b"".join(chunks), size > most
+
+
+def _replay(body: bytes, receive: Receive, wire: Wire) -> Receive:
+    unread = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        if unread:
+            return unread.pop()
+        message = await receive()
+        wire.caller_left = message["type"] == "http.disconnect" and wire.state != "done"
+        return message
+
+    return replay

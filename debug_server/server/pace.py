@@ -1,0 +1,40 @@
+"""Tells from a request, before the SDK reads it, what its reply will need from the transport."""
+
+from enum import Enum, auto
+
+from debug_server.server.exchange import Exchange
+from debug_server.server.resources import variant_of_view
+from debug_server.variants import CATALOGUE
+from debug_server.variants.context import member
+from debug_server.variants.points import DELIVERY, FLOW
+
+
+class Pace(Enum):
+    # One small JSON body, at once.
+    PROMPT = auto()
+    # One body, but late, large or oddly delivered: the caller may leave first.
+    SLOW = auto()
+    # A stream, which can carry notifications and requests.
+    STREAM = auto()
+
+
+def pace_of(exchange: Exchange) -> Pace:
+    request, endpoint = exchange.request, exchange.endpoint
+    if request.verb == "GET" or request.method == "subscriptions/listen":
+        return Pace.STREAM
+    if request.method == "resources/read" and variant_of_view(exchange.entry.name):
+        return Pace.SLOW
+    if request.method != "tools/call":
+        return Pace.SLOW if endpoint.variant else Pace.PROMPT
+
+    arguments = member(request.params, "arguments")
+    asked = arguments.get("variant")
+    variants = (endpoint.variant_of(exchange.entry.name), CATALOGUE.get(str(asked).strip().lower()) if asked else None)
+    points = {point for variant in variants if variant for point in variant.changes}
+    # SSE would have to reframe a raw result's line breaks, and a delivery variant writes the whole response itself.
+    if arguments.get("rawResult") or DELIVERY in points:
+        return Pace.SLOW
+    if arguments.get("delayMs") or FLOW in points or endpoint.is_conformance:
+        accepted = request.headers.get("accept", "").lower()
+        return Pace.STREAM if "text/event-stream" in accepted or "*/*" in accepted else Pace.SLOW
+    return Pace.SLOW if points or arguments.get("resultSize") else Pace.PROMPT

@@ -1,0 +1,159 @@
+"""The SDK's server, with our handlers behind it. The SDK validates, negotiates and frames; we give the results."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from typing import Any
+
+import anyio
+import orjson
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.subscriptions import ListenHandler
+from mcp.shared.exceptions import MCPError
+from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, event_to_notification
+from mcp_types import SubscriptionsListenRequestParams
+from mcp_types.methods import validate_client_request
+from pydantic import ValidationError
+
+from debug_server.server import resources, tools
+from debug_server.server.announcer import AudienceBus
+from debug_server.server.call import SERVER_INFO, Call, Handler
+from debug_server.server.exchange import STAND_IN, Exchange
+from debug_server.server.service import Service
+from debug_server.spec import APP_MIME_TYPE, APPS_EXTENSION, INVALID_PARAMS, MODERN_VERSION, Json
+from debug_server.variants.points import DISCOVERY
+from debug_server.variants.steps import RpcError
+
+# The SDK asks for a tool's schema by name alone, in the task of the request.
+current_exchange: ContextVar[Exchange] = ContextVar("current_exchange")
+
+_INSTRUCTIONS = "A test server. Call debug-tool to get a result of a chosen shape; all of its data is made up."
+
+
+async def _discover(call: Call) -> Json:
+    discovery = {"supportedVersions": [MODERN_VERSION], "capabilities": _capabilities(), "instructions": _INSTRUCTIONS}
+    return _as_discovered(call.cacheable(discovery), call)
+
+
+async def _listen(call: Call) -> Json:
+    listen = ListenHandler(AudienceBus(call.service.announcer, call.audience))
+    closing = await listen(call.sdk, SubscriptionsListenRequestParams.model_validate(call.params))
+    return call.complete(closing.model_dump(mode="json", by_alias=True, exclude_none=True))
+
+
+async def _set_log_level(call: Call) -> Json:
+    if call.exchange.connection is not None:
+        call.exchange.connection.log_level = call.params["level"]
+    return {}
+
+
+HANDLERS: Mapping[str, Handler] = {
+    "server/discover": _discover,
+    "subscriptions/listen": _listen,
+    "logging/setLevel": _set_log_level,
+    "tools/list": tools.list_tools,
+    "tools/call": tools.call_tool,
+    "resources/list": resources.list_resources,
+    "resources/templates/list": resources.list_templates,
+    "resources/read": resources.read_resource,
+}
+
+
+def sdk_server(service: Service, exchange_of: Callable[[ServerRequestContext[Any, Any]], Exchange]) -> Server[Any]:
+    async def dispatch(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
+        if ctx.request_id is None:
+            return await call_next(ctx)
+        call = Call(service, exchange_of(ctx), ctx)
+        entry = call.exchange.entry
+        try:
+            return await _answer(call, call_next)
+        except (RpcError, MCPError) as error:
+            entry.problem = f"error {error.code}"
+            raise MCPError(error.code, error.message, error.data) from None
+        except anyio.get_cancelled_exc_class():
+            # On HTTP a modern call is cancelled only by its caller's leaving, which the transport records.
+            if entry.state == "open" and not (call.is_modern and entry.verb):
+                entry.state = "cancelled"
+            raise
+
+    server: Server[Any] = Server(
+        SERVER_INFO["name"],
+        version=SERVER_INFO["version"],
+        instructions=_INSTRUCTIONS,
+        get_tool_input_schema=lambda name: tools.schema_for_header_check(service, current_exchange.get(), name),
+    )
+    server.middleware[:] = [dispatch]
+    return server
+
+
+async def _answer(call: Call, call_next: CallNext) -> HandlerResult:
+    sdk = call.sdk
+    if sdk.method == "initialize":
+        return _initialize(call, await call_next(sdk))
+    handler = HANDLERS.get(sdk.method)
+    if handler is None or not _is_valid_in_this_era(sdk):
+        return await call_next(sdk)
+    result = await handler(call)
+    call.exchange.result = result if isinstance(result, bytes) else orjson.dumps(result)
+    return STAND_IN
+
+
+def _is_valid_in_this_era(sdk: ServerRequestContext[Any, Any]) -> bool:
+    """False for a method of the other era; an error that names the fields for bad params."""
+    try:
+        validate_client_request(sdk.method, sdk.protocol_version, sdk.params)
+    except KeyError:
+        return False
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, problem['loc']))[:200]}: {problem['msg']}" for problem in error.errors()[:3])
+        raise RpcError(INVALID_PARAMS, f"Invalid params for {sdk.method}. {'; '.join(problems)}") from None
+    return True
+
+
+def _initialize(call: Call, negotiated: HandlerResult) -> Json:
+    assert isinstance(negotiated, dict)
+    exchange = call.exchange
+    if (connection := exchange.connection) is not None:
+        connection.client, connection.version = exchange.entry.client, negotiated["protocolVersion"]
+        connection.capabilities = exchange.capabilities
+        if connection.stop_listening is None:
+            connection.stop_listening = call.service.announcer.listen(call.audience, _LegacyListener(call))
+    return _as_discovered(negotiated | {"capabilities": _capabilities()}, call)
+
+
+def _capabilities() -> Json:
+    return {
+        "tools": {"listChanged": True},
+        "resources": {"listChanged": True},
+        "logging": {},
+        "extensions": {APPS_EXTENSION: {"mimeTypes": [APP_MIME_TYPE]}},
+    }
+
+
+def _as_discovered(result: Json, call: Call) -> Json:
+    if variant := call.exchange.endpoint.variant:
+        variant.edit(DISCOVERY, result, call.context(variant))
+    return result
+
+
+class _LegacyListener:
+    """Sends change notifications on a legacy connection's own stream, without holding up whoever announced them."""
+
+    def __init__(self, call: Call) -> None:
+        self._session = call.sdk.session
+        self._connection = call.exchange.connection
+        self._sending: dict[ServerEvent, asyncio.Task[None]] = {}
+
+    def __call__(self, event: ServerEvent) -> None:
+        assert self._connection is not None
+        unwanted = isinstance(event, ResourceUpdated) and event.uri not in self._connection.subscribed_uris
+        # One that is still on its way says all that a second would.
+        if not unwanted and event not in self._sending:
+            self._sending[event] = asyncio.create_task(self._send(event))
+
+    async def _send(self, event: ServerEvent) -> None:
+        with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
+            await self._session.send_notification(event_to_notification(event, {}))
+        del self._sending[event]

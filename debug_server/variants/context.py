@@ -1,0 +1,98 @@
+"""What a variant can know about the exchange that it changes."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import orjson
+
+from debug_server.settings import origin_of
+from debug_server.spec import APPS_EXTENSION, Era, Json
+
+
+@dataclass(slots=True)
+class Incoming:
+    """A request as it arrived. On stdio it reads as a POST with no headers."""
+
+    verb: str
+    headers: dict[str, str]
+    # The JSON-RPC message; empty if the body is anything but a JSON object.
+    message: Json
+    query: str = ""
+
+    @property
+    def method(self) -> str:
+        method = self.message.get("method")
+        return method if isinstance(method, str) else ""
+
+    @property
+    def params(self) -> Json:
+        return member(self.message, "params")
+
+    @property
+    def is_notification(self) -> bool:
+        return "method" in self.message and "id" not in self.message
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The correct reply, before a variant changes its delivery."""
+
+    id: str | int
+    result: bytes
+
+    @property
+    def body(self) -> bytes:
+        return b'{"jsonrpc":"2.0","id":%b,"result":%b}' % (orjson.dumps(self.id), self.result)
+
+
+@dataclass
+class Context:
+    request: Incoming
+    era: Era
+    version: str
+    # What the client declared, in this request or in its `initialize`.
+    capabilities: Json
+    # This server's own address, and the MCP URL in use. Both are empty on stdio.
+    address: str
+    url: str
+    # Kept between requests, apart for each run, endpoint and client.
+    recall: Callable[[], Json]
+    # The reference view's HTML, with these entries added to its config.
+    render_view: Callable[..., str]
+
+    # The rest is set during a call of the tool.
+    arguments: Json = field(default_factory=dict)
+    variant_ids: tuple[str, ...] = ()
+    # Lines that a flow leaves for the result's text.
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def origin(self) -> str:
+        return origin_of(self.address)
+
+    @property
+    def advertises_apps(self) -> bool:
+        return APPS_EXTENSION in member(self.capabilities, "extensions")
+
+    def count(self, what: str) -> int:
+        """How many times this has happened for this client, this time included."""
+        memory = self.recall()
+        memory[what] = times = int(memory.get(what, 0)) + 1
+        return times
+
+    def marker(self, channel: str) -> str:
+        """A short word that only this channel of this call carries, such as `TEXT-3F9A2C`."""
+        return f"{channel.upper()}-{hashlib.sha256(self._identity + channel.encode()).hexdigest()[:6].upper()}"
+
+    @cached_property
+    def _identity(self) -> bytes:
+        return orjson.dumps([self.variant_ids, self.arguments], option=orjson.OPT_SORT_KEYS)
+
+
+def member(parent: Json, key: str) -> Json:
+    """The object under `key`, or an empty one if the sender put anything else there."""
+    value: Any = parent.get(key)
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,51 @@
+"""The points of a correct exchange at which a variant can act, each with the type of its change."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from debug_server.spec import Json
+from debug_server.variants.context import Context, Reply
+from debug_server.variants.steps import Delivery, Flow
+
+Change = TypeVar("Change")
+
+# Edits its first argument in place, or raises `RpcError`. `orjson.Fragment` puts raw JSON text anywhere in it.
+Edit = Callable[[Json, Context], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Point(Generic[Change]):
+    name: str
+
+
+# Any request, before the SDK sees it: a delivery answers it, and None lets it through.
+REQUEST: Point[Callable[[Context], Delivery | None]] = Point("request")
+# The HTTP headers of every response, by lower-case name.
+HEADERS: Point[Edit] = Point("headers")
+# The result of `initialize` or `server/discover`.
+DISCOVERY: Point[Edit] = Point("discovery")
+# The result of `tools/list`, after TOOL.
+LISTING: Point[Edit] = Point("listing")
+
+# The tool's descriptor.
+TOOL: Point[Edit] = Point("tool")
+# The result of `resources/list`. The variant's view is the last entry.
+RESOURCES: Point[Edit] = Point("resources")
+# What happens before the view is read.
+READ_FLOW: Point[Callable[[Context], Flow]] = Point("read flow")
+# The result of `resources/read` for the view.
+VIEW: Point[Edit] = Point("view")
+
+# The parameters that the variant sets. A caller who sets one of them otherwise gets an error.
+ARGUMENTS: Point[Callable[[Context], Json]] = Point("arguments")
+# What happens during a call.
+FLOW: Point[Callable[[Context], Flow]] = Point("flow")
+# The result of `tools/call`, before padding.
+RESULT: Point[Edit] = Point("result")
+# How the reply to a call is delivered.
+DELIVERY: Point[Callable[[Reply, Context], Delivery]] = Point("delivery")
+
+CONNECTION_POINTS = frozenset({REQUEST, HEADERS, DISCOVERY, LISTING})
+VIEW_POINTS = frozenset({RESOURCES, READ_FLOW, VIEW})
+CALL_POINTS = frozenset({ARGUMENTS, FLOW, RESULT, DELIVERY})

@@ -1,0 +1,109 @@
+"""What a variant is, and the decorator that adds one to the catalogue."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, cast
+
+from debug_server.names import DEBUG_TOOL, VARIANT_VIEW_PREFIX, VIEW_URI
+from debug_server.spec import ERAS, Era, Json
+from debug_server.variants.context import Context
+from debug_server.variants.points import CALL_POINTS, CONNECTION_POINTS, VIEW_POINTS, Change, Edit, Point
+
+Legality = Literal["valid", "unusual", "violation"]
+
+VALID: dict[Era, Legality] = dict.fromkeys(ERAS, "valid")
+UNUSUAL: dict[Era, Legality] = dict.fromkeys(ERAS, "unusual")
+VIOLATION: dict[Era, Legality] = dict.fromkeys(ERAS, "violation")
+
+CATALOGUE: dict[str, "Variant"] = {}
+
+_VIEW_FAMILIES = ("view", "bridge")
+
+
+@dataclass(eq=False)
+class Variant:
+    """One named way to answer. Used as `@Variant(...).at(POINT)`; `@that.also(POINT)` adds a further change."""
+
+    id: str
+    summary: str
+    # An era that the variant cannot occur in is left out.
+    legality: Mapping[Era, Legality]
+    clause: str
+    # What a good host does.
+    expect: str
+
+    # The tool to call and the arguments to give, in order to meet the variant.
+    tool: str = DEBUG_TOOL
+    arguments: Json = field(default_factory=dict)
+    # Calls to tools whose names start with this are answered too, as `debug-tool` would answer.
+    also_answers: str | None = None
+    # The tool that the view calls unasked, to show whether the host lets it.
+    view_tries: str | None = None
+    # Parameters that would have no effect, so that setting one is an error.
+    excludes: tuple[str, ...] = ()
+    needs_http: bool = False
+    # True if a host may drop the whole listing over this one tool, which keeps it out of galleries.
+    spoils_listing: bool = False
+    can_pin: bool = False
+
+    changes: dict[Point[Any], Any] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        self.family = self.id.partition("-")[0]
+        self.can_pin |= self.family in _VIEW_FAMILIES
+
+    def at(self, point: Point[Change]) -> Callable[[Change], "Variant"]:
+        def register(change: Change) -> Variant:
+            if CATALOGUE.setdefault(self.id, self) is not self:
+                raise ValueError(f"two variants are named {self.id}")
+            self.changes[point] = change
+            return self
+
+        return register
+
+    also = at
+
+    def change(self, point: Point[Change]) -> Change | None:
+        return cast("Change | None", self.changes.get(point))
+
+    def edit(self, point: Point[Edit], target: Json, context: Context) -> None:
+        if change := self.change(point):
+            change(target, context)
+
+    @property
+    def has_own_view(self) -> bool:
+        return self.can_pin or self.view_tries is not None or not VIEW_POINTS.isdisjoint(self.changes)
+
+    @property
+    def view_uri(self) -> str:
+        """Hosts cache views by URI, so a variant that touches the view has a URI of its own."""
+        return f"{VARIANT_VIEW_PREFIX}{self.id}.html" if self.has_own_view else VIEW_URI
+
+    @property
+    def scope(self) -> Literal["call", "endpoint"]:
+        return "call" if CALL_POINTS.issuperset(self.changes) and not self.has_own_view else "endpoint"
+
+    @property
+    def in_gallery(self) -> bool:
+        return CONNECTION_POINTS.isdisjoint(self.changes) and self.tool == DEBUG_TOOL and not self.spoils_listing
+
+    @property
+    def path(self) -> str:
+        return f"/variant/{self.id}/mcp"
+
+    def describe(self) -> Json:
+        return {
+            "id": self.id,
+            "family": self.family,
+            "summary": self.summary,
+            "scope": self.scope,
+            "legality": dict(self.legality),
+            "expect": self.expect,
+            "clause": self.clause,
+            "path": self.path,
+            "tool": self.tool,
+            "arguments": self.arguments,
+            "pinnable": self.can_pin,
+            "inGallery": self.in_gallery,
+            "needsHttp": self.needs_http,
+        }
