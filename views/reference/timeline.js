@@ -32,7 +32,7 @@ export function timelinePanel(log) {
     following = atEnd || (following && list.scrollTop >= lastTop);
     lastTop = list.scrollTop;
   };
-  list.onclick = () => (following = false);
+  list.addEventListener("click", () => (following = false));
   new ResizeObserver(follow).observe(list);
 
   /** @param {Entry} entry */
