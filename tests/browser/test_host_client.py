@@ -1,0 +1,228 @@
+"""The reference host as an MCP client, judged by what a scripted server receives."""
+
+import json
+
+import pytest
+
+from debug_server.spec import APP_MIME_TYPE, APPS_EXTENSION, CLIENT_CAPABILITIES_KEY, MODERN_VERSION, VERSION_KEY
+from tests.preview.scripted import RESULT, event, tool
+from tests.support.server import wait_for
+
+pytest_plugins = ["tests.preview.host_fixtures"]
+
+
+ELICITATION = {
+    "method": "elicitation/create",
+    "params": {
+        "message": "Who?",
+        "requestedSchema": {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
+    },
+}
+
+
+def test_a_modern_call_mirrors_its_body_in_headers(host, scripted):
+    header = lambda kind, name: {"type": kind, "x-mcp-header": name}  # noqa: E731
+    properties = {
+        "a": header("string", "A"),
+        "b": {"properties": {"c": header("boolean", "C")}},
+        "d": header("string", "D"),
+    }
+    scripted.tools[:] = [
+        tool("héllo", {"properties": properties}),
+        tool("bad", {"properties": {"n": header("number", "N")}}),
+    ]
+    host.call("héllo", {"a": "Hello, 世界", "b": {"c": False}, "d": None}).expect(call="result", era="modern")
+    [call] = scripted.seen("tools/call")
+    assert {name.lower(): value for name, value in call.headers.items() if name.lower().startswith("mcp-")} == {
+        "mcp-protocol-version": MODERN_VERSION,
+        "mcp-method": "tools/call",
+        "mcp-name": "=?base64?aMOpbGxv?=",
+        "mcp-param-a": "=?base64?SGVsbG8sIOS4lueVjA==?=",
+        "mcp-param-c": "false",
+    }
+    assert call.headers["accept"] == "application/json, text/event-stream"
+    assert call.params["_meta"][VERSION_KEY] == MODERN_VERSION
+    assert call.params["_meta"][CLIENT_CAPABILITIES_KEY]["extensions"][APPS_EXTENSION]["mimeTypes"] == [APP_MIME_TYPE]
+    host.shows("notices", 'The tool "bad" is left out')
+
+
+def test_a_header_mismatch_lists_again_and_retries(host, scripted):
+    def answer(request):
+        if "mcp-param-a" in request.headers:
+            return RESULT
+        scripted.tools[:] = [tool("plain", {"properties": {"a": {"type": "string", "x-mcp-header": "A"}}})]
+        return request.reply(400, error={"code": -32020, "message": "mismatch"})
+
+    scripted.scripts["tools/call"] = answer
+    host.call(arguments={"a": "x"}).expect(call="result")
+
+
+@pytest.mark.parametrize(
+    ("refusal", "offered"),
+    [
+        (lambda request: request.raw("", 400), "2025-11-25"),
+        (lambda request: request.reply(error={"code": -32601, "message": "no"}), "2025-11-25"),
+        ({"garbage": 1}, "2025-11-25"),
+        (
+            lambda r: r.reply(400, error={"code": -32022, "message": "", "data": {"supported": ["2025-06-18"]}}),
+            "2025-06-18",
+        ),
+    ],
+)
+def test_it_falls_back_to_a_legacy_session(host, scripted, refusal, offered):
+    scripted.scripts["server/discover"] = refusal
+    host.call().expect(call="result", era="legacy")
+    posts = [request.method for request in scripted.requests if request.command == "POST"]
+    assert posts == ["server/discover", "initialize", "notifications/initialized", "tools/list", "tools/call"]
+    assert scripted.seen("initialize")[0].params["protocolVersion"] == offered
+    assert scripted.seen("tools/call")[0].headers["mcp-session-id"] == "s1"
+    host.click("connect")
+    assert scripted.wait_for("DELETE").headers["mcp-session-id"] == "s1"
+
+
+def test_a_modern_server_with_no_shared_version_gets_no_initialize(host, scripted):
+    error = {"code": -32022, "message": "", "data": {"supported": ["2099-01-01"]}}
+    scripted.scripts["server/discover"] = lambda request: request.reply(400, error=error)
+    host.call().expect(connection="failed").shows("connection-problem", "2099-01-01")
+    assert not scripted.seen("initialize")
+
+
+def test_an_expired_session_is_replaced_once(host, scripted):
+    scripted.scripts["tools/call"] = lambda r: r.raw("", 404) if r.headers["mcp-session-id"] == "s1" else RESULT
+    host.call(era="legacy").expect(call="result")
+    assert [request.headers["mcp-session-id"] for request in scripted.seen("initialize")] == [None, None]
+    scripted.scripts["tools/call"] = lambda request: request.raw("", 404)
+    host.click("call")
+    host.expect(call="failed")
+    assert len(scripted.seen("initialize")) == 3
+
+
+def test_a_legacy_stream_is_resumed_from_its_last_event(host, scripted):
+    def resume(request):
+        if request.headers["last-event-id"] != "e1":
+            return request.raw("", 405)
+        return request.stream(event(id=scripted.seen("tools/call")[0].id, result=RESULT))
+
+    scripted.scripts |= {"tools/call": lambda request: request.stream("id: e1\nretry: 10\ndata:\n\n"), "GET": resume}
+    host.call(era="legacy").expect(call="result")
+
+
+def test_pages_are_followed_through_an_empty_cursor_and_not_round_a_loop(host, scripted):
+    pages = {None: ("first", ""), "": ("second", "x"), "x": ("plain", "x")}
+    scripted.scripts["tools/list"] = lambda request: {
+        "tools": [tool(pages[request.params.get("cursor")][0])],
+        "nextCursor": pages[request.params.get("cursor")][1],
+    }
+    host.call().expect(call="result").shows("notices", "repeats the cursor")
+    assert len(scripted.seen("tools/list")) == 3
+
+
+@pytest.mark.parametrize(("ttl", "listings"), [(600_000, 1), (0, 2)])
+def test_the_list_is_kept_for_its_ttl(host, scripted, ttl, listings):
+    scripted.scripts["tools/list"]["ttlMs"] = ttl
+    host.call().expect(call="result").click("call")
+    host.expect(calls="2", call="result")
+    assert len(scripted.seen("tools/list")) == listings
+
+
+@pytest.mark.parametrize(("era", "stream"), [("modern", "subscriptions/listen"), ("legacy", "GET")])
+def test_a_list_change_reaches_the_picker_and_the_view(host, scripted, era, stream):
+    scripted.capabilities["tools"] = {"listChanged": True}
+    scripted.scripts["tools/list"]["ttlMs"] = 600_000
+    scripted.scripts[stream] = lambda request: request.stream() or request.hold()
+    host.call("show", era=era).shake_hands()
+    scripted.tools.append(tool("newcomer"))
+    scripted.wait_for(stream).write(event(method="notifications/tools/list_changed"))
+    host.shows("tool", "newcomer")
+    assert host.wait_for("notifications/tools/list_changed") == {}
+
+
+@pytest.mark.parametrize("era", ["modern", "legacy"])
+def test_cancelling_tells_the_server_and_the_view(host, scripted, era):
+    def work(request):
+        progress = {"progressToken": request.params["_meta"]["progressToken"], "progress": 1, "message": "halfway"}
+        request.stream(event(method="notifications/progress", params=progress))
+        request.write(event(method="notifications/message", params={"level": "info", "data": "<b>working</b>"}))
+        request.hold()
+
+    scripted.scripts["tools/call"] = work
+    host.call("show", era=era).shake_hands().shows("progress", "halfway")
+    host.shows("messages", "<b>working</b>")
+    host.click("cancel")
+    assert host.wait_for("ui/notifications/tool-cancelled") == {"reason": "The user cancelled the call."}
+    [call] = scripted.seen("tools/call")
+    wait_for(lambda: call.closed_by_client)
+    if era == "legacy":
+        assert scripted.wait_for("notifications/cancelled").params["requestId"] == call.id
+    else:
+        assert not scripted.seen("notifications/cancelled")
+
+
+def test_a_silent_server_meets_the_deadline(host, scripted):
+    scripted.scripts["tools/call"] = lambda request: request.hold()
+    host.call(timeout="3").expect(call="failed").shows("call-problem", "no reply within 3 s")
+    wait_for(lambda: scripted.seen("tools/call")[0].closed_by_client)
+
+
+def test_input_required_is_answered_by_the_person_in_a_new_request(host, scripted):
+    asking = {"resultType": "input_required", "inputRequests": {"who": ELICITATION}, "requestState": "opaque"}
+    scripted.scripts["tools/call"] = lambda request: RESULT if "inputResponses" in request.params else asking
+    host.call().page.get_by_test_id("answer").fill('{"name": 5}')
+    host.click("accept")
+    host.shows("question", "does not fit")
+    host.page.get_by_test_id("answer").fill('{"name": "Ada"}')
+    host.click("accept")
+    host.expect(call="result")
+    first, retry = scripted.seen("tools/call")
+    assert retry.id != first.id
+    assert retry.params["requestState"] == "opaque"
+    assert retry.params["inputResponses"] == {"who": {"action": "accept", "content": {"name": "Ada"}}}
+
+
+def test_endless_input_required_ends(host, scripted):
+    scripted.scripts["tools/call"] = {"resultType": "input_required", "inputRequests": {"who": ELICITATION}}
+    host.call(unattended="1").expect(call="failed").shows("call-problem", "still asked for input")
+
+
+def test_legacy_server_requests_are_answered_as_advertised(host, scripted):
+    def ask(request):
+        request.stream(event(id="p", method="ping") + event(id="s", method="sampling/createMessage"))
+        request.write(event(id="e", **ELICITATION))
+        scripted.wait_for("reply", 3)
+        request.write(event(id=request.id, result=RESULT))
+
+    scripted.scripts["tools/call"] = ask
+    host.call(era="legacy", unattended="1").expect(call="result")
+    replies = {request.id: request.message for request in scripted.seen("reply")}
+    assert (replies["p"]["result"], replies["e"]["result"]) == ({}, {"action": "decline"})
+    assert replies["s"]["error"]["code"] == -32601
+
+
+def test_each_broken_reply_is_named_and_the_next_call_works(host, scripted):
+    scripted.tools.append(tool("typed") | {"outputSchema": {"properties": {"n": {"type": "string"}}}})
+    broken = {
+        "not valid JSON": lambda request: request.raw("{"),
+        "an empty body": lambda request: request.raw(""),
+        'Content-Type is "text/html"': lambda request: request.raw("<p>", kind="text/html"),
+        "HTTP 502": lambda request: request.raw("<p>", 502),
+        "error -32603: boom": lambda request: request.reply(error={"code": -32603, "message": "boom"}),
+        "whose id is": lambda request: request.reply(id=str(request.id), result=RESULT),
+        "both": lambda request: request.reply(result=RESULT, error={"code": 1, "message": ""}),
+        "batch": lambda request: request.raw(json.dumps([{"jsonrpc": "2.0", "id": request.id, "result": RESULT}])),
+        "in the middle of an event": lambda request: request.stream("data: {"),
+        "connection broke": lambda request: request.raw("{", **{"content-length": "99"}),
+        "nests deeper": lambda request: request.raw("[" * 5000 + "]" * 5000),
+        "content is missing": {},
+        "no content type": {"content": [{"type": "video"}]},
+        "not base64": {"content": [{"type": "image", "data": "data:,", "mimeType": "image/png"}]},
+        "resultType": {**RESULT, "resultType": "later"},
+        "$.n is 1": RESULT,
+    }
+    host.open(tool="typed").expect(connection="connected")
+    for number, (reason, script) in enumerate(broken.items(), 1):
+        scripted.scripts["tools/call"] = script
+        host.click("call")
+        host.expect(calls=str(number), call="failed").shows("call-problem", reason)
+    scripted.scripts["tools/call"] = {"content": [], "structuredContent": {"n": "1"}}
+    host.click("call")
+    host.expect(call="result", error="")
