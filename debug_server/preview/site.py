@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import socket
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -10,15 +9,17 @@ from urllib.parse import urlencode
 
 import uvicorn
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from debug_server.client.target import Target
 from debug_server.preview.http_relay import HttpRelay
 from debug_server.preview.relay import Relay, Reply
 from debug_server.preview.stdio_relay import StdioRelay
+from debug_server.server.app import guarded
 from debug_server.server.host_page import host_page
+from debug_server.server.listen import bind, by_port, port_of
 from debug_server.server.sandbox import sandbox_app
+from debug_server.settings import Settings
 
 ADDRESS = "127.0.0.1"
 
@@ -43,14 +44,15 @@ class Site:
 async def running_site(
     target: Target, port: int = 0, sandbox_port: int = 0, say: Callable[[str], None] = lambda line: None
 ) -> AsyncIterator[Site]:
-    """Raises OSError if a port is taken. `say` gets each line that a server on stdio prints for people."""
+    """Raises SettingError if a port is taken. `say` gets each line that a server on stdio prints for people."""
     async with AsyncExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server((ADDRESS, each))) for each in (port, sandbox_port)]
-        site = Site(sockets[0].getsockname()[1], sockets[1].getsockname()[1], f"/{secrets.token_urlsafe(16)}/mcp")
+        main = stack.enter_context(bind(ADDRESS, port))
+        sandbox = stack.enter_context(bind(ADDRESS, sandbox_port, "--sandbox-port"))
+        site = Site(port_of(main), port_of(sandbox), f"/{secrets.token_urlsafe(16)}/mcp")
         relay: Relay = HttpRelay(target) if target.url else StdioRelay(target, say)
         stack.push_async_callback(relay.close)
         config = uvicorn.Config(
-            _App(site, relay, target),
+            guarded(by_port(_App(site, relay, target), sandbox, sandbox_app()), Settings()),
             lifespan="off",
             ws="none",
             proxy_headers=False,
@@ -60,7 +62,7 @@ async def running_site(
             timeout_graceful_shutdown=0,
         )
         server = _GuestServer(config)
-        serving = asyncio.create_task(server.serve(sockets))
+        serving = asyncio.create_task(server.serve([main, sandbox]))
         try:
             yield site
         finally:
@@ -78,15 +80,10 @@ class _GuestServer(uvicorn.Server):
 class _App:
     def __init__(self, site: Site, relay: Relay, target: Target) -> None:
         self._site, self._relay, self._target = site, relay, target
-        self._sandbox = sandbox_app()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        if request.headers.get("host", "").lower().partition(":")[0] not in (ADDRESS, "localhost"):
-            await PlainTextResponse("The preview answers only on localhost.", 403)(scope, receive, send)
-        elif scope["server"][1] == self._site.sandbox_port:
-            await self._sandbox(scope, receive, send)
-        elif scope["path"] == "/host":
+        if scope["path"] == "/host":
             await host_page(request, self._site.sandbox_port, self._target.label)(scope, receive, send)
         elif not secrets.compare_digest(scope["path"].encode(), self._site.endpoint.encode()):
             await Reply(send).plain(404, "Open the whole link that `debug-server preview` printed.")

@@ -2,7 +2,7 @@ import { isObject } from "../common/json-text.js";
 import { warn } from "./page/notices.js";
 import { Problem } from "./problem.js";
 import { schemaFault } from "./schema.js";
-import { descendants, isBase64, quote } from "./values.js";
+import { hasUnsafeInteger, isBase64, quote } from "./values.js";
 
 /** @import { Json } from "./values.js" */
 
@@ -132,9 +132,8 @@ function warnOfSnakeCase(result) {
 
 /** @param {Json} result */
 function warnOfRounding(result) {
-  for (const [value] of descendants(result)) {
-    if (!Number.isInteger(value) || Number.isSafeInteger(value)) continue;
-    return warn(
+  if (hasUnsafeInteger(result)) {
+    warn(
       "The result holds an integer beyond 2^53, which JavaScript may have rounded.",
       "The view gets the rounded number; the log has the digits as they were sent. Servers do better to send a string.",
     );

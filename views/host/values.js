@@ -38,6 +38,15 @@ export function* descendants(root) {
   }
 }
 
+/**
+ * Whether a parsed value holds an integer that may not be the one in its JSON text.
+ * @param {unknown} root
+ */
+export function hasUnsafeInteger(root) {
+  for (const [value] of descendants(root)) if (Number.isInteger(value) && !Number.isSafeInteger(value)) return true;
+  return false;
+}
+
 /** @param {unknown} value */
 export function isBase64(value) {
   return typeof value === "string" && value.length % 4 === 0 && !/[^A-Za-z0-9+/]/.test(value.replace(/={1,2}$/, ""));

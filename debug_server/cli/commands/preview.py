@@ -26,16 +26,15 @@ def command(
 ) -> None:
     """Open a server's views in the reference host. With no server, it shows debug-server's own view."""
     import asyncio
-    import os
+
+    from debug_server.settings import SettingError
 
     target = read_target(words, header) if words else make_target(_OWN_SERVER, header)
     query = {} if words else {"tool": "debug-tool", "call": "1"}
     try:
         asyncio.run(_serve(target, port, sandbox_port, query, open_page and sys.stdout.isatty()))
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno else str(error)
-        ports = " and ".join(str(each) for each in (port, sandbox_port) if each) or "0"
-        could_not_run(f"cannot listen on port {ports}: {reason}")
+    except SettingError as error:
+        could_not_run(str(error))
     except KeyboardInterrupt:
         pass
 

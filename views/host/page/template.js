@@ -1,7 +1,7 @@
 import { isObject } from "../../common/json-text.js";
 import { Problem } from "../problem.js";
 import { resolveReference } from "../schema.js";
-import { quote } from "../values.js";
+import { hasUnsafeInteger, quote } from "../values.js";
 
 /** @import { Json } from "../values.js" */
 
@@ -55,5 +55,8 @@ export function parseArguments(text) {
     throw new Problem(`The arguments are not valid JSON: ${/** @type {Error} */ (error).message}`);
   }
   if (!isObject(value)) throw new Problem(`The arguments are ${quote(value)}, not a JSON object.`);
+  if (/\d{16}/.test(text) && hasUnsafeInteger(value)) {
+    throw new Problem("The arguments hold an integer beyond 2^53, which a browser would round. Write it as a string.");
+  }
   return value;
 }
