@@ -15,10 +15,10 @@ from debug_server.server import guard
 from debug_server.server.exchange import Endpoint
 from debug_server.server.http import HttpTransport
 from debug_server.server.service import Service
-from debug_server.server.wire import rpc_refusal
 from debug_server.settings import Settings
 from debug_server.spec import INVALID_REQUEST
 from debug_server.variants import UnknownName, find, gallery
+from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.steps import JSON_TYPE
 
 # What is under here is harmless, and views must be able to load it from any sandbox origin.

@@ -47,7 +47,7 @@ def choose(arguments: Json, standing: Variant | None, exchange: Exchange) -> Cho
 
 def require_fit(variant: Variant, exchange: Exchange) -> None:
     era = exchange.entry.era
-    if era not in variant.legality:
+    if era not in variant.legality and not variant.invites_fallback:
         raise CannotHonour(
             f"{variant.id} can occur only in the {next(iter(variant.legality))} era, and this request is {era} "
             f"(protocol {exchange.entry.version})."

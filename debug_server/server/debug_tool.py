@@ -1,5 +1,7 @@
 """`debug-tool`: its descriptor, and a call from arguments to bytes."""
 
+import orjson
+
 from debug_server.names import DEBUG_TOOL, VIEW_URI
 from debug_server.samples.blocks import text_block
 from debug_server.server import flows
@@ -11,7 +13,7 @@ from debug_server.server.notices import add_notices
 from debug_server.server.padding import padded
 from debug_server.spec import Json
 from debug_server.variants import Variant
-from debug_server.variants.context import Context, member
+from debug_server.variants.context import Context, Reply, member
 from debug_server.variants.points import DELIVERY, FLOW, RESULT, TOOL
 from debug_server.variants.steps import CannotHonour
 
@@ -34,7 +36,7 @@ def descriptor(variant: Variant | None, context: Context, *, in_gallery: bool = 
     return tool
 
 
-async def call_debug_tool(call: Call) -> Json | bytes:
+async def call_debug_tool(call: Call) -> bytes:
     exchange = call.exchange
     standing = exchange.endpoint.variant_of(call.params["name"])
     context = call.context(standing)
@@ -57,11 +59,11 @@ async def call_debug_tool(call: Call) -> Json | bytes:
         call.service.pins.set(exchange.endpoint.run, choice.shown)
     for variant in choice.in_force:
         if deliver := variant.change(DELIVERY):
-            exchange.deliver = (deliver, context)
+            exchange.delivery = deliver(Reply(exchange.request.message["id"], result), context)
     return result
 
 
-def _result(choice: Choice, context: Context, call: Call) -> Json | bytes:
+def _result(choice: Choice, context: Context, call: Call) -> bytes:
     result = call.complete(tool_result(context))
     result["content"][:0] = map(text_block, context.remarks)
     add_notices(result, choice, context.arguments["pin"], call)
@@ -69,7 +71,7 @@ def _result(choice: Choice, context: Context, call: Call) -> Json | bytes:
         variant.edit(RESULT, result, context)
     if result.get("isError") is True:
         call.exchange.entry.problem = "isError"
-    return padded(result, context) if context.arguments["resultSize"] else result
+    return padded(result, context) if context.arguments["resultSize"] else orjson.dumps(result)
 
 
 def _added_parameters(variant: Variant | None, context: Context) -> Json:

@@ -15,7 +15,7 @@ from debug_server.spec import (
     Json,
 )
 from debug_server.variants import Variant
-from debug_server.variants.context import Context, Incoming, Reply, member
+from debug_server.variants.context import Incoming, member
 from debug_server.variants.steps import Delivery
 
 # The SDK carries this in place of a result, and the transport splices the real bytes in. So the SDK cannot repair,
@@ -82,14 +82,8 @@ class Exchange:
 
     # Set by the handler, for the transport.
     result: bytes | None = None
-    deliver: tuple[Callable[[Reply, Context], Delivery], Context] | None = None
+    delivery: Delivery | None = None
     reserved_bytes: int = 0
-
-    def planned_delivery(self) -> Delivery | None:
-        if self.deliver is None or self.result is None:
-            return None
-        change, context = self.deliver
-        return change(Reply(self.request.message["id"], self.result), context)
 
     def spliced(self, data: bytes) -> list[bytes]:
         """What the SDK wrote, in pieces, with the result in place of its stand-in."""

@@ -16,10 +16,11 @@ from debug_server.server.legacy import LegacyConnections, Link
 from debug_server.server.pace import Pace, pace_of
 from debug_server.server.protocol import current_exchange, sdk_server
 from debug_server.server.service import Service, parse_message
-from debug_server.server.wire import ReaderStalled, Wire, rpc_refusal
+from debug_server.server.wire import ReaderStalled, Wire
 from debug_server.settings import limit_variable
 from debug_server.spec import INTERNAL_ERROR, INVALID_REQUEST, LEGACY_VERSIONS, PARSE_ERROR
 from debug_server.variants.context import Incoming
+from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.points import REQUEST
 from debug_server.variants.steps import JSON_TYPE, SSE_TYPE, Delivery
 
@@ -130,8 +131,7 @@ class HttpTransport:
                 return rpc_refusal(404, INVALID_REQUEST, "The session has ended. Send initialize again.", request_id)
             if request.verb != "POST":
                 message = "This is an MCP endpoint: POST JSON-RPC to it. The dashboard is at /."
-                refusal = rpc_refusal(405, INVALID_REQUEST, message)
-                return Delivery(refusal.steps, 405, refusal.headers | {"allow": "POST"})
+                return rpc_refusal(405, INVALID_REQUEST, message, headers={"allow": "POST"})
         if request.verb != "POST":
             return None
         if not headers.get("content-type", "").lower().startswith(JSON_TYPE):

@@ -115,12 +115,13 @@ def _is_valid_in_this_era(sdk: ServerRequestContext[Any, Any]) -> bool:
 def _initialize(call: Call, negotiated: HandlerResult) -> Json:
     assert isinstance(negotiated, dict)
     exchange = call.exchange
+    result = _as_discovered(negotiated | {"capabilities": _capabilities()}, call)
     if (connection := exchange.connection) is not None:
-        connection.client, connection.version = exchange.entry.client, negotiated["protocolVersion"]
+        connection.client, connection.version = exchange.entry.client, result["protocolVersion"]
         connection.capabilities = exchange.capabilities
         if connection.stop_listening is None:
             connection.stop_listening = call.service.announcer.listen(call.audience, _LegacyListener(call))
-    return _as_discovered(negotiated | {"capabilities": _capabilities()}, call)
+    return result
 
 
 def _capabilities() -> Json:

@@ -73,7 +73,7 @@ class Service:
 
     def end(self, exchange: Exchange, state: State) -> None:
         self._reserved_bytes -= exchange.reserved_bytes
-        exchange.reserved_bytes, exchange.result = 0, None
+        exchange.reserved_bytes, exchange.result, exchange.delivery = 0, None, None
         self.journal.close(exchange.entry, state)
 
     def context(self, exchange: Exchange, variant: Variant | None = None) -> Context:

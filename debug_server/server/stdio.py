@@ -17,10 +17,10 @@ from debug_server.names import DEFAULT_RUN
 from debug_server.server.exchange import Connection, Exchange
 from debug_server.server.protocol import sdk_server
 from debug_server.server.service import Service, parse_message
-from debug_server.server.wire import rpc_refusal
 from debug_server.settings import limit_variable
 from debug_server.spec import INVALID_REQUEST, PARSE_ERROR, Json
 from debug_server.variants.context import Incoming, member
+from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.points import REQUEST
 from debug_server.variants.steps import Delivery, Wait
 
@@ -104,8 +104,8 @@ class Pipe:
         exchange = None if "method" in message else self._open.pop(_id_of(message), None)
         if exchange is None:
             self._write_aside(line, message)
-        elif delivery := exchange.planned_delivery():
-            self._tasks.start_soon(self._play, exchange, delivery)
+        elif exchange.delivery is not None:
+            self._tasks.start_soon(self._play, exchange, exchange.delivery)
         else:
             await self._play(exchange, Delivery(exchange.spliced(line)))
 

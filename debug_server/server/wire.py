@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 import anyio
 import anyio.lowlevel
-import orjson
 from starlette.types import Message, Send
 
 from debug_server.journal.entries import State
 from debug_server.journal.masking import mask_headers
 from debug_server.server.exchange import Exchange
 from debug_server.server.service import Service
-from debug_server.spec import Json
 from debug_server.variants.points import HEADERS
 from debug_server.variants.steps import SSE_TYPE, Cut, Delivery, Wait
 
@@ -22,14 +20,6 @@ _SLICE_BYTES = 256 * 1024
 
 class ReaderStalled(Exception):
     """The caller has stopped reading, and holds a large reply in memory."""
-
-
-def rpc_refusal(status: int, code: int, message: str, request_id: object = None, data: Json | None = None) -> Delivery:
-    reply: Json = {"jsonrpc": "2.0"}
-    if isinstance(request_id, str) or (type(request_id) is int and abs(request_id) < 2**63):
-        reply["id"] = request_id
-    reply["error"] = {"code": code, "message": message} | ({"data": data} if data else {})
-    return Delivery([orjson.dumps(reply)], status)
 
 
 class Wire:
@@ -57,8 +47,8 @@ class Wire:
         data, head = message.get("body", b""), self._held_head
         pieces = self._exchange.spliced(data)
         if head is not None:
-            if len(pieces) > 1 and (delivery := self._exchange.planned_delivery()):
-                await self.play(delivery)
+            if len(pieces) > 1 and self._exchange.delivery is not None:
+                await self.play(self._exchange.delivery)
                 return
             length = (b"content-length", b"%d" % sum(map(len, pieces)))
             await self._start(head["status"], [length if pair[0] == length[0] else pair for pair in head["headers"]])
@@ -88,7 +78,9 @@ class Wire:
         variant = self._exchange.endpoint.variant
         if variant is not None and HEADERS in variant.changes:
             fields = {name.decode(): value.decode("latin-1") for name, value in headers}
+            fields[":status"] = str(status)
             variant.edit(HEADERS, fields, self._service.context(self._exchange, variant))
+            status = int(fields.pop(":status"))
             headers = _encoded(fields)
         await self._send({"type": "http.response.start", "status": status, "headers": headers})
         self._exchange.entry.status = status

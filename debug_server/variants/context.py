@@ -10,6 +10,7 @@ import orjson
 
 from debug_server.settings import origin_of
 from debug_server.spec import APPS_EXTENSION, Era, Json
+from debug_server.variants.framing import id_json
 
 
 @dataclass(slots=True)
@@ -45,7 +46,11 @@ class Reply:
 
     @property
     def body(self) -> bytes:
-        return b'{"jsonrpc":"2.0","id":%b,"result":%b}' % (orjson.dumps(self.id), self.result)
+        return orjson.dumps(self.envelope)
+
+    @property
+    def envelope(self) -> Json:
+        return {"jsonrpc": "2.0", "id": id_json(self.id), "result": orjson.Fragment(self.result)}
 
 
 @dataclass

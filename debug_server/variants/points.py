@@ -21,7 +21,7 @@ class Point(Generic[Change]):
 
 # Any request, before the SDK sees it: a delivery answers it, and None lets it through.
 REQUEST: Point[Callable[[Context], Delivery | None]] = Point("request")
-# The HTTP headers of every response, by lower-case name.
+# The HTTP headers of every response, by lower-case name, with its status under `:status`.
 HEADERS: Point[Edit] = Point("headers")
 # The result of `initialize` or `server/discover`.
 DISCOVERY: Point[Edit] = Point("discovery")

@@ -15,6 +15,18 @@ VALID: dict[Era, Legality] = dict.fromkeys(ERAS, "valid")
 UNUSUAL: dict[Era, Legality] = dict.fromkeys(ERAS, "unusual")
 VIOLATION: dict[Era, Legality] = dict.fromkeys(ERAS, "violation")
 
+# For `excludes`, where a variant sends nothing of the result.
+RESULT_PARAMETERS = (
+    "contentType",
+    "multipleBlocks",
+    "includeStructuredContent",
+    "includeMeta",
+    "simulateError",
+    "resultSize",
+    "sizeIn",
+    "rawResult",
+)
+
 CATALOGUE: dict[str, "Variant"] = {}
 
 _VIEW_FAMILIES = ("view", "bridge")
@@ -45,11 +57,14 @@ class Variant:
     # True if a host may drop the whole listing over this one tool, which keeps it out of galleries.
     spoils_listing: bool = False
     can_pin: bool = False
+    # True if a host may fall back from the variant's era to the other one, where it is then served as usual.
+    invites_fallback: bool = False
 
     changes: dict[Point[Any], Any] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.family = self.id.partition("-")[0]
+        self.needs_http |= self.family in ("sse", "http")
         self.can_pin |= self.family in _VIEW_FAMILIES
 
     def at(self, point: Point[Change]) -> Callable[[Change], "Variant"]:

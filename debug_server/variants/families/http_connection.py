@@ -1,0 +1,136 @@
+"""HTTP behaviour of the whole endpoint: redirects, notifications, the GET stream, CORS and sessions."""
+
+from debug_server.names import DEBUG_TOOL
+from debug_server.spec import INVALID_REQUEST, LEGACY_VERSION, SILENT, Json, core_clause
+from debug_server.variants.context import Context
+from debug_server.variants.framing import rpc_refusal
+from debug_server.variants.points import HEADERS, REQUEST
+from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
+from debug_server.variants.steps import Delivery
+
+SENDING = core_clause("basic/transports/streamable-http#sending-messages")
+LISTENING = core_clause("basic/transports#listening-for-messages-from-the-server", LEGACY_VERSION)
+SESSIONS = core_clause("basic/transports#session-management", LEGACY_VERSION)
+
+CARRIES_ON = "Carries on, and delivers the result of the call."
+WITHOUT_STREAM = "Carries on without the stream, does not retry it in a loop, and delivers the result of the call."
+
+_REDIRECTED = "redirected=1"
+
+
+@Variant(
+    "http-redirect",
+    "Each request is redirected by 307 to the same endpoint with a query added.",
+    UNUSUAL,
+    SILENT,
+    expect="Follows it with the same method, headers and body, or says that it does not follow redirects.",
+).at(REQUEST)
+def redirect(context: Context) -> Delivery | None:
+    if _REDIRECTED in context.request.query.split("&"):
+        return None
+    return Delivery([], 307, {"location": f"{context.url}?{_REDIRECTED}"})
+
+
+@Variant(
+    "http-redirect-loop",
+    "Each request is redirected by 307 to the very same address.",
+    VIOLATION,
+    SENDING,
+    expect="Gives up after a few hops, and says why.",
+).at(REQUEST)
+def redirect_loop(context: Context) -> Delivery:
+    return Delivery([], 307, {"location": context.url})
+
+
+@Variant("http-notification-200", "A notification gets 200 in place of 202.", VIOLATION, SENDING, CARRIES_ON).at(
+    HEADERS
+)
+def notification_200(headers: Json, context: Context) -> None:
+    if headers[":status"] == "202":
+        headers[":status"] = "200"
+
+
+@Variant("http-notification-204", "A notification gets 204 in place of 202.", VIOLATION, SENDING, CARRIES_ON).at(
+    HEADERS
+)
+def notification_204(headers: Json, context: Context) -> None:
+    if headers[":status"] == "202":
+        headers[":status"] = "204"
+        headers.pop("content-length", None)
+
+
+@Variant(
+    "http-get-200",
+    "The GET for the listening stream gets 200 and a web page.",
+    {"legacy": "violation"},
+    LISTENING,
+    WITHOUT_STREAM,
+).at(REQUEST)
+def get_200(context: Context) -> Delivery | None:
+    page = b"<!doctype html><title>debug-server</title><p>A page, where a stream or 405 belongs."
+    return _on_get(context, Delivery([page], headers={"content-type": "text/html"}))
+
+
+@Variant(
+    "http-get-404",
+    "The GET for the listening stream gets 404 in place of 405, which reads like an ended session.",
+    {"legacy": "violation"},
+    LISTENING,
+    WITHOUT_STREAM,
+).at(REQUEST)
+def get_404(context: Context) -> Delivery | None:
+    return _on_get(context, Delivery([b"Not Found"], 404, {"content-type": "text/plain"}))
+
+
+@Variant(
+    "http-get-405", "The server offers no listening stream: GET gets 405.", {"legacy": "valid"}, LISTENING, CARRIES_ON
+).at(REQUEST)
+def get_405(context: Context) -> Delivery | None:
+    return _on_get(context, Delivery([], 405, {"allow": "POST, DELETE"}))
+
+
+def _on_get(context: Context, delivery: Delivery) -> Delivery | None:
+    return delivery if context.request.verb == "GET" else None
+
+
+@Variant(
+    "http-no-cors",
+    "No response has CORS headers, so a client that runs in a web page can read none.",
+    UNUSUAL,
+    SILENT,
+    expect="In a page, says that the server cannot be reached and suggests CORS; elsewhere, notices nothing.",
+).at(HEADERS)
+def no_cors(headers: Json, context: Context) -> None:
+    for name in [name for name in headers if name.startswith("access-control-")]:
+        del headers[name]
+
+
+@Variant(
+    "http-no-session", "The server is stateless, and gives no session id.", {"legacy": "valid"}, SESSIONS, CARRIES_ON
+).at(HEADERS)
+def no_session(headers: Json, context: Context) -> None:
+    headers.pop("mcp-session-id", None)
+
+
+@Variant(
+    "http-session-expired",
+    "The session ends at its first call of the tool, with 404. The client's next session lasts.",
+    {"legacy": "valid"},
+    SESSIONS,
+    expect="Starts a new session by initialize, without the old id, and can then make the call.",
+).at(REQUEST)
+def session_expired(context: Context) -> Delivery | None:
+    request, memory = context.request, context.recall()
+    session = request.headers.get("mcp-session-id")
+    is_the_call = request.method == "tools/call" and request.params.get("name") == DEBUG_TOOL
+    if session is None:
+        message = "http-session-expired needs a session to end. Send initialize first."
+        return rpc_refusal(400, INVALID_REQUEST, message, request.message.get("id")) if is_the_call else None
+    # By turns, sessions end and last. Only the latest are remembered.
+    ends: dict[str, bool] = memory.setdefault("session ends", {})
+    if is_the_call and session not in ends:
+        ends[session] = context.count("sessions") % 2 == 1
+        memory["session ends"] = dict(list(ends.items())[-100:])
+    if ends.get(session):
+        return rpc_refusal(404, INVALID_REQUEST, "The session has ended.", request.message.get("id"))
+    return None

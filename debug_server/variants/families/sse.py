@@ -1,0 +1,163 @@
+"""The reply as a stream of server-sent events: legal framings, then streams that end or linger wrongly."""
+
+import hashlib
+
+from debug_server.samples.blocks import text_block
+from debug_server.spec import LEGACY_VERSION, Era, Json, core_clause
+from debug_server.variants.context import Context, Reply
+from debug_server.variants.framing import event, stream, trickle
+from debug_server.variants.points import DELIVERY, RESULT
+from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Legality, Variant
+from debug_server.variants.steps import HANG, Cut, Delivery, Wait
+
+SENDING = core_clause("basic/transports/streamable-http#sending-messages")
+RECEIVING = core_clause("basic/transports/streamable-http#receiving-messages")
+LEGACY_SENDING = core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION)
+EVENT_STREAMS = "https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation"
+
+DELIVERS = "Delivers the result intact."
+FAILS_PROMPTLY = "Fails the call when the stream ends, without waiting for a timeout, and can make the next call."
+
+# The legacy text says only that a stream should come to a response. The modern one leaves JSON-RPC's must in force.
+UNANSWERED: dict[Era, Legality] = {"legacy": "unusual", "modern": "violation"}
+
+_SPLIT_CHARACTER = "🦉"
+
+
+@Variant("sse-plain", "The reply is one event, in place of a JSON body.", VALID, SENDING, DELIVERS).at(DELIVERY)
+def plain(reply: Reply, context: Context) -> Delivery:
+    return stream(event(reply.body))
+
+
+@Variant("sse-crlf", "Lines end in CR LF.", VALID, EVENT_STREAMS, DELIVERS).at(DELIVERY)
+def crlf(reply: Reply, context: Context) -> Delivery:
+    return stream(event(reply.body, newline=b"\r\n"))
+
+
+@Variant("sse-cr", "Lines end in CR alone.", UNUSUAL, EVENT_STREAMS, DELIVERS).at(DELIVERY)
+def cr(reply: Reply, context: Context) -> Delivery:
+    return stream(event(reply.body, newline=b"\r"))
+
+
+@Variant("sse-multiline", "The JSON is spread over several data lines.", VALID, EVENT_STREAMS, DELIVERS).at(DELIVERY)
+def multiline(reply: Reply, context: Context) -> Delivery:
+    head = Reply(reply.id, b"").body[:-1]
+    return stream(event(b"\n".join((b"{", head[1:], reply.result, b"}"))))
+
+
+@Variant("sse-comments", "Comment lines stand before and inside the event.", VALID, RECEIVING, DELIVERS).at(DELIVERY)
+def comments(reply: Reply, context: Context) -> Delivery:
+    return stream(b": keep-alive\n\n", b":\n\n", b"event: message\n: inside the event\n" + event(reply.body, name=None))
+
+
+@Variant(
+    "sse-priming",
+    "An event with an id and empty data comes first, as 2025-11-25 recommends. Older clients parse it as JSON.",
+    {"legacy": "valid", "modern": "unusual"},
+    LEGACY_SENDING,
+    expect="Skips the empty event and delivers the result intact.",
+).at(DELIVERY)
+def priming(reply: Reply, context: Context) -> Delivery:
+    # An event's id must be unique in its session, as a request's is.
+    stream_id = hashlib.sha256(repr(reply.id).encode()).hexdigest()[:12].encode()
+    return stream(b"id: %b-0\ndata: \n\n" % stream_id, b"id: %b-1\n" % stream_id + event(reply.body))
+
+
+@Variant("sse-no-event-name", "The event has no event line, which means message.", VALID, EVENT_STREAMS, DELIVERS).at(
+    DELIVERY
+)
+def no_event_name(reply: Reply, context: Context) -> Delivery:
+    return stream(event(reply.body, name=None))
+
+
+@Variant("sse-no-space", "No space follows the colon of the data line.", VALID, EVENT_STREAMS, DELIVERS).at(DELIVERY)
+def no_space(reply: Reply, context: Context) -> Delivery:
+    return stream(event(reply.body, field=b"data:"))
+
+
+@Variant("sse-bom", "The stream opens with a byte order mark.", UNUSUAL, EVENT_STREAMS, DELIVERS).at(DELIVERY)
+def bom(reply: Reply, context: Context) -> Delivery:
+    return stream(b"\xef\xbb\xbf" + event(reply.body, name=None))
+
+
+@Variant(
+    "sse-other-event",
+    "An event named ping, whose data is not JSON, comes before the reply.",
+    UNUSUAL,
+    EVENT_STREAMS,
+    expect="Skips the event that is not a message, and delivers the result intact.",
+).at(DELIVERY)
+def other_event(reply: Reply, context: Context) -> Delivery:
+    return stream(event(b"still here", name=b"ping"), event(reply.body))
+
+
+@Variant(
+    "sse-split-utf8",
+    "The stream pauses in the middle of a four-byte character.",
+    VALID,
+    EVENT_STREAMS,
+    expect="Delivers the character whole, with no replacement character.",
+).at(DELIVERY)
+def split_utf8(reply: Reply, context: Context) -> Delivery:
+    data = event(reply.body)
+    middle = data.rindex(_SPLIT_CHARACTER.encode()) + 2
+    return stream(data[:middle], Wait(0.2), data[middle:])
+
+
+@split_utf8.also(RESULT)
+def _(result: Json, context: Context) -> None:
+    result["content"].append(text_block(f"An owl, sent in two halves: {_SPLIT_CHARACTER}"))
+
+
+@Variant("sse-trickle", "The event arrives in 20 pieces over two seconds.", VALID, EVENT_STREAMS, DELIVERS).at(DELIVERY)
+def slow_event(reply: Reply, context: Context) -> Delivery:
+    return stream(*trickle(event(reply.body), seconds=2))
+
+
+@Variant(
+    "sse-no-reply",
+    "The stream ends cleanly, with no reply in it.",
+    UNANSWERED,
+    LEGACY_SENDING,
+    FAILS_PROMPTLY,
+    excludes=RESULT_PARAMETERS,
+).at(DELIVERY)
+def no_reply(reply: Reply, context: Context) -> Delivery:
+    return stream(b": no reply follows\n\n")
+
+
+@Variant("sse-cut", "The connection closes halfway through the event.", UNANSWERED, LEGACY_SENDING, FAILS_PROMPTLY).at(
+    DELIVERY
+)
+def cut(reply: Reply, context: Context) -> Delivery:
+    data = event(reply.body)
+    return stream(data[: len(data) // 2], Cut())
+
+
+@Variant(
+    "sse-unterminated",
+    "The stream ends without the blank line that completes its event, so a parser must discard the event.",
+    UNANSWERED,
+    EVENT_STREAMS,
+    FAILS_PROMPTLY,
+).at(DELIVERY)
+def unterminated(reply: Reply, context: Context) -> Delivery:
+    return stream(event(reply.body)[:-1])
+
+
+@Variant(
+    "sse-not-sse", "The type is text/event-stream, but the body is bare JSON.", VIOLATION, SENDING, FAILS_PROMPTLY
+).at(DELIVERY)
+def not_sse(reply: Reply, context: Context) -> Delivery:
+    return stream(reply.body)
+
+
+@Variant(
+    "sse-stays-open",
+    "The stream stays open after the reply.",
+    UNUSUAL,
+    RECEIVING,
+    expect="Delivers the result as soon as it has come, without waiting for the stream to end.",
+).at(DELIVERY)
+def stays_open(reply: Reply, context: Context) -> Delivery:
+    return stream(event(reply.body), HANG)
