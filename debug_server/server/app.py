@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from debug_server.journal.outputs import say
 from debug_server.names import DEFAULT_RUN
+from debug_server.probe_paths import PROBE_PREFIX
 from debug_server.server import guard
 from debug_server.server.exchange import Endpoint
 from debug_server.server.http import HttpTransport
@@ -20,9 +21,6 @@ from debug_server.spec import INVALID_REQUEST
 from debug_server.variants import UnknownName, find, gallery
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.steps import JSON_TYPE
-
-# What is under here is harmless, and views must be able to load it from any sandbox origin.
-PROBE_PREFIX = "/probe/"
 
 _MCP_PATH = re.compile(r"(?:/run/([^/]*))?(?:/(variant|gallery)/([^/]*)|/(conformance))?/mcp/?")
 _RUN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
