@@ -4,6 +4,7 @@ import gc
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from urllib.parse import quote
 
 import anyio
 
@@ -65,12 +66,12 @@ def _banner(settings: Settings) -> str:
     local = f"http://{f'[{name}]' if ':' in name else name}:{settings.port}"
     url = f"{settings.public_url or local}/mcp"
     in_force = f"{find(settings.variant).id} is in force" if settings.variant else "known-good"
-    with_token = f"/?token={settings.token}"
+    with_token = f"/?token={quote(settings.token, safe='', errors='surrogateescape')}"
     rows = [
         ("MCP endpoint", f"{local}/mcp  ({in_force})"),
         ("Public endpoint", settings.public_url and url),
         ("One variant", f"{local}/variant/<id>/mcp  (`debug-server variants` lists all {len(CATALOGUE)})"),
-        ("Dashboard", local + ("/" if is_loopback(settings.host) else with_token)),
+        ("Dashboard", local + ("/" if is_loopback(settings.host) and not settings.public_url else with_token)),
         ("  from elsewhere", (settings.public_url or local) + with_token),
         ("Your view", settings.view),
     ]
