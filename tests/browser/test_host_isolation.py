@@ -109,3 +109,11 @@ def test_an_unreachable_sandbox_is_named_with_its_fix(host):
     port = host.site.sandbox_port
     host.page.route(lambda url: url.startswith(f"http://127.0.0.1:{port}/"), lambda route: route.abort())
     host.call("show").expect(view="unreachable", call="result").shows("view-problem", f"-p 127.0.0.1:{port}:{port}")
+
+
+def test_a_previewed_view_cannot_read_a_running_servers_journal(host, scripted, server):
+    declare(scripted, csp={"connectDomains": [server.url]})
+    host.call("show").shake_hands()
+    assert host.view.evaluate(FETCHES, f"{server.url}/healthz") is True
+    for path in ("/api/runs", "/api/runs/default/journal", "/host"):
+        assert host.view.evaluate(READS, [server.url + path, {}]) == "blocked"

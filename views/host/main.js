@@ -74,7 +74,10 @@ async function start() {
 }
 
 function waitForClick() {
-  warn("A link from another site led here, so nothing has been called.", "Check the arguments, then press Call.");
+  warn(
+    "This link may have come from another site, so nothing has been called.",
+    "Check the arguments, then press Call.",
+  );
   setStatus({ call: "needs-click" });
 }
 
