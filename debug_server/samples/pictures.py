@@ -1,6 +1,7 @@
 """Small pictures that show a line of text."""
 
 import colorsys
+import html
 import io
 import zlib
 from functools import cache, lru_cache
@@ -36,6 +37,31 @@ def encode(image: "Image", image_format: str, **options: object) -> bytes:
 @lru_cache(maxsize=256)
 def png(label: str, number: int = 0) -> bytes:
     return encode(picture(label, number), "PNG", compress_level=1)
+
+
+def in_format(label: str, image_format: str, **options: object) -> bytes:
+    """The picture in any format that Pillow writes."""
+    return encode(picture(label).convert("RGB"), image_format, **options)
+
+
+def wide_png(label: str, width: int) -> bytes:
+    """The label again and again, large enough to read after a host has scaled the picture down."""
+    tile = picture(label)
+    tile = tile.resize((tile.width * 4, tile.height * 4))
+    strip = tile.crop((0, 0, width, tile.height))
+    for left in range(tile.width, width, tile.width):
+        strip.paste(tile, (left, 0))
+    return encode(strip, "PNG")
+
+
+def svg(label: str) -> bytes:
+    width, height = len(label) * _CELL[0] + 2 * _MARGIN, _CELL[1] + 2 * _MARGIN
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">'
+        '<rect width="100%" height="100%" fill="#215283"/>'
+        '<text x="50%" y="50%" fill="#fff" font-family="monospace" font-size="24" text-anchor="middle" '
+        f'dominant-baseline="central">{html.escape(label)}</text></svg>'
+    ).encode()
 
 
 @cache

@@ -1,0 +1,153 @@
+"""Image blocks: real pictures that show their marker, and blocks with one field wrong."""
+
+from collections.abc import Callable
+
+from debug_server.samples.blocks import image_block
+from debug_server.samples.pictures import in_format, png, svg, wide_png
+from debug_server.spec import Json, core_clause
+from debug_server.variants.context import Context
+from debug_server.variants.points import ARGUMENTS, RESULT
+from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.results import between_texts, fixing
+
+_IMAGE_CONTENT = core_clause("server/tools#image-content")
+_IMAGE_SCHEMA = core_clause("schema#imagecontent")
+
+_WRECKS = "Passed on to a model as it is, it can wreck the chat for good."
+_SHOWS = "Shows the picture and gives it to the model as an image, converted if need be."
+_SETS_ASIDE = "Leaves the picture out and says why, or fails this call alone; the next turn works."
+
+
+def _image(variant: Variant) -> Callable[[Callable[[str], Json]], Variant]:
+    """Registers a function from the image's marker to its block."""
+
+    def register(block: Callable[[str], Json]) -> Variant:
+        variant.at(ARGUMENTS)(fixing(contentType="image"))
+        return variant.at(RESULT)(
+            lambda result, context: between_texts(result, context, block(context.marker("image")))
+        )
+
+    return register
+
+
+@_image(Variant("result-image-jpeg", "A JPEG picture.", VALID, _IMAGE_CONTENT, expect=_SHOWS))
+def jpeg(marker: str) -> Json:
+    return image_block(in_format(marker, "JPEG", quality=90), "image/jpeg")
+
+
+@_image(Variant("result-image-webp", "A WebP picture.", VALID, _IMAGE_CONTENT, expect=_SHOWS))
+def webp(marker: str) -> Json:
+    return image_block(in_format(marker, "WEBP", lossless=True), "image/webp")
+
+
+@_image(Variant("result-image-gif", "A GIF picture.", VALID, _IMAGE_CONTENT, expect=_SHOWS))
+def gif(marker: str) -> Json:
+    return image_block(in_format(marker, "GIF"), "image/gif")
+
+
+@_image(
+    Variant(
+        "result-image-svg",
+        f"An SVG picture, a type that many model APIs refuse. {_WRECKS}",
+        UNUSUAL,
+        _IMAGE_CONTENT,
+        expect="Converts the picture, or leaves it out and says so; the next turn works.",
+    )
+)
+def scalable(marker: str) -> Json:
+    return image_block(svg(marker), "image/svg+xml")
+
+
+@_image(
+    Variant(
+        "result-image-huge",
+        f"A PNG picture 8,200 pixels wide, in a small file. {_WRECKS}",
+        UNUSUAL,
+        _IMAGE_CONTENT,
+        expect="Scales the picture down, or leaves it out and says so; the next turn works.",
+    )
+)
+def huge(marker: str) -> Json:
+    return image_block(wide_png(marker, 8_200))
+
+
+@Variant(
+    "result-image-with-structured",
+    "One PNG picture beside structuredContent, with no text.",
+    VALID,
+    _IMAGE_CONTENT,
+    expect="Gives the model the picture; structuredContent does not take its place.",
+    excludes=("includeStructuredContent",),
+).at(ARGUMENTS)
+def with_structured(context: Context) -> Json:
+    return {"contentType": "image", "multipleBlocks": False}
+
+
+@_image(
+    Variant(
+        "result-image-bad-base64",
+        f"An image's data has characters that are not base64. {_WRECKS}",
+        VIOLATION,
+        _IMAGE_SCHEMA,
+        expect=_SETS_ASIDE,
+    )
+)
+def bad_base64(marker: str) -> Json:
+    block = image_block(png(marker))
+    # They replace real data, so that a decoder which skips them still gets no picture.
+    return block | {"data": f"{block['data'][:4]}!not*base64!{block['data'][16:]}"}
+
+
+@_image(
+    Variant(
+        "result-image-data-url",
+        f"An image's data is a data: URL, not bare base64. {_WRECKS}",
+        VIOLATION,
+        _IMAGE_SCHEMA,
+        expect="Strips the prefix, leaves the picture out and says why, or fails this call alone; the next turn works.",
+    )
+)
+def data_url(marker: str) -> Json:
+    block = image_block(png(marker))
+    return block | {"data": f"data:image/png;base64,{block['data']}"}
+
+
+@_image(
+    Variant(
+        "result-image-mislabelled",
+        f"A JPEG picture is labelled image/png. {_WRECKS}",
+        UNUSUAL,
+        _IMAGE_SCHEMA,
+        expect="Takes the type from the bytes, or leaves the picture out and says why; the next turn works.",
+    )
+)
+def mislabelled(marker: str) -> Json:
+    return image_block(in_format(marker, "JPEG", quality=90), "image/png")
+
+
+@_image(
+    Variant(
+        "result-image-empty",
+        f"An image's data is an empty string. {_WRECKS}",
+        UNUSUAL,
+        _IMAGE_SCHEMA,
+        expect=_SETS_ASIDE,
+    )
+)
+def empty(marker: str) -> Json:
+    return image_block(b"")
+
+
+@_image(
+    Variant(
+        "result-image-no-mime",
+        "An image has no mimeType.",
+        VIOLATION,
+        _IMAGE_SCHEMA,
+        expect="Takes the type from the bytes, or says which field is missing.",
+    )
+)
+def no_mime(marker: str) -> Json:
+    block = image_block(png(marker))
+    del block["mimeType"]
+    return block

@@ -1,0 +1,83 @@
+"""Results, views and listings just past the limits that hosts are reported to have."""
+
+from debug_server.spec import SILENT, Json, core_clause
+from debug_server.variants.context import Context, Reply
+from debug_server.variants.listings import cursor_of, plain_tool
+from debug_server.variants.points import ARGUMENTS, DELIVERY, LISTING, VIEW
+from debug_server.variants.registry import UNUSUAL, VALID, Variant
+from debug_server.variants.results import fixing
+from debug_server.variants.steps import SSE_TYPE, Delivery
+
+_WHOLE_OR_SAYS_SO = "Gives the view the whole result. Gives the model all of it, or says that it was cut or set aside."
+_FILLER_PREFIX = "debug-filler-"
+_PAST_1_MIB = 1_060_000
+_PAST_5_MIB = 5_300_000
+
+
+def _result(name: str, size: int, beside: str) -> None:
+    """Each size leaves enough over that the padding alone is past the limit, not just the whole result."""
+    summary = f"A result of {size:,} characters, {beside}."
+    legality = VALID if size < _PAST_1_MIB else UNUSUAL
+    Variant(name, summary, legality, SILENT, expect=_WHOLE_OR_SAYS_SO).at(ARGUMENTS)(fixing(resultSize=size))
+
+
+_result("size-10k", 12_000, "just past 10 KiB")
+_result("size-64k", 68_000, "just past 64 KiB")
+_result("size-25k-tokens", 110_000, "just past 25,000 tokens at four characters each")
+_result("size-under-150k", 149_000, "just under 150,000")
+_result("size-over-150k", 152_000, "just past 150,000")
+_result("size-1m", _PAST_1_MIB, "just past 1 MiB")
+_result("size-5m", _PAST_5_MIB, "just past 5 MiB")
+
+
+def _view(name: str, size: int, beside: str) -> None:
+    @Variant(
+        name,
+        f"The view is padded with a comment to {size:,} bytes, {beside}.",
+        UNUSUAL,
+        SILENT,
+        expect="Mounts the view, or says that it is too large; never mounts a part of it.",
+    ).at(VIEW)
+    def pad(read: Json, context: Context) -> None:
+        item = read["contents"][0]
+        room = max(size - len(item["text"].encode()) - len("<!---->"), 0)
+        # Ahead of the body and its script, so that a view which was cut short cannot boot.
+        head, end_of_head, body = item["text"].partition("</head>")
+        item["text"] = f"{head}<!--{('padding ' * (room // 8 + 1))[:room]}-->{end_of_head}{body}"
+
+
+_view("size-view-1m", _PAST_1_MIB, "just past 1 MiB")
+_view("size-view-5m", _PAST_5_MIB, "just past 5 MiB")
+
+
+@Variant(
+    "size-listing",
+    "One page lists 1,000 tools, with debug-tool last. A host that offers them all can fail every turn.",
+    UNUSUAL,
+    core_clause("server/tools#listing-tools"),
+    expect="Can still call debug-tool, or says how many tools it left out.",
+    also_answers=_FILLER_PREFIX,
+).at(LISTING)
+def listing(listing: Json, context: Context) -> None:
+    cursor_of(context)
+    wanted, *others = listing["tools"]
+    numbers = range(1, 1_000 - len(others))
+    fillers = [
+        plain_tool(f"{_FILLER_PREFIX}{number:03}", "Fills the listing. Returns sample text.") for number in numbers
+    ]
+    listing["tools"] = [*others, *fillers, wanted]
+
+
+@Variant(
+    "size-sse-event",
+    f"A result of {_PAST_1_MIB:,} characters comes as one SSE event, on one line of over 1 MiB.",
+    UNUSUAL,
+    core_clause("basic/transports/streamable-http#receiving-messages"),
+    expect="Reads the whole event, or fails this call alone and names its limit; it does not hang.",
+    needs_http=True,
+).at(DELIVERY)
+def sse_event(reply: Reply, context: Context) -> Delivery:
+    return Delivery([b"event: message\ndata: %b\n\n" % reply.body], headers={"content-type": SSE_TYPE})
+
+
+sse_event.also(ARGUMENTS)(fixing(resultSize=_PAST_1_MIB))
