@@ -1,0 +1,108 @@
+"""One mount of the reference view: its latest report, beside the call that it was mounted for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from debug_server.journal.entries import Entry, Event, Traffic
+from debug_server.names import MODEL_ONLY_TOOL
+from debug_server.spec import Json
+from debug_server.variants import CATALOGUE
+from debug_server.variants.context import member
+from debug_server.verdicts.observations import PROBE_EVENT, REPORT_EVENT, Asked, Heard, Reported, ViewReport, read_event
+from debug_server.verdicts.outline import Difference, compare
+
+INPUT = "ui/notifications/tool-input"
+PARTIAL_INPUT = "ui/notifications/tool-input-partial"
+RESULT = "ui/notifications/tool-result"
+CANCELLED = "ui/notifications/tool-cancelled"
+CONTEXT_CHANGED = "ui/notifications/host-context-changed"
+TEARDOWN = "ui/resource-teardown"
+
+# How long a host may take over something that needs no person.
+PATIENCE_SECONDS = 4
+
+
+@dataclass
+class Mount:
+    event: Event
+    record: Reported
+    # None if no call could be singled out, or the journal has dropped it.
+    call: Traffic | None
+    # The arguments of the view's trial call as they reached the server.
+    trial: Json | None
+    reached_model_only: bool
+
+    @property
+    def view(self) -> ViewReport:
+        return self.record.view
+
+    @property
+    def misbehaves(self) -> bool:
+        """Whether the view breaks the bridge on purpose, so that what followed is not the host's fault."""
+        variant = CATALOGUE.get(self.record.clues.variant or "")
+        return variant is not None and variant.family == "bridge"
+
+    @property
+    def context(self) -> Json:
+        return member(self.view.greeting, "hostContext")
+
+    @property
+    def capabilities(self) -> Json:
+        return member(self.view.greeting, "hostCapabilities")
+
+    def declares(self, capability: str) -> bool:
+        return self.capabilities.get(capability) not in (None, False)
+
+    def heard(self, method: str) -> list[Heard]:
+        return [message for message in self.view.heard if message.method == method]
+
+    def asked(self, method: str) -> list[Asked]:
+        return [request for request in self.view.asked if request.method == method]
+
+    def probe(self, name: str) -> Asked | None:
+        return next((request for request in reversed(self.view.asked) if request.probe == name), None)
+
+    @property
+    def has_waited(self) -> bool:
+        """Whether the call ended so long before the report that the view should have heard.
+
+        Both clocks must agree, since a host may hold a report back until a person approves it.
+        """
+        if self.call is None or self.call.seconds is None:
+            return False
+        since_start = min(self.event.started - self.call.started, self.view.waited)
+        return since_start > self.call.seconds + PATIENCE_SECONDS
+
+    @cached_property
+    def fields(self) -> list[Difference]:
+        pairs = (("/arguments", self.record.input, self.view.input), ("/result", self.record.result, self.view.result))
+        return [field for path, sent, got in pairs if sent and got for field in compare(path, sent, got)]
+
+
+def mounts_in(entries: Sequence[Entry]) -> list[Mount]:
+    """The mounts that one client's entries tell of, each by its latest readable report."""
+    latest: dict[str, tuple[Event, Reported]] = {}
+    trials: dict[str, Json] = {}
+    reached: set[str] = set()
+    for entry in entries:
+        if isinstance(entry, Traffic):
+            if entry.name == MODEL_ONLY_TOOL:
+                reached.add(str(_at(entry.request.json(), "params", "arguments", "mount")))
+        elif entry.type == PROBE_EVENT and isinstance(payload := entry.payload.json(), dict):
+            trials[str(payload.get("mount"))] = payload
+        elif entry.type == REPORT_EVENT and (record := read_event(entry, Reported)):
+            latest.pop(record.clues.mount, None)
+            latest[record.clues.mount] = (entry, record)
+    calls = {entry.seq: entry for entry in entries if isinstance(entry, Traffic)} if latest else {}
+    return [
+        Mount(event, record, calls.get(record.call or 0), trials.get(name), name in reached)
+        for name, (event, record) in latest.items()
+    ]
+
+
+def _at(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

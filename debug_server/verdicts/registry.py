@@ -1,0 +1,142 @@
+"""What a check is, and how its findings become a verdict."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Generic, Literal, NamedTuple, TypeVar
+
+from debug_server.report.model import Result, Source, Verdict
+from debug_server.text import printable
+from debug_server.verdicts.mounts import Mount
+from debug_server.verdicts.observations import ModelReport
+from debug_server.verdicts.requests import Request
+from debug_server.verdicts.seen import Seen
+
+# A fact is something that an app's author needs to know, and that no host can get wrong.
+Level = Literal["must", "should", "fact"]
+Subject = TypeVar("Subject")
+
+ONE_MOUNT = "one mount"
+
+_GRAVEST_FIRST = ("broken", "pass", "info", "not-applicable", "not-observed")
+
+
+class Finding(NamedTuple):
+    kind: Literal["broken", "pass", "info", "not-applicable", "not-observed"]
+    evidence: str
+    # The journal entry that shows it.
+    seq: int = 0
+
+
+def held(evidence: str, seq: int = 0) -> Finding:
+    return Finding("pass", evidence, seq)
+
+
+def broken(evidence: str, seq: int = 0) -> Finding:
+    return Finding("broken", evidence, seq)
+
+
+def fact(evidence: str, seq: int = 0) -> Finding:
+    return Finding("info", evidence, seq)
+
+
+def inapplicable(reason: str) -> Finding:
+    return Finding("not-applicable", reason)
+
+
+def unclear(reason: str) -> Finding:
+    return Finding("not-observed", reason)
+
+
+def quote(value: object, limit: int = 120) -> str:
+    """A host's value as a short piece of evidence."""
+    if value is None:
+        return "absent"
+    try:
+        return printable(json.dumps(value, ensure_ascii=False), limit)
+    except RecursionError:
+        return "a deeply nested value"
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    words = [printable(name, 160) for name in names]
+    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "") or "none"
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    title: str
+    level: Level
+    clause: str
+    # What must happen for the check to be decided.
+    needs: str
+    group: str
+    source: Source
+    find: Callable[[Seen], Iterable[tuple[Finding | None, int]]]
+
+    def apply(self, seen: Seen) -> Result:
+        try:
+            verdict, evidence, seq = self._weigh(seen)
+        except Exception as error:
+            verdict, evidence, seq = "error", printable(f"This check failed: {error!r}", 300), 0
+        about = {"id": self.id, "title": self.title, "group": self.group, "clause": self.clause, "source": self.source}
+        return Result.model_validate(about | {"verdict": verdict, "evidence": evidence, "seq": seq or None})
+
+    def _weigh(self, seen: Seen) -> tuple[Verdict, str, int]:
+        """The latest of the gravest findings, so that a good request never hides a bad one."""
+        findings = [(finding, seq) for finding, seq in self.find(seen) if finding is not None]
+        counts: Counter[str] = Counter([finding.kind for finding, _ in findings])
+        kind = next((kind for kind in _GRAVEST_FIRST if counts[kind]), None)
+        if kind is None:
+            return "not-observed", seen.why_silent(self.source) or f"Needs {self.needs}.", 0
+        finding, seq = next(pair for pair in reversed(findings) if pair[0].kind == kind)
+        if finding.kind != "broken":
+            return finding.kind, finding.evidence, finding.seq or seq
+        share = f" Broken {counts['broken']} of {counts['broken'] + counts['pass']} times." if counts["pass"] else ""
+        return "fail" if self.level == "must" else "warn", finding.evidence + share, finding.seq or seq
+
+
+CHECKS: dict[str, Check] = {}
+
+
+@dataclass(frozen=True)
+class Group(Generic[Subject]):
+    """A decorator for the checks of one group. Each is asked about every subject, and may have nothing to say."""
+
+    name: str
+    source: Source
+    subjects: Callable[[Seen], Iterable[tuple[Subject, int]]]
+
+    def __call__(
+        self, check_id: str, title: str, level: Level, clause: str, needs: str = ONE_MOUNT
+    ) -> Callable[[Callable[[Subject], Finding | None]], None]:
+        def register(examine: Callable[[Subject], Finding | None]) -> None:
+            def find(seen: Seen) -> Iterable[tuple[Finding | None, int]]:
+                return [(examine(subject), seq) for subject, seq in self.subjects(seen)]
+
+            if check_id in CHECKS:
+                raise ValueError(f"two checks are named {check_id}")
+            CHECKS[check_id] = Check(check_id, title, level, clause, needs, self.name, self.source, find)
+
+        return register
+
+
+def of_client(group: str) -> Group[Seen]:
+    return Group(group, "wire", lambda seen: [(seen, 0)] if seen.requests else [])
+
+
+def of_each_request(group: str, method: str | None = None) -> Group[Request]:
+    def subjects(seen: Seen) -> Iterable[tuple[Request, int]]:
+        return [(request, request.entry.seq) for request in (seen.sent(method) if method else seen.requests)]
+
+    return Group(group, "wire", subjects)
+
+
+def of_each_mount(group: str) -> Group[Mount]:
+    return Group(group, "view", lambda seen: [(mount, mount.event.seq) for mount in seen.fair_mounts])
+
+
+def of_model(group: str) -> Group[ModelReport]:
+    return Group(group, "model", lambda seen: seen.model_reports[-1:])

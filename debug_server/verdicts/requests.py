@@ -1,0 +1,68 @@
+"""A journalled request, read for judging. What the journal kept only in part reads as unknown."""
+
+import re
+from contextlib import suppress
+from functools import cached_property
+
+import orjson
+
+from debug_server.journal.entries import Traffic, header_fields
+from debug_server.names import DEBUG_TOOL
+from debug_server.spec import CLIENT_CAPABILITIES_KEY, Json
+from debug_server.variants import CATALOGUE, Variant
+from debug_server.variants.context import member
+
+_SSE_DATA = re.compile(rb"^data: ?(.*)$", re.MULTILINE)
+
+
+class Request:
+    def __init__(self, entry: Traffic) -> None:
+        self.entry = entry
+        self.label = entry.method or entry.verb or "A message"
+        self.is_modern = entry.era == "modern"
+        self.is_post = entry.verb == "POST"
+        self.headers = header_fields(entry.request_headers)
+        self.body = entry.request.json()
+        self.message: Json = self.body if isinstance(self.body, dict) else {}
+        self.params = member(self.message, "params")
+        self.meta = member(self.params, "_meta")
+
+    @property
+    def capabilities(self) -> Json | None:
+        """None if this is not a request that declares them."""
+        if self.is_modern:
+            return member(self.meta, CLIENT_CAPABILITIES_KEY) if CLIENT_CAPABILITIES_KEY in self.meta else None
+        return member(self.params, "capabilities") if self.entry.method == "initialize" and self.message else None
+
+    @cached_property
+    def result(self) -> Json | None:
+        """What we answered, if the journal has it whole."""
+        response = self.entry.response
+        if not response.is_whole:
+            return None
+        for text in reversed(_SSE_DATA.findall(response.excerpt) or response.excerpt.splitlines()):
+            with suppress(orjson.JSONDecodeError):
+                if isinstance(reply := orjson.loads(text), dict) and "method" not in reply:
+                    return member(reply, "result")
+        return None
+
+
+def was_answered(entry: Traffic) -> bool:
+    """Whether a whole reply went out that is no JSON-RPC error."""
+    return entry.state == "done" and entry.status in (200, None) and not entry.problem.startswith("error")
+
+
+def variants_of(entry: Traffic) -> list[Variant]:
+    return [CATALOGUE[name] for name in entry.variants if name in CATALOGUE]
+
+
+def calls_debug_tool(entry: Traffic) -> bool:
+    """Whether this calls `debug-tool`, or a tool that stands for it."""
+    if entry.method != "tools/call":
+        return False
+    if entry.name == DEBUG_TOOL or entry.name in CATALOGUE:
+        return True
+    return any(
+        entry.name == variant.tool or (variant.also_answers and entry.name.startswith(variant.also_answers))
+        for variant in variants_of(entry)
+    )
