@@ -2,9 +2,11 @@
 import { element } from "../common/dom.js";
 import { brief, count, isObject } from "../common/json-text.js";
 import { jsonView, longText, paged } from "../common/json-view.js";
+import { bytesOf, media } from "./media.js";
 import { badge, button, lengthOf, muted, row, stack } from "./parts.js";
 
 const BLOCKS_A_PAGE = 12;
+const LONG_TEXT = 300;
 
 /** @typedef {import("./bridge.js").Bridge} Bridge */
 /** @typedef {{facts?: unknown[], body: import("../common/dom.js").Child[], rest?: object}} Rendering */
@@ -36,14 +38,14 @@ export function blocksView(blocks, bridge) {
  * @param {Bridge} bridge
  */
 function blockView(block, bridge) {
-  const { type, ...fields } = isObject(block) ? block : { type: undefined };
+  const { type, ...fields } = isObject(block) ? block : /** @type {Record<string, any>} */ ({});
   const rendering = RENDERERS.get(type)?.(fields, bridge);
   const { facts = [], body, rest = {} } = rendering || { body: [jsonView(block)] };
   const fault = RENDERERS.has(type) ? "malformed" : isObject(block) ? "unknown type" : "not an object";
   const name = brief(type ?? "no type", 40);
   return element(
     "div",
-    { class: "box", "data-block": name },
+    { class: fields.text?.length > LONG_TEXT ? "box wide" : "box", "data-block": name },
     row(badge(name, "info"), !rendering && badge(fault, "warn"), factsView(facts)),
     body,
     restView(rest),
@@ -59,39 +61,12 @@ const restView = (rest) => Object.keys(rest).length > 0 && jsonView(rest, { open
 /** @param {string} text */
 const textView = (text) => element("pre", { class: "scroll" }, longText(text));
 
-/** @param {string} base64 */
-const bytesOf = (base64) => count(Math.floor((base64.length * 3) / 4) - base64.slice(-2).split("=").length + 1, "byte");
-
 /**
  * @param {"img" | "audio"} tag
  * @param {any} block
  */
 function mediaBlock(tag, { data, mimeType, ...rest }) {
   return typeof data === "string" && { facts: [mimeType ?? "no MIME type"], body: [media(tag, data, mimeType)], rest };
-}
-
-/**
- * The default CSP allows `data:` URLs for images and audio, and no `blob:` ones.
- * @param {"img" | "audio"} tag
- * @param {string} data
- * @param {unknown} mimeType
- */
-function media(tag, data, mimeType) {
-  const caption = muted("loading");
-  const type = /^[\w.+-]+\/[\w.+-]+/.exec(brief(mimeType))?.[0] ?? "application/octet-stream";
-  /** @param {string} measure */
-  const loaded = (measure) => caption.replaceChildren(`${measure} · ${bytesOf(data)}`);
-  const failure = "Does not load: the data is bad, or the host's CSP blocks data: URLs.";
-  const figure = element("div", { class: "media" });
-  const node = element(tag, {
-    ...(tag === "img" ? { alt: "The image in this block" } : { controls: true, preload: "metadata" }),
-    onload: ({ target }) => loaded(`${target.naturalWidth} × ${target.naturalHeight}`),
-    onloadedmetadata: ({ target }) => loaded(`${target.duration.toFixed(1)} s`),
-    onerror: () => figure.replaceChildren(element("span", { class: "bad" }, failure), jsonView({ data })),
-    src: `data:${type};base64,${data}`,
-  });
-  figure.append(node, caption);
-  return figure;
 }
 
 /** @param {unknown} contents one item of a read, or an embedded resource */

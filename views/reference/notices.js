@@ -54,7 +54,7 @@ export class Notices {
     if (!isObject(notice)) return [];
     const { variant, text, readUri, tryTool } = notice;
     return [
-      banner("info", brief(variant ?? "Notice"), longText(brief(text ?? "", Infinity))),
+      banner("info", `${brief(variant ?? "Notice")}:`, longText(brief(text ?? "", Infinity))),
       typeof readUri === "string" && once(tried, `read ${readUri}`, () => this.#read(readUri)),
       typeof tryTool === "string" && once(tried, `call ${tryTool}`, () => this.#call(tryTool)),
     ].filter((node) => node !== false);
@@ -92,7 +92,7 @@ export class Notices {
             ? ["unclear", "warn", `The view's call to ${tool} failed: the host refused it, or the tool did.`]
             : ["allowed", "warn", `The host let the view's call to ${tool} through.`];
       node.dataset.tried = outcome;
-      node.replaceChildren(banner(tone, title, element("pre", {}, brief(error ?? result?.content ?? result, 400))));
+      node.replaceChildren(banner(tone, title, element("pre", {}, brief(error ?? result?.content ?? result, 200))));
     });
     return node;
   }
