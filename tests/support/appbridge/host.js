@@ -1,5 +1,5 @@
 // A small host on the official AppBridge and TypeScript client. Tests drive it through `window.host`.
-import { Client, isSpecType, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import {
   AppBridge,
   getToolUiResourceUri,
@@ -29,7 +29,7 @@ const CONTEXT = {
   availableDisplayModes: ["inline", "fullscreen"],
 };
 
-const host = { received: [], connect, open, mount, post, isSpecType };
+const host = { received: [], connect, open, mount, post };
 window.host = host;
 
 async function connect({ url, era }) {

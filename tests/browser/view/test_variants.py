@@ -1,0 +1,99 @@
+"""A host meets each variant of the view or the listing by parameter, by pin, by URL and by `--variant`."""
+
+import pytest
+from playwright.sync_api import expect
+
+from debug_server.spec import APP_MIME_TYPE, ERAS
+from tests.support.reference_view import expect_step, send
+from tests.support.server import running_server
+
+VARIANTS = ["view-wrong-mime", "view-multiple-contents", "view-bad-domain", "tool-model-only"]
+each_variant = pytest.mark.parametrize("variant", VARIANTS)
+each_era = pytest.mark.parametrize("era", ERAS)
+
+
+def faults(contents):
+    """The variants that a read of the view shows."""
+    found = {
+        "view-wrong-mime": contents[0]["mimeType"] != APP_MIME_TYPE,
+        "view-multiple-contents": len(contents) > 1,
+        "view-bad-domain": "://" in contents[0].get("_meta", {}).get("ui", {}).get("domain", ""),
+    }
+    return [variant for variant, present in found.items() if present]
+
+
+def expect_mounted(host, variant):
+    view = host.open(enforceVisibility=True)
+    expect_step(view, "result")
+    expect(view.locator("#variant")).to_contain_text(variant)
+    if variant == "tool-model-only":
+        expect(view.locator("[data-tried=refused]")).to_contain_text("is not for views")
+    else:
+        assert faults(host.resource()["contents"]) == [variant]
+
+
+def expect_shown_from_the_good_view(area, variant):
+    expect(area.locator(".banner").first).to_contain_text(variant)
+    if variant == "tool-model-only":
+        expect(area.locator("[data-tried]:not([data-tried=waiting])")).to_contain_text("debug-model-only")
+    else:
+        shown = {
+            "view-wrong-mime": "text/html ·",
+            "view-multiple-contents": "2 items in contents",
+            "view-bad-domain": 'domain: "https://',
+        }
+        expect(area.locator("[data-read]")).to_contain_text(shown[variant])
+
+
+@each_variant
+@pytest.mark.parametrize("open_app", ["appbridge-legacy", "appbridge-modern", "inspector-legacy"], indirect=True)
+def test_by_parameter(open_app, server, variant):
+    view = open_app(f"{server.new_run()}/mcp", {"variant": variant})
+    expect_shown_from_the_good_view(view.locator("#notice"), variant)
+    expect(view.locator("#variant")).to_have_count(0)
+
+
+def test_by_parameter_from_the_views_own_form(host, server):
+    view = host.connect(f"{server.new_run()}/mcp").open()
+    view.get_by_role("tab", name="Call tool").click()
+    for variant in VARIANTS:
+        view.get_by_label("variant", exact=True).select_option(variant)
+        expect_shown_from_the_good_view(send(view.locator("#call")), variant)
+    # A bare AppBridge forwards every call.
+    expect(view.locator("[data-tried=allowed]")).to_be_visible()
+
+
+@each_variant
+@each_era
+def test_by_pin_until_it_is_undone(host, server, variant, era):
+    host.connect(f"{server.new_run()}/mcp", era).open({"variant": variant, "pin": True})
+    host.result()
+    expect_mounted(host, variant)
+    expect(host.view.locator("#notice")).to_contain_text("pin", ignore_case=True)
+    host.open({"variant": "none", "pin": True})
+    host.result()
+    expect_step(host.open(), "result")
+    expect(host.view.locator(".banner")).to_have_count(0)
+    assert faults(host.resource()["contents"]) == []
+
+
+@each_variant
+@each_era
+def test_by_url(host, server, variant, era):
+    expect_mounted(host.connect(f"{server.new_run()}/variant/{variant}/mcp", era), variant)
+
+
+@each_variant
+def test_by_flag(host, variant):
+    with running_server("--variant", variant) as server:
+        for era in ERAS:
+            expect_mounted(host.connect(f"{server.url}/mcp", era), variant)
+
+
+@each_variant
+def test_the_inspector_mounts_it_by_url(inspector, page, server, variant):
+    view = inspector.open_app(page, f"{server.new_run()}/variant/{variant}/mcp", era="modern")
+    expect(view.locator("#variant")).to_contain_text(variant)
+    expect_step(view, "result")
+    if variant == "tool-model-only":
+        expect(view.locator("[data-tried]:not([data-tried=waiting])")).to_be_visible()
