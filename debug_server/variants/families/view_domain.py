@@ -1,17 +1,53 @@
 """The view's `_meta.ui.domain`."""
 
-from debug_server.spec import Json, apps_clause
+import hashlib
+
+from debug_server.spec import Json
 from debug_server.variants.context import Context
+from debug_server.variants.families.view_parts import RESOURCE_FORMAT, item, ui_meta
 from debug_server.variants.points import VIEW
-from debug_server.variants.registry import UNUSUAL, Variant
+from debug_server.variants.registry import UNUSUAL, VALID, Variant
+
+
+def claude_domain(connector_url: str) -> str:
+    """The one domain that Claude accepts from the server at this URL."""
+    return f"{hashlib.sha256(connector_url.encode()).hexdigest()[:32]}.claudemcpcontent.com"
+
+
+def _with_query(url: str, context: Context) -> str:
+    return f"{url}?{context.request.query}" if context.request.query else url
 
 
 @Variant(
     "view-bad-domain",
     "The view's domain is an https:// origin, where hosts expect a bare host name of their own format.",
     UNUSUAL,
-    apps_clause("ui-resource-format"),
+    RESOURCE_FORMAT,
     expect="Ignores the domain or says that its format is wrong; never serves the view from that origin.",
 ).at(VIEW)
 def bad_domain(read: Json, context: Context) -> None:
-    read["contents"][0].setdefault("_meta", {}).setdefault("ui", {})["domain"] = "https://debug-server.example"
+    ui_meta(item(read))["domain"] = "https://debug-server.example"
+
+
+@Variant(
+    "view-domain-mismatch",
+    "The view's domain has Claude's format, but is the hash of the URL in use with a slash added.",
+    UNUSUAL,
+    RESOURCE_FORMAT,
+    expect="Ignores the domain or says that it does not match; never serves the view from another server's origin.",
+    needs_http=True,
+).at(VIEW)
+def domain_mismatch(read: Json, context: Context) -> None:
+    ui_meta(item(read))["domain"] = claude_domain(_with_query(f"{context.url}/", context))
+
+
+@Variant(
+    "view-domain-claude",
+    "The view's domain is the one that Claude expects: a hash of the URL in use. Behind a tunnel, set --public-url.",
+    VALID,
+    RESOURCE_FORMAT,
+    expect="Mounts the view: Claude on that domain, and another host on an origin of its own.",
+    needs_http=True,
+).at(VIEW)
+def domain_claude(read: Json, context: Context) -> None:
+    ui_meta(item(read))["domain"] = claude_domain(_with_query(context.url, context))

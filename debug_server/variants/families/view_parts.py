@@ -1,0 +1,49 @@
+"""What the view and bridge variants are built from."""
+
+from functools import cache
+
+from debug_server.documents import VIEWS
+from debug_server.spec import Json, apps_clause
+from debug_server.variants.context import Context
+
+RESOURCE_FORMAT = apps_clause("ui-resource-format")
+CONTENT_REQUIREMENTS = apps_clause("content-requirements")
+RESOURCE_DISCOVERY = apps_clause("resource-discovery")
+LIFECYCLE = apps_clause("lifecycle")
+
+# In the reference view, what goes before this shows under the variant's banner, and runs before the view's script.
+ADDITIONS_GO_BEFORE = '<section id="input"'
+
+
+def item(read: Json) -> Json:
+    """The view, in the result of reading it."""
+    view: Json = read["contents"][0]
+    return view
+
+
+def ui_meta(holder: Json) -> Json:
+    meta: Json = holder.setdefault("_meta", {}).setdefault("ui", {})
+    return meta
+
+
+def extend_view(read: Json, context: Context, markup: str, **config: object) -> None:
+    """Serves the reference view with this markup in it, also where `--view` names a file."""
+    html = context.render_view(extended=True, **config)
+    place = html.index(ADDITIONS_GO_BEFORE)
+    item(read)["text"] = html[:place] + markup + html[place:]
+
+
+def bend_view(read: Json, context: Context, code: str, markup: str = "") -> None:
+    """Runs JavaScript on the parts of the reference view (see `views/reference/main.js`) before it starts."""
+    parts = "{ bridge, host, handshake, sizing }"
+    script = f'<script>addEventListener("debug-server:view", ({{ detail: {parts} }}) => {{\n{code}\n}});</script>'
+    extend_view(read, context, markup + script)
+
+
+def card(title: str, body: str) -> str:
+    return f'<section class="card stack" id="variant-card"><h2>{title}</h2>{body}</section>'
+
+
+@cache
+def view_file(name: str) -> str:
+    return (VIEWS / "variants" / name).read_text("utf-8")
