@@ -25,7 +25,13 @@ def descriptor(variant: Variant | None, context: Context, *, in_gallery: bool = 
         "description": "Returns a result of the shape that you ask for, to test how a host handles it. "
         "All arguments are optional, and the data is made up.",
         "inputSchema": input_schema(choose_variant=not in_gallery),
-        "annotations": {"readOnlyHint": in_gallery, "destructiveHint": False, "openWorldHint": False},
+        # Not read-only where it can pin.
+        "annotations": {
+            "readOnlyHint": in_gallery,
+            "destructiveHint": False,
+            "idempotentHint": True,
+            "openWorldHint": False,
+        },
         "_meta": {"ui": {"resourceUri": variant.view_uri if variant else VIEW_URI}},
     }
     if variant is not None:
@@ -69,9 +75,22 @@ def _result(choice: Choice, context: Context, call: Call) -> bytes:
     add_notices(result, choice, context.arguments["pin"], call)
     for variant in choice.in_force:
         variant.edit(RESULT, result, context)
+    if context.remarks and len(choice.in_force) > 1:
+        _require_remarks(result, context)
     if result.get("isError") is True:
         call.exchange.entry.problem = "isError"
     return padded(result, context) if context.arguments["resultSize"] else orjson.dumps(result)
+
+
+def _require_remarks(result: Json, context: Context) -> None:
+    """What a flow found must not vanish under a second variant that replaces the content."""
+    content = result.get("content")
+    texts = [block.get("text") for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    if any(remark not in texts for remark in context.remarks):
+        raise CannotHonour(
+            f"{' and '.join(context.variant_ids)} cannot be combined: one replaces the content, "
+            f"where the other reports this. {' '.join(context.remarks)}"
+        )
 
 
 def _added_parameters(variant: Variant | None, context: Context) -> Json:

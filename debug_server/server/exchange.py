@@ -66,6 +66,10 @@ class Connection:
     subscribed_uris: set[str] = field(default_factory=set)
     # Set by `initialize`: ends the delivery of change notifications.
     stop_listening: Callable[[], None] | None = None
+    # Over HTTP, change notifications reach the client only while one is open.
+    open_get_streams: int = 0
+    # By request id: what to do, in place of cancelling, for requests that ignore cancellation.
+    in_place_of_cancel: dict[str, Callable[[], None]] = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)
@@ -84,6 +88,15 @@ class Exchange:
     result: bytes | None = None
     delivery: Delivery | None = None
     reserved_bytes: int = 0
+
+    def ignored_cancellation(self) -> Delivery | None:
+        """The answer to a cancellation that the SDK must not see, since it would drop the reply."""
+        if self.request.method != "notifications/cancelled" or self.connection is None:
+            return None
+        if note := self.connection.in_place_of_cancel.get(str(self.request.params.get("requestId"))):
+            note()
+            return Delivery([], 202, {})
+        return None
 
     def spliced(self, data: bytes) -> list[bytes]:
         """What the SDK wrote, in pieces, with the result in place of its stand-in."""

@@ -160,14 +160,18 @@ class HttpTransport:
             manager = self._in_stream if exchange.can_stream else self._in_json
             await manager.handle_request(scope, receive, wire.from_sdk)
             return None
+        if not is_request and (ignored := exchange.ignored_cancellation()):
+            return ignored
         key = str(request.message["id"]) if is_request else None
         if key in link.open_ids:
             message = "Another request with this id is still open on this session."
             return rpc_refusal(400, INVALID_REQUEST, message, request.message["id"])
         link.open_ids.update([key] if key is not None else [])
+        link.connection.open_get_streams += request.verb == "GET"
         try:
             await link.serve(scope, receive, wire.from_sdk, stream=exchange.can_stream)
         finally:
+            link.connection.open_get_streams -= request.verb == "GET"
             link.open_ids.discard(key)
         if link.transport.is_terminated:
             await self._legacy.close(link)

@@ -86,6 +86,8 @@ class Pipe:
             return rpc_refusal(400, PARSE_ERROR, "Each line must be one JSON-RPC object, in UTF-8 with no BOM.")
         if request.method and _id_of(request.message) in self._open:
             return rpc_refusal(400, INVALID_REQUEST, "Another request with this id is still open.")
+        if ignored := exchange.ignored_cancellation():
+            return ignored
         change = variant.change(REQUEST) if variant else None
         return change(self._service.context(exchange, variant)) if change else None
 
