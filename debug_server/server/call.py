@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcp.server.context import ServerRequestContext
+from pydantic import ValidationError
 
 from debug_server import __version__
 from debug_server.server.announcer import Audience
@@ -52,3 +53,8 @@ class Call:
 
 # Returns the result, as an object or as the very bytes to send.
 Handler = Callable[[Call], Awaitable[Json | bytes]]
+
+
+def complaints(error: ValidationError) -> str:
+    """The first few fields that are wrong in a client's message, and why."""
+    return "; ".join(f"{'.'.join(map(str, problem['loc']))[:200]}: {problem['msg']}" for problem in error.errors()[:3])

@@ -1,11 +1,15 @@
-"""Plays what happens during a request: waits and notifications."""
+"""Plays what happens during a request: waits, notifications and questions to the client."""
 
 import math
+from dataclasses import replace
 
-from mcp.shared.subscriptions import ToolsListChanged
+import anyio
 
+from debug_server.server import questions
 from debug_server.server.call import Call
-from debug_server.variants.steps import AnnounceTools, Flow, Progress, Wait
+from debug_server.server.notifications import notify
+from debug_server.server.rounds import Rounds
+from debug_server.variants.steps import Ask, CannotHonour, Flow, FlowStep, OutlastCancellation, Progress, Wait
 
 _PROGRESS_SECONDS = 0.25
 _MOST_PROGRESS_STEPS = 100
@@ -20,12 +24,61 @@ def delay(milliseconds: float) -> Flow:
         yield Progress(milliseconds, milliseconds, "Done waiting")
 
 
-async def play(flow: Flow, call: Call) -> None:
-    for step in flow:
-        match step:
-            case Wait():
-                await call.service.pause(step.seconds)
-            case Progress() if call.exchange.can_stream:
-                await call.sdk.session.report_progress(step.done, step.total, step.message)
-            case AnnounceTools():
-                call.service.announcer.announce(call.audience, ToolsListChanged())
+async def play(flow: Flow, call: Call, *, delay_ms: float = 0) -> None:
+    """Plays the flow, after the delay if there is one. Raises `InputRequired` where a modern client must retry."""
+    rounds = Rounds(call) if call.is_modern else None
+    step = next(flow, None)
+    if delay_ms:
+        if isinstance(step, Ask):
+            # A missing capability is an HTTP 400, which is too late once progress has opened a stream.
+            questions.require_support(step, call)
+        await play(delay(delay_ms), call)
+    while step is not None:
+        if isinstance(step, Progress) and delay_ms:
+            # Progress must keep rising from where the delay left it.
+            step = replace(step, done=step.done + delay_ms, total=step.total and step.total + delay_ms)
+        outcome = await _take(step, call, rounds)
+        try:
+            step = flow.send(outcome)
+        except StopIteration:
+            return
+
+
+async def _take(step: FlowStep, call: Call, rounds: Rounds | None) -> object:
+    if isinstance(step, Ask):
+        questions.require_support(step, call)
+        return rounds.answers(step) if rounds else await questions.put(step, call)
+    if rounds and rounds.is_replaying:
+        return None
+    match step:
+        case Wait():
+            await call.service.pause(step.seconds)
+            return None
+        case OutlastCancellation():
+            return await _outlast_cancellation(step.seconds, call)
+        case _:
+            return await notify(step, call)
+
+
+async def _outlast_cancellation(seconds: float, call: Call) -> bool:
+    exchange = call.exchange
+    connection, key = exchange.connection, str(call.sdk.request_id)
+    if call.is_modern and exchange.endpoint.url:
+        raise CannotHonour(
+            "Over modern HTTP a client cancels by closing the stream, which leaves no way to send a late reply. "
+            "Use stdio or the legacy era."
+        )
+    if connection is None:
+        raise CannotHonour("With no session, a cancellation cannot be tied to this call. Send initialize first.")
+
+    def note_cancellation() -> None:
+        exchange.entry.state = "cancelled"
+        waiting.cancel()
+
+    with anyio.CancelScope() as waiting:
+        connection.in_place_of_cancel[key] = note_cancellation
+        try:
+            await call.service.pause(seconds)
+        finally:
+            connection.in_place_of_cancel.pop(key, None)
+    return waiting.cancel_called

@@ -19,8 +19,9 @@ from pydantic import ValidationError
 
 from debug_server.server import resources, tools
 from debug_server.server.announcer import AudienceBus
-from debug_server.server.call import SERVER_INFO, Call, Handler
+from debug_server.server.call import SERVER_INFO, Call, Handler, complaints
 from debug_server.server.exchange import STAND_IN, Exchange
+from debug_server.server.rounds import InputRequired
 from debug_server.server.service import Service
 from debug_server.spec import APP_MIME_TYPE, APPS_EXTENSION, INVALID_PARAMS, MODERN_VERSION, Json
 from debug_server.variants.points import DISCOVERY
@@ -38,8 +39,9 @@ async def _discover(call: Call) -> Json:
 
 
 async def _listen(call: Call) -> Json:
-    listen = ListenHandler(AudienceBus(call.service.announcer, call.audience))
-    closing = await listen(call.sdk, SubscriptionsListenRequestParams.model_validate(call.params))
+    params = SubscriptionsListenRequestParams.model_validate(call.params)
+    listen = ListenHandler(AudienceBus(call.service.announcer, call.audience, params.notifications))
+    closing = await listen(call.sdk, params)
     return call.complete(closing.model_dump(mode="json", by_alias=True, exclude_none=True))
 
 
@@ -95,7 +97,10 @@ async def _answer(call: Call, call_next: CallNext) -> HandlerResult:
     handler = HANDLERS.get(sdk.method)
     if handler is None or not _is_valid_in_this_era(sdk):
         return await call_next(sdk)
-    result = await handler(call)
+    try:
+        result = await handler(call)
+    except InputRequired as unfinished:
+        result = call.complete(unfinished.result)
     call.exchange.result = result if isinstance(result, bytes) else orjson.dumps(result)
     return STAND_IN
 
@@ -107,8 +112,7 @@ def _is_valid_in_this_era(sdk: ServerRequestContext[Any, Any]) -> bool:
     except KeyError:
         return False
     except ValidationError as error:
-        problems = (f"{'.'.join(map(str, problem['loc']))[:200]}: {problem['msg']}" for problem in error.errors()[:3])
-        raise RpcError(INVALID_PARAMS, f"Invalid params for {sdk.method}. {'; '.join(problems)}") from None
+        raise RpcError(INVALID_PARAMS, f"Invalid params for {sdk.method}. {complaints(error)}") from None
     return True
 
 
@@ -147,12 +151,17 @@ class _LegacyListener:
         self._connection = call.exchange.connection
         self._sending: dict[ServerEvent, asyncio.Task[None]] = {}
 
-    def __call__(self, event: ServerEvent) -> None:
-        assert self._connection is not None
-        unwanted = isinstance(event, ResourceUpdated) and event.uri not in self._connection.subscribed_uris
+    def __call__(self, event: ServerEvent) -> bool:
+        connection = self._connection
+        assert connection is not None
+        if isinstance(event, ResourceUpdated) and event.uri not in connection.subscribed_uris:
+            return False
+        if connection.id is not None and not connection.open_get_streams:
+            return False
         # One that is still on its way says all that a second would.
-        if not unwanted and event not in self._sending:
+        if event not in self._sending:
             self._sending[event] = asyncio.create_task(self._send(event))
+        return True
 
     async def _send(self, event: ServerEvent) -> None:
         with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):

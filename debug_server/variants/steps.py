@@ -1,7 +1,7 @@
 """What a variant can ask the server to do. These are descriptions only: the server plays them."""
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,6 +42,20 @@ class Progress:
     done: float
     total: float | None = None
     message: str | None = None
+    # Sent in place of the caller's token.
+    token: str | None = None
+
+
+LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
+
+
+@dataclass(frozen=True)
+class Log:
+    """A log message, if the level that the client set admits it."""
+
+    level: str
+    data: object
+    ignores_level: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,7 +63,53 @@ class AnnounceTools:
     """Tells the caller, on its listening stream, that the list of tools has changed."""
 
 
-FlowStep = Wait | Progress | AnnounceTools
+@dataclass(frozen=True)
+class AnnounceResources:
+    """The same, for resources."""
+
+
+@dataclass(frozen=True)
+class AnnouncePrompts:
+    """The same, for prompts."""
+
+
+@dataclass(frozen=True)
+class OutlastCancellation:
+    """Waits for the caller to cancel, and keeps the call alive if it does. Gives back whether it did."""
+
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Question:
+    """A request to the client."""
+
+    method: str
+    params: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Answer:
+    result: Json | None = None
+    # What the client did wrong or failed to do, worded to follow "The client".
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Server requests in the legacy era, an `input_required` round in the modern one.
+
+    Gives back an `Answer` under each key; no key may recur in a flow. A modern retry runs the flow again from its
+    start, so the steps that it takes must follow from the request and the answers alone.
+    """
+
+    questions: Mapping[str, Question]
+    ignores_capabilities: bool = False
+
+
+# Gives back None if it was sent, and otherwise the reason why not.
+Notification = Progress | Log | AnnounceTools | AnnounceResources | AnnouncePrompts
+FlowStep = Wait | Notification | OutlastCancellation | Ask
 Flow = Generator[FlowStep, Any, None]
 
 

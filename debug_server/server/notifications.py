@@ -1,0 +1,78 @@
+"""Sends a flow's notifications, or says why one cannot be sent."""
+
+from typing import Any
+
+from mcp.shared.subscriptions import PromptsListChanged, ResourcesListChanged, ServerEvent, ToolsListChanged
+from mcp_types import Notification as SdkNotification
+
+from debug_server.server.call import SERVER_INFO, Call
+from debug_server.spec import Json
+from debug_server.variants.context import member
+from debug_server.variants.steps import (
+    LOG_LEVELS,
+    AnnouncePrompts,
+    AnnounceResources,
+    AnnounceTools,
+    Log,
+    Notification,
+    Progress,
+)
+
+NO_STREAM = "the reply is one JSON body, since the Accept header lacks text/event-stream"
+
+_LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel"
+_EVENTS: dict[type, ServerEvent] = {
+    AnnounceTools: ToolsListChanged(),
+    AnnounceResources: ResourcesListChanged(),
+    AnnouncePrompts: PromptsListChanged(),
+}
+
+
+async def notify(step: Notification, call: Call) -> str | None:
+    """None if it was sent; otherwise the reason why not."""
+    match step:
+        case Progress():
+            return await _report_progress(step, call)
+        case Log():
+            return await _log(step, call)
+    if call.service.announcer.announce(call.audience, _EVENTS[type(step)]):
+        return None
+    stream = "subscriptions/listen stream that asks for it" if call.is_modern else "session with an open GET stream"
+    return f"this client has no {stream}"
+
+
+async def _report_progress(step: Progress, call: Call) -> str | None:
+    token = member(call.params, "_meta").get("progressToken")
+    if token is None:
+        return "the request has no _meta.progressToken"
+    fields = {"progressToken": step.token or token, "progress": step.done, "total": step.total, "message": step.message}
+    params = {name: value for name, value in fields.items() if value is not None}
+    return await _send("notifications/progress", params, call)
+
+
+async def _log(step: Log, call: Call) -> str | None:
+    if not step.ignores_level:
+        least = _least_log_level(call)
+        if least is None:
+            return f'the request has no _meta["{_LOG_LEVEL_KEY}"]'
+        if LOG_LEVELS.index(step.level) < LOG_LEVELS.index(least):
+            return f"the client set the level {least}"
+    return await _send(
+        "notifications/message", {"level": step.level, "logger": SERVER_INFO["name"], "data": step.data}, call
+    )
+
+
+def _least_log_level(call: Call) -> str | None:
+    if call.is_modern:
+        return member(call.params, "_meta").get(_LOG_LEVEL_KEY)
+    # Until a legacy client sets a level, the choice is the server's.
+    connection = call.exchange.connection
+    return (connection and connection.log_level) or LOG_LEVELS[0]
+
+
+async def _send(method: str, params: Json, call: Call) -> str | None:
+    if not call.exchange.can_stream:
+        return NO_STREAM
+    notification: Any = SdkNotification[Json, str](method=method, params=params)
+    await call.sdk.session.send_notification(notification, related_request_id=call.sdk.request_id)
+    return None
