@@ -25,6 +25,8 @@ def pace_of(exchange: Exchange) -> Pace:
     if request.method == "resources/read" and variant_of_view(exchange.entry.name):
         return Pace.SLOW
     if request.method != "tools/call":
+        if endpoint.is_conformance and request.method == "prompts/get":
+            return _streamed_if_accepted(exchange)
         return Pace.SLOW if endpoint.variant else Pace.PROMPT
 
     arguments = member(request.params, "arguments")
@@ -35,6 +37,10 @@ def pace_of(exchange: Exchange) -> Pace:
     if arguments.get("rawResult") or DELIVERY in points:
         return Pace.SLOW
     if arguments.get("delayMs") or FLOW in points or endpoint.is_conformance:
-        accepted = request.headers.get("accept", "").lower()
-        return Pace.STREAM if "text/event-stream" in accepted or "*/*" in accepted else Pace.SLOW
+        return _streamed_if_accepted(exchange)
     return Pace.SLOW if points or arguments.get("resultSize") else Pace.PROMPT
+
+
+def _streamed_if_accepted(exchange: Exchange) -> Pace:
+    accepted = exchange.request.headers.get("accept", "").lower()
+    return Pace.STREAM if "text/event-stream" in accepted or "*/*" in accepted else Pace.SLOW

@@ -17,7 +17,7 @@ from mcp_types import SubscriptionsListenRequestParams
 from mcp_types.methods import validate_client_request
 from pydantic import ValidationError
 
-from debug_server.server import resources, tools
+from debug_server.server import conformance, resources, tools
 from debug_server.server.announcer import AudienceBus
 from debug_server.server.call import SERVER_INFO, Call, Handler, complaints
 from debug_server.server.exchange import STAND_IN, Exchange
@@ -34,7 +34,7 @@ _INSTRUCTIONS = "A test server. Call debug-tool to get a result of a chosen shap
 
 
 async def _discover(call: Call) -> Json:
-    discovery = {"supportedVersions": [MODERN_VERSION], "capabilities": _capabilities(), "instructions": _INSTRUCTIONS}
+    discovery = {"supportedVersions": [MODERN_VERSION], **_offer(call)}
     return _as_discovered(call.cacheable(discovery), call)
 
 
@@ -61,6 +61,7 @@ HANDLERS: Mapping[str, Handler] = {
     "resources/templates/list": resources.list_templates,
     "resources/read": resources.read_resource,
 }
+_CONFORMANCE_HANDLERS = {**HANDLERS, **conformance.HANDLERS}
 
 
 def sdk_server(service: Service, exchange_of: Callable[[ServerRequestContext[Any, Any]], Exchange]) -> Server[Any]:
@@ -80,11 +81,16 @@ def sdk_server(service: Service, exchange_of: Callable[[ServerRequestContext[Any
                 entry.state = "cancelled"
             raise
 
+    def input_schema(name: str) -> Json | None:
+        exchange = current_exchange.get()
+        if exchange.endpoint.is_conformance:
+            return conformance.tools.input_schema(name)
+        return tools.schema_for_header_check(service, exchange, name)
+
     server: Server[Any] = Server(
         SERVER_INFO["name"],
         version=SERVER_INFO["version"],
-        instructions=_INSTRUCTIONS,
-        get_tool_input_schema=lambda name: tools.schema_for_header_check(service, current_exchange.get(), name),
+        get_tool_input_schema=input_schema,
     )
     server.middleware[:] = [dispatch]
     return server
@@ -94,7 +100,7 @@ async def _answer(call: Call, call_next: CallNext) -> HandlerResult:
     sdk = call.sdk
     if sdk.method == "initialize":
         return _initialize(call, await call_next(sdk))
-    handler = HANDLERS.get(sdk.method)
+    handler = (_CONFORMANCE_HANDLERS if call.exchange.endpoint.is_conformance else HANDLERS).get(sdk.method)
     if handler is None or not _is_valid_in_this_era(sdk):
         return await call_next(sdk)
     try:
@@ -119,13 +125,19 @@ def _is_valid_in_this_era(sdk: ServerRequestContext[Any, Any]) -> bool:
 def _initialize(call: Call, negotiated: HandlerResult) -> Json:
     assert isinstance(negotiated, dict)
     exchange = call.exchange
-    result = _as_discovered(negotiated | {"capabilities": _capabilities()}, call)
+    result = _as_discovered(negotiated | _offer(call), call)
     if (connection := exchange.connection) is not None:
         connection.client, connection.version = exchange.entry.client, result["protocolVersion"]
         connection.capabilities = exchange.capabilities
         if connection.stop_listening is None:
             connection.stop_listening = call.service.announcer.listen(call.audience, _LegacyListener(call))
     return result
+
+
+def _offer(call: Call) -> Json:
+    if call.exchange.endpoint.is_conformance:
+        return {"capabilities": conformance.capabilities(), "instructions": conformance.INSTRUCTIONS}
+    return {"capabilities": _capabilities(), "instructions": _INSTRUCTIONS}
 
 
 def _capabilities() -> Json:

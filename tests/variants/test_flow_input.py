@@ -158,7 +158,7 @@ def test_the_answer_survives_other_parameters(able):
 )
 def test_a_missing_capability_is_named(server, era, variant, declared, missing):
     client = Client(f"{server.new_run()}/mcp", era, capabilities=declared)
-    response = client.post(client.call_message(meta={"progressToken": 1}, variant=variant, delayMs=1))
+    response = client.post(client.call_message(meta={"progressToken": 1}, variant=variant))
     (reply,) = messages_of(response)
     if era == "modern":
         assert (response.status_code, reply["error"]["code"]) == (400, -32021)

@@ -4,7 +4,7 @@ from debug_server.spec import LEGACY_VERSION, Json, core_clause
 from debug_server.variants.asking import ROOTS, ask, form, missing_capabilities, report, sampling, titled
 from debug_server.variants.context import Context
 from debug_server.variants.points import FLOW, RESULT
-from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Variant
 from debug_server.variants.steps import Ask, CannotHonour, Flow, Question
 
 REQUESTED_SCHEMA = core_clause("client/elicitation#requested-schema")
@@ -197,14 +197,7 @@ def input_state_only(context: Context) -> Flow:
     {"modern": "violation"},
     SERVER_RULES,
     expect="Fails the call and says why. It neither retries for ever nor shows an empty success.",
-    excludes=(
-        "contentType",
-        "multipleBlocks",
-        "includeStructuredContent",
-        "includeMeta",
-        "simulateError",
-        "resultSize",
-    ),
+    excludes=RESULT_PARAMETERS,
 ).at(RESULT)
 def input_empty(result: Json, context: Context) -> None:
     result["resultType"] = "input_required"
