@@ -42,7 +42,8 @@ class Wire:
                 # The length changes when the result is spliced in.
                 self._held_head = message
             else:
-                await self._start(message["status"], list(message["headers"]))
+                # uvicorn alone decides this header, so the journal must not hold the SDK's wish for it.
+                await self._start(message["status"], [pair for pair in message["headers"] if pair[0] != b"connection"])
             return
         data, head = message.get("body", b""), self._held_head
         pieces = self._exchange.spliced(data)

@@ -1,0 +1,49 @@
+import json
+
+from tests.support.client import stdio_client, text_of
+from tests.support.server import run_command
+
+
+def test_a_call_with_progress_and_a_large_result(era):
+    with stdio_client(era) as client:
+        message = client.call_message(meta={"progressToken": 1}, delayMs=10, resultSize=2_000_000, locale="ja_JP")
+        *notifications, reply = client.exchange(message)
+        assert [each["method"] for each in notifications] == ["notifications/progress"] * 2
+        assert len(json.dumps(reply["result"], separators=(",", ":"), ensure_ascii=False)) == 2_000_000
+        assert client.read_linked_view()["contents"][0]["text"].lower().startswith("<!doctype html>")
+
+
+def test_a_cancelled_call_gets_no_reply_and_frees_its_id(era):
+    with stdio_client(era) as client:
+        message = client.call_message(meta={"progressToken": 1}, delayMs=600_000)
+        client.send(message)
+        assert json.loads(client.line())["method"] == "notifications/progress"
+        client.notify("notifications/cancelled", {"requestId": message["id"]})
+        follow_up = client.call_message()
+        assert [each["id"] for each in client.exchange(follow_up)] == [follow_up["id"]]
+        assert any(b"(cancelled)" in line for line in client.process.stderr)
+
+
+def test_a_pin_is_announced():
+    with stdio_client("legacy") as client:
+        messages = client.exchange(client.call_message(variant="view-wrong-mime", pin=True))
+        messages += client.exchange(client.message("tools/list"))
+        assert "notifications/tools/list_changed" in [each.get("method") for each in messages]
+        assert "--variant view-bad-domain" in text_of(client.call(variant="view-bad-domain"))
+
+
+def test_a_raw_result(era):
+    with stdio_client(era) as client:
+        client.send(client.call_message(rawResult='[1,  "\u2028"]'))
+        assert client.line().endswith('"result":[1,  "\u2028"]}\n'.encode())
+        assert "line break" in client.refusal(rawResult="[\n]")
+
+
+def test_piped_lines_are_all_answered_and_bad_ones_told_why():
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "debug-tool"}}
+    lines = ["not json", "", "x" * 2000, '{"jsonrpc":"2.0","id":2,"method":7}', json.dumps(call)]
+    done = run_command("--stdio", input="\r\n".join(lines), env={"DEBUG_SERVER_MAX_REQUEST_BYTES": "1000"})
+    replies = [json.loads(line) for line in done.stdout.splitlines()]
+    assert done.returncode == 0 and "Traceback" not in done.stderr
+    assert [reply.get("error", {}).get("code") for reply in replies] == [-32700, -32600, -32600, None]
+    assert len(replies[-1]["result"]["content"]) == 3
