@@ -6,38 +6,62 @@ const APPS_VERSION = "2026-01-26";
 const PATIENCE_MS = 3000;
 export const DISPLAY_MODES = ["inline", "fullscreen", "pip"];
 
-/**
- * Asks once, as the official SDK does, so that a host which listens too late shows up.
- * @param {import("./bridge.js").Bridge} bridge
- * @param {import("./host.js").Host} host
- * @param {string} version
- */
-export async function shakeHands(bridge, host, version) {
-  if (parent === window) return fail("This page is not in a frame, so it has no host.");
-  markStep("handshake", "waiting", "waiting");
-  /** @type {HTMLElement | undefined} */
-  let silence;
-  const timer = setTimeout(() => {
-    silence = addBanner("warn", "No reply to ui/initialize yet.", "A host must listen before it loads the view.");
-  }, PATIENCE_MS);
-  const reply = await bridge.request("ui/initialize", {
-    protocolVersion: APPS_VERSION,
-    appInfo: { name: "debug-server reference view", version },
-    appCapabilities: { availableDisplayModes: DISPLAY_MODES },
-  });
-  clearTimeout(timer);
-  silence?.remove();
-  if (!isObject(reply.result)) return fail(`ui/initialize got ${brief(reply.error ?? reply.result, 600)}`);
-  bridge.hostOrigin = reply.origin;
-  bridge.notify("ui/notifications/initialized", {});
-  markStep("handshake", "done");
-  host.greet(reply.result);
-}
+export class Handshake {
+  method = "ui/initialize";
+  #bridge;
+  #host;
 
-/** @param {string} reason */
-function fail(reason) {
-  markStep("handshake", "failed", "failed");
-  addBanner("bad", "No handshake.", reason);
+  /**
+   * @param {import("./bridge.js").Bridge} bridge
+   * @param {import("./host.js").Host} host
+   * @param {string} version
+   */
+  constructor(bridge, host, version) {
+    this.#bridge = bridge;
+    this.#host = host;
+    this.params = {
+      protocolVersion: APPS_VERSION,
+      appInfo: { name: "debug-server reference view", version },
+      appCapabilities: { availableDisplayModes: DISPLAY_MODES },
+    };
+  }
+
+  /** Asks once, as the official SDK does, so that a host which listens too late shows up. */
+  async start() {
+    if (parent === window) return this.#fail("This page is not in a frame, so it has no host.");
+    this.mark("waiting", "waiting");
+    /** @type {HTMLElement | undefined} */
+    let silence;
+    const timer = setTimeout(() => {
+      silence = addBanner("warn", `No reply to ${this.method} yet.`, "A host must listen before it loads the view.");
+    }, PATIENCE_MS);
+    const reply = await this.#bridge.request(this.method, this.params);
+    clearTimeout(timer);
+    silence?.remove();
+    if (!isObject(reply.result)) return this.#fail(`${this.method} got ${brief(reply.error ?? reply.result, 600)}`);
+    this.#bridge.hostOrigin = reply.origin;
+    this.confirm();
+    this.#host.greet(reply.result);
+  }
+
+  confirm() {
+    this.#bridge.notify("ui/notifications/initialized", {});
+    this.mark("done");
+  }
+
+  /**
+   * @param {"waiting" | "done" | "failed"} state
+   * @param {string} [caption]
+   */
+  mark(state, caption) {
+    markStep("handshake", state, caption);
+  }
+
+  /** @param {string} reason */
+  #fail(reason) {
+    this.mark("failed", "failed");
+    addBanner("bad", "No handshake.", reason);
+  }
 }
 
 /** @param {import("./bridge.js").Bridge} bridge */

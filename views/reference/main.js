@@ -2,7 +2,7 @@ import { byId, readConfig } from "../common/dom.js";
 import { addBanner } from "./banners.js";
 import { Bridge } from "./bridge.js";
 import { showDelivery } from "./delivery.js";
-import { answerLifecycle, shakeHands } from "./handshake.js";
+import { answerLifecycle, Handshake } from "./handshake.js";
 import { Host } from "./host.js";
 import { hostPanel, showHostName } from "./host-panel.js";
 import { followHostStyle } from "./host-style.js";
@@ -15,7 +15,7 @@ import { timelinePanel } from "./timeline.js";
 
 /**
  * What a panel works with.
- * @typedef {{config: any, bridge: Bridge, host: Host, sizing: Sizing, notices: Notices}} View
+ * @typedef {{config: any, bridge: Bridge, host: Host, handshake: Handshake, sizing: Sizing, notices: Notices}} View
  */
 
 byId("no-script").remove();
@@ -25,7 +25,10 @@ addEventListener("error", (event) => addBanner("bad", "The view's own script fai
 const config = readConfig();
 const bridge = new Bridge();
 const host = new Host(bridge);
-const view = { config, bridge, host, sizing: new Sizing(bridge), notices: new Notices(bridge, host) };
+const handshake = new Handshake(bridge, host, config.version);
+const view = { config, bridge, host, handshake, sizing: new Sizing(bridge), notices: new Notices(bridge, host) };
+// A variant's own script gets the view here, before any handler is set.
+dispatchEvent(new CustomEvent("debug-server:view", { detail: view }));
 
 followHostStyle(host);
 showHostName(host);
@@ -39,4 +42,4 @@ view.notices.showOwnVariant(config);
 
 // Every handler is in place before the host hears from the view.
 host.ready.then(() => view.sizing.follow());
-shakeHands(bridge, host, config.version);
+handshake.start();
