@@ -3,7 +3,7 @@
 import copy
 
 from debug_server.names import VARIANT_VIEW_PREFIX, VIEW_URI
-from debug_server.samples import notes
+from debug_server.samples import attachments, notes
 from debug_server.server import flows
 from debug_server.server.call import Call
 from debug_server.server.choice import require_fit
@@ -46,8 +46,8 @@ async def read_resource(call: Call) -> Json:
         if flow := variant.change(READ_FLOW):
             await flows.play(flow(call.context(variant)), call)
         return view_contents(variant, call)
-    if note := notes.note_at(uri):
-        return call.cacheable({"contents": [note]})
+    if sample := notes.note_at(uri) or attachments.attachment_at(uri):
+        return call.cacheable({"contents": [sample]})
     code = INVALID_PARAMS if call.is_modern else LEGACY_RESOURCE_NOT_FOUND
     raise RpcError(code, "Resource not found", {"uri": uri})
 

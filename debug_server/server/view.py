@@ -22,7 +22,8 @@ def render_view(settings: Settings, endpoint: Endpoint, variant: Variant | None,
         except SettingError as error:
             raise RpcError(INTERNAL_ERROR, str(error)) from None
     # A gallery has no `debug-tool`: the variant's own tool stands for it.
-    tool = (variant or endpoint.gallery[0]).id if endpoint.gallery else DEBUG_TOOL
+    listed = endpoint.variant.tool if endpoint.variant else DEBUG_TOOL
+    tool = (variant or endpoint.gallery[0]).id if endpoint.gallery else listed
     tries = variant.view_tries if variant else None
     known_good = {
         "version": __version__,
