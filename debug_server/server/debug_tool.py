@@ -51,11 +51,13 @@ async def call_debug_tool(call: Call) -> bytes:
     context.arguments = settle_arguments(given, choice, context)
     context.variant_ids = exchange.entry.variants = tuple(variant.id for variant in choice.in_force)
 
-    if context.arguments["delayMs"]:
-        await flows.play(flows.delay(context.arguments["delayMs"]), call)
+    delay_ms = context.arguments["delayMs"]
     for variant in choice.in_force:
         if flow := variant.change(FLOW):
-            await flows.play(flow(context), call)
+            await flows.play(flow(context), call, delay_ms=delay_ms)
+            delay_ms = 0
+    if delay_ms:
+        await flows.play(flows.delay(delay_ms), call)
     if exchange.entry.seconds is not None:
         raise CannotHonour("The caller has left.")
 
