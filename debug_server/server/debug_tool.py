@@ -74,7 +74,7 @@ async def call_debug_tool(call: Call) -> bytes:
 def _result(choice: Choice, context: Context, call: Call) -> bytes:
     result = call.complete(tool_result(context))
     result["content"][:0] = map(text_block, context.remarks)
-    add_notices(result, choice, context.arguments["pin"], call)
+    add_notices(result, choice, context.arguments["pin"], call, lambda shown: descriptor(shown, call.context(shown)))
     for variant in choice.in_force:
         variant.edit(RESULT, result, context)
     if context.remarks and len(choice.in_force) > 1:

@@ -1,19 +1,25 @@
 """What a result says about a pin, or about a variant that the call could only show."""
 
+from base64 import b64decode
+from collections.abc import Callable
+
+import orjson
+
 from debug_server.names import MODEL_ONLY_TOOL, NOTICE_KEY
 from debug_server.samples.blocks import resource_block, text_block
 from debug_server.server.call import Call
 from debug_server.server.choice import Choice, how_to_connect
-from debug_server.server.resources import view_contents
+from debug_server.server.resources import listed_view, view_contents
 from debug_server.spec import Json
 from debug_server.variants import Variant
-from debug_server.variants.points import TOOL, VIEW_POINTS
+from debug_server.variants.points import RESOURCES, TOOL, VIEW_POINTS
 from debug_server.variants.steps import RpcError
 
 _TO_END_IT = 'To end it, call debug-tool with variant "none" and pin true.'
 
 
-def add_notices(result: Json, choice: Choice, pinning: bool, call: Call) -> None:
+def add_notices(result: Json, choice: Choice, pinning: bool, call: Call, describe: Callable[[Variant], Json]) -> None:
+    """`describe` gives the tool as a variant lists it."""
     endpoint = call.exchange.endpoint
     notice: Json = {}
     if pinning:
@@ -30,7 +36,7 @@ def add_notices(result: Json, choice: Choice, pinning: bool, call: Call) -> None
     meta[NOTICE_KEY] = notice
     if choice.shown is not None:
         meta["ui"] = {"resourceUri": choice.shown.view_uri}
-        result["content"] += _embedded_view(choice.shown, call)
+        result["content"] += _as_listed(choice.shown, call, describe) + _embedded_view(choice.shown, call)
 
 
 def _pin_notice(variant: Variant | None, call: Call) -> Json:
@@ -65,15 +71,41 @@ def _showing_notice(variant: Variant, call: Call) -> Json:
     return notice
 
 
+def _as_listed(variant: Variant, call: Call, describe: Callable[[Variant], Json]) -> list[Json]:
+    """What the variant changes in the listings, which neither this result nor a read can carry."""
+    lines = []
+    if TOOL in variant.changes:
+        lines.append(f"Under {variant.id}, tools/list gives the tool {_quote_meta(describe(variant))}.")
+    if RESOURCES in variant.changes:
+        listing = {"resources": [listed_view(variant, call)]}
+        variant.edit(RESOURCES, listing, call.context(variant))
+        entry = f"gives the view {_quote_meta(listing['resources'][0])}" if listing["resources"] else "omits the view"
+        lines.append(f"Under {variant.id}, resources/list {entry}.")
+    return [text_block(line) for line in lines]
+
+
+def _quote_meta(listed: Json) -> str:
+    return f"the _meta {orjson.dumps(listed['_meta']).decode()}" if "_meta" in listed else "no _meta"
+
+
 def _embedded_view(variant: Variant, call: Call) -> list[Json]:
     """The variant's contents, marked for the user alone so that they need not fill a model's context."""
     try:
         contents = view_contents(variant, call)["contents"]
     except RpcError as error:
         return [text_block(f"Reading {variant.view_uri} fails with error {error.code}: {error.message}")]
-    return [
-        resource_block(item) | {"annotations": {"audience": ["user"]}}
-        if "text" in item or "blob" in item
-        else text_block(f"The item {item.get('uri')} has neither text nor blob, so it cannot be embedded.")
-        for item in contents
-    ]
+    return list(map(_embedded_item, contents)) or [text_block(f"Reading {variant.view_uri} returns no contents.")]
+
+
+def _embedded_item(item: Json) -> Json:
+    """An item that would make the result itself invalid is described instead."""
+    if "text" not in item and "blob" not in item:
+        return text_block(f"The item {item.get('uri')} has neither text nor blob, so it cannot be embedded.")
+    try:
+        b64decode(item.get("blob", ""), validate=True)
+    except ValueError:
+        start = item["blob"][:40]
+        return text_block(
+            f"The blob of {item.get('uri')} is not base64, so it cannot be embedded. It starts {start!r}."
+        )
+    return resource_block(item) | {"annotations": {"audience": ["user"]}}

@@ -16,9 +16,9 @@ from debug_server.variants.steps import CannotHonour, RpcError
 async def list_resources(call: Call) -> Json:
     endpoint = call.exchange.endpoint
     with_views = [variant for variant in (*endpoint.gallery, endpoint.variant) if variant and variant.has_own_view]
-    listing = call.cacheable({"resources": [_listed_view(None, call)]})
+    listing = call.cacheable({"resources": [listed_view(None, call)]})
     for variant in with_views:
-        listing["resources"].append(_listed_view(variant, call))
+        listing["resources"].append(listed_view(variant, call))
         variant.edit(RESOURCES, listing, call.context(variant))
     return listing
 
@@ -66,7 +66,7 @@ def view_contents(variant: Variant | None, call: Call) -> Json:
     return read
 
 
-def _listed_view(variant: Variant | None, call: Call) -> Json:
+def listed_view(variant: Variant | None, call: Call) -> Json:
     return {
         "uri": variant.view_uri if variant else VIEW_URI,
         "name": variant.id if variant else "debug-view",

@@ -20,10 +20,15 @@ export class Sizing {
     this.#observer.disconnect();
   }
 
+  /** @param {number} height that of the content */
+  describe(height) {
+    return { height };
+  }
+
   #report() {
     const height = Math.ceil(document.body.getBoundingClientRect().height);
     if (height === this.#height) return;
     this.#height = height;
-    this.#bridge.notify("ui/notifications/size-changed", { height });
+    this.#bridge.notify("ui/notifications/size-changed", this.describe(height));
   }
 }
