@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from debug_server.spec import SERVER_INFO_KEY
 from tests.support.reference_view import expect_step
 
 pytestmark = pytest.mark.parametrize(
@@ -41,7 +42,9 @@ def test_each_content_type_is_echoed(open_app, server, content_type):
         expect(link).to_contain_text("1 item in contents")
 
 
-def test_a_delayed_mixed_error_is_echoed(open_app, server, request):
+def test_a_delayed_mixed_error_is_echoed(open_app, server, page, request):
+    sent = []
+    page.on("request", lambda outgoing: sent.append(outgoing))
     view = open_app(f"{server.new_run()}/mcp", {"contentType": "mixed", "simulateError": True, "delayMs": 2500})
     expect(view.locator("#result .badge.bad")).to_have_text("isError: true")
     expect(view.locator("#input")).to_contain_text("delayMs: 2500")
@@ -50,8 +53,12 @@ def test_a_delayed_mixed_error_is_echoed(open_app, server, request):
     # The Inspector's CSP is stricter than the spec's default.
     blocked = ["img-src", "media-src"] if "inspector" in request.node.name else []
     expect(view.locator(".media .warn")).to_have_text([re.compile(f"blocks data: URLs in {name}") for name in blocked])
-    # The view's clock starts before either host makes the call.
-    assert int(re.sub(r"\D", "", view.locator("#step-result small").inner_text())) >= 2000
+    # Only a modern result names its server, so this shows that the host spoke the era that it was told to.
+    assert (SERVER_INFO_KEY in view.locator("#result").inner_text()) == ("modern" in request.node.name)
+    # The Inspector calls while the view still loads, so the strip's time is held against that of the request.
+    call = next(outgoing for outgoing in sent if "tools/call" in (outgoing.post_data or ""))
+    arrival = "step => performance.timeOrigin + Number(step.textContent.replace(/[^0-9]/g, ''))"
+    assert view.locator("#step-result small").evaluate(arrival) - call.timing["startTime"] > 2400
 
 
 def test_an_oversize_result_is_echoed(open_app, server):

@@ -96,4 +96,4 @@ def test_the_inspector_mounts_it_by_url(inspector, page, server, variant):
     expect(view.locator("#variant")).to_contain_text(variant)
     expect_step(view, "result")
     if variant == "tool-model-only":
-        expect(view.locator("[data-tried]:not([data-tried=waiting])")).to_be_visible()
+        expect(view.locator("[data-tried=refused]")).to_contain_text("not available to this app")
