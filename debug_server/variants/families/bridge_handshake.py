@@ -1,0 +1,139 @@
+"""How the view shakes hands with its host."""
+
+from debug_server.names import REFRESH_TOOL
+from debug_server.spec import Json, apps_clause
+from debug_server.variants.context import Context
+from debug_server.variants.families.view_parts import LIFECYCLE, bend_view
+from debug_server.variants.points import VIEW
+from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+
+SANDBOX_PROXY = apps_clause("sandbox-proxy")
+INITIALIZE = apps_clause("app-capabilities-in-uiinitialize")
+DELIVERY = apps_clause("notifications-host--view")
+
+SLOW_HANDSHAKE_SECONDS = 5
+LATE_HANDLER_SECONDS = 2
+
+
+@Variant(
+    "bridge-no-handshake",
+    "The view's script runs, but never sends ui/initialize, as when app.connect() is not called.",
+    UNUSUAL,
+    SANDBOX_PROXY,
+    expect="Sends the view nothing, says that it did not start, and still shows the text result.",
+).at(VIEW)
+def no_handshake(read: Json, context: Context) -> None:
+    bend_view(read, context, 'handshake.start = () => handshake.mark("failed", "never sent");')
+
+
+@Variant(
+    "bridge-no-initialized",
+    "The view sends ui/initialize, but never ui/notifications/initialized.",
+    UNUSUAL,
+    SANDBOX_PROXY,
+    expect="Answers the request and sends the view nothing more: no input and no result.",
+).at(VIEW)
+def no_initialized(read: Json, context: Context) -> None:
+    bend_view(read, context, 'handshake.confirm = () => handshake.mark("failed", "never finished");')
+
+
+@Variant(
+    "bridge-slow-handshake",
+    f"The view waits {SLOW_HANDSHAKE_SECONDS} seconds before it sends ui/initialize, so the result is there first.",
+    VALID,
+    DELIVERY,
+    expect="Keeps the input and the result until the handshake is over, then delivers both.",
+).at(VIEW)
+def slow_handshake(read: Json, context: Context) -> None:
+    code = f"""const start = handshake.start.bind(handshake);
+        handshake.mark("waiting", "held back");
+        handshake.start = () => setTimeout(start, {SLOW_HANDSHAKE_SECONDS * 1000});"""
+    bend_view(read, context, code)
+
+
+@Variant(
+    "bridge-client-info",
+    "The view's ui/initialize has clientInfo, as in core MCP, in place of the appInfo that the Apps schema requires.",
+    VIOLATION,
+    INITIALIZE,
+    expect="Answers with an error that names appInfo, or accepts it; does not leave the view without a reply.",
+).at(VIEW)
+def client_info(read: Json, context: Context) -> None:
+    bend_view(read, context, "handshake.params.clientInfo = handshake.params.appInfo; delete handshake.params.appInfo;")
+
+
+@Variant(
+    "bridge-no-capabilities",
+    "The view's ui/initialize has no appCapabilities.",
+    VIOLATION,
+    INITIALIZE,
+    expect="Answers with an error that names appCapabilities, or accepts it; does not leave the view without a reply.",
+).at(VIEW)
+def no_capabilities(read: Json, context: Context) -> None:
+    bend_view(read, context, "delete handshake.params.appCapabilities;")
+
+
+@Variant(
+    "bridge-core-initialize",
+    "The view opens with core MCP's initialize, as a sample in the spec does, in place of ui/initialize.",
+    UNUSUAL,
+    apps_clause("transport-layer"),
+    expect="Answers with an error, or accepts it; does not leave the view without a reply.",
+).at(VIEW)
+def core_initialize(read: Json, context: Context) -> None:
+    code = """const { protocolVersion, appInfo } = handshake.params;
+        handshake.method = "initialize";
+        handshake.params = { protocolVersion, clientInfo: appInfo, capabilities: {} };"""
+    bend_view(read, context, code)
+
+
+@Variant(
+    "bridge-unknown-version",
+    "The view's ui/initialize asks for protocol version 2099-01-01.",
+    UNUSUAL,
+    LIFECYCLE,
+    expect="Answers with a version that it supports, and goes on.",
+).at(VIEW)
+def unknown_version(read: Json, context: Context) -> None:
+    bend_view(read, context, 'handshake.params.protocolVersion = "2099-01-01";')
+
+
+@Variant(
+    "bridge-double-handshake",
+    "The view shakes hands a second time, as when a framework mounts its root twice.",
+    UNUSUAL,
+    DELIVERY,
+    expect="Answers both requests, and sends the input at most once.",
+).at(VIEW)
+def double_handshake(read: Json, context: Context) -> None:
+    bend_view(read, context, "host.ready.then(() => handshake.start());")
+
+
+@Variant(
+    "bridge-early-request",
+    "The view asks the host to call debug-refresh before it has shaken hands.",
+    UNUSUAL,
+    LIFECYCLE,
+    expect="Answers the call, with an error if it likes, and completes the handshake.",
+).at(VIEW)
+def early_request(read: Json, context: Context) -> None:
+    bend_view(read, context, f'bridge.request("tools/call", {{ name: "{REFRESH_TOOL}", arguments: {{}} }});')
+
+
+@Variant(
+    "bridge-late-handlers",
+    f"The view sets its handlers for the input and the result {LATE_HANDLER_SECONDS} seconds after the handshake, "
+    "so it misses what came before. Its timeline shows them.",
+    UNUSUAL,
+    DELIVERY,
+    expect="Sends the input and the result once, after the handshake. That the view misses them is its own fault.",
+).at(VIEW)
+def late_handlers(read: Json, context: Context) -> None:
+    code = f"""const on = bridge.on.bind(bridge);
+        const late = host.ready.then(() => new Promise((done) => setTimeout(done, {LATE_HANDLER_SECONDS * 1000})));
+        bridge.on = (method, listener) => {{
+          if (!method.startsWith("ui/notifications/tool-")) return on(method, listener);
+          const listening = late.then(() => on(method, listener));
+          return () => listening.then((stop) => stop());
+        }};"""
+    bend_view(read, context, code)
