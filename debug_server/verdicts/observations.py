@@ -22,6 +22,12 @@ PROBE_RESULT: Json = {
     "structuredContent": {"logged": True, "sample": PROBE_VALUE},
     "_meta": {"debug-server/sample": PROBE_VALUE},
 }
+PROBE_CONTENTS: Json = {
+    "uri": "debug://trial/sample.txt",
+    "mimeType": "text/plain",
+    "text": PROBE_VALUE["text"],
+    "_meta": PROBE_RESULT["_meta"],
+}
 
 Word = Annotated[str, Field(max_length=300)]
 Number = Annotated[float, Field(ge=-1e12, le=1e12)]

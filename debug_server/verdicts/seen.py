@@ -42,6 +42,11 @@ def entries_by_client(run: Run) -> dict[str, list[Entry]]:
     return dict(entries)
 
 
+def client_of(run: Run, entry: Entry) -> str:
+    owners = (name for name, entries in entries_by_client(run).items() if entry in entries)
+    return next(owners, entry.client or UNNAMED)
+
+
 def last_caller(entries: Mapping[str, Sequence[Entry]]) -> str:
     """The client that last called a tool; failing that, the last to send anything."""
 
