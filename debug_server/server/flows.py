@@ -72,7 +72,8 @@ async def _outlast_cancellation(seconds: float, call: Call) -> bool:
         raise CannotHonour("With no session, a cancellation cannot be tied to this call. Send initialize first.")
 
     def note_cancellation() -> None:
-        exchange.entry.state = "cancelled"
+        if exchange.entry.state == "open":
+            exchange.entry.state = "cancelled"
         waiting.cancel()
 
     with anyio.CancelScope() as waiting:

@@ -147,6 +147,11 @@ def test_the_answer_survives_other_parameters(able):
     assert '"name": "Ada"' in converse(able, "flow-elicitation", **arguments)[1]
 
 
+def test_a_variant_that_would_wipe_the_report_is_refused(server, era):
+    client = Client(f"{server.new_run()}/variant/flow-logging/mcp", era)
+    assert "of 8 log messages" in client.refusal(variant="result-empty")
+
+
 @pytest.mark.parametrize(
     ("variant", "declared", "missing"),
     [
@@ -158,7 +163,7 @@ def test_the_answer_survives_other_parameters(able):
 )
 def test_a_missing_capability_is_named(server, era, variant, declared, missing):
     client = Client(f"{server.new_run()}/mcp", era, capabilities=declared)
-    response = client.post(client.call_message(meta={"progressToken": 1}, variant=variant))
+    response = client.post(client.call_message(meta={"progressToken": 1}, variant=variant, delayMs=1))
     (reply,) = messages_of(response)
     if era == "modern":
         assert (response.status_code, reply["error"]["code"]) == (400, -32021)
@@ -188,6 +193,16 @@ def test_a_legacy_failure_is_reported_and_ends_the_loop(legacy, outcome, said):
         answer(legacy, next(messages), **outcome)
         text = text_of(next(messages)["result"])
     assert "ended in round 1" in text and said in text
+
+
+def test_cancelling_a_legacy_call_withdraws_its_question(legacy):
+    call = legacy.call_message(variant="flow-elicitation")
+    with legacy.stream(call) as messages:
+        request = next(messages)
+        legacy.notify("notifications/cancelled", {"requestId": call["id"]})
+        withdrawal, last = messages
+    assert withdrawal["method"] == "notifications/cancelled" and withdrawal["params"]["requestId"] == request["id"]
+    assert last["error"]["code"] == -32800 and "isError" not in legacy.call()
 
 
 def test_a_client_that_never_answers_is_waited_for_up_to_the_limit():

@@ -58,6 +58,11 @@ def test_progress_flood_arrives_whole_and_in_order(client):
     assert "Sent 500 of 500" in text_of(reply["result"])
 
 
+def test_progress_keeps_rising_after_a_delay(client):
+    values = [step["progress"] for step in heard(client, "flow-progress-no-total", TOKEN, delayMs=10)[0]]
+    assert values == [0, 10, 10.25, 10.5, 11.75]
+
+
 def test_progress_says_that_it_needs_a_token(client):
     steps, text = heard(client, "flow-progress-flood")
     assert steps == [] and "500 not sent: the request has no _meta.progressToken" in text
@@ -133,7 +138,7 @@ def test_ignores_cancel_says_where_it_cannot(server, options, reason):
     )
 
 
-def test_calls_that_nobody_cancels_say_so():
+def test_ignores_cancel_says_when_nobody_cancelled():
     with running_server(env={"DEBUG_SERVER_MAX_WAIT_SECONDS": "1"}) as hasty:
         text = text_of(Client(f"{hasty.url}/mcp", "legacy").call(variant="flow-ignores-cancel"))
     assert text.startswith("No cancellation reached the server")
