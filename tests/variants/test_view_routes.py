@@ -21,7 +21,7 @@ each_variant = pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: 
 
 @pytest.fixture(scope="module")
 def server():
-    with running_server(env={"DEBUG_SERVER_MAX_WAIT_SECONDS": "0.01"}) as running:
+    with running_server(env={"DEBUG_SERVER_MAX_WAIT_SECONDS": "1"}) as running:
         yield running
 
 
@@ -99,7 +99,7 @@ def test_no_variant_loses_its_defect_to_the_users_own_view(server, tmp_path):
     (tmp_path / "view.html").write_text(OWN_VIEW)
     meta = '{"csp": {"connectDomains": ["https://api.example"]}}'
     flags = ("--view", tmp_path / "view.html", "--view-meta", meta, "--public-url", server.url)
-    with running_server(*flags, env={"DEBUG_SERVER_MAX_WAIT_SECONDS": "0.01"}) as own:
+    with running_server(*flags, env={"DEBUG_SERVER_MAX_WAIT_SECONDS": "1"}) as own:
 
         def read(base, variant):
             reply = Client(base + variant.path).reply("resources/read", {"uri": variant.view_uri})
