@@ -3,13 +3,20 @@ BIN := $(CURDIR)/.venv/bin
 PEERS := tests/node_modules/.bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test lint format setup
+.PHONY: run test test-container bench lint format setup
 
 run: .venv/.runs
 	$(BIN)/debug-server $(ARGS)
 
 test: setup lint
-	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore tests/container $(ARGS)
+
+# Needs root on Debian: it installs buildah, and makes its base image from Debian's packages.
+test-container: setup
+	$(BIN)/python -m pytest tests/container
+
+bench: setup
+	$(BIN)/python -m tests.bench $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -24,6 +31,7 @@ format: setup
 	$(PEERS)/biome check --write
 
 setup: .venv/.tests tests/node_modules/.installed
+	tests/support/install-chromium.sh
 
 .venv/.runs: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
