@@ -10,8 +10,18 @@ from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.spec import Json
 from debug_server.variants import CATALOGUE
 from debug_server.variants.context import member
-from debug_server.verdicts.observations import PROBE_EVENT, REPORT_EVENT, Asked, Heard, Reported, ViewReport, read_event
+from debug_server.verdicts.observations import (
+    PATIENCE_SECONDS,
+    PROBE_EVENT,
+    REPORT_EVENT,
+    Asked,
+    Heard,
+    Reported,
+    ViewReport,
+    read_event,
+)
 from debug_server.verdicts.outline import Difference, compare
+from debug_server.verdicts.requests import variants_of
 
 INPUT = "ui/notifications/tool-input"
 PARTIAL_INPUT = "ui/notifications/tool-input-partial"
@@ -19,9 +29,6 @@ RESULT = "ui/notifications/tool-result"
 CANCELLED = "ui/notifications/tool-cancelled"
 CONTEXT_CHANGED = "ui/notifications/host-context-changed"
 TEARDOWN = "ui/resource-teardown"
-
-# How long a host may take over something that needs no person.
-PATIENCE_SECONDS = 4
 
 
 @dataclass
@@ -43,6 +50,14 @@ class Mount:
         """Whether the view breaks the bridge on purpose, so that what followed is not the host's fault."""
         variant = CATALOGUE.get(self.record.clues.variant or "")
         return variant is not None and variant.family == "bridge"
+
+    @property
+    def is_legal(self) -> bool:
+        """False if the server's answer broke the spec on purpose, or may have."""
+        if self.call is None:
+            return not self.event.variants
+        legalities = [variant.legality.get(self.call.era) for variant in variants_of(self.call)]
+        return not self.record.is_raw and "violation" not in legalities
 
     @property
     def context(self) -> Json:

@@ -29,6 +29,9 @@ PROBE_CONTENTS: Json = {
     "_meta": PROBE_RESULT["_meta"],
 }
 
+# How long a host may take over something that needs no person.
+PATIENCE_SECONDS = 4
+
 Word = Annotated[str, Field(max_length=300)]
 Number = Annotated[float, Field(ge=-1e12, le=1e12)]
 Outlined = Annotated[Outline, AfterValidator(require_outline)]
@@ -79,6 +82,19 @@ class Asked(_Observed):
     mode: Any = None
     modes: Any = None
 
+    @property
+    def is_pending(self) -> bool:
+        """Whether it is too soon to say that no reply will come."""
+        return self.outcome == "none" and self.seconds < PATIENCE_SECONDS
+
+    @property
+    def code(self) -> Any:
+        return self.reply.get("code") if self.outcome == "error" and isinstance(self.reply, dict) else None
+
+    @property
+    def is_refused(self) -> bool:
+        return self.outcome == "error" or (isinstance(self.reply, dict) and self.reply.get("isError") is True)
+
 
 class Frame(_Observed):
     origin: Word
@@ -98,7 +114,7 @@ class Size(_Observed):
     asked: Number | None = None
     width: Number
     height: Number
-    container: Any = None
+    container: Json = {}
 
 
 class ViewReport(_Observed):
@@ -110,6 +126,8 @@ class ViewReport(_Observed):
     asked: list[Asked] = []
     malformed: list[Word] = []
     stray_replies: int = 0
+    # Whether the host sends the results of the view's own calls as notifications too.
+    echoes: bool = False
     input: Outlined | None = None
     result: Outlined | None = None
     frame: Frame | None = None

@@ -9,7 +9,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 from debug_server.report.model import Result, Source, Verdict
 from debug_server.text import printable
 from debug_server.verdicts.mounts import Mount
-from debug_server.verdicts.observations import ModelReport
+from debug_server.verdicts.observations import Asked, ModelReport
 from debug_server.verdicts.requests import Request
 from debug_server.verdicts.seen import Seen
 
@@ -57,6 +57,13 @@ def quote(value: object, limit: int = 120) -> str:
         return printable(json.dumps(value, ensure_ascii=False), limit)
     except RecursionError:
         return "a deeply nested value"
+
+
+def describe(request: Asked) -> str:
+    """What a view's request got."""
+    if request.outcome == "none":
+        return f"no reply in {request.seconds:.0f} s"
+    return f"the {request.outcome} {quote(request.reply)}"
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:

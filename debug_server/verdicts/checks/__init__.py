@@ -6,5 +6,9 @@ from debug_server.verdicts.registry import CHECKS
 
 __all__ = ["CHECKS"]
 
-for _group in ("transport", "negotiation"):
+_GROUPS = (
+    "transport negotiation listings calls bridge lifecycle fidelity proxying context layout sandbox csp actions model"
+)
+
+for _group in _GROUPS.split():
     importlib.import_module(f"{__name__}.{_group}")

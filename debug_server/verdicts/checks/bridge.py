@@ -1,0 +1,106 @@
+"""The view's handshake, and JSON-RPC over postMessage."""
+
+from debug_server.spec import LEGACY_VERSION, METHOD_NOT_FOUND, apps_clause, core_clause
+from debug_server.variants.context import member
+from debug_server.verdicts.mounts import (
+    Mount,
+)
+from debug_server.verdicts.registry import (
+    Finding,
+    broken,
+    describe,
+    fact,
+    held,
+    listing,
+    of_each_mount,
+    quote,
+)
+
+each_mount = of_each_mount("Bridge")
+
+HANDSHAKE = apps_clause("host-context-in-mcpuiinitializeresult")
+PROXY = apps_clause("sandbox-proxy")
+
+
+@each_mount("init-result", "Answers ui/initialize with its version, name and capabilities", "must", HANDSHAKE)
+def init_result(mount: Mount) -> Finding:
+    greeting = mount.view.greeting
+    info = member(greeting, "hostInfo")
+    required = {
+        "protocolVersion": isinstance(greeting.get("protocolVersion"), str),
+        "hostInfo.name": isinstance(info.get("name"), str),
+        "hostInfo.version": isinstance(info.get("version"), str),
+        "hostCapabilities": isinstance(greeting.get("hostCapabilities"), dict),
+    }
+    if missing := [name for name, is_there in required.items() if not is_there]:
+        return broken(f"Missing or of the wrong type: {listing(missing)}. A view built on the SDK fails to connect.")
+    return held(f"It is {quote(info['name'])} {quote(info['version'])}, at {quote(greeting['protocolVersion'])}.")
+
+
+@each_mount("init-context", "Includes hostContext in that answer", "should", HANDSHAKE)
+def init_context(mount: Mount) -> Finding:
+    if isinstance(context := mount.view.greeting.get("hostContext"), dict):
+        return held(f"It has {listing(context, 20)}.")
+    return broken(f"hostContext is {quote(context)}.")
+
+
+@each_mount("init-capabilities", "The capabilities it declares to views", "fact", apps_clause("host-capabilities"))
+def init_capabilities(mount: Mount) -> Finding:
+    return fact(f"It declares {listing(filter(mount.declares, mount.capabilities), 20)}.")
+
+
+@each_mount("bridge-waits", "Sends nothing before the view's initialized", "must", PROXY)
+def waits(mount: Mount) -> Finding:
+    if early := [message.method for message in mount.view.heard if message.early and "/sandbox-" not in message.method]:
+        return broken(f"Before the view had sent initialized, it got {listing(dict.fromkeys(early))}.")
+    return held("Nothing came before the view had sent initialized.")
+
+
+@each_mount("bridge-json-rpc", "Speaks JSON-RPC 2.0 to the view", "must", apps_clause("communication-protocol"))
+def json_rpc(mount: Mount) -> Finding:
+    if mount.view.malformed:
+        return broken(f"These are not JSON-RPC 2.0, and a view ignores them: {listing(mount.view.malformed)}.")
+    return held("Each request, reply and notification is JSON-RPC 2.0.")
+
+
+@each_mount(
+    "bridge-one-reply", "Replies once to a request, and never to a notification", "must", core_clause("basic#responses")
+)
+def one_reply(mount: Mount) -> Finding:
+    if mount.view.stray_replies:
+        return broken(f"Replies that answer no open request: {mount.view.stray_replies}.")
+    return held("Each reply answers an open request.")
+
+
+@each_mount(
+    "bridge-reserved",
+    "Keeps the sandbox's own messages from the view",
+    "should",
+    apps_clause("reserved-messages-sandbox-proxy"),
+)
+def reserved(mount: Mount) -> Finding:
+    if leaked := [each.method for each in mount.view.heard if each.method.startswith("ui/notifications/sandbox-")]:
+        return broken(f"The view got {listing(dict.fromkeys(leaked))}.")
+    return held("No ui/notifications/sandbox-* reached the view.")
+
+
+@each_mount(
+    "bridge-ping", "Answers ping", "must", core_clause("basic/utilities/ping#behavior-requirements", LEGACY_VERSION)
+)
+def ping(mount: Mount) -> Finding | None:
+    if (probe := mount.probe("ping")) is None or probe.is_pending:
+        return None
+    if probe.outcome == "result" and isinstance(probe.reply, dict):
+        return held("It answered ping.")
+    return broken(f"ping got {describe(probe)}.")
+
+
+@each_mount(
+    "bridge-unknown-method", "Answers an unknown method with -32601", "should", core_clause("basic#error-responses")
+)
+def unknown_method(mount: Mount) -> Finding | None:
+    if (probe := mount.probe("unknown")) is None or probe.is_pending:
+        return None
+    if probe.code == METHOD_NOT_FOUND:
+        return held("It answered -32601.")
+    return broken(f"An unknown method got {describe(probe)}, so a view cannot tell that it is unsupported.")
