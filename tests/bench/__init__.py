@@ -1,0 +1,1 @@
+"""The benchmark: `make bench`. It is no test, and nothing in it passes or fails."""
