@@ -4,10 +4,13 @@ DEBUG_TOOL = "debug-tool"
 REFRESH_TOOL = "debug-refresh"
 LOG_TOOL = "debug-log"
 MODEL_ONLY_TOOL = "debug-model-only"
+REPORT_TOOL = "debug-report"
+TOUR_PROMPT = "debug-tour"
 
 VIEW_URI = "ui://debug-tool/mcp-app.html"
 VARIANT_VIEW_PREFIX = "ui://debug-tool/variants/"
 SAMPLE_PREFIX = "debug://sample/"
+SENT_PREFIX = "debug://sent/"
 
 NOTICE_KEY = "debug-server/notice"
 NO_VARIANT = "none"

@@ -64,6 +64,7 @@ class Settings:
     variant: str | None = None
     view: Path | None = None
     view_meta: Json | None = None
+    probes: bool = True
     limits: Limits = Limits()
 
 

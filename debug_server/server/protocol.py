@@ -103,11 +103,13 @@ async def _answer(call: Call, call_next: CallNext) -> HandlerResult:
     handler = (_CONFORMANCE_HANDLERS if call.exchange.endpoint.is_conformance else HANDLERS).get(sdk.method)
     if handler is None or not _is_valid_in_this_era(sdk):
         return await call_next(sdk)
+    sent = call.service.sent.open(call.exchange)
     try:
         result = await handler(call)
     except InputRequired as unfinished:
         result = call.complete(unfinished.result)
     call.exchange.result = result if isinstance(result, bytes) else orjson.dumps(result)
+    call.service.sent.close(sent, call.exchange.result)
     return STAND_IN
 
 

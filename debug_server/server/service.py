@@ -12,6 +12,7 @@ from debug_server.journal.store import Journal, Listener
 from debug_server.server.announcer import Announcer
 from debug_server.server.exchange import NAME_LENGTH, Connection, Endpoint, Exchange, identify
 from debug_server.server.pins import Pins
+from debug_server.server.sent import SentCalls
 from debug_server.server.view import render_view
 from debug_server.settings import MIB, Settings, limit_variable
 from debug_server.spec import Json
@@ -25,6 +26,7 @@ class Service:
         self.settings = settings
         self.limits = settings.limits
         self.journal = Journal(self.limits, listeners)
+        self.sent = SentCalls(self.limits)
         self.announcer = Announcer()
         self.pins = Pins(self.limits, self.announcer)
         self.fixed_variant = find(settings.variant) if settings.variant else None

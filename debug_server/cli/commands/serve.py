@@ -36,6 +36,7 @@ def command(
     variant: Annotated[str | None, _option("variant", "ID", "Puts this variant in force on /mcp.")] = None,
     view: Annotated[Path | None, _option("view", "FILE", "Your own HTML, in place of the reference view.")] = None,
     view_meta: Annotated[str | None, _option("view-meta", "JSON", "The view's _meta.ui.")] = None,
+    no_probes: Annotated[bool, _option("no-probes", None, "The view calls, reads and loads nothing unasked.")] = False,
 ) -> None:
     """Run the server.
 
@@ -55,6 +56,7 @@ def command(
             variant=variant if variant and variant.strip().lower() != NO_VARIANT else None,
             view=view.expanduser() if view else None,
             view_meta=_view_meta(view_meta) if view_meta else None,
+            probes=not no_probes,
             limits=Limits.from_environment(),
         )
         launch(settings, stdio=stdio)
