@@ -58,9 +58,8 @@ def csp_source(url: str) -> str:
 def view_policy(declared: Json, host_origin: str) -> Policy:
     approved: dict[str, list[str]] = {}
     refused: list[object] = []
-    for name in _DOMAIN_LISTS:
-        entries = declared.get(name, [])
-        if not isinstance(entries, list):
+    for name, entries in declared.items():
+        if name not in _DOMAIN_LISTS or not isinstance(entries, list):
             refused.append({name: entries})
             continue
         for entry in entries:

@@ -215,6 +215,7 @@ def test_each_broken_reply_is_named_and_the_next_call_works(host, scripted):
         "content is missing": {},
         "no content type": {"content": [{"type": "video"}]},
         "not base64": {"content": [{"type": "image", "data": "data:,", "mimeType": "image/png"}]},
+        "not a flat object": {"resultType": "input_required", "inputRequests": {"a": {**ELICITATION, "params": {}}}},
         "resultType": {**RESULT, "resultType": "later"},
         "$.n is 1": RESULT,
     }

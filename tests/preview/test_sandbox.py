@@ -68,6 +68,12 @@ def test_an_entry_adds_one_named_host_or_nothing(name, entry):
         assert directives(policy.header).keys() == directives(default.header).keys()
 
 
+def test_a_list_that_the_spec_does_not_name_is_refused():
+    declared = {"connect_domains": ["https://a.test"], "frameDomains": "https://a.test"}
+    policy = view_policy(declared, HOST)
+    assert (policy.header, len(policy.refused)) == (view_policy({}, HOST).header, 2)
+
+
 def test_the_port_serves_the_signed_sandbox_and_nothing_else():
     client, url = TestClient(sandbox_app()), sandbox_url(HOST, 3002)
     assert url.startswith("http://localhost:3002/?")

@@ -1,7 +1,7 @@
 import { isObject } from "../../common/json-text.js";
 import { ask } from "../page/ask.js";
 import { argumentTemplate, parseArguments } from "../page/template.js";
-import { METHOD_NOT_FOUND, Problem, Refusal } from "../problem.js";
+import { INVALID_PARAMS, METHOD_NOT_FOUND, Problem, Refusal } from "../problem.js";
 import { schemaFault } from "../schema.js";
 import { quote } from "../values.js";
 
@@ -30,14 +30,26 @@ export async function answerServer(request, signal) {
  * @param {AbortSignal} signal
  */
 async function elicit({ message, requestedSchema }, signal) {
+  requireFlatForm(requestedSchema);
   /** @param {string} text */
   const check = (text) => {
-    const fault = schemaFault(requestedSchema ?? {}, parseArguments(text));
+    const fault = schemaFault(requestedSchema, parseArguments(text));
     if (fault) throw new Problem(`The answer does not fit the server's form: ${fault}.`);
   };
   const input = { text: JSON.stringify(argumentTemplate(requestedSchema), null, 2), check };
   const answer = await ask({ title: "The server asks", detail: String(message), accept: "Send", input }, signal);
   return answer.action === "accept" ? { action: "accept", content: parseArguments(answer.text) } : answer;
+}
+
+/** @param {any} schema */
+function requireFlatForm(schema) {
+  const isNested = (/** @type {any} */ field) => field?.type === "object" || field?.items?.type === "object";
+  if (isObject(schema?.properties) && !Object.values(schema.properties).some(isNested)) return;
+  throw new Refusal(
+    INVALID_PARAMS,
+    "The server's form is not a flat object of strings, numbers, booleans and choices.",
+    "Elicitation allows nothing else, so a host declines at once.",
+  );
 }
 
 /**

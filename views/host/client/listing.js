@@ -21,7 +21,7 @@ export async function allPages(field, fetchPage) {
     if (!Array.isArray(items)) {
       throw new Problem(`In the list, "${field}" is ${quote(items)}, not an array.`, "A host cannot use such a list.");
     }
-    pages.push(items);
+    if (!cursors.has(cursor) || JSON.stringify(items) !== JSON.stringify(pages.at(-1))) pages.push(items);
     if (typeof cursor !== "string") break;
     if (cursors.has(cursor) || pages.length === LIMITS.pages) {
       const cause = cursors.has(cursor) ? `repeats the cursor ${quote(cursor)}` : `has over ${LIMITS.pages} pages`;

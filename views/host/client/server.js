@@ -31,6 +31,9 @@ export class Server {
     this.client = client;
     client.onNotification = ({ method, params = {} }) => {
       if (method === "notifications/message") this.onLog(params);
+      if (method === "notifications/progress") {
+        warn("The server sent progress whose token names no request on its stream.", "A host ignores it.");
+      }
       if (method === "notifications/tools/list_changed") this.#toolsChanged();
       if (method === "notifications/resources/list_changed") this.#resourcesChanged();
     };

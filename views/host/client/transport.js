@@ -110,7 +110,8 @@ export class Transport {
     } catch {
       options.signal?.throwIfAborted();
       throw new Problem(
-        `No response came from ${this.endpoint}: the server is down, closed the connection or redirected elsewhere.`,
+        `No response came from ${this.endpoint}. ` +
+          "The server is down, closed the connection, or redirects in a loop or to another origin.",
         "A host fails this request, and tries the server afresh for the next one.",
       );
     }

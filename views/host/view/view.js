@@ -146,7 +146,7 @@ export class View {
     logNote(`Content-Security-Policy of ${this.resource.uri}: ${header}`);
     for (const entry of refused) {
       warn(
-        `${quote(entry)} in the view's csp is not an origin.`,
+        `${quote(entry)} in the view's csp is not an origin in a list that the spec names.`,
         "A host leaves it out, so it cannot loosen the policy.",
       );
     }
@@ -257,7 +257,7 @@ function requireHandshakeParams({ appInfo, appCapabilities, protocolVersion, cli
 
 /** @param {Json} params */
 function reportScriptError({ message }) {
-  if (record("scriptErrors", String(message))) warn(`The view failed: ${String(message).slice(0, 500)}`);
+  if (record("scriptErrors", String(message))) warn(`An error in the view: ${String(message).slice(0, 500)}`);
 }
 
 /** @param {Json} params */
