@@ -4,15 +4,11 @@ from debug_server.spec import INTERNAL_ERROR, INVALID_PARAMS, MISSING_CAPABILITY
 from debug_server.variants.context import Context, member
 from debug_server.variants.families.error_results import ERROR_HANDLING
 from debug_server.variants.points import ARGUMENTS, DELIVERY, FLOW, RESULT
-from debug_server.variants.registry import CATALOGUE, VALID, Variant
-from debug_server.variants.results import BLOCK_PARAMETERS, DATA_PARAMETERS, refuse_notices
+from debug_server.variants.registry import CATALOGUE, RESULT_PARAMETERS, VALID, Variant
+from debug_server.variants.results import DATA_PARAMETERS, refuse_notices
 from debug_server.variants.steps import CannotHonour, RpcError
 
-_OF_A_RESULT = (
-    *BLOCK_PARAMETERS,
-    *DATA_PARAMETERS,
-    *("includeStructuredContent", "includeMeta", "simulateError", "resultSize", "sizeIn"),
-)
+_OF_A_RESULT = (*RESULT_PARAMETERS, *DATA_PARAMETERS)
 _REPORTS_IT = "Ends the call as failed, shows the code and the message, and tells the view; the next call works."
 _NEEDED_EXTENSION = "example.debug-server/required"
 

@@ -2,11 +2,12 @@
 
 from debug_server.spec import SILENT, Json, core_clause
 from debug_server.variants.context import Context, Reply
+from debug_server.variants.framing import event, stream
 from debug_server.variants.listings import cursor_of, plain_tool
 from debug_server.variants.points import ARGUMENTS, DELIVERY, LISTING, VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
 from debug_server.variants.results import fixing
-from debug_server.variants.steps import SSE_TYPE, Delivery
+from debug_server.variants.steps import Delivery
 
 _WHOLE_OR_SAYS_SO = "Gives the view the whole result. Gives the model all of it, or says that it was cut or set aside."
 _FILLER_PREFIX = "debug-filler-"
@@ -77,7 +78,7 @@ def listing(listing: Json, context: Context) -> None:
     needs_http=True,
 ).at(DELIVERY)
 def sse_event(reply: Reply, context: Context) -> Delivery:
-    return Delivery([b"event: message\ndata: %b\n\n" % reply.body], headers={"content-type": SSE_TYPE})
+    return stream(event(reply.body))
 
 
 sse_event.also(ARGUMENTS)(fixing(resultSize=_PAST_1_MIB))
