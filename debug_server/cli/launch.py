@@ -1,6 +1,7 @@
 """Starts the server that `serve` has configured, and says how to reach it."""
 
 import gc
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,7 +10,7 @@ from urllib.parse import quote
 import anyio
 
 from debug_server import __version__
-from debug_server.journal.outputs import LogFile, print_entry, say
+from debug_server.journal.outputs import LogFile, print_entry
 from debug_server.journal.store import Listener
 from debug_server.server import listen
 from debug_server.server.app import App, guarded
@@ -28,8 +29,9 @@ def launch(settings: Settings, *, stdio: bool) -> None:
     listeners = _journal_listeners(settings)
     # What is loaded by now lives for good, so the collector need not keep looking at it.
     gc.freeze()
+    gc.enable()
     if stdio:
-        say(f"debug-server {__version__} is serving on stdio")
+        print(f"debug-server {__version__} is serving on stdio", file=sys.stderr)
         anyio.run(serve_stdio, Service(settings, listeners))
         return
     main = listen.bind(settings.host, settings.port)

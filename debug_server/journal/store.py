@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from debug_server.journal.entries import Entry, State, Traffic
+from debug_server.names import DEFAULT_RUN
 from debug_server.settings import Limits
 
 # Told of each entry once, when it is final.
@@ -73,7 +74,8 @@ class Journal:
             self.runs.move_to_end(name)
             return run
         if len(self.runs) >= self._limits.runs:
-            self.runs.popitem(last=False)
+            # The default run is always listed, so forgetting it would read as if it had seen nothing.
+            self.runs.pop(next((old for old in self.runs if old != DEFAULT_RUN), ""), None)
         run = self.runs[name] = Run(name)
         return run
 

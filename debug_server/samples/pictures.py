@@ -3,6 +3,7 @@
 import colorsys
 import html
 import io
+import struct
 import zlib
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -10,52 +11,80 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_CELL = (17, 28)
+PNG_CHUNK_OVERHEAD = 12
+
+_CELL = (16, 28)
 _MARGIN = 16
+# Two bits for each pixel give four shades.
+_PIXELS_PER_BYTE = 4
 
 
-def picture(label: str, number: int = 0) -> "Image":
-    """White lettering on a colour that follows from the label and the number."""
+def png(label: str, number: int = 0) -> bytes:
+    """White lettering on a colour that follows from the label and the number.
+
+    Put together from glyphs that are already packed, since going through Pillow would double the time of a call.
+    """
+    header, pixels = _lettering(label)
+    return b"".join((header, _palette((zlib.crc32(label.encode()) + number * 120) % 360), pixels))
+
+
+def png_chunk(kind: bytes, data: bytes | bytearray) -> bytes:
+    return b"".join((struct.pack(">I", len(data)), kind, data, struct.pack(">I", zlib.crc32(data, zlib.crc32(kind)))))
+
+
+@lru_cache(maxsize=16)
+def _lettering(label: str) -> tuple[bytes, bytes]:
+    """What stands before and after the palette in the file."""
+    width, height = _size(label)
+    # A row opens with the number of its filter, and 0 is none.
+    edge = bytes(_MARGIN // _PIXELS_PER_BYTE)
+    margin = bytes(1 + width // _PIXELS_PER_BYTE) * _MARGIN
+    rows = (edge + b"\0" + edge).join(map(b"".join, zip(*map(_glyph, label), strict=True)))
+    packer = zlib.compressobj(level=1, wbits=9, memLevel=4)
+    packed = packer.compress(b"".join((margin, b"\0", edge, rows, edge, margin))) + packer.flush()
+    header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 2, 3, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header, png_chunk(b"IDAT", packed) + png_chunk(b"IEND", b"")
+
+
+@cache
+def _palette(hue_degrees: int) -> bytes:
+    shades = (colorsys.hls_to_rgb(hue_degrees / 360, lightness, 0.6) for lightness in (0.32, 0.55, 0.8, 1))
+    return png_chunk(b"PLTE", bytes(round(part * 255) for shade in shades for part in shade))
+
+
+def _size(label: str) -> tuple[int, int]:
+    return len(label) * _CELL[0] + 2 * _MARGIN, _CELL[1] + 2 * _MARGIN
+
+
+def _picture(label: str) -> "Image":
     from PIL import Image
 
-    width, height = _CELL
-    canvas = Image.new("P", (len(label) * width + 2 * _MARGIN, height + 2 * _MARGIN))
-    for position, character in enumerate(label):
-        canvas.paste(_glyph(character), (_MARGIN + position * width, _MARGIN))
-    hue = (zlib.crc32(label.encode()) / 2**32 + number / 3) % 1
-    shades = (colorsys.hls_to_rgb(hue, lightness, 0.6) for lightness in (0.32, 0.55, 0.8, 1))
-    canvas.putpalette([round(part * 255) for shade in shades for part in shade])
-    return canvas
+    return Image.open(io.BytesIO(png(label)))
 
 
-def encode(image: "Image", image_format: str, **options: object) -> bytes:
+def _encode(image: "Image", image_format: str, **options: object) -> bytes:
     file = io.BytesIO()
     image.save(file, image_format, **options)
     return file.getvalue()
 
 
-@lru_cache(maxsize=256)
-def png(label: str, number: int = 0) -> bytes:
-    return encode(picture(label, number), "PNG", compress_level=1)
-
-
 def in_format(label: str, image_format: str, **options: object) -> bytes:
     """The picture in any format that Pillow writes."""
-    return encode(picture(label).convert("RGB"), image_format, **options)
+    return _encode(_picture(label).convert("RGB"), image_format, **options)
 
 
 def wide_png(label: str, width: int) -> bytes:
     """The label again and again, large enough to read after a host has scaled the picture down."""
-    tile = picture(label)
+    tile = _picture(label)
     tile = tile.resize((tile.width * 4, tile.height * 4))
     strip = tile.crop((0, 0, width, tile.height))
     for left in range(tile.width, width, tile.width):
         strip.paste(tile, (left, 0))
-    return encode(strip, "PNG")
+    return _encode(strip, "PNG")
 
 
 def svg(label: str) -> bytes:
-    width, height = len(label) * _CELL[0] + 2 * _MARGIN, _CELL[1] + 2 * _MARGIN
+    width, height = _size(label)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">'
         '<rect width="100%" height="100%" fill="#215283"/>'
@@ -65,11 +94,13 @@ def svg(label: str) -> bytes:
 
 
 @cache
-def _glyph(character: str) -> "Image":
-    """Drawn once, in four shades, because setting type costs far more than the rest of a call."""
+def _glyph(character: str) -> list[bytes]:
+    """The character's rows of packed pixels."""
     from PIL import Image, ImageDraw, ImageFont
 
     cell = Image.new("L", _CELL)
     centre = (_CELL[0] / 2, _CELL[1] / 2)
-    ImageDraw.Draw(cell).text(centre, character, fill=255, font=ImageFont.load_default(21), anchor="mm")
-    return Image.frombytes("P", _CELL, bytes(level // 64 for level in cell.tobytes()))
+    ImageDraw.Draw(cell).text(centre, character, fill=255, font=ImageFont.load_default(20), anchor="mm")
+    packed = Image.frombytes("P", _CELL, bytes(level // 64 for level in cell.tobytes())).tobytes("raw", "P;2")
+    row = _CELL[0] // _PIXELS_PER_BYTE
+    return [packed[start : start + row] for start in range(0, len(packed), row)]

@@ -10,6 +10,7 @@ from contextlib import suppress
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from debug_server.server.coalescing import CoalescingProtocol
 from debug_server.settings import SettingError
 
 # uvicorn reports a deliberate cut and a prompt shutdown as errors.
@@ -72,6 +73,7 @@ def run(app: ASGIApp, listeners: list[socket.socket], on_ready: Callable[[], Non
         log_level="error",
         access_log=False,
         lifespan="on",
+        http=CoalescingProtocol,
         ws="none",
         backlog=4096,
         # Without these the journal holds every header that was sent, and a request always gets the same bytes.

@@ -1,14 +1,12 @@
 """Pads a result to an exact size, with marks that show where a host cut it."""
 
-import struct
-import zlib
 from base64 import b64encode
 from typing import Any
 
 import orjson
 
 from debug_server.samples.blocks import image_block, text_block
-from debug_server.samples.pictures import png
+from debug_server.samples.pictures import PNG_CHUNK_OVERHEAD, png, png_chunk
 from debug_server.spec import Json
 from debug_server.variants.context import Context
 from debug_server.variants.steps import CannotHonour
@@ -21,10 +19,6 @@ _SHORTEST_FILLER = 32
 _MARGIN = 200
 _SLOT = "\0padding\0"
 _SLOT_JSON = orjson.dumps(_SLOT)[1:-1]
-
-_PNG_END_BYTES = 12
-_PNG_CHUNK_BYTES = 12
-_PNG_PRIVATE_CHUNK = b"paDd"
 
 
 def padded(result: Json, context: Context) -> bytes:
@@ -72,7 +66,7 @@ def _filler(length: int) -> bytearray:
 
 
 def _smallest_png(picture: bytes) -> int:
-    return len(picture) + _PNG_CHUNK_BYTES + _SHORTEST_FILLER
+    return len(picture) + PNG_CHUNK_OVERHEAD + _SHORTEST_FILLER
 
 
 def _base64_length(size: int) -> int:
@@ -81,7 +75,6 @@ def _base64_length(size: int) -> int:
 
 def _padded_png(picture: bytes, size: int) -> bytes:
     """The same picture in a file of `size` bytes. Decoders skip a private chunk, however long it is."""
-    text = _filler(size - _smallest_png(picture) + _SHORTEST_FILLER)
-    length = struct.pack(">I", len(text))
-    checksum = struct.pack(">I", zlib.crc32(text, zlib.crc32(_PNG_PRIVATE_CHUNK)))
-    return b"".join((picture[:-_PNG_END_BYTES], length, _PNG_PRIVATE_CHUNK, text, checksum, picture[-_PNG_END_BYTES:]))
+    filler = png_chunk(b"paDd", _filler(size - len(picture) - PNG_CHUNK_OVERHEAD))
+    # The last chunk, which ends the file, is empty.
+    return b"".join((picture[:-PNG_CHUNK_OVERHEAD], filler, picture[-PNG_CHUNK_OVERHEAD:]))

@@ -77,8 +77,9 @@ def sdk_server(service: Service, exchange_of: Callable[[ServerRequestContext[Any
             raise MCPError(error.code, error.message, error.data) from None
         except anyio.get_cancelled_exc_class():
             # On HTTP a modern call is cancelled only by its caller's leaving, which the transport records.
-            if entry.state == "open" and not (call.is_modern and entry.verb):
+            if entry.state in ("open", "left") and not (call.is_modern and entry.verb):
                 entry.state = "cancelled"
+                service.journal.touch(entry)
             raise
 
     def input_schema(name: str) -> Json | None:

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import orjson
@@ -73,6 +72,7 @@ class Context:
     variant_ids: tuple[str, ...] = ()
     # Lines that a flow leaves for the result's text.
     remarks: list[str] = field(default_factory=list)
+    _markers: dict[str, str] = field(default_factory=dict, init=False)
 
     @property
     def origin(self) -> str:
@@ -90,11 +90,10 @@ class Context:
 
     def marker(self, channel: str) -> str:
         """A short word that only this channel of this call carries, such as `TEXT-3F9A2C`."""
-        return f"{channel.upper()}-{hashlib.sha256(self._identity + channel.encode()).hexdigest()[:6].upper()}"
-
-    @cached_property
-    def _identity(self) -> bytes:
-        return orjson.dumps([self.variant_ids, self.arguments], option=orjson.OPT_SORT_KEYS)
+        if channel not in self._markers:
+            identity = orjson.dumps([channel, self.variant_ids, self.arguments], option=orjson.OPT_SORT_KEYS)
+            self._markers[channel] = f"{channel}-{hashlib.sha256(identity).hexdigest()[:6]}".upper()
+        return self._markers[channel]
 
 
 def member(parent: Json, key: str) -> Json:

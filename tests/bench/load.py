@@ -1,7 +1,6 @@
 """A closed-loop HTTP load on loopback, light enough to share two cores with the server."""
 
 import asyncio
-import json
 import random
 import time
 from urllib.parse import urlsplit
@@ -22,13 +21,6 @@ def varied_arguments(chance, **fixed):
         "simulateError": chance.random() < 0.1,
         "seed": chance.randrange(2**40),
     } | fixed
-
-
-def request_bytes(client, message):
-    address, body = urlsplit(client.url), json.dumps(message).encode()
-    headers = client.headers_for(message) | {"host": address.netloc, "content-length": len(body)}
-    head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-    return f"POST {address.path} HTTP/1.1\r\n{head}\r\n".encode() + body
 
 
 class _Caller(asyncio.Protocol):
@@ -63,11 +55,11 @@ class _Caller(asyncio.Protocol):
             self.transport.close()
 
 
-def rate(clients, make_message, expected, seconds, seed=0):
+def rate(clients, make_message, expected, seconds, seed=0, most=None):
     """Answers a second, with one connection for each client. The requests are made before the clock starts."""
     chance = random.Random(seed)
-    each = int(seconds * 12_000 / len(clients))
-    scripts = [[request_bytes(client, make_message(client, chance)) for _ in range(each)] for client in clients]
+    each = int((most or seconds * 12_000) / len(clients))
+    scripts = [[client.request_bytes(make_message(client, chance)) for _ in range(each)] for client in clients]
     port = urlsplit(clients[0].url).port
 
     async def run():

@@ -141,13 +141,17 @@ class Client(Speaker):
                 assert next(messages)["method"] == "notifications/subscriptions/acknowledged"
             yield messages
 
-    def send_on_socket(self, message):
-        """A bare socket that has sent the message, for replies that an HTTP library would tidy up."""
+    def request_bytes(self, message, **more_headers):
         address, body = urlsplit(self.url), json.dumps(message).encode()
         headers = self.headers_for(message) | {"host": address.netloc, "content-length": len(body)}
-        head = "".join(f"{name}: {value}\r\n" for name, value in (headers | {"connection": "close"}).items())
+        head = "".join(f"{name}: {value}\r\n" for name, value in (headers | more_headers).items())
+        return f"POST {address.path} HTTP/1.1\r\n{head}\r\n".encode() + body
+
+    def send_on_socket(self, message):
+        """A bare socket that has sent the message, for replies that an HTTP library would tidy up."""
+        address = urlsplit(self.url)
         connection = socket.create_connection((address.hostname, address.port), timeout=60)
-        connection.sendall(f"POST {address.path} HTTP/1.1\r\n{head}\r\n".encode() + body)
+        connection.sendall(self.request_bytes(message, connection="close"))
         return connection
 
     def raw(self, message):

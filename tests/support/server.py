@@ -29,6 +29,11 @@ def wait_for(condition, seconds=30):
     return value
 
 
+def peak_megabytes(pid):
+    """The most memory that the process has held, as Linux records it."""
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 // 10**6
+
+
 def run_command(*words, env=None, **options):
     """`debug-server WORDS`, run to its end."""
     options = {"capture_output": True, "text": True, "timeout": 240, "cwd": ROOT, **options}
@@ -48,6 +53,10 @@ class Server:
     @property
     def output(self):
         return self.log.read_text()
+
+    @property
+    def peak_megabytes(self):
+        return peak_megabytes(self.process.pid)
 
     def new_run(self):
         """The base URL of a run that no other test uses."""

@@ -1,3 +1,4 @@
+import gc
 import json
 from pathlib import Path
 from typing import Annotated, Any
@@ -42,6 +43,8 @@ def command(
 
     Each option can also be set as DEBUG_SERVER_<NAME>, such as DEBUG_SERVER_PUBLIC_URL.
     """
+    # Collecting while the SDK loads finds no garbage, and takes a quarter of the start-up. `launch` turns it back on.
+    gc.disable()
     from debug_server.cli.launch import launch
 
     try:

@@ -1,0 +1,111 @@
+"""Many slow, large or abandoned requests at once, on loopback. `pytest -s` prints the figures."""
+
+import json
+import resource
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from tests.support.client import Client, http
+from tests.support.server import running_server, wait_for
+
+
+def sockets_of(server):
+    return psutil.Process(server.process.pid).num_fds()
+
+
+def states(server, run="default"):
+    entries = http.get(f"{server.url}/api/runs/{run}/journal?summary=1").json()["entries"]
+    return [entry["state"] for entry in entries if entry.get("method") == "tools/call"]
+
+
+@pytest.fixture
+def many_sockets():
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))
+
+
+def test_two_thousand_waiting_calls_hold_up_nobody_and_free_their_sockets(many_sockets, era):
+    with running_server() as server:
+        bystander = Client(f"{server.new_run()}/mcp", era)
+        bystander.call()
+        clients, at_rest = [Client(f"{server.url}/mcp", era) for _ in range(20)], sockets_of(server)
+        with ExitStack() as callers:
+            for number in range(2000):
+                client, how = clients[number % 20], {"delayMs": 600_000} if number % 2 else {"variant": "http-hang"}
+                callers.enter_context(client.send_on_socket(client.call_message(**how)))
+            wait_for(lambda: states(server) == ["open"] * 2000, 120)
+            began = time.perf_counter()
+            assert "isError" not in bystander.call()
+            print(
+                f"\n{era}: a plain call took {(time.perf_counter() - began) * 1000:.0f} ms; {server.peak_megabytes} MB"
+            )
+        wait_for(lambda: sockets_of(server) <= at_rest + 2 and states(server) == ["left"] * 2000, 120)
+
+
+def test_a_legacy_call_outlives_its_socket_until_it_is_cancelled_or_its_session_ends(server):
+    def leave_and(then):
+        client = Client(f"{server.new_run()}/mcp", "legacy")
+        message = client.call_message(meta={"progressToken": 1}, delayMs=600_000)
+        with client.stream(message) as progress:
+            next(progress)
+        run = client.url.split("/")[-2]
+        wait_for(lambda: states(server, run) == ["left"])
+        then(client, message)
+        wait_for(lambda: states(server, run) == ["cancelled"])
+
+    leave_and(lambda client, message: client.notify("notifications/cancelled", {"requestId": message["id"]}))
+    leave_and(lambda client, message: http.delete(client.url, headers=client.headers_for(message)))
+
+
+def test_dozens_of_huge_results_are_each_served_or_refused():
+    size = 60_000_000
+
+    def fetch(number):
+        client = Client(f"{server.url}/mcp", ("legacy", "modern")[number % 2])
+        how = [{}, {"sizeIn": "image"}, {"variant": "sse-crlf"}][number % 3]
+        with client.send_on_socket(client.call_message(resultSize=size, **how)) as connection:
+            connection.settimeout(200)
+            start = connection.makefile("rb").read(2000)
+            received = sum(map(len, iter(lambda: connection.recv(2**20), b"")))
+        return "served" if received > size - 20_000 else b"DEBUG_SERVER_MAX_LARGE_REPLY_BYTES" in start and "refused"
+
+    with running_server() as server, ThreadPoolExecutor(36) as pool:
+        outcomes = list(pool.map(fetch, range(36)))
+        print(f"\n{outcomes.count('served')} of 36 served; {server.peak_megabytes} MB")
+        assert set(outcomes) <= {"served", "refused"} and "served" in outcomes
+        assert server.peak_megabytes < 1000 and fetch(0) == "served"
+
+
+def test_readers_that_stall_are_cut_and_give_their_share_back():
+    with running_server(env={"DEBUG_SERVER_MAX_STALL_SECONDS": "5"}) as server, ExitStack() as readers:
+        client = Client(f"{server.url}/mcp")
+        for _ in range(24):
+            readers.enter_context(client.send_on_socket(client.call_message(resultSize=60_000_000)))
+        wait_for(lambda: len(ends := states(server)) == 24 and set(ends) == {"done", "cut"}, 120)
+        print(f"\n{states(server).count('cut')} stalled readers cut; {server.peak_megabytes} MB")
+        assert server.peak_megabytes < 1000
+        assert len(client.raw(client.call_message(resultSize=60_000_000)).body) > 60_000_000
+
+
+def test_each_limit_refuses_by_name_or_makes_room():
+    limits = {"OPEN_STREAMS": 2, "CONNECTIONS": 2, "WAIT_SECONDS": 1, "RUNS": 3}
+    with running_server(env={f"DEBUG_SERVER_MAX_{name}": str(most) for name, most in limits.items()}) as server:
+        url = f"{server.url}/mcp"
+        oldest, *busy = [Client(url, "legacy") for _ in range(3)]
+        assert oldest.post(oldest.message("ping")).status_code == 404
+        with busy[0].listening(), busy[1].listening():
+            late = Client(url, "legacy", handshake=False)
+            response = late.post(late.message("initialize", late.initialize_params))
+            assert response.status_code == 503 and "MAX_CONNECTIONS" in response.text
+            response = late.post(late.call_message(delayMs=1))
+            assert response.status_code == 503 and "MAX_OPEN_STREAMS" in response.text
+            assert "isError" not in late.call()
+        wait_for(lambda: late.post(late.call_message(delayMs=1)).status_code == 200)
+        assert "result" in json.loads(late.raw(late.call_message(variant="http-hang")).body)
+        for _ in range(5):
+            Client(f"{server.new_run()}/mcp").tools()
+        assert len(http.get(f"{server.url}/api/runs").json()) == 3

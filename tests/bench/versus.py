@@ -1,0 +1,56 @@
+"""Side by side with the reference server."""
+
+import sys
+from statistics import median
+
+from tests.bench.load import CONNECTIONS, rate, varied_arguments
+from tests.bench.servers import OURS, REFERENCE, started
+from tests.bench.timing import command_seconds, print_table
+from tests.support.client import VIEW_URI, Client
+from tests.support.paths import COMMAND
+
+LOADS = {
+    "`debug-tool` calls": (lambda client, chance: client.call_message(**varied_arguments(chance)), b'"content":['),
+    "Listing tools": (lambda client, chance: client.message("tools/list"), b'"tools":['),
+    "Reading the view": (lambda client, chance: client.message("resources/read", {"uri": VIEW_URI}), b'"contents":['),
+}
+ROUNDS = 3
+
+
+def throughput(seconds):
+    rows = []
+    with started(REFERENCE) as reference, started(OURS) as ours:
+        sides = [(reference, "legacy"), (ours, "legacy"), (ours, "modern")]
+        for name, (make_message, expected) in LOADS.items():
+            # The sides take turns, so that a change in the machine's speed falls on all. Round 0 is the warm-up.
+            rounds = [
+                [
+                    rate([Client(side.url, era) for _ in range(CONNECTIONS)], make_message, expected, seconds, number)
+                    for side, era in sides
+                ]
+                for number in range(ROUNDS + 1)
+            ]
+            theirs, *own = map(median, zip(*rounds[1:], strict=True))
+            rows.append([f"{name}, a second", f"{theirs:,.0f}", *(f"{x:,.0f} ({x / theirs:.1f} times)" for x in own)])
+            share = ours.peak_megabytes / reference.peak_megabytes
+            both = f"{ours.peak_megabytes:.0f} MB ({share:.0%})"
+            rows.append(["Peak memory so far", f"{reference.peak_megabytes:.0f} MB", both, "the same process"])
+    print_table(["Measure", "Reference", "Legacy era", "Modern era"], rows)
+
+
+def start_up():
+    def first_answer(command):
+        with started(command) as server:
+            return server.seconds_to_first_answer
+
+    measures = {
+        "Importing the SDK alone, and exiting at once": lambda: command_seconds(
+            [sys.executable, "-c", "import os, mcp.server.lowlevel; os._exit(0)"]
+        ),
+        "Start to the first `debug-tool` result": lambda: first_answer(OURS),
+        "The same, for the reference": lambda: first_answer(REFERENCE),
+        "`--help`": lambda: command_seconds([*COMMAND, "--help"]),
+        "`variants`": lambda: command_seconds([*COMMAND, "variants"]),
+    }
+    rows = [[name, f"{median(measure() for _ in range(5)):.2f} s"] for name, measure in measures.items()]
+    print_table(["Start-up", "Median of 5"], rows)
