@@ -22,6 +22,8 @@ _SETTLE_SECONDS = 1.0
 _PROBE_SECONDS = 4.0
 _MOST_LISTED = 50
 _READ_STATE = "({...document.documentElement.dataset, ...window.referenceHost, result: null, model: null})"
+_READ_TEXT = """[document.body?.innerText, ...[...document.querySelectorAll("input, textarea")].map((box) => box.value)]
+  .join(" ").slice(0, 1e6)"""
 _WATCH_OPENAI = """{
   let value;
   const get = () => { if (value === undefined) top.postMessage("openai", "*"); return value; };
@@ -57,19 +59,23 @@ class Mount:
     outside_requests: list[str] = field(default_factory=list)
     # Tools that the view tried to call. None of them reached the server.
     withheld_calls: list[str] = field(default_factory=list)
-    # A PNG of the view.
+    # The text that the view drew, and a PNG of it.
+    text: str = ""
     screenshot: bytes | None = None
 
 
-async def mount_view(target: Target, uri: str, call: tuple[str, Json] | None = None, seconds: float = 40) -> Mount:
+async def mount_view(
+    target: Target, uri: str, call: tuple[str, Json] | None = None, seconds: float = 40, result: Json | None = None
+) -> Mount:
     """Mounts `uri` with no tool call, or else makes `call` (a tool and its arguments) and mounts that tool's view.
 
+    Given a `result`, the call gets that and never reaches the server.
     The view has `seconds` to settle. Looking at it afterwards takes a few more, whatever it does.
     """
     query = {"view": uri} if call is None else {"tool": call[0], "arguments": json.dumps(call[1]), "call": "1"}
     mount = Mount()
     async with running_site(target) as site, _offline_browser(site) as browser:
-        page = await _watched_page(browser, site, mount, call[0] if call else None)
+        page = await _watched_page(browser, site, mount, call[0] if call else None, result)
         await _observe(page, site.url(**query, unattended="1", theme="light"), mount, seconds)
         if mount.handshake == "loaded" and not mount.frozen:
             page = await _watched_page(browser, site, Mount(), None)
@@ -105,7 +111,9 @@ async def _offline_browser(site: Site) -> AsyncIterator["Browser"]:
                 yield browser
 
 
-async def _watched_page(browser: "Browser", site: Site, mount: Mount, allowed_tool: str | None) -> "Page":
+async def _watched_page(
+    browser: "Browser", site: Site, mount: Mount, allowed_tool: str | None, result: Json | None = None
+) -> "Page":
     own = (f"{site.origin}/", f"http://{ADDRESS}:{site.sandbox_port}/")
     asked_for: list[Json] = []
 
@@ -117,6 +125,9 @@ async def _watched_page(browser: "Browser", site: Site, mount: Mount, allowed_to
         # The host's own call comes first, and a retry of it has the same arguments.
         if not asked_for and call["name"] == allowed_tool:
             asked_for.append(call)
+        if call in asked_for and result is not None:
+            replayed = {"resultType": "complete", **result}
+            return await route.fulfill(json={"jsonrpc": "2.0", "id": message["id"], "result": replayed})
         if call in asked_for:
             return await route.continue_()
         _note(mount.withheld_calls, call["name"])
@@ -161,10 +172,16 @@ async def _observe(page: "Page", url: str, mount: Mount, seconds: float) -> None
         _take_state(await page.evaluate(_READ_STATE), mount)
         for frame in (inner for proxy in page.main_frame.child_frames for inner in proxy.child_frames):
             mount.content_height = await frame.evaluate("document.documentElement.getBoundingClientRect().height")
+            mount.text = await frame.evaluate(_READ_TEXT)
         mount.frozen = False
     if mount.handshake != "none" and not mount.frozen:
         async with _at_most(_PROBE_SECONDS * 2):
             mount.screenshot = await page.locator("#frame").screenshot()
+    if mount.handshake == "initialized" and not mount.frozen:
+        async with _at_most(_PROBE_SECONDS * 2):
+            await page.get_by_test_id("teardown").dispatch_event("click")
+            await page.wait_for_selector("html[data-view=closed]", state="attached")
+            mount.notices = (await page.evaluate(_READ_STATE))["notices"]
 
 
 def _take_state(state: Json, mount: Mount) -> None:
