@@ -15,7 +15,7 @@ Words = Mapping[Verdict, str]
 
 NEEDS_ATTENTION: tuple[Verdict, ...] = ("fail", "error", "warn")
 
-_STYLES: dict[Verdict, str] = {
+STYLES: dict[Verdict, str] = {
     "fail": "bold red",
     "error": "bold magenta",
     "warn": "bold yellow",
@@ -53,6 +53,10 @@ def print_report(
         lines += [Text(), Text(printable(group), "bold underline")] if group else [Text()]
         lines += layout.group(results)
     lines += [Text(), Text(printable(tally(report.results, words) if footer is None else footer), "bold")]
+    print_lines(lines, console)
+
+
+def print_lines(lines: Iterable[Text], console: Console) -> None:
     encodable = Text("\n").join(lines)
     encodable.plain = encodable.plain.encode(console.encoding, "replace").decode(console.encoding)
     console.print(encodable, soft_wrap=True)
@@ -60,13 +64,13 @@ def print_report(
 
 def tally(results: Iterable[Result], words: Words | None = None) -> str:
     counts = Counter(result.verdict for result in results)
-    parts = [f"{counts[verdict]} {(words or {}).get(verdict, verdict)}" for verdict in _STYLES if counts[verdict]]
+    parts = [f"{counts[verdict]} {(words or {}).get(verdict, verdict)}" for verdict in STYLES if counts[verdict]]
     return ", ".join(parts) or "no results"
 
 
 class _Layout:
     def __init__(self, words: Words, detailed: Collection[Verdict], width: int | None) -> None:
-        self._words = {verdict: words.get(verdict, verdict) for verdict in _STYLES}
+        self._words = {verdict: words.get(verdict, verdict) for verdict in STYLES}
         self._detailed = detailed
         self._width = width
 
@@ -79,7 +83,7 @@ class _Layout:
             first = same[0]
             if after_details:
                 yield Text()
-            head = Text.assemble("  ", (self._words[first.verdict].ljust(word_width), _STYLES[first.verdict]), "  ")
+            head = Text.assemble("  ", (self._words[first.verdict].ljust(word_width), STYLES[first.verdict]), "  ")
             after_details = first.verdict in self._detailed and bool(first.expected or first.fix or first.clause)
             if after_details:
                 yield Text.assemble(

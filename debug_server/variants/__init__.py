@@ -8,7 +8,7 @@ from debug_server.text import nearest
 from debug_server.variants import families
 from debug_server.variants.registry import CATALOGUE, Variant
 
-__all__ = ["CATALOGUE", "FAMILIES", "UnknownName", "Variant", "find", "gallery", "matching"]
+__all__ = ["CATALOGUE", "FAMILIES", "UnknownName", "Variant", "find", "gallery", "matching", "selects"]
 
 FAMILIES = ("result", "error", "size", "schema", "tool", "view", "bridge", "rpc", "sse", "http", "era", "flow")
 
@@ -42,12 +42,16 @@ def gallery(family: str) -> tuple[Variant, ...]:
 
 
 def matching(pattern: str) -> list[Variant]:
-    """The variants that a pattern selects: an id, a family, a glob or a part of an id; commas join several."""
+    return [variant for variant in CATALOGUE.values() if selects(pattern, variant.id)]
+
+
+def selects(pattern: str, name: str) -> bool:
+    """A pattern is an id, a family, a glob or a part of an id; commas join several."""
     terms = [term.strip() for term in pattern.lower().split(",") if term.strip()] or ["*"]
-    return [variant for variant in CATALOGUE.values() if any(_selects(term, variant) for term in terms)]
+    return any(_selects(term, name) for term in terms)
 
 
-def _selects(term: str, variant: Variant) -> bool:
+def _selects(term: str, name: str) -> bool:
     if term in CATALOGUE or term in FAMILIES:
-        return term in (variant.id, variant.family)
-    return term in variant.id or fnmatchcase(variant.id, term)
+        return term in (name, name.partition("-")[0])
+    return term in name or fnmatchcase(name, term)
