@@ -17,7 +17,7 @@ from mcp_types import SubscriptionsListenRequestParams
 from mcp_types.methods import validate_client_request
 from pydantic import ValidationError
 
-from debug_server.server import conformance, resources, tools
+from debug_server.server import conformance, resources, tools, tour
 from debug_server.server.announcer import AudienceBus
 from debug_server.server.call import SERVER_INFO, Call, Handler, complaints
 from debug_server.server.exchange import STAND_IN, Exchange
@@ -60,6 +60,8 @@ HANDLERS: Mapping[str, Handler] = {
     "resources/list": resources.list_resources,
     "resources/templates/list": resources.list_templates,
     "resources/read": resources.read_resource,
+    "prompts/list": tour.list_prompts,
+    "prompts/get": tour.get_prompt,
 }
 _CONFORMANCE_HANDLERS = {**HANDLERS, **conformance.HANDLERS}
 
@@ -147,6 +149,7 @@ def _capabilities() -> Json:
     return {
         "tools": {"listChanged": True},
         "resources": {"listChanged": True},
+        "prompts": {},
         "logging": {},
         "extensions": {APPS_EXTENSION: {"mimeTypes": [APP_MIME_TYPE]}},
     }

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import orjson
-import pydantic_core
 
-from debug_server.journal.entries import Body, Event
-from debug_server.names import LOG_TOOL, MODEL_ONLY_TOOL, REFRESH_TOOL
+from debug_server.names import LOG_TOOL, MODEL_ONLY_TOOL, REFRESH_TOOL, REPORT_TOOL
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
-from debug_server.server.exchange import NAME_LENGTH
+from debug_server.server.tour import REPORT_PARAMETERS, take_answers
+from debug_server.server.view_reports import record_event, take_report
 from debug_server.spec import Json
 from debug_server.variants.context import member
 from debug_server.variants.steps import CannotHonour
+from debug_server.verdicts.observations import LOOKUP_EVENT, MODEL_EVENT, PROBE_EVENT, PROBE_RESULT, REPORT_EVENT
 
 
 @dataclass(frozen=True)
@@ -41,23 +41,6 @@ class SideTool:
         }
 
 
-def record_event(call: Call, event_type: str, payload: object) -> None:
-    entry = call.exchange.entry
-    body = Body(call.service.limits.event_bytes)
-    body.add(pydantic_core.to_json(payload, inf_nan_mode="null"))
-    call.service.journal.add(
-        Event(
-            run=entry.run,
-            client=entry.client,
-            endpoint=entry.endpoint,
-            connection=entry.connection,
-            variants=entry.variants,
-            type=event_type[:NAME_LENGTH],
-            payload=body,
-        )
-    )
-
-
 def _refresh(call: Call) -> Json:
     state = {
         "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
@@ -70,7 +53,13 @@ def _log(call: Call) -> Json:
     arguments = member(call.params, "arguments")
     if not isinstance(arguments.get("type"), str):
         raise CannotHonour("Bad argument type. It is required, and must be a string.")
+    if arguments["type"] in (LOOKUP_EVENT, MODEL_EVENT):
+        raise CannotHonour(f"Bad argument type. Only the server writes events of type {arguments['type']}.")
+    if arguments["type"] == REPORT_EVENT:
+        return take_report(call, arguments.get("payload"))
     record_event(call, arguments["type"], arguments.get("payload"))
+    if arguments["type"] == PROBE_EVENT:
+        return PROBE_RESULT
     log_file = str(call.service.settings.log_file or "")
     return {
         "content": [text_block(f"Logged to {log_file or 'the journal'}")],
@@ -112,6 +101,15 @@ SIDE_TOOLS = {
             "model",
             _model_only,
             {},
+        ),
+        SideTool(
+            REPORT_TOOL,
+            "Report and Verdicts",
+            "Takes the markers and tools that you saw on the tour, and returns the verdicts on this host. "
+            "With no arguments it returns the verdicts so far, and the steps of the tour.",
+            "model",
+            take_answers,
+            REPORT_PARAMETERS,
         ),
     )
 }

@@ -5,13 +5,15 @@ from typing import Any
 
 from debug_server import __version__
 from debug_server.documents import document
-from debug_server.names import DEBUG_TOOL
+from debug_server.names import DEBUG_TOOL, MODEL_ONLY_TOOL
+from debug_server.probe_paths import PROBE_PATHS
 from debug_server.server.arguments import input_schema
 from debug_server.server.exchange import Endpoint
 from debug_server.settings import SettingError, Settings
 from debug_server.spec import INTERNAL_ERROR
 from debug_server.variants import Variant
 from debug_server.variants.steps import RpcError
+from debug_server.verdicts.observations import PROBE_CONTENTS, PROBE_VALUE
 
 
 def render_view(settings: Settings, endpoint: Endpoint, variant: Variant | None, **config: Any) -> str:
@@ -32,6 +34,14 @@ def render_view(settings: Settings, endpoint: Endpoint, variant: Variant | None,
         "tool": {"name": tool, "inputSchema": input_schema(choose_variant=not endpoint.gallery)},
         "variant": variant and {"id": variant.id, "summary": variant.summary, "expect": variant.expect},
         "tryTool": tool if tries == DEBUG_TOOL else tries,
+        "probes": {
+            "automatic": settings.probes,
+            "paths": PROBE_PATHS,
+            "sample": PROBE_VALUE,
+            "sampleUri": PROBE_CONTENTS["uri"],
+            # A gallery does not list it, and the refusal of an unlisted tool proves nothing.
+            "modelOnlyTool": None if endpoint.gallery else MODEL_ONLY_TOOL,
+        },
     }
     return document("reference", known_good | config)
 
