@@ -3,6 +3,7 @@ import { byId, element } from "../common/dom.js";
 import { brief, count, isObject } from "../common/json-text.js";
 import { jsonView } from "../common/json-view.js";
 import { banner } from "./banners.js";
+import { isEcho } from "./echo.js";
 import { badge, copyJson, muted, otherFields, row } from "./parts.js";
 import { resultView } from "./result.js";
 import { markStep } from "./steps.js";
@@ -47,12 +48,14 @@ export function showDelivery({ bridge, notices }) {
     showInput(params);
   });
   bridge.on("ui/notifications/tool-input", (params) => {
+    if (isEcho(params)) return;
     seen.inputs++;
     markStep("input", "done");
     if (!seen.results && !cancellation.firstChild) markStep("result", "waiting", "waiting");
     showInput(params);
   });
   bridge.on("ui/notifications/tool-result", (params) => {
+    if (isEcho(params)) return;
     seen.results++;
     markStep("result", "done");
     result.replaceChildren(...resultView(params, bridge, title("Result"), repeated(seen.results)));

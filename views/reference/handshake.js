@@ -64,11 +64,15 @@ export class Handshake {
   }
 }
 
-/** @param {import("./bridge.js").Bridge} bridge */
-export function answerLifecycle(bridge) {
+/**
+ * @param {import("./bridge.js").Bridge} bridge
+ * @param {() => Promise<void>} beforeTeardown
+ */
+export function answerLifecycle(bridge, beforeTeardown) {
   bridge.answer("ping", () => ({}));
-  bridge.answer("ui/resource-teardown", (params) => {
+  bridge.answer("ui/resource-teardown", async (params) => {
     addBanner("warn", "The host announced teardown.", typeof params?.reason === "string" && brief(params.reason));
+    await beforeTeardown();
     return {};
   });
 }

@@ -1,12 +1,15 @@
 import { byId, readConfig } from "../common/dom.js";
 import { addBanner } from "./banners.js";
 import { Bridge } from "./bridge.js";
+import { checksPanel } from "./checks-panel.js";
+import { showComparison } from "./comparison.js";
 import { showDelivery } from "./delivery.js";
 import { answerLifecycle, Handshake } from "./handshake.js";
 import { Host } from "./host.js";
 import { hostPanel, showHostName } from "./host-panel.js";
 import { followHostStyle } from "./host-style.js";
 import { Notices } from "./notices.js";
+import { Reporter } from "./reporter.js";
 import { requestsPanel, toolPanel } from "./request-panels.js";
 import { Sizing } from "./sizing.js";
 import { markStep } from "./steps.js";
@@ -30,14 +33,17 @@ const view = { config, bridge, host, handshake, sizing: new Sizing(bridge), noti
 // A variant's own script gets the view here, before any handler is set.
 dispatchEvent(new CustomEvent("debug-server:view", { detail: view }));
 
+const reporter = new Reporter(view);
 followHostStyle(host);
 showHostName(host);
 showDelivery(view);
-answerLifecycle(bridge);
+showComparison(reporter);
+answerLifecycle(bridge, () => reporter.beforeTeardown());
 addPanel("timeline", "Timeline", timelinePanel(bridge.log));
 addPanel("host", "Host", hostPanel(view));
 addPanel("call", "Call tool", toolPanel(view));
 addPanel("requests", "Requests", requestsPanel(view));
+addPanel("checks", "Checks", checksPanel(reporter));
 view.notices.showOwnVariant(config);
 
 // Every handler is in place before the host hears from the view.

@@ -32,6 +32,10 @@ CORE_TYPES = {
 SENT_BY_HOSTS = re.compile(r"ui/notifications/(tool-|sandbox-|host-context)|ui/resource-teardown")
 
 
+def is_probe(message):
+    return "debug-server/probe" in message["params"].get("_meta", {})
+
+
 def test_every_request_that_a_view_can_make_has_a_control_that_sends_it_validly(host, server):
     view = host.connect(f"{server.new_run()}/mcp").open()
     expect_step(view, "result")
@@ -48,7 +52,7 @@ def test_every_request_that_a_view_can_make_has_a_control_that_sends_it_validly(
             assert control.locator(".reply .bad").count() == 0, control.inner_text()
     expect(view.locator("#banners")).to_contain_text("announced teardown")
 
-    sent = [message for message in host.received() if "method" in message]
+    sent = [message for message in host.received() if "method" in message and not is_probe(message)]
     for message in sent:
         method = message["method"]
         if method in CORE_TYPES:
@@ -75,7 +79,7 @@ def test_the_call_form_has_each_parameter_and_shows_the_result(host, server):
     expect(reply.locator("[data-block=image] img")).to_have_count(1)
     expect(reply).to_contain_text("largeInputLength: 200000")
     arguments = {"contentType": "image", "multipleBlocks": False, "seed": 5, "largeInput": "x" * 200_000}
-    assert host.wait_for("tools/call")["params"]["arguments"] == arguments
+    assert [call["params"]["arguments"] for call in host.received("tools/call") if not is_probe(call)] == [arguments]
 
 
 def test_a_call_shows_progress_and_can_be_cancelled(host):

@@ -59,8 +59,12 @@ def test_it_works_by_keyboard_alone(host, view):
     press = host.page.keyboard.press
     expect_step(view, "handshake")
     host.frame.evaluate("focus()")
+    for name in ("Compare", "Copy report"):
+        press("Tab")
+        expect(view.get_by_role("button", name=name)).to_be_focused()
     press("Tab")
     expect(view.get_by_role("tab", name="Timeline")).to_be_focused()
+    press("ArrowLeft")
     press("ArrowLeft")
     expect(view.get_by_role("tab", name="Requests", selected=True)).to_be_focused()
     # Into the second control, and Enter in its first field.

@@ -50,6 +50,12 @@ def appbridge_site():
             yield f"{host}/host.html?sandbox={sandbox}"
 
 
+def _is_violation(line):
+    """The view's probes break the policy on purpose, in a frame of their own."""
+    is_probe = line.location["url"] == "about:srcdoc" or "/probe/" in line.text or line.text.startswith("Framing")
+    return "Content Security Policy" in line.text and not is_probe
+
+
 class AppBridgeHost:
     """Drives `host.js` in a Playwright page. Options go to its `mount` and `newBridge`."""
 
@@ -57,7 +63,7 @@ class AppBridgeHost:
         self.page = page
         self.errors = []
         page.on("pageerror", lambda error: self.errors.append(error.message))
-        page.on("console", lambda line: "Content Security Policy" in line.text and self.errors.append(line.text))
+        page.on("console", lambda line: _is_violation(line) and self.errors.append(line.text))
         page.goto(site)
         self.view = page.frame_locator("iframe[name=view]")
 
