@@ -1,0 +1,1 @@
+"""Regression-tests a host. Nothing is imported here, since pytest loads the plugin in every run."""

@@ -1,0 +1,107 @@
+"""Reads a running server's runs, journals and reports through its API."""
+
+import os
+import re
+from types import TracebackType
+from typing import Any, Self
+from urllib.parse import parse_qs, quote, urlsplit
+
+import httpx2
+from pydantic import ValidationError
+
+from debug_server.names import DEFAULT_RUN
+from debug_server.report.model import Report
+from debug_server.server.guard import is_loopback
+from debug_server.settings import SettingError, base_url
+from debug_server.spec import Json
+
+_TIMEOUT_SECONDS = 60
+# What follows the server's own address in the URL of an endpoint, a page or the API.
+_OWN_PATH = re.compile(
+    r"(?:/(?:api/runs|run)/(?P<run>[^/]+))?(?:/(?:variant|gallery)/[^/]+|/(?:conformance|host|journal|report|api/runs))?$"
+)
+
+
+class ServerError(Exception):
+    """The server could not be started or read. The message names the cause."""
+
+
+class NoSuchRun(ServerError):
+    """Nothing is recorded under that name."""
+
+
+class LiveServer:
+    """A running server. `address` is as a person types or pastes it, and may carry a run's name and the token."""
+
+    def __init__(self, address: str, token: str | None = None) -> None:
+        location, _, fragment = address.strip().partition("#")
+        location, _, query = location.partition("?")
+        parameters = parse_qs(f"{query}&{fragment}")
+        try:
+            parts = urlsplit(base_url(f"localhost:{location}" if location.isdecimal() else location, "the server"))
+        except SettingError as error:
+            raise ServerError(str(error)) from None
+        if parts.scheme not in ("http", "https"):
+            raise ServerError(f"the server {location!r} must be an http or https address")
+        own = _OWN_PATH.search(parts.path)
+        assert own
+        self.url = f"{parts.scheme}://{parts.netloc}{parts.path[: own.start()]}"
+        self.named_run: str | None = own["run"] or next(iter(parameters.get("run", [])), None)
+        self.token = (token or parameters.get("token", [""])[0] or os.environ.get("DEBUG_SERVER_TOKEN", "")).strip()
+        if not self.token.isprintable():
+            raise ServerError("the token holds a character that cannot be sent in a header")
+        self._http = httpx2.Client(
+            headers={b"authorization": f"Bearer {self.token}".encode()} if self.token else None,
+            timeout=_TIMEOUT_SECONDS,
+            # A proxy that the environment names could not reach this machine's loopback.
+            trust_env=not is_loopback(parts.hostname or ""),
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._http.close()
+
+    def endpoint(self, run: str, path: str = "/mcp") -> str:
+        """The URL of an MCP endpoint, such as a variant's `path`, that records under `run`."""
+        return f"{self.url}/run/{run}{path}"
+
+    def runs(self) -> list[Json]:
+        """Each run's name and count of entries, the latest used first."""
+        runs: list[Json] = self._get("/api/runs", list)
+        return runs
+
+    def journal(self, run: str = DEFAULT_RUN, *, summary: bool = False) -> Json:
+        """`{entries, dropped}`. A summary leaves out headers and bodies."""
+        journal: Json = self._get(_run_path(run, "journal"), dict, {"summary": "1"} if summary else {})
+        return journal
+
+    def report(self, run: str = DEFAULT_RUN, client: str | None = None) -> Report:
+        """The checks of one client, by default the last to call a tool, with the run's `clients` and `journeys`."""
+        answer = self._get(_run_path(run, "report"), dict, {} if client is None else {"client": client})
+        try:
+            return Report.model_validate(answer)
+        except ValidationError:
+            raise ServerError(f"{self.url} gave a report that this release cannot read") from None
+
+    def _get(self, path: str, kind: type, query: dict[str, str] | None = None) -> Any:
+        try:
+            response = self._http.get(self.url + path, params=query)
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            raise ServerError(f"cannot reach {self.url}: {str(error) or type(error).__name__}") from None
+        try:
+            body = response.json()
+        except ValueError:
+            body = None
+        if response.status_code == 200 and isinstance(body, kind):
+            return body
+        reason = body.get("error") if isinstance(body, dict) else None
+        if not isinstance(reason, str):
+            raise ServerError(f"{self.url} does not answer as debug-server does: {path} gave {response.status_code}")
+        is_unknown_run = response.status_code == 404 and reason.startswith("Nothing is recorded")
+        raise (NoSuchRun if is_unknown_run else ServerError)(f"{self.url}: {reason[:500]}")
+
+
+def _run_path(run: str, part: str) -> str:
+    return f"/api/runs/{quote(run, safe='', errors='replace')}/{part}"

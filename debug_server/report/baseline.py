@@ -1,0 +1,145 @@
+"""What a host did last time, and how a report differs from that."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict
+from rich.console import Console
+from rich.text import Text
+
+from debug_server.report.model import FORMAT, Report, Result, Verdict
+from debug_server.report.terminal import print_lines
+from debug_server.text import printable
+
+Kind = Literal["regressed", "no longer observed", "changed", "fixed", "new"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+# The verdicts that rest on something seen, by how bad they are.
+_GRAVITY: dict[Verdict, int] = {"pass": 0, "info": 0, "warn": 1, "fail": 2}
+_STYLES = dict(zip(KINDS, ("bold red", "bold yellow", "bold yellow", "bold green", "bold cyan"), strict=True))
+
+Selection = Callable[[str], bool]
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    verdict: Verdict
+    outcome: dict[str, str] = {}
+
+    @classmethod
+    def of(cls, result: Result) -> "Entry":
+        return cls(verdict=result.verdict, outcome=result.outcome)
+
+
+class Baseline(BaseModel):
+    """It names no host, so that a new version of the host changes the file only where it behaves otherwise."""
+
+    model_config = ConfigDict(extra="allow")
+
+    format: int = FORMAT
+    entries: dict[str, Entry]
+
+    def as_json(self) -> dict[str, Any]:
+        entries = {}
+        for name, entry in sorted(self.entries.items()):
+            outcome = {"outcome": dict(sorted(entry.outcome.items()))} if entry.outcome else {}
+            entries[name] = entry.model_dump(exclude={"outcome"}) | outcome
+        return self.model_dump(exclude={"entries"}) | {"entries": entries}
+
+
+@dataclass(frozen=True)
+class Change:
+    id: str
+    kind: Kind
+    before: Entry | None
+    # None if the report has no such result.
+    after: Entry | None
+
+    @property
+    def is_difference(self) -> bool:
+        return self.kind != "new"
+
+    @property
+    def summary(self) -> str:
+        """Only what differs, as in "pass -> fail; call: rejected -> hung"."""
+        before, after = self.before, self.after
+        if before is None or after is None:
+            return f"was {before.verdict}; this run has no such result" if before else after.verdict if after else ""
+        verdicts = f"{before.verdict} -> {after.verdict}"
+        return "; ".join(
+            [f"still {after.verdict}" if before.verdict == after.verdict else verdicts]
+            + [
+                f"{key}: {before.outcome.get(key, '(none)')} -> {after.outcome.get(key, '(none)')}"
+                for key in before.outcome | after.outcome
+                if before.outcome.get(key) != after.outcome.get(key)
+            ]
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        before, after = (entry and entry.model_dump() for entry in (self.before, self.after))
+        return {"id": self.id, "kind": self.kind, "before": before, "after": after}
+
+
+def is_observed(verdict: Verdict) -> bool:
+    return verdict in _GRAVITY
+
+
+def entries_of(report: Report) -> dict[str, Entry]:
+    return {result.id: Entry.of(result) for result in report.results}
+
+
+def compare(baseline: Baseline, report: Report, selects: Selection | None = None) -> list[Change]:
+    """The gravest kind first. An entry with no result is missed only if the run `selects` it; by default, all."""
+    now = entries_of(report)
+    missed = [name for name in baseline.entries if name not in now and (selects is None or selects(name))]
+    changes = [
+        Change(name, kind, before, after)
+        for name in [*now, *missed]
+        if (kind := _kind(before := baseline.entries.get(name), after := now.get(name)))
+    ]
+    return sorted(changes, key=lambda change: KINDS.index(change.kind))
+
+
+def updated(baseline: Baseline | None, report: Report, selects: Selection | None = None) -> Baseline:
+    """The baseline with what `compare` finds taken in. A failure of our own says nothing of the host, so is not."""
+    baseline = baseline or Baseline(entries={})
+    entries = dict(baseline.entries)
+    for change in compare(baseline, report, selects):
+        if change.after is None:
+            del entries[change.id]
+        elif change.after.verdict != "error":
+            entries[change.id] = (change.before or change.after).model_copy(update=dict(change.after))
+    return baseline.model_copy(update={"entries": entries})
+
+
+def tally_changes(changes: Iterable[Change]) -> str:
+    counts = Counter(change.kind for change in changes)
+    return ", ".join(f"{counts[kind]} {kind}" for kind in KINDS if counts[kind]) or "no differences"
+
+
+def print_changes(changes: Sequence[Change], report: Report, name: str, console: Console) -> None:
+    commands = {result.id: result.reproduce for result in report.results}
+    width = max((len(change.id) for change in changes), default=0)
+    lines = [Text(), Text(printable(f"Against {name}: {tally_changes(changes)}"), "bold")]
+    for kind, same in groupby(changes, lambda change: change.kind):
+        lines += [Text(), Text(kind, _STYLES[kind])]
+        for change in same:
+            lines.append(Text(printable(f"  {change.id.ljust(min(width, 32))}  {change.summary}", 2000)))
+            if change.is_difference and kind != "fixed" and commands.get(change.id):
+                lines.append(Text.assemble(("    try  ", "dim"), printable(commands[change.id], 2000)))
+    print_lines([*lines, Text()] if changes else lines, console)
+
+
+def _kind(before: Entry | None, after: Entry | None) -> Kind | None:
+    if before is None:
+        return "new"
+    if after is None or (is_observed(before.verdict) and not is_observed(after.verdict)):
+        return "no longer observed"
+    if (before.verdict, before.outcome) == (after.verdict, after.outcome):
+        return None
+    was, now = _GRAVITY.get(before.verdict, 0), _GRAVITY.get(after.verdict, 0)
+    return "regressed" if now > was else "fixed" if now < was else "changed"
