@@ -7,6 +7,7 @@ from debug_server.samples import attachments, notes
 from debug_server.server import flows
 from debug_server.server.call import Call
 from debug_server.server.choice import require_fit
+from debug_server.server.view_reports import read_for_view
 from debug_server.spec import APP_MIME_TYPE, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND, Json
 from debug_server.variants import CATALOGUE, Variant
 from debug_server.variants.points import READ_FLOW, RESOURCES, VIEW
@@ -46,7 +47,7 @@ async def read_resource(call: Call) -> Json:
         if flow := variant.change(READ_FLOW):
             await flows.play(flow(call.context(variant)), call)
         return view_contents(variant, call)
-    if sample := notes.note_at(uri) or attachments.attachment_at(uri):
+    if sample := notes.note_at(uri) or attachments.attachment_at(uri) or read_for_view(uri, call):
         return call.cacheable({"contents": [sample]})
     code = INVALID_PARAMS if call.is_modern else LEGACY_RESOURCE_NOT_FOUND
     raise RpcError(code, "Resource not found", {"uri": uri})

@@ -124,7 +124,8 @@ export class Bridge {
       reply = { result: await this.receiver.onRequest(method, params, work.signal) };
     } catch (thrown) {
       reply = { error: asRpcError(thrown) };
-      if (!(thrown instanceof RemoteError || work.signal.aborted)) {
+      // The reference view asks for some refusals on purpose, to check the host. The log shows those.
+      if (!(thrown instanceof RemoteError || work.signal.aborted || params._meta?.["debug-server/probe"])) {
         warn(`The view's ${quote(method)} was refused. ${asProblem(thrown).message}`, asProblem(thrown).advice);
       }
     }
