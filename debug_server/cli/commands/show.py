@@ -1,0 +1,75 @@
+import json
+import sys
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from debug_server.cli.exits import could_not_run
+from debug_server.settings import DEFAULT_PORT, SettingError, base_url
+from debug_server.spec import Json
+
+_SIGN_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def command(
+    variant_id: Annotated[str, typer.Argument(metavar="ID", help="A variant's id; `variants` lists them.")],
+    era: Annotated[
+        str | None, typer.Option(metavar="legacy|modern", help="By default the newest that shows a difference.")
+    ] = None,
+    url: Annotated[
+        str, typer.Option("--url", metavar="URL", help="Where your server is, for the curl line. It is not contacted.")
+    ] = f"http://localhost:{DEFAULT_PORT}",
+    full: Annotated[bool, typer.Option("--full", help="Leave nothing out of long bodies.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Print a variant's exact exchange, its difference from known-good, and a curl line."""
+    import asyncio
+
+    from debug_server.variants import UnknownName, find
+
+    try:
+        variant, address = find(variant_id), base_url(url, "--url")
+    except (UnknownName, SettingError) as error:
+        could_not_run(str(error))
+
+    from debug_server.show import WrongEra, show
+
+    try:
+        shown = asyncio.run(show(variant, era, address, full=full))
+    except WrongEra as error:
+        could_not_run(str(error))
+    text = json.dumps(shown, indent=2) if as_json else "\n".join(_lines(shown, full))
+    typer.echo(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+
+
+def _lines(shown: Json, full: bool) -> Iterator[str]:
+    yield f"{typer.style(shown['id'], bold=True)}  {shown['summary']}\n"
+    facts = {
+        "Legality": ", ".join(f"{legality} in the {era} era" for era, legality in shown["legality"].items()),
+        "A good host": shown["expect"],
+        "Clause": shown["clause"],
+        "URL": shown["url"],
+    }
+    yield from (f"  {label:13}{value}" for label, value in facts.items())
+    yield from (f"  {'Note':13}{note}" for note in shown["notes"])
+
+    yield _heading(f"The exchange, in the {shown['era']} era")
+    yield f"Text between « and » is a remark, and is not sent.{'' if full else ' --full leaves nothing out.'}"
+    for step in shown["steps"]:
+        yield ""
+        yield from (typer.style(f"> {line}", dim=True) for line in step["request"])
+        yield ""
+        yield from (f"< {line}" for line in step["response"])
+
+    for step in shown["steps"]:
+        if step["comparedWith"]:
+            yield _heading(f"Difference from {step['comparedWith']}, with JSON unfolded: {step['title']}")
+            yield from (typer.style(line, fg=_SIGN_COLOURS.get(line[0])) for line in step["difference"] or ["None."])
+
+    yield _heading(f"With the server running, this repeats {shown['steps'][shown['curlStep']]['title']}")
+    yield shown["curl"]
+
+
+def _heading(text: str) -> str:
+    return "\n" + typer.style(text, bold=True, underline=True)

@@ -1,0 +1,144 @@
+"""A variant's exact exchange, its difference from known-good, and a command that repeats it."""
+
+from dataclasses import dataclass, replace
+
+from debug_server.show.curl import curl_command
+from debug_server.show.difference import difference
+from debug_server.show.in_process import Stage, Trip
+from debug_server.show.visit import Key, Visit
+from debug_server.show.wire_text import request_lines, response_lines
+from debug_server.spec import ERAS, Era, Json
+from debug_server.variants import Variant, points
+
+_STOP_OF_POINT = {
+    points.DISCOVERY: "greet",
+    points.LISTING: "list",
+    points.TOOL: "list",
+    points.RESOURCES: "resources",
+    points.READ_FLOW: "read",
+    points.VIEW: "read",
+} | dict.fromkeys(points.CALL_POINTS, "call")
+# Of requests that no point names. A fault of the connection may touch every one of them alike.
+_MOST_EXTRA_STOPS = 2
+
+
+class WrongEra(ValueError):
+    """The era does not exist, or the variant cannot occur in it."""
+
+
+@dataclass(frozen=True)
+class _Step:
+    key: Key
+    trip: Trip
+    # None if a known-good server draws no such request.
+    difference: list[str] | None
+    is_repeat: bool = False
+
+
+def eras_to_try(variant: Variant, asked: str | None) -> list[Era]:
+    """The era that was asked for; with none, each that the variant can occur in, newest first."""
+    word = (asked or "").strip().lower()
+    if word and word not in ERAS:
+        raise WrongEra(f"The era is {' or '.join(ERAS)}, not {word[:40]!r}.")
+    if eras := [era for era in reversed(ERAS) if era in variant.legality and word in (era, "")]:
+        return eras
+    raise WrongEra(f"{variant.id} can occur only in the {next(iter(variant.legality))} era.")
+
+
+async def show(variant: Variant, asked_era: str | None, address: str, *, full: bool = False) -> Json:
+    """What a server at `address`, with default settings, sends to the first client that meets a difference."""
+    clients = [(era, capable) for capable in (True, False) for era in eras_to_try(variant, asked_era)]
+    for era, capable in [*clients, clients[0]]:
+        visit, steps = await _compare(variant, era, address, capable=capable)
+        if any(step.difference for step in steps):
+            break
+    notes = [] if capable else ["This is what a client gets that declares no capabilities."]
+    if not any(step.difference for step in steps):
+        notes.append(f"In the {era} era, these requests get what a known-good server sends.")
+    if (listing := visit.trips.get(("resources", 0))) and variant.view_uri.encode() not in listing.body:
+        notes.append(f"The listing has no entry for {variant.view_uri}, the view that the tool links.")
+    if variant.view_tries:
+        notes.append(f"Once mounted, the view tries to call {variant.view_tries} through the host.")
+    firsts = [step for step in steps if step.key[1] == 0 and step.key[0] != "answer"]
+    changed = [step for step in firsts if step.difference] or firsts
+    named = [step for step in changed if step.key[0] in _named_stops(variant)]
+    focus = named[-1] if named else changed[0]
+    return variant.describe() | {
+        "era": era,
+        "url": address + variant.path,
+        "notes": notes,
+        "steps": [_describe(step, full) for step in steps],
+        "curl": await _command(focus, visit, variant, address),
+        "curlStep": steps.index(focus),
+    }
+
+
+def _named_stops(variant: Variant) -> set[str]:
+    return {_STOP_OF_POINT[point] for point in variant.changes if point in _STOP_OF_POINT}
+
+
+async def _compare(variant: Variant, era: Era, address: str, *, capable: bool) -> tuple[Visit, list[_Step]]:
+    async with Stage.running(address) as stage:
+        good, visit = (Visit(stage, variant, era, known_good=flag, capable=capable) for flag in (True, False))
+        await good.run()
+        await visit.run()
+    named = _named_stops(variant)
+    if "outputSchema" in visit.tool:
+        named.add("call")
+    steps: list[_Step] = []
+    extras: dict[str, list[str]] = {}
+    for key, trip in visit.trips.items():
+        stop = key[0]
+        if first := visit.repeats.get(key):
+            if lines := _difference_on_repeat(visit.trips[first], trip, variant):
+                steps.append(_Step(key, trip, lines, is_repeat=True))
+        elif key not in good.trips:
+            # A later page, round or hop belongs with the request that led to it.
+            if stop == "answer" or (steps and steps[-1].key[0] == stop):
+                steps.append(_Step(key, trip, None))
+        elif (lines := difference(good.trips[key], trip, variant)) or stop in named:
+            if stop not in named:
+                changes = [line for line in lines if line.startswith("+") and '"id"' not in line] or lines
+                if changes in extras.values() or len(extras) == _MOST_EXTRA_STOPS:
+                    continue
+                extras[stop] = changes
+            steps.append(_Step(key, trip, lines))
+    return visit, steps or [_Step(("greet", 0), visit.trips["greet", 0], [])]
+
+
+def _difference_on_repeat(first: Trip, again: Trip, variant: Variant) -> list[str]:
+    old_id, new_id = (b'"id":%d' % (trip.message or {})["id"] for trip in (first, again))
+    parts = [part.replace(old_id, new_id, 1) if isinstance(part, bytes) else part for part in first.parts]
+    headers = [pair for pair in first.response_headers if pair != ("content-length", str(len(first.body)))]
+    return difference(replace(first, parts=parts, response_headers=headers), again, variant)
+
+
+async def _command(focus: _Step, visit: Visit, variant: Variant, address: str) -> str:
+    """One request if that alone draws the same response; else with the requests that it rests on."""
+    trip = focus.trip
+    alone = Trip(trip.verb, trip.url, dict(trip.headers), trip.message)
+    alone.headers.pop("mcp-session-id", None)
+    if focus.key[0] != "listen":
+        async with Stage.running(address) as stage:
+            await stage.send(alone)
+        if not difference(trip, alone, variant):
+            return curl_command(alone)
+    earlier = list(visit.trips.items())[: list(visit.trips).index(focus.key)]
+    needed = [
+        before
+        for (stop, _), before in earlier
+        if stop in ("greet", "confirm") or (stop != "listen" and before.method in visit.stateful_methods)
+    ]
+    return curl_command(trip, needed)
+
+
+def _describe(step: _Step, full: bool) -> Json:
+    trip = step.trip
+    title = trip.method or ("the client's answer" if trip.message else trip.verb)
+    return {
+        "title": f"{title}, again" if step.is_repeat else title,
+        "request": request_lines(trip, full=full),
+        "response": response_lines(trip, full=full),
+        "comparedWith": None if step.difference is None else "the first reply" if step.is_repeat else "known-good",
+        "difference": step.difference or [],
+    }
