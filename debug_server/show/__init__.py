@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from debug_server.show.curl import curl_command
 from debug_server.show.difference import difference
 from debug_server.show.in_process import Stage, Trip
-from debug_server.show.visit import Key, Visit
+from debug_server.show.visit import MOST_ROUNDS, Key, Visit
 from debug_server.show.wire_text import request_lines, response_lines
 from debug_server.spec import ERAS, Era, Json
 from debug_server.variants import Variant, points
@@ -46,20 +46,25 @@ def eras_to_try(variant: Variant, asked: str | None) -> list[Era]:
 
 
 async def show(variant: Variant, asked_era: str | None, address: str, *, full: bool = False) -> Json:
-    """What a server at `address`, with default settings, sends to the first client that meets a difference."""
+    """What a server at `address`, with default settings, sends to the first client that meets the variant."""
     clients = [(era, capable) for capable in (True, False) for era in eras_to_try(variant, asked_era)]
     for era, capable in [*clients, clients[0]]:
-        visit, steps = await _compare(variant, era, address, capable=capable)
-        if any(step.difference for step in steps):
+        async with Stage.running(address) as stage:
+            good, visit = (Visit(stage, variant, era, known_good=flag, capable=capable) for flag in (True, False))
+            await good.run()
+            await visit.run()
+        baseline = good.trips | await _plain_listing(variant, era, address)
+        steps = _choose_steps(baseline, visit, variant)
+        if any(step.difference for step in steps) and not stage.has_refused:
             break
     notes = [] if capable else ["This is what a client gets that declares no capabilities."]
     if not any(step.difference for step in steps):
         notes.append(f"In the {era} era, these requests get what a known-good server sends.")
-    if (listing := visit.trips.get(("resources", 0))) and variant.view_uri.encode() not in listing.body:
-        notes.append(f"The listing has no entry for {variant.view_uri}, the view that the tool links.")
+    if ("answer", MOST_ROUNDS) in visit.trips or steps[-1].trip.result.get("resultType") == "input_required":
+        notes.append(f"The server goes on asking for input. Only the first {MOST_ROUNDS} rounds are shown.")
     if variant.view_tries:
         notes.append(f"Once mounted, the view tries to call {variant.view_tries} through the host.")
-    firsts = [step for step in steps if step.key[1] == 0 and step.key[0] != "answer"]
+    firsts = [step for step in steps if step.key[1] == 0 and step.difference is not None]
     changed = [step for step in firsts if step.difference] or firsts
     named = [step for step in changed if step.key[0] in _named_stops(variant)]
     focus = named[-1] if named else changed[0]
@@ -68,7 +73,7 @@ async def show(variant: Variant, asked_era: str | None, address: str, *, full: b
         "url": address + variant.path,
         "notes": notes,
         "steps": [_describe(step, full) for step in steps],
-        "curl": await _command(focus, visit, variant, address),
+        "curl": await _command(focus, steps, visit, variant, address),
         "curlStep": steps.index(focus),
     }
 
@@ -77,33 +82,40 @@ def _named_stops(variant: Variant) -> set[str]:
     return {_STOP_OF_POINT[point] for point in variant.changes if point in _STOP_OF_POINT}
 
 
-async def _compare(variant: Variant, era: Era, address: str, *, capable: bool) -> tuple[Visit, list[_Step]]:
-    async with Stage.running(address) as stage:
-        good, visit = (Visit(stage, variant, era, known_good=flag, capable=capable) for flag in (True, False))
-        await good.run()
+async def _plain_listing(variant: Variant, era: Era, address: str) -> dict[Key, Trip]:
+    """A view of its own adds an entry to `resources/list`. Known-good is that entry, untouched."""
+    if points.RESOURCES not in variant.changes:
+        return {}
+    async with Stage.running(address, on_main_endpoint=replace(variant, can_pin=True)) as stage:
+        visit = Visit(stage, variant, era, known_good=True, capable=True)
         await visit.run()
+    return {key: trip for key, trip in visit.trips.items() if key[0] == "resources"}
+
+
+def _choose_steps(good: dict[Key, Trip], visit: Visit, variant: Variant) -> list[_Step]:
+    """The requests that the variant's points name, and any others whose reply is not the known-good one."""
     named = _named_stops(variant)
     if "outputSchema" in visit.tool:
         named.add("call")
     steps: list[_Step] = []
     extras: dict[str, list[str]] = {}
     for key, trip in visit.trips.items():
-        stop = key[0]
+        stop, shown = key[0], [step.key[0] for step in steps]
         if first := visit.repeats.get(key):
             if lines := _difference_on_repeat(visit.trips[first], trip, variant):
                 steps.append(_Step(key, trip, lines, is_repeat=True))
-        elif key not in good.trips:
+        elif key not in good:
             # A later page, round or hop belongs with the request that led to it.
-            if stop == "answer" or (steps and steps[-1].key[0] == stop):
+            if (stop in ("answer", "cancel") and key[1] < MOST_ROUNDS) or (stop != "answer" and stop in shown):
                 steps.append(_Step(key, trip, None))
-        elif (lines := difference(good.trips[key], trip, variant)) or stop in named:
+        elif (lines := difference(good[key], trip, variant)) or (stop in named and stop != "resources"):
             if stop not in named:
                 changes = [line for line in lines if line.startswith("+") and '"id"' not in line] or lines
                 if changes in extras.values() or len(extras) == _MOST_EXTRA_STOPS:
                     continue
                 extras[stop] = changes
             steps.append(_Step(key, trip, lines))
-    return visit, steps or [_Step(("greet", 0), visit.trips["greet", 0], [])]
+    return steps or [_Step(("greet", 0), visit.trips["greet", 0], [])]
 
 
 def _difference_on_repeat(first: Trip, again: Trip, variant: Variant) -> list[str]:
@@ -113,7 +125,7 @@ def _difference_on_repeat(first: Trip, again: Trip, variant: Variant) -> list[st
     return difference(replace(first, parts=parts, response_headers=headers), again, variant)
 
 
-async def _command(focus: _Step, visit: Visit, variant: Variant, address: str) -> str:
+async def _command(focus: _Step, steps: list[_Step], visit: Visit, variant: Variant, address: str) -> str:
     """One request if that alone draws the same response; else with the requests that it rests on."""
     trip = focus.trip
     alone = Trip(trip.verb, trip.url, dict(trip.headers), trip.message)
@@ -123,20 +135,19 @@ async def _command(focus: _Step, visit: Visit, variant: Variant, address: str) -
             await stage.send(alone)
         if not difference(trip, alone, variant):
             return curl_command(alone)
-    earlier = list(visit.trips.items())[: list(visit.trips).index(focus.key)]
-    needed = [
-        before
-        for (stop, _), before in earlier
-        if stop in ("greet", "confirm") or (stop != "listen" and before.method in visit.stateful_methods)
-    ]
-    return curl_command(trip, needed)
+    earlier = list(visit.trips.values())[: list(visit.trips).index(focus.key)]
+    streams = [step.trip for step in steps if step.key[0] == "listen"]
+    needed = {"initialize", "notifications/initialized", *visit.stateful_methods} - {""}
+    return curl_command(trip, [before for before in earlier if before.method in needed or before in streams])
 
 
 def _describe(step: _Step, full: bool) -> Json:
     trip = step.trip
     title = trip.method or ("the client's answer" if trip.message else trip.verb)
+    if step.is_repeat or step.key == ("cancel", 0):
+        title += ", again" if step.is_repeat else ", to be cancelled as it runs"
     return {
-        "title": f"{title}, again" if step.is_repeat else title,
+        "title": title,
         "request": request_lines(trip, full=full),
         "response": response_lines(trip, full=full),
         "comparedWith": None if step.difference is None else "the first reply" if step.is_repeat else "known-good",

@@ -10,12 +10,14 @@ _SENT_BY_CURL = ("host", "content-length", "accept-encoding")
 
 
 def curl_command(trip: Trip, earlier: Sequence[Trip] = ()) -> str:
-    """Prints the trip's response. The earlier trips are made first, quietly."""
+    """Prints the trip's response. The earlier trips are made first, quietly; a stream among them prints to stderr."""
     commands = []
     for step in earlier:
         if step.method == "initialize":
             session = f"tr -d '\\r' | sed -n 's/^{_SESSION}: //p'"
             commands.append(f"session=$({_curl(step, '-si')} | {session})")
+        elif step.ending == "open":
+            commands.append(f"({_curl(step, '-sN --max-time 3')} >&2 &); sleep 1")
         else:
             commands.append(_curl(step, "-s -o /dev/null"))
     return "; \\\n".join([*commands, _curl(trip, "-sSiN")])

@@ -25,6 +25,7 @@ _JSON_TOKEN = re.compile(r'\{\}|\[\]|[{}\[\],]|(?:%s|[^"{}\[\],]++)++|"' % JSON_
 _DOCUMENT = re.compile(rf'("text":)(?="<)({JSON_STRING.pattern})')
 _CONFIG = re.compile(re.escape(CONFIG_SLOT).replace(re.escape("{}"), "(.*)"))
 _SESSION = "mcp-session-id:"
+_INDEX = re.compile(r"\[\d+\]")
 _MARKER = re.compile(r"\b([A-Z]+)-[0-9A-F]{6}\b")
 
 
@@ -37,7 +38,7 @@ class Line(NamedTuple):
 def difference(before: Trip, after: Trip, variant: Variant) -> list[str]:
     """Lines that start with `-`, `+` or a space, or with `@` for a place. Empty if nothing differs."""
     old, new = _lines(before), _lines(after)
-    old_keys, new_keys = ([_without_noise(line.text, variant) for line in lines] for lines in (old, new))
+    old_keys, new_keys = ([_without_noise(line, variant) for line in lines] for lines in (old, new))
     shown: list[str] = []
     for hunk in SequenceMatcher(None, old_keys, new_keys, autojunk=len(new) > 2_000).get_grouped_opcodes(_CONTEXT):
         _, old_start, old_end, new_start, _ = next(step for step in hunk if step[0] != "equal")
@@ -58,14 +59,17 @@ def _run(sign: str, lines: Sequence[Line]) -> list[str]:
     return [f"{sign} {text}" for text in texts]
 
 
-def _without_noise(text: str, variant: Variant) -> str:
+def _without_noise(line: Line, variant: Variant) -> str:
+    text = line.text.lstrip(" ")
+    if text in ("}", "},", "]", "],"):
+        # Matched only with a bracket that closes the same thing.
+        return text[0] + _INDEX.sub("", line.place).lstrip(".")
     if text.startswith(_SESSION):
         return _SESSION
     # A line as long as padding makes it differs anyway, and is slow to search.
     if len(text) > 10_000:
         return text.removesuffix(",")
     text = text.replace(variant.view_uri, VIEW_URI).replace(f'"variant":"{variant.id}"', f'"variant":"{NO_VARIANT}"')
-    text = text.lstrip(" ")
     return _MARKER.sub(r"\1", text.removesuffix(",") or text)
 
 

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import orjson
 from starlette.types import Message
 
+from debug_server.journal.entries import Traffic
 from debug_server.server.app import App
 from debug_server.server.exchange import Exchange
 from debug_server.server.service import Service
@@ -32,6 +33,10 @@ _MOST_WAITS = 500
 _TURNS_TO_SETTLE = 25
 
 
+class AwaitAnswer:
+    """The server has asked the client something, and goes on when it has the answer."""
+
+
 @dataclass(eq=False)
 class Trip:
     """One request, and all that came back."""
@@ -44,7 +49,7 @@ class Trip:
     status: int | None = None
     response_headers: list[tuple[str, str]] = field(default_factory=list)
     seconds_before_head: float = 0
-    parts: list[bytes | Wait] = field(default_factory=list)
+    parts: list[bytes | Wait | AwaitAnswer] = field(default_factory=list)
     # "done", "cut" by the server, or still "open" when we left.
     ending: str = "open"
 
@@ -62,6 +67,10 @@ class Trip:
     @property
     def body(self) -> bytes:
         return b"".join(part for part in self.parts if isinstance(part, bytes))
+
+    @property
+    def seconds(self) -> float:
+        return self.seconds_before_head + sum(part.seconds for part in self.parts if isinstance(part, Wait))
 
     @property
     def unpacked(self) -> bytes | None:
@@ -87,12 +96,15 @@ class _Service(Service):
         self.current: Trip | None = None
         self.gives_up = asyncio.Event()
         self.stateful_methods: set[str] = set()
+        self.is_waiting = asyncio.Event()
 
     async def pause(self, seconds: float) -> None:
-        # What was sent before the wait must be recorded before it.
-        await _settle()
-        trip, seconds = self.current, min(seconds, self.limits.wait_seconds)
+        """What was sent before the wait is recorded before it."""
+        trip, seconds, is_first = self.current, min(seconds, self.limits.wait_seconds), not self.is_waiting.is_set()
         assert trip is not None
+        self.is_waiting.set()
+        # The first wait leaves time for a whole request, which may cancel this one.
+        await _settle(8 if is_first else 1)
         if trip.status is None:
             trip.seconds_before_head += seconds
         else:
@@ -115,19 +127,26 @@ class _Service(Service):
 class Stage:
     """A server of its own, which shares nothing with a running one."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, on_main_endpoint: Variant | None) -> None:
         self.address = address
         self._service = _Service(Settings(public_url=address))
+        self._service.fixed_variant = on_main_endpoint
         self._app = App(self._service)
 
     @property
     def stateful_methods(self) -> set[str]:
         return self._service.stateful_methods
 
+    @property
+    def has_refused(self) -> bool:
+        """Whether a call was told that the variant cannot be honoured."""
+        entries = (entry for run in self._service.journal.runs.values() for entry in run.entries)
+        return any(isinstance(entry, Traffic) and entry.problem == "refused" for entry in entries)
+
     @classmethod
     @asynccontextmanager
-    async def running(cls, address: str) -> AsyncIterator["Stage"]:
-        stage = cls(address)
+    async def running(cls, address: str, on_main_endpoint: Variant | None = None) -> AsyncIterator["Stage"]:
+        stage = cls(address, on_main_endpoint)
         async with stage._app.transport.running():
             yield stage
 
@@ -142,6 +161,19 @@ class Stage:
         finally:
             timer.cancel()
             self._service.current, self._service.gives_up = outer
+
+    async def interrupt(self, trip: Trip, interruption: Trip) -> None:
+        """Sends the interruption as soon as the server waits in its answer to the trip."""
+        self._service.is_waiting.clear()
+
+        async def cut_in() -> None:
+            await self._service.is_waiting.wait()
+            await self._serve(interruption, asyncio.Event(), None)
+
+        async with asyncio.TaskGroup() as tasks:
+            cutting_in = tasks.create_task(cut_in())
+            await self.send(trip)
+            cutting_in.cancel()
 
     @asynccontextmanager
     async def holding(self, trip: Trip) -> AsyncIterator[None]:
@@ -178,6 +210,7 @@ class Stage:
             elif answer and b'"method"' in data:
                 for event in _events(data):
                     if "id" in event and "method" in event:
+                        trip.parts.append(AwaitAnswer())
                         answers.create_task(answer(event))
 
         async with asyncio.TaskGroup() as answers:

@@ -26,12 +26,14 @@ from debug_server.variants.points import FLOW, HEADERS, REQUEST, RESOURCES, VIEW
 from debug_server.variants.steps import JSON_TYPE, SSE_TYPE
 
 # A stop is one thing that a host does, which may take several requests. Both visits number their requests alike.
-STOPS = ("preflight", "greet", "confirm", "list", "resources", "read", "call", "listen", "answer")
+STOPS = ("preflight", "greet", "confirm", "list", "resources", "read", "call", "listen", "answer", "cancel")
 Key = tuple[str, int]
 
 _MOST_PAGES = 12
-_MOST_ROUNDS = 3
+MOST_ROUNDS = 3
+_SECONDS_WORTH_CANCELLING = 10
 _BROWSER_ORIGIN = "http://localhost:6274"
+_FOR_FLOWS: Json = {"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {}}
 _ANSWERS: dict[str, Json] = {
     "elicitation/create": {"action": "decline"},
     "sampling/createMessage": {"role": "assistant", "content": {"type": "text", "text": "Hello."}, "model": "none"},
@@ -56,7 +58,7 @@ class Visit:
         self._session: dict[str, str] = {}
         self._capabilities: Json = {}
         if capable:
-            self._capabilities = {"elicitation": {}, "sampling": {}, "roots": {}} if FLOW in variant.changes else {}
+            self._capabilities = dict(_FOR_FLOWS) if FLOW in variant.changes else {}
             self._capabilities["extensions"] = {APPS_EXTENSION: {"mimeTypes": [APP_MIME_TYPE]}}
 
     async def run(self) -> None:
@@ -79,13 +81,18 @@ class Visit:
             if method in self.stateful_methods:
                 self.repeats[stop, self._counts[stop]] = (stop, 0)
                 await make_stop()
+        call = self.trips["call", 0]
+        # A modern client cancels by closing the stream, after which there is nothing to show.
+        if self._era == "legacy" and FLOW in self._variant.changes and call.seconds >= _SECONDS_WORTH_CANCELLING:
+            again = self._message("cancel", "tools/call", (call.message or {})["params"])
+            trips = [self._keep("cancel", self._post(message)) for message in (again, _cancellation(again["id"]))]
+            await self._stage.interrupt(*trips)
 
     async def _greet(self) -> bool:
         if self._era == "modern":
             discovery = await self._request("greet", "server/discover")
             if HEADERS in self._variant.changes:
-                late = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
-                await self._send("confirm", self._post(late))
+                await self._send("confirm", self._post(_cancellation(STOPS.index("greet"))))
             return bool(discovery.result)
         hello = {"protocolVersion": LEGACY_VERSION, "capabilities": self._capabilities, "clientInfo": _client_info()}
         trip = await self._request("greet", "initialize", hello)
@@ -127,7 +134,7 @@ class Visit:
         if FLOW in self._variant.changes:
             logging = {"io.modelcontextprotocol/logLevel": "debug"} if self._era == "modern" else {}
             params["_meta"] = {"progressToken": "progress-1", **logging}
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(MOST_ROUNDS):
             result = (await self._request("call", "tools/call", params)).result
             if result.get("resultType") != "input_required":
                 return
@@ -182,6 +189,10 @@ class Visit:
         if message is not None:
             trip.headers["content-length"] = str(len(trip.request_body))
         return trip
+
+
+def _cancellation(request_id: int) -> Json:
+    return {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": request_id}}
 
 
 def _client_info() -> Json:

@@ -41,8 +41,9 @@ def body_lines(trip: Trip) -> list[str]:
         return [f"«{len(trip.body):,} bytes of gzip, which hold:»", *_decode(unpacked).split("\n")]
     stream = bytearray()
     for part in trip.parts:
-        if isinstance(part, Wait):
-            part = _wait(part.seconds).encode() + b"\n" * (not stream or stream.endswith(b"\n"))
+        if not isinstance(part, bytes):
+            remark = _wait(part.seconds) if isinstance(part, Wait) else "«waits for the client's answer»"
+            part = remark.encode() + b"\n" * (not stream or stream.endswith(b"\n"))
         stream += part
     lines = _decode(bytes(stream)).removesuffix("\n").split("\n") if stream else []
     return lines + ([_ENDINGS[trip.ending]] if trip.ending in _ENDINGS else [])

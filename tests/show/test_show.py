@@ -19,7 +19,7 @@ from debug_server.variants import CATALOGUE
 from tests.support.server import run_command, running_server
 
 CASES = [(name, era) for name, variant in CATALOGUE.items() for era in variant.legality]
-SESSION = re.compile(rb"(?<=mcp-session-id: )\w+")
+SESSION_OR_TIME = re.compile(rb"(?<=mcp-session-id: )\w+|Read number \d+, at [^<]+")
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def changes(step):
 def claimed_bytes(lines):
     """The response's head and body up to its first long wait or open end, and whether that is all of it."""
     text = "\n".join(lines)
-    pause = re.search(r"«(waits (\d\d+|[1-9])[.\d]* s|the stream stays open)»", text)
+    pause = re.search(r"«(waits (\d\d+|[1-9])[.\d]* s|waits for .*|the stream stays open)»", text)
     text = re.sub(
         r"(?m)^«(waits|[\d,]+ bytes of gzip).*»\n|«waits .*? s»|\n«the server closes.*",
         "",
@@ -53,7 +53,9 @@ def claimed_bytes(lines):
 def paste(command, size):
     """What the command prints in a shell: all of it, or the first `size` bytes."""
     script = f"{{ {command}\n}} 2>/dev/null"
-    with subprocess.Popen(["sh", "-c", script], stdout=subprocess.PIPE, start_new_session=True) as shell:
+    with subprocess.Popen(
+        ["timeout", "20", "sh", "-c", script], stdout=subprocess.PIPE, start_new_session=True
+    ) as shell:
         try:
             return shell.stdout.read(size)
         finally:
@@ -80,7 +82,7 @@ def test_the_curl_line_draws_the_response_that_is_shown(own_server, name, era):
 
 
 def parts(response):
-    head, _, body = SESSION.sub(b"", response).partition(b"\r\n\r\n")
+    head, _, body = SESSION_OR_TIME.sub(b"", response).partition(b"\r\n\r\n")
     return sorted(head.split(b"\r\n")), body
 
 

@@ -57,7 +57,7 @@ def _lines(shown: Json, full: bool) -> Iterator[str]:
     yield _heading(f"The exchange, in the {shown['era']} era")
     yield f"Text between « and » is a remark, and is not sent.{'' if full else ' --full leaves nothing out.'}"
     for step in shown["steps"]:
-        yield ""
+        yield "\n" + typer.style(f"«{step['title']}»", bold=True)
         yield from (typer.style(f"> {line}", dim=True) for line in step["request"])
         yield ""
         yield from (f"< {line}" for line in step["response"])
