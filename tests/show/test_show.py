@@ -19,7 +19,8 @@ from debug_server.variants import CATALOGUE
 from tests.support.server import run_command, running_server
 
 CASES = [(name, era) for name, variant in CATALOGUE.items() for era in variant.legality]
-SESSION_OR_TIME = re.compile(rb"(?<=mcp-session-id: )\w+|Read number \d+, at [^<]+")
+# What no two servers share: session ids, the signed state of a flow, and the time.
+OF_ONE_SERVER = re.compile(rb'(?<=mcp-session-id: )\w+|(?<="requestState":")[^"]+|Read number \d+, at [^<]+')
 
 
 @pytest.fixture(scope="module")
@@ -74,15 +75,15 @@ def test_the_curl_line_draws_the_response_that_is_shown(own_server, name, era):
         waiting = subprocess.run(["sh", "-c", exchange["curl"] + " --max-time 0.5"], capture_output=True)
         assert (waiting.returncode, waiting.stdout) == (28, b"")
         return
-    printed = paste(exchange["curl"], -1 if is_whole else len(expected))
     if "$session" not in exchange["curl"] and '"initialize"' not in exchange["curl"]:
         expected = re.sub(rb"mcp-session-id: \w+\r\n", b"", expected)
+    printed = paste(exchange["curl"], -1 if is_whole else len(expected))
     # The line feed that ends a last line does not show.
     assert parts(expected) in (parts(printed), parts(printed.removesuffix(b"\n")))
 
 
 def parts(response):
-    head, _, body = SESSION_OR_TIME.sub(b"", response).partition(b"\r\n\r\n")
+    head, _, body = OF_ONE_SERVER.sub(b"", response).partition(b"\r\n\r\n")
     return sorted(head.split(b"\r\n")), body
 
 
