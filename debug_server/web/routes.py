@@ -8,8 +8,9 @@ from starlette.routing import BaseRoute, Match, Mount, Route, request_response
 
 from debug_server.server.host_page import host_page
 from debug_server.server.service import Service
-from debug_server.variants import CATALOGUE
 from debug_server.web.access import require_own_origin, require_owner
+from debug_server.web.catalogue import Exchanges, list_variants
+from debug_server.web.dashboard import dashboard_page
 from debug_server.web.probes import probe_routes
 from debug_server.web.replies import checked, json_reply
 from debug_server.web.runs import Runs
@@ -23,13 +24,20 @@ def page_routes(service: Service) -> list[BaseRoute]:
     async def reference_host(request: Request) -> Response:
         return host_page(request, service.settings.sandbox_port or 0)
 
+    async def dashboard(request: Request) -> Response:
+        return dashboard_page(service.settings)
+
     routes = [
+        Route("/", dashboard),
         Route("/healthz", _health),
         Route("/host", reference_host),
-        Route("/api/variants", public(_variants)),
+        Route("/api/variants", public(list_variants)),
+        Route("/api/variants/{variant}/exchange", public(Exchanges(service.settings).answer)),
         Route("/api/runs", private(runs.listing)),
         Route("/api/runs/{run}/journal", private(runs.journal)),
         Route("/api/runs/{run}/journal/{seq}", private(runs.entry)),
+        Route("/api/runs/{run}/calls", private(runs.calls)),
+        Route("/api/runs/{run}/report", private(runs.report)),
         Route("/api/runs/{run}/pin", private(runs.unpin), methods=["DELETE"]),
     ]
     return [*routes, *probe_routes(), Mount("", request_response(partial(_nothing_here, routes)))]
@@ -37,10 +45,6 @@ def page_routes(service: Service) -> list[BaseRoute]:
 
 async def _health(request: Request) -> Response:
     return JSONResponse({"status": "ok"})
-
-
-async def _variants(request: Request) -> Response:
-    return json_reply([variant.describe() for variant in CATALOGUE.values()])
 
 
 async def _nothing_here(routes: list[Route], request: Request) -> Response:

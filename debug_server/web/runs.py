@@ -1,10 +1,13 @@
 """`/api/runs`: what was recorded under each run, and its pin."""
 
+import json
 import secrets
 import time
 from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
 
 import anyio.lowlevel
+import anyio.to_thread
 import orjson
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
@@ -17,6 +20,7 @@ from debug_server.server.service import Service
 from debug_server.spec import Json
 from debug_server.text import nearest
 from debug_server.variants.steps import JSON_TYPE
+from debug_server.verdicts import clients, journeys, judge
 from debug_server.web.replies import PRIVATE, Refusal, json_reply
 
 _ENTRIES_AT_A_TIME = 100
@@ -27,6 +31,7 @@ class Runs:
         self._service = service
         # Revisions count from 0 again after a restart, which a poller can tell by this.
         self._instance = secrets.token_hex(4)
+        self._judging = anyio.CapacityLimiter(1)
 
     def named_in(self, request: Request) -> Run:
         name, runs = request.path_params["run"], self._service.journal.runs
@@ -58,6 +63,22 @@ class Runs:
             raise Refusal(404, f"Run {run.name} has no entry {seq}. It has dropped its oldest {run.dropped:,}.")
         return json_reply(entry_json(entry))
 
+    async def calls(self, request: Request) -> Response:
+        last = _last(request)
+        return await self._worked_out(request, lambda run: _calls(run, last))
+
+    async def report(self, request: Request) -> Response:
+        client, last = request.query_params.get("client"), _last(request)
+        return await self._worked_out(request, lambda run: _report(run, client) | _calls(run, last))
+
+    async def _worked_out(self, request: Request, work: Callable[[Run], Json]) -> Response:
+        """In a thread, on a copy of the run, since a full journal takes too long to keep the hosts waiting."""
+        run = self.named_in(request)
+        copy = replace(run, entries=run.entries.copy())
+        # What a view reported may hold lone surrogates, which orjson refuses.
+        text = await anyio.to_thread.run_sync(lambda: json.dumps(work(copy)), limiter=self._judging)
+        return json_reply(text.encode())
+
     async def unpin(self, request: Request) -> Response:
         run = self.named_in(request)
         self._service.pins.set(run.name, None)
@@ -71,6 +92,24 @@ class Runs:
     def _progress(self, run: Run) -> Json:
         revision = max((entry.revision for entry in run.entries), default=0)
         return {"dropped": run.dropped, "revision": revision, "instance": self._instance}
+
+
+def _report(run: Run, client: str | None) -> Json:
+    known = clients(run)
+    if client is not None and client not in known:
+        others = f"It has {', '.join(map(repr, known[:20]))}." if known else "It has none yet."
+        raise Refusal(404, f"Run {run.name} has no client named {client[:200]!r}. {others}")
+    return judge(run, client).model_dump() | {"clients": known}
+
+
+def _calls(run: Run, last: int | None) -> Json:
+    found = journeys(run)
+    shown = found if last is None else found[max(0, len(found) - last) :]
+    return {"calls": len(found), "journeys": [journey.describe() for journey in shown]}
+
+
+def _last(request: Request) -> int | None:
+    return _whole_number(request.query_params["last"], "last") if "last" in request.query_params else None
 
 
 async def _journal_json(facts: Json, entries: list[Entry], render: Callable[[Entry], bytes]) -> AsyncIterator[bytes]:

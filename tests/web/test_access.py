@@ -17,6 +17,8 @@ PRIVATE = [
     ("GET", "/api/runs"),
     ("GET", "/api/runs/default/journal"),
     ("GET", "/api/runs/default/journal/1"),
+    ("GET", "/api/runs/default/calls"),
+    ("GET", "/api/runs/default/report"),
     ("DELETE", "/api/runs/default/pin"),
 ]
 
@@ -79,7 +81,9 @@ def test_behind_a_public_url_even_a_request_that_looks_direct_needs_the_token():
         assert http.get(url, headers=BEARER | {"origin": "https://tunnel.example"}).status_code == 200
 
 
-@pytest.mark.parametrize(("verb", "path"), [*PRIVATE, ("GET", "/api/variants")])
+@pytest.mark.parametrize(
+    ("verb", "path"), [*PRIVATE, ("GET", "/api/variants"), ("GET", "/api/variants/rpc-batch/exchange")]
+)
 def test_no_other_origin_gets_in_even_with_the_token(guarded, verb, path):
     origins = (f"http://127.0.0.1:{guarded.port + 1}", "https://allowed.example", "null")
     for headers in (*({"origin": origin} for origin in origins), {"sec-fetch-site": "same-site"}):

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -67,9 +68,10 @@ def test_dropped_entries_are_counted():
         assert "dropped its oldest 5" in http.get(api(run, "/journal/5")).json()["error"]
 
 
-def test_an_unknown_run_is_an_error_that_names_the_nearest(run):
+@pytest.mark.parametrize("part", ["journal", "calls", "report"])
+def test_an_unknown_run_is_an_error_that_names_the_nearest(run, part):
     Client(f"{run}/mcp").call()
-    missing = http.get(api(run, "x/journal"))
+    missing = http.get(api(run, f"x/{part}"))
     assert missing.status_code == 404
     assert f"The nearest are {run.rpartition('/')[2]}" in missing.json()["error"]
 
@@ -95,3 +97,48 @@ def test_an_unknown_path_names_the_endpoint(server, verb, path):
     missing = http.request(verb, server.url + path)
     assert missing.status_code == 404
     assert "/mcp" in missing.json()["error"]
+
+
+def test_a_report_is_of_one_client_and_passes_nothing_unseen(run):
+    first, second = (Client(f"{run}/mcp", name=name) for name in ("first", "second"))
+    first.tools()
+    first.call()
+    second.call(simulateError=True)
+    report = http.get(api(run, "/report")).json()
+    assert (report["format"], report["host"], report["clients"]) == (1, "second 1.0", ["first 1.0", "second 1.0"])
+    assert {result["verdict"] for result in report["results"] if result["source"] == "view"} == {"not-observed"}
+    assert "pass" in {result["verdict"] for result in report["results"]}
+    assert [journey["stages"]["listed"] for journey in report["journeys"]] == ["yes", "not-observed"]
+    assert http.get(api(run, "/report?client=first+1.0")).json()["host"] == "first 1.0"
+    assert http.get(api(run, "/calls?last=1")).json() == {"calls": 2, "journeys": report["journeys"][1:]}
+
+    unknown = http.get(api(run, "/report?client=third"))
+    assert unknown.status_code == 404
+    assert "It has 'first 1.0', 'second 1.0'" in unknown.json()["error"]
+
+
+def test_an_exchange_is_what_show_prints_and_leaves_no_trace():
+    with running_server() as server:
+        exchange = http.get(f"{server.url}/api/variants/view-bad-domain/exchange?era=modern").json()
+        assert exchange == json.loads(run_command("show", "view-bad-domain", "--json", "--url", server.url).stdout)
+        (only,) = http.get(f"{server.url}/api/runs").json()
+        assert (only["name"], only["entries"], only["pin"]) == ("default", 0, None)
+        assert "resources/read" not in server.output
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [("view-wrong-mim/exchange", 404, "view-wrong-mime"), ("http-get-404/exchange?era=modern", 400, "legacy era")],
+)
+def test_an_exchange_that_cannot_be_shown_says_why(server, path, status, words):
+    refusal = http.get(f"{server.url}/api/variants/{path}")
+    assert refusal.status_code == status and words in refusal.json()["error"]
+
+
+def test_a_flood_of_exchanges_is_refused_past_the_limit(server):
+    def ask(number):
+        # Each address is worked out anew.
+        return http.get(f"{server.url}/api/variants/size-1m/exchange", headers={"host": f"localhost:{number + 1}"})
+
+    with ThreadPoolExecutor(40) as pool:
+        assert {reply.status_code for reply in pool.map(ask, range(40))} == {200, 429}
