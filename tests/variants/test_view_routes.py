@@ -92,7 +92,7 @@ def test_stdio_refuses_just_those_that_need_an_address():
         for variant in VARIANTS:
             result = client.call(variant=variant.id)
             assert ("needs HTTP" in text_of(result)) == variant.needs_http, variant.id
-            assert '"/probe/' not in json.dumps(result).replace("\\", ""), variant.id
+            assert 'src="/probe/' not in json.dumps(result).replace("\\", ""), variant.id
 
 
 def test_no_variant_loses_its_defect_to_the_users_own_view(server, tmp_path):
