@@ -10,12 +10,13 @@ import anyio.lowlevel
 import anyio.to_thread
 import orjson
 from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import HTMLResponse, Response, StreamingResponse
 
 from debug_server.journal.entries import Entry, Event
 from debug_server.journal.outputs import entry_json
 from debug_server.journal.store import Run
 from debug_server.names import DEFAULT_RUN
+from debug_server.report.model import Report
 from debug_server.server.service import Service
 from debug_server.spec import Json
 from debug_server.text import nearest
@@ -65,19 +66,23 @@ class Runs:
 
     async def calls(self, request: Request) -> Response:
         last = _last(request)
-        return await self._worked_out(request, lambda run: _calls(run, last))
+        return await self._worked_out(request, lambda run: _json(_calls(run, last)))
 
     async def report(self, request: Request) -> Response:
         client, last = request.query_params.get("client"), _last(request)
-        return await self._worked_out(request, lambda run: _report(run, client) | _calls(run, last))
+        match request.query_params.get("format", "json").lower():
+            case "json":
+                return await self._worked_out(request, lambda run: _json(_report(run, client, last)))
+            case "html":
+                return await self._worked_out(request, lambda run: _page(_judged(run, client)))
+            case other:
+                raise Refusal(400, f"format is json or html, not {other[:40]!r}.")
 
-    async def _worked_out(self, request: Request, work: Callable[[Run], Json]) -> Response:
+    async def _worked_out(self, request: Request, work: Callable[[Run], Response]) -> Response:
         """In a thread, on a copy of the run, since a full journal takes too long to keep the hosts waiting."""
         run = self.named_in(request)
         copy = replace(run, entries=run.entries.copy())
-        # What a view reported may hold lone surrogates, which orjson refuses.
-        text = await anyio.to_thread.run_sync(lambda: json.dumps(work(copy)), limiter=self._judging)
-        return json_reply(text.encode())
+        return await anyio.to_thread.run_sync(work, copy, limiter=self._judging)
 
     async def unpin(self, request: Request) -> Response:
         run = self.named_in(request)
@@ -94,12 +99,27 @@ class Runs:
         return {"dropped": run.dropped, "revision": revision, "instance": self._instance}
 
 
-def _report(run: Run, client: str | None) -> Json:
-    known = clients(run)
-    if client is not None and client not in known:
+def _json(value: Json) -> Response:
+    # What a view reported may hold lone surrogates, which orjson refuses.
+    return json_reply(json.dumps(value).encode())
+
+
+def _page(report: Report) -> Response:
+    from debug_server.report.html import render_html
+
+    download = {"content-disposition": 'attachment; filename="report.html"'}
+    return HTMLResponse(render_html(report).encode(errors="backslashreplace"), headers=PRIVATE | download)
+
+
+def _judged(run: Run, client: str | None) -> Report:
+    if client is not None and client not in (known := clients(run)):
         others = f"It has {', '.join(map(repr, known[:20]))}." if known else "It has none yet."
         raise Refusal(404, f"Run {run.name} has no client named {client[:200]!r}. {others}")
-    return judge(run, client).model_dump() | {"clients": known}
+    return judge(run, client)
+
+
+def _report(run: Run, client: str | None, last: int | None) -> Json:
+    return _judged(run, client).model_dump() | {"clients": clients(run)} | _calls(run, last)
 
 
 def _calls(run: Run, last: int | None) -> Json:

@@ -71,6 +71,16 @@ def test_a_variant_renders_from_its_page(page, run):
     expect(opened.value.get_by_test_id("view-problem")).to_contain_text("text/html")
 
 
+def test_a_field_that_the_host_changed_is_listed_first(page, run):
+    # A host that parses JSON in JavaScript rounds these.
+    open_dashboard(page, run, "variant=result-big-integers")
+    with page.context.expect_page():
+        page.get_by_role("link", name="Render in the reference host").click()
+    page.bring_to_front()
+    page.get_by_role("link", name="Calls").click()
+    expect(page.locator("#journeys tr").nth(1)).to_contain_text("changed1234567890123456789")
+
+
 def test_a_stage_that_was_not_seen_does_not_read_as_reached(page, run):
     Client(f"{run}/mcp").call()
     open_dashboard(page, run, "tab=calls")
@@ -134,6 +144,21 @@ def test_verdicts_are_by_host_and_can_be_downloaded(page, run):
         page.get_by_role("button", name="Download JSON").click()
     report = json.loads(Path(download.value.path()).read_text())
     assert (report["format"], report["host"], len(report["journeys"])) == (1, "first 1.0", 2)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download HTML").click()
+    assert download.value.suggested_filename.endswith("first-1.0.html")
+    assert all(name in Path(download.value.path()).read_text() for name in ["first 1.0", *passed])
+
+
+def test_a_failed_check_comes_first_and_links_its_evidence(page, run):
+    client = Client(f"{run}/mcp")
+    client.tools()
+    client.post(client.call_message(), {"accept": "application/json"})
+    open_dashboard(page, run, "tab=verdicts")
+    first = page.locator(".result").first
+    expect(first).to_have_attribute("data-verdict", "fail")
+    first.get_by_role("link", name="#").click()
+    expect(page.locator("#entry h2")).to_have_text("tools/call debug-tool")
 
 
 def test_a_pin_shows_and_resets(page, run):

@@ -114,6 +114,12 @@ def test_an_answer_that_changes_is_shown_twice(era):
     assert not first["response"][0].endswith("200 OK") and again["response"][0].endswith("200 OK")
 
 
+def test_a_long_legacy_call_is_shown_cancelled_too():
+    *_, cancelled, cancellation = shown("flow-ignores-cancel")["steps"]
+    assert cancellation["title"] == "notifications/cancelled"
+    assert "sent after the call was cancelled" in "".join(cancelled["response"])
+
+
 JSON = st.recursive(
     st.none() | st.integers() | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
@@ -148,6 +154,7 @@ def test_the_command_takes_an_era_and_an_address():
     [
         (["view-wrong-mim"], "The nearest are view-wrong-mime"),
         (["http-get-404", "--era", "modern"], "only in the legacy era"),
+        (["rpc-batch", "--url", "ftp://files"], "http or https"),
         (["http-get-404", "--era", "old"], "legacy or modern, not 'old'"),
     ],
 )

@@ -111,6 +111,7 @@ def test_a_report_is_of_one_client_and_passes_nothing_unseen(run):
     assert [journey["stages"]["listed"] for journey in report["journeys"]] == ["yes", "not-observed"]
     assert http.get(api(run, "/report?client=first+1.0")).json()["host"] == "first 1.0"
     assert http.get(api(run, "/calls?last=1")).json() == {"calls": 2, "journeys": report["journeys"][1:]}
+    assert "json or html" in http.get(api(run, "/report?format=pdf")).json()["error"]
 
     unknown = http.get(api(run, "/report?client=third"))
     assert unknown.status_code == 404

@@ -1,6 +1,7 @@
 // How far each call got, and what the host changed on the way to the view.
 import { byId, element } from "../common/dom.js";
 import { count } from "../common/json-text.js";
+import { CHANGE_TONES } from "../common/tones.js";
 import { get, ofRun } from "./api.js";
 import { STATES } from "./entry.js";
 import { showItems } from "./list.js";
@@ -13,8 +14,6 @@ import { badge, entryLink, variantLinks } from "./parts.js";
  */
 
 const PAGE = 30;
-/** @type {Record<string, string>} */
-const TONES = { intact: "good", changed: "bad", dropped: "bad", added: "warn" };
 /** By the last stage that was seen. */
 const WHAT_FOLLOWS = {
   called: "The host has not read the view here. It may not support MCP Apps, or may have the view in its cache.",
@@ -98,15 +97,18 @@ function comparison({ fields, differences }) {
     element(
       "tr",
       {},
-      [path, badge(change, TONES[change]), sent ?? "nothing", received ?? "nothing"].map((cell) =>
+      [path, badge(change, CHANGE_TONES[change]), sent ?? "nothing", received ?? "nothing"].map((cell) =>
         element("td", {}, cell),
       ),
     );
+  const changesFirst = [...fields].sort(
+    (one, other) => Number(one.change === "intact") - Number(other.change === "intact"),
+  );
   const head = ["Field", "Change", "Sent", "Received"].map((name) => element("th", { scope: "col" }, name));
   return element(
     "details",
     { open: Boolean(differences?.length) },
     element("summary", {}, "Sent against received ", summary),
-    element("table", { class: "mono" }, element("tr", {}, head), fields.map(row)),
+    element("table", { class: "mono" }, element("tr", {}, head), changesFirst.map(row)),
   );
 }

@@ -1,5 +1,6 @@
 // The checks of one host, and the report to download.
 import { byId, element } from "../common/dom.js";
+import { VERDICT_TONES } from "../common/tones.js";
 import { get, ofRun, send } from "./api.js";
 import { showItems } from "./list.js";
 import { badge, clauseLink, entryLink, setOptions } from "./parts.js";
@@ -7,18 +8,8 @@ import { linkTo, place } from "./place.js";
 
 /** @typedef {{id: string, title: string, group: string, verdict: string, source: string, evidence: string, clause: string, seq: number | null}} Result */
 
-/** @type {Record<string, string>} gravest first */
-const TONES = {
-  fail: "bad",
-  error: "bad",
-  warn: "warn",
-  pass: "good",
-  info: "info",
-  "not-applicable": "",
-  "not-observed": "",
-};
 const GRAVE = ["fail", "error", "warn"];
-const FORMATS = { json: "JSON" };
+const FORMATS = { html: "HTML", json: "JSON" };
 const host = /** @type {HTMLSelectElement} */ (byId("host"));
 /** @type {{host: string, dropped: number, results: Result[]}} */
 let report = { host: "", dropped: 0, results: [] };
@@ -50,7 +41,7 @@ export async function updateVerdicts(run) {
 
 function showResults() {
   /** @type {[string, number][]} */
-  const counts = Object.keys(TONES).map((word) => [
+  const counts = Object.keys(VERDICT_TONES).map((word) => [
     word,
     report.results.filter((each) => each.verdict === word).length,
   ]);
@@ -80,7 +71,12 @@ function chip([word, times]) {
     only = only === word ? "" : word;
     showResults();
   };
-  const state = { type: "button", class: `chip ${TONES[word]}`, "aria-pressed": String(only === word), onclick };
+  const state = {
+    type: "button",
+    class: `chip ${VERDICT_TONES[word]}`,
+    "aria-pressed": String(only === word),
+    onclick,
+  };
   return element("button", state, element("b", {}, times), " ", word.replace("-", " "));
 }
 
@@ -89,7 +85,7 @@ function row({ id, title, verdict, source, evidence, clause, seq }) {
   return element(
     "div",
     { class: "result", "data-check": id, "data-verdict": verdict },
-    element("span", {}, badge(verdict.replace("-", " "), TONES[verdict])),
+    element("span", {}, badge(verdict.replace("-", " "), VERDICT_TONES[verdict])),
     element("div", {}, element("b", {}, title), element("p", { class: "muted" }, evidence)),
     element(
       "small",

@@ -32,6 +32,8 @@ def command(
         variant, address = find(variant_id), base_url(url, "--url")
     except (UnknownName, SettingError) as error:
         could_not_run(str(error))
+    if not address.startswith(("http://", "https://")) or "*" in address:
+        could_not_run(f"--url {url!r} must be one http or https address")
 
     from debug_server.show import WrongEra, show
 
