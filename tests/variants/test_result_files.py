@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image, ImageChops, ImageStat
 
-from debug_server.samples.pictures import picture
+from debug_server.samples.pictures import png
 from debug_server.variants.context import Context
 
 
@@ -19,6 +19,10 @@ def odd_block(client, variant, **arguments):
     assert before["text"].startswith("Before [TEXT-") and after["text"].startswith("After [TEXT-")
     call = Context(*[None] * 8, arguments=result["structuredContent"]["config"], variant_ids=(variant,))
     return block, call.marker("image")
+
+
+def picture(label):
+    return Image.open(io.BytesIO(png(label)))
 
 
 def opened(data):
