@@ -1,5 +1,6 @@
 """The options that `test` and `report` share: the files to write, the baseline, and the exit status."""
 
+import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -92,8 +93,6 @@ class Outputs:
         raise typer.Exit
 
     def _save(self, report: "Report", changes: "list[Change] | None", unusable: str | None, only: str | None) -> None:
-        import json
-
         from debug_server.report.html import render_html
         from debug_server.report.junit import render_junit
 
@@ -109,12 +108,10 @@ class Outputs:
 
     def _update(self, report: "Report", selects: "Selection | None") -> None:
         from debug_server.report.baseline import updated
-        from debug_server.report.files import write_json
 
-        path = self.files["--baseline"]
-        with refusing_bad_files():
-            # Read again: a run with another --only may have written its entries meanwhile.
-            write_json(path, updated(_read_baseline(path, update=True), report, selects).as_json())
+        # Read again: a run with another --only may have written its entries meanwhile.
+        latest = _read_baseline(self.files["--baseline"], update=True)
+        self.write("--baseline", json.dumps(updated(latest, report, selects).as_json(), indent=2) + "\n")
 
 
 def prepare_outputs(
@@ -134,7 +131,7 @@ def prepare_outputs(
     flags_by_file: dict[str, str] = {}
     read = {os.path.realpath(name) for name in inputs}
     for flag, path in files.items():
-        if path.name.startswith("--") or (flag == "--baseline" and path in _STANDARD_OUTPUT):
+        if path.name.startswith("--") or (flag == "--baseline" and path in _STANDARD_OUTPUT and not update_baseline):
             could_not_run(f"{flag} needs the name of a file, not {path}")
         file = "-" if path in _STANDARD_OUTPUT else os.path.realpath(path)
         if flags_by_file.setdefault(file, flag) != flag and file != os.devnull:
@@ -143,8 +140,7 @@ def prepare_outputs(
             continue
         if obstacle := "it is being read" if file in read else _obstacle(path.absolute()):
             could_not_run(f"{flag}: cannot write {path}: {obstacle}")
-    with refusing_bad_files():
-        known = _read_baseline(files["--baseline"], update=update_baseline) if baseline else None
+    known = _read_baseline(files["--baseline"], update=update_baseline) if baseline else None
     return Outputs(files, known, update_baseline)
 
 
@@ -177,11 +173,12 @@ def _read_baseline(path: Path, *, update: bool) -> "Baseline | None":
     from debug_server.report.baseline import Baseline, entries_of
     from debug_server.report.saved import read_saved
 
-    if not os.path.exists(path) or (path.is_file() and not path.stat().st_size):  # noqa: PTH110
+    if path in _STANDARD_OUTPUT or not os.path.exists(path) or (path.is_file() and not path.stat().st_size):  # noqa: PTH110
         if update:
             return None
         could_not_run(f"there is no baseline in {path}. To write the first one, add --update-baseline.")
-    saved = read_saved(path, "a baseline")
+    with refusing_bad_files():
+        saved = read_saved(path, "a baseline")
     if not isinstance(saved, Baseline):
         if update:
             could_not_run(f"{path} is a report, which --update-baseline would overwrite. Name another file.")
