@@ -182,6 +182,8 @@ def _read_baseline(path: Path, *, update: bool) -> "Baseline | None":
     if not isinstance(saved, Baseline):
         if update:
             could_not_run(f"{path} is a report, which --update-baseline would overwrite. Name another file.")
+        if unusable := (saved.model_extra or {}).get("unusable"):
+            could_not_run(f"{path} cannot be a baseline, since its run does not count: {unusable}")
         saved = Baseline(entries=entries_of(saved))
     if not (saved.entries or update):
         could_not_run(f"the baseline {path} has no entries. To fill it, add --update-baseline.")

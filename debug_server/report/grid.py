@@ -56,7 +56,7 @@ def make_grid(reports: Mapping[str, Report], *, only_differences: bool = False) 
         row = Row(name, [column.get(name) for column in columns])
         if row.differs or not only_differences:
             groups.setdefault(row.about.group, []).append(row)
-    return Grid(hosts, [tally(report.results) for report in reports.values()], groups)
+    return Grid(hosts, [_total(report) for report in reports.values()], groups)
 
 
 def headline(result: Result) -> str:
@@ -97,11 +97,16 @@ def print_grid(grid: Grid, console: Console) -> None:
 
 def render_markdown(grid: Grid) -> str:
     hosts = [_plain(host) for host in grid.hosts]
-    parts = [_table(["Host", "Results"], zip(hosts, grid.totals, strict=True))]
+    parts = [_table(["Host", "Results"], zip(hosts, map(_plain, grid.totals), strict=True))]
     for group, rows in grid.groups.items():
         body = ([_plain(row.id), *map(_markdown_cell, row.cells)] for row in rows)
         parts += [f"## {_plain(group or 'results')}", _table(["Id", *hosts], body)]
     return "\n\n".join(parts) + "\n"
+
+
+def _total(report: Report) -> str:
+    unusable = (report.model_extra or {}).get("unusable")
+    return tally(report.results) + (f" (does not count: {printable(str(unusable), _MAX_NAME)})" if unusable else "")
 
 
 def _cell(result: Result | None, with_outcome: bool) -> Text:
@@ -121,4 +126,4 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _plain(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", printable(text, _MAX_NAME))
+    return _MARKUP.sub(r"\\\g<0>", printable(text, 2 * _MAX_NAME))

@@ -81,6 +81,14 @@ def test_a_run_that_observed_nothing_never_touches_a_baseline():
     assert "<error" in Path("r.xml").read_text()
 
 
+def test_a_saved_run_that_did_not_count_never_does():
+    saved = json.loads(SAMPLE_REPORT.read_bytes()) | {"unusable": "the run was interrupted"}
+    Path("cut.json").write_text(json.dumps(saved))
+    assert "interrupted" in report("cut.json --baseline baseline.json --update-baseline", 2)
+    assert "interrupted" in report("report.json --baseline cut.json", 2)
+    assert "interrupted" in report("report.json cut.json", 0)
+
+
 def test_our_own_failure_never_exits_0():
     edit_report("sse-cut", verdict="error")
     assert "sse-cut" in report("report.json --baseline baseline.json --update-baseline", 2).splitlines()[-1]

@@ -58,4 +58,4 @@ def test_any_text_stays_text(text):
     tokens = MarkdownIt("commonmark").enable("table").parse(render_markdown(grid))
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} == {"text"}
-    assert printable(text, 120) in [child.content for child in inline]
+    assert printable(text, 240) in [child.content for child in inline]

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 def command(
     files: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILE]...", help="Saved reports or baselines.", show_default=False)
+        list[str] | None, typer.Argument(metavar="FILE", help="Saved reports or baselines.", show_default=False)
     ] = None,
     server: Annotated[
         str | None, typer.Option(metavar="URL", help="A running server, or its dashboard link; by default on PORT.")
