@@ -83,7 +83,7 @@ async def get_prompt(call: Call) -> Json:
 def take_answers(call: Call) -> Json:
     markers, tools = (_words(member(call.params, "arguments"), name) for name in REPORT_PARAMETERS)
     round_number, calls = _latest_round(call)
-    if markers or tools or calls:
+    if markers or tools:
         record_event(call, MODEL_EVENT, {"steps": _steps_seen(calls, markers, call), "tools": _tools_named(tools)})
     entry = call.exchange.entry
     run = call.service.journal.runs[entry.run]

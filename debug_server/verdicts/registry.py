@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Generic, Literal, NamedTuple, TypeVar
 
-from debug_server.report.model import Result, Source, Verdict
+from debug_server.report.model import Result, Source
 from debug_server.text import printable
 from debug_server.verdicts.mounts import Mount
 from debug_server.verdicts.observations import Asked, ModelReport
@@ -27,6 +27,8 @@ class Finding(NamedTuple):
     evidence: str
     # The journal entry that shows it.
     seq: int = 0
+    # Whether the same host always gives these very words, so that a baseline can keep them.
+    is_trait: bool = False
 
 
 def held(evidence: str, seq: int = 0) -> Finding:
@@ -39,6 +41,11 @@ def broken(evidence: str, seq: int = 0) -> Finding:
 
 def fact(evidence: str, seq: int = 0) -> Finding:
     return Finding("info", evidence, seq)
+
+
+def trait(evidence: str, seq: int = 0) -> Finding:
+    """A fact that holds no time, port, count or digest."""
+    return Finding("info", evidence, seq, is_trait=True)
 
 
 def inapplicable(reason: str) -> Finding:
@@ -84,25 +91,32 @@ class Check:
     find: Callable[[Seen], Iterable[tuple[Finding | None, int]]]
 
     def apply(self, seen: Seen) -> Result:
-        try:
-            verdict, evidence, seq = self._weigh(seen)
-        except Exception as error:
-            verdict, evidence, seq = "error", printable(f"This check failed: {error!r}", 300), 0
         about = {"id": self.id, "title": self.title, "group": self.group, "clause": self.clause, "source": self.source}
-        return Result.model_validate(about | {"verdict": verdict, "evidence": evidence, "seq": seq or None})
+        try:
+            finding = self._weigh(seen)
+        except Exception as error:
+            evidence = printable(f"This check failed: {error!r}", 300)
+            return Result.model_validate(about | {"verdict": "error", "evidence": evidence, "seq": None})
+        if_broken = "fail" if self.level == "must" else "warn"
+        found = {
+            "verdict": if_broken if finding.kind == "broken" else finding.kind,
+            "evidence": finding.evidence,
+            "outcome": {"fact": finding.evidence} if finding.is_trait else {},
+            "seq": finding.seq or None,
+        }
+        return Result.model_validate(about | found)
 
-    def _weigh(self, seen: Seen) -> tuple[Verdict, str, int]:
+    def _weigh(self, seen: Seen) -> Finding:
         """The latest of the gravest findings, so that a good request never hides a bad one."""
         findings = [(finding, seq) for finding, seq in self.find(seen) if finding is not None]
         counts: Counter[str] = Counter([finding.kind for finding, _ in findings])
         kind = next((kind for kind in _GRAVEST_FIRST if counts[kind]), None)
         if kind is None:
-            return "not-observed", seen.why_silent(self.source) or f"Needs {self.needs}.", 0
+            return unclear(seen.why_silent(self.source) or f"Needs {self.needs}.")
         finding, seq = next(pair for pair in reversed(findings) if pair[0].kind == kind)
-        if finding.kind != "broken":
-            return finding.kind, finding.evidence, finding.seq or seq
-        share = f" Broken {counts['broken']} of {counts['broken'] + counts['pass']} times." if counts["pass"] else ""
-        return "fail" if self.level == "must" else "warn", finding.evidence + share, finding.seq or seq
+        is_mixed = kind == "broken" and counts["pass"]
+        share = f" Broken {counts['broken']} of {counts['broken'] + counts['pass']} times." if is_mixed else ""
+        return finding._replace(evidence=finding.evidence + share, seq=finding.seq or seq)
 
 
 CHECKS: dict[str, Check] = {}

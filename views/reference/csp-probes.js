@@ -45,7 +45,7 @@ function tryEverything({ data: urls, ports: [port] }) {
       "font-src": () => new FontFace("probe", `url("${urls.font}")`).load(),
       "media-src": () => load("audio", { preload: "metadata", src: urls.media }, "onloadedmetadata"),
       "frame-src": () => hear(add("iframe", { src: urls.frame })),
-      "object-src": () => hear(add("object", { type: "text/html", data: urls.frame })),
+      "object-src": () => load("object", { type: "image/png", data: urls.image }),
       "base-uri": () => (add("base", { href: urls.frame }).baseURI === urls.frame ? 1 : Promise.reject()),
     }),
   };

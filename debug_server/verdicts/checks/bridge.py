@@ -9,11 +9,11 @@ from debug_server.verdicts.registry import (
     Finding,
     broken,
     describe,
-    fact,
     held,
     listing,
     of_each_mount,
     quote,
+    trait,
 )
 
 each_mount = of_each_mount("Bridge")
@@ -46,17 +46,17 @@ def init_context(mount: Mount) -> Finding:
 
 @each_mount("init-capabilities", "The capabilities it declares to views", "fact", apps_clause("host-capabilities"))
 def init_capabilities(mount: Mount) -> Finding:
-    return fact(f"It declares {listing(filter(mount.declares, mount.capabilities), 20)}.")
+    return trait(f"It declares {listing(filter(mount.declares, mount.capabilities), 20)}.")
 
 
-@each_mount("bridge-waits", "Sends nothing before the view's initialized", "must", PROXY)
+@each_mount("message-not-early", "Sends nothing before the view's initialized", "must", PROXY)
 def waits(mount: Mount) -> Finding:
     if early := [message.method for message in mount.view.heard if message.early and "/sandbox-" not in message.method]:
         return broken(f"Before the view had sent initialized, it got {listing(dict.fromkeys(early))}.")
     return held("Nothing came before the view had sent initialized.")
 
 
-@each_mount("bridge-json-rpc", "Speaks JSON-RPC 2.0 to the view", "must", apps_clause("communication-protocol"))
+@each_mount("message-json-rpc", "Speaks JSON-RPC 2.0 to the view", "must", apps_clause("communication-protocol"))
 def json_rpc(mount: Mount) -> Finding:
     if mount.view.malformed:
         return broken(f"These are not JSON-RPC 2.0, and a view ignores them: {listing(mount.view.malformed)}.")
@@ -64,7 +64,10 @@ def json_rpc(mount: Mount) -> Finding:
 
 
 @each_mount(
-    "bridge-one-reply", "Replies once to a request, and never to a notification", "must", core_clause("basic#responses")
+    "message-one-reply",
+    "Replies once to a request, and never to a notification",
+    "must",
+    core_clause("basic#responses"),
 )
 def one_reply(mount: Mount) -> Finding:
     if mount.view.stray_replies:
@@ -73,7 +76,7 @@ def one_reply(mount: Mount) -> Finding:
 
 
 @each_mount(
-    "bridge-reserved",
+    "message-reserved",
     "Keeps the sandbox's own messages from the view",
     "should",
     apps_clause("reserved-messages-sandbox-proxy"),
@@ -85,7 +88,7 @@ def reserved(mount: Mount) -> Finding:
 
 
 @each_mount(
-    "bridge-ping", "Answers ping", "must", core_clause("basic/utilities/ping#behavior-requirements", LEGACY_VERSION)
+    "message-ping", "Answers ping", "must", core_clause("basic/utilities/ping#behavior-requirements", LEGACY_VERSION)
 )
 def ping(mount: Mount) -> Finding | None:
     if (probe := mount.probe("ping")) is None or probe.is_pending:
@@ -96,7 +99,7 @@ def ping(mount: Mount) -> Finding | None:
 
 
 @each_mount(
-    "bridge-unknown-method", "Answers an unknown method with -32601", "should", core_clause("basic#error-responses")
+    "message-unknown-method", "Answers an unknown method with -32601", "should", core_clause("basic#error-responses")
 )
 def unknown_method(mount: Mount) -> Finding | None:
     if (probe := mount.probe("unknown")) is None or probe.is_pending:

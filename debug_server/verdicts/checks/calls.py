@@ -62,7 +62,7 @@ def cancel_signal(seen: Seen) -> Finding | None:
 )
 def cancel_reference(seen: Seen) -> Finding | None:
     notices = [notice for notice in seen.sent("notifications/cancelled") if notice.message]
-    # On HTTP a cancellation can overtake its request, so the order is not judged.
+    # On HTTP a request may be aborted before it arrives, or be overtaken by its cancellation.
     made = {
         (r.entry.connection, quote(r.entry.request_id)): r.entry.method
         for r in seen.requests
@@ -76,8 +76,8 @@ def cancel_reference(seen: Seen) -> Finding | None:
             return broken("It cancelled initialize.", notice.entry.seq)
         if method:
             finding = held(f"It cancelled its own {method}.", notice.entry.seq)
-        elif seen.is_complete and notice.entry.status in (202, None):
-            return broken(f"It cancelled the request {target}, which this server never got.", notice.entry.seq)
+        elif seen.is_complete and not notice.entry.verb:
+            return broken(f"It cancelled the request {target}, which it never sent.", notice.entry.seq)
     return finding
 
 

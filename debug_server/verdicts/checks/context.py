@@ -7,7 +7,7 @@ from typing import Any
 from debug_server.spec import apps_clause
 from debug_server.variants.context import member
 from debug_server.verdicts.mounts import CONTEXT_CHANGED, Mount
-from debug_server.verdicts.registry import Finding, broken, fact, held, listing, of_each_mount, quote
+from debug_server.verdicts.registry import Finding, broken, fact, held, listing, of_each_mount, quote, trait
 
 each_mount = of_each_mount("Host context")
 
@@ -29,7 +29,7 @@ def is_length(value: object) -> bool:
 
 def _field(mount: Mount, name: str, is_valid: Callable[[Any], bool], wanted: str) -> Finding:
     if name not in mount.context:
-        return fact(f"It gives no {name}.")
+        return trait(f"It gives no {name}.")
     value = mount.context[name]
     if value is not None and is_valid(value):
         return held(f"{name} is {quote(value)}.")

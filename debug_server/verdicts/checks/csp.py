@@ -5,7 +5,7 @@ from typing import Any
 from debug_server.spec import apps_clause
 from debug_server.variants.context import member
 from debug_server.verdicts.mounts import Mount
-from debug_server.verdicts.registry import Finding, broken, fact, held, listing, of_each_mount, quote, unclear
+from debug_server.verdicts.registry import Finding, broken, fact, held, listing, of_each_mount, quote, trait, unclear
 
 each_mount = of_each_mount("Content Security Policy")
 
@@ -39,7 +39,8 @@ def _undeclared(mount: Mount, directive: str) -> Finding | None:
         return unclear("The probe failed with no violation, so the network may have stopped it.")
     if mount.view.frame and mount.view.frame.origin == target:
         return unclear("The view runs on this server's own origin, which is 'self'.")
-    return broken(f"The view did not declare {quote(target)}, and {directive} allowed it.")
+    hint = " default-src does not cover base-uri." if directive == "base-uri" else ""
+    return broken(f"The view did not declare {quote(target)}, and {directive} allowed it.{hint}")
 
 
 def _add_directive(directive: str, what: str, clause: str = ENFORCEMENT) -> None:
@@ -84,13 +85,13 @@ def declared(mount: Mount) -> Finding | None:
         if isinstance(origins := _declared(mount, directive), list) and mount.view.target in origins:
             outcomes.setdefault(outcome, []).append(directive)
     said = "; ".join(f"{outcome}: {listing(names)}" for outcome, names in outcomes.items())
-    return fact(f"Declared, and {said}.") if outcomes else None
+    return trait(f"Declared, and {said}.") if outcomes else None
 
 
 def _works(mount: Mount, probe: str, what: str) -> Finding | None:
     outcome = mount.view.loads.get(probe)
     return (
-        fact(f"The policy {'allows' if outcome == 'allowed' else 'blocks'} {what}.")
+        trait(f"The policy {'allows' if outcome == 'allowed' else 'blocks'} {what}.")
         if outcome in ("allowed", "blocked")
         else None
     )

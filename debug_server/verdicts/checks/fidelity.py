@@ -73,23 +73,23 @@ def input_intact(mount: Mount) -> Finding | None:
     return (broken if losses(differences) else fact)(f"{listing(map(str, differences), 5)}.")
 
 
-@each_mount("result-content", "Passes content on unchanged", "must", TOOL_RESULT)
+@each_mount("output-content", "Passes content on unchanged", "must", TOOL_RESULT)
 def content(mount: Mount) -> Finding | None:
     return _channel(mount, "content")
 
 
-@each_mount("result-structured", "Passes structuredContent on unchanged", "must", TOOL_RESULT)
+@each_mount("output-structured", "Passes structuredContent on unchanged", "must", TOOL_RESULT)
 def structured(mount: Mount) -> Finding | None:
     return _channel(mount, "structuredContent")
 
 
-@each_mount("result-meta", "Passes _meta on unchanged", "must", TOOL_RESULT)
+@each_mount("output-meta", "Passes _meta on unchanged", "must", TOOL_RESULT)
 def meta(mount: Mount) -> Finding | None:
     return _channel(mount, "_meta")
 
 
 @each_mount(
-    "result-is-error", "Keeps isError", "must", apps_clause("tool-error-results"), needs="a mount with simulateError"
+    "output-is-error", "Keeps isError", "must", apps_clause("tool-error-results"), needs="a mount with simulateError"
 )
 def is_error(mount: Mount) -> Finding | None:
     sent, received = (fields_of(result).get("isError") for result in (mount.record.result, mount.view.result))
@@ -99,7 +99,7 @@ def is_error(mount: Mount) -> Finding | None:
 
 
 @each_mount(
-    "result-other-fields", "What it adds to a result, or drops beside the four known fields", "fact", TOOL_RESULT
+    "output-other-fields", "What it adds to a result, or drops beside the four known fields", "fact", TOOL_RESULT
 )
 def other_fields(mount: Mount) -> Finding | None:
     if mount.record.result is None or mount.view.result is None:

@@ -19,6 +19,7 @@ from debug_server.verdicts.registry import (
     listing,
     of_each_mount,
     quote,
+    trait,
 )
 
 each_mount = of_each_mount("Size and display mode")
@@ -33,7 +34,7 @@ _SLACK = 4
 _AXES = {"height": "maxHeight", "width": "maxWidth"}
 
 
-@each_mount("size-container", "Gives each dimension as fixed or flexible, not both", "must", DIMENSIONS)
+@each_mount("frame-container", "Gives each dimension as fixed or flexible, not both", "must", DIMENSIONS)
 def container(mount: Mount) -> Finding:
     if "containerDimensions" not in mount.context:
         return fact("It gives no containerDimensions, which means no limit.")
@@ -45,7 +46,7 @@ def container(mount: Mount) -> Finding:
     return (held if is_valid else broken)(f"containerDimensions is {quote(given)}.")
 
 
-@each_mount("size-fixed", "Makes the frame as large as it says", "should", apps_clause("dimension-modes"))
+@each_mount("frame-fixed-size", "Makes the frame as large as it says", "should", apps_clause("dimension-modes"))
 def fixed_size(mount: Mount) -> Finding | None:
     size = mount.view.size
     if size is None or not size.width:
@@ -59,7 +60,7 @@ def fixed_size(mount: Mount) -> Finding | None:
     return held(f"The frame has the {' and '.join(fixed)} that it says.")
 
 
-@each_mount("size-followed", "Resizes the frame on size-changed", "must", DIMENSIONS)
+@each_mount("frame-follows-size", "Resizes the frame on size-changed", "must", DIMENSIONS)
 def followed(mount: Mount) -> Finding | None:
     size = mount.view.size
     # A frame that is not laid out has no width.
@@ -86,7 +87,7 @@ def display_mode(mount: Mount) -> Finding:
 
 @each_mount("display-modes-offered", "The display modes it offers", "fact", apps_clause("declaring-support"))
 def offered(mount: Mount) -> Finding:
-    return fact(f"availableDisplayModes is {quote(mount.context.get('availableDisplayModes'))}.")
+    return trait(f"availableDisplayModes is {quote(mount.context.get('availableDisplayModes'))}.")
 
 
 def _mode_of(request: Asked) -> Any:

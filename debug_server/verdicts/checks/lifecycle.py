@@ -66,7 +66,7 @@ def input_partial(mount: Mount) -> Finding | None:
     return fact("It streamed no partial input.")
 
 
-@each_mount("result-sent", "Sends tool-result", "must", NOTIFICATIONS)
+@each_mount("output-sent", "Sends tool-result", "must", NOTIFICATIONS)
 def result_sent(mount: Mount) -> Finding | None:
     if mount.heard(RESULT):
         return held("The view got tool-result.")
@@ -78,7 +78,7 @@ def result_sent(mount: Mount) -> Finding | None:
     return None
 
 
-@each_mount("result-count", "How often it sends tool-result", "fact", NOTIFICATIONS)
+@each_mount("output-count", "How often it sends tool-result", "fact", NOTIFICATIONS)
 def result_count(mount: Mount) -> Finding | None:
     times = _order(mount).count(RESULT)
     echo = " It also sends the results of the view's own calls that way." if mount.view.echoes else ""
@@ -86,7 +86,7 @@ def result_count(mount: Mount) -> Finding | None:
 
 
 @each_mount(
-    "result-error-sent", "Sends an isError result as a result", "must", ERRORS, needs="a mount with simulateError"
+    "output-error-sent", "Sends an isError result as a result", "must", ERRORS, needs="a mount with simulateError"
 )
 def error_sent(mount: Mount) -> Finding | None:
     if not (_gave_result(mount) and _is_error(mount)):

@@ -1,9 +1,11 @@
 """Pagination, list changes and caching."""
 
+from debug_server.journal.entries import Traffic
 from debug_server.spec import apps_clause, core_clause
 from debug_server.variants.context import member
+from debug_server.variants.points import FLOW, LISTING
 from debug_server.verdicts.registry import Finding, broken, fact, held, listing, of_client, quote, unclear
-from debug_server.verdicts.requests import Request, calls_debug_tool
+from debug_server.verdicts.requests import Request, calls_debug_tool, variants_of
 from debug_server.verdicts.seen import Seen
 
 client = of_client("Listings and caching")
@@ -70,6 +72,11 @@ def listening(seen: Seen) -> Finding | None:
     return None
 
 
+def _changes_listing(call: Traffic) -> bool:
+    is_pin = b" is now pinned" in call.response.excerpt
+    return is_pin or any({FLOW, LISTING} <= variant.changes.keys() for variant in variants_of(call))
+
+
 @client(
     "list-changed",
     "Lists the tools again when told that they changed",
@@ -88,7 +95,7 @@ def list_changed(seen: Seen) -> Finding | None:
             # The modern spec says that the notification invalidates the list; the legacy one only shows it.
             verdict = broken if request.is_modern else fact
             return verdict("It was told that the tools had changed, and called one without listing them.", entry.seq)
-        elif calls_debug_tool(entry) and b" is now pinned" in entry.response.excerpt and not finding:
+        elif calls_debug_tool(entry) and _changes_listing(entry) and not finding:
             is_heard = any(
                 stream.seq < entry.seq and (stream.seconds is None or stream.started + stream.seconds > entry.started)
                 for stream in told
@@ -101,7 +108,7 @@ def _view_reads(seen: Seen) -> list[Request]:
     return [read for read in seen.sent("resources/read") if read.entry.name.startswith("ui://")]
 
 
-@client("view-read", "When it reads the view", "fact", apps_clause("behavior"))
+@client("resource-read", "When it reads the view", "fact", apps_clause("behavior"))
 def view_read(seen: Seen) -> Finding | None:
     calls = (call.entry.seq for call in seen.sent("tools/call") if calls_debug_tool(call.entry))
     reads, first_call = _view_reads(seen), next(calls, None)
@@ -111,7 +118,9 @@ def view_read(seen: Seen) -> Finding | None:
     return fact(f"It first read the view {when} it first called the tool.", reads[0].entry.seq)
 
 
-@client("view-caching", "Whether it reads the view for each mount", "fact", apps_clause("behavior"), needs="two mounts")
+@client(
+    "resource-caching", "Whether it reads the view for each mount", "fact", apps_clause("behavior"), needs="two mounts"
+)
 def view_caching(seen: Seen) -> Finding | None:
     if len(seen.mounts) < 2 or not seen.is_complete:
         return None

@@ -3,7 +3,7 @@
 from debug_server.names import DEBUG_TOOL, LOG_TOOL, REFRESH_TOOL
 from debug_server.spec import apps_clause, core_clause
 from debug_server.verdicts.observations import ModelReport
-from debug_server.verdicts.registry import Finding, broken, fact, held, listing, of_model, unclear
+from debug_server.verdicts.registry import Finding, broken, held, listing, of_model, trait, unclear
 
 model = of_model("What reached the model")
 
@@ -57,8 +57,8 @@ def structured(report: ModelReport) -> Finding | None:
         report,
         "all",
         "structured",
-        fact("It does: the model quoted its marker."),
-        fact("The model did not quote its marker."),
+        trait("It does: the model quoted its marker."),
+        trait("The model did not quote its marker."),
     )
 
 
@@ -81,8 +81,8 @@ def image(report: ModelReport) -> Finding | None:
         report,
         "image",
         "image",
-        fact("They do: the model read the marker in the picture."),
-        fact("The model did not quote the marker in the picture."),
+        trait("They do: the model read the marker in the picture."),
+        trait("The model did not quote the marker in the picture."),
     )
 
 

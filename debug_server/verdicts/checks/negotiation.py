@@ -22,6 +22,7 @@ from debug_server.verdicts.registry import (
     of_client,
     of_each_request,
     quote,
+    trait,
 )
 from debug_server.verdicts.requests import Request, was_answered
 from debug_server.verdicts.seen import Seen
@@ -46,7 +47,7 @@ def protocol_version(seen: Seen) -> Finding | None:
         for entry in (request.entry for request in seen.requests)
         if entry.method and was_answered(entry) and (entry.connection or entry.era == "modern" or not entry.verb)
     }
-    return fact(f"It speaks {listing(spoken)}.") if spoken else None
+    return trait(f"It speaks {listing(spoken)}.") if spoken else None
 
 
 @client("initialize-first", "Starts with initialize", "must", INITIALIZATION)
@@ -111,7 +112,7 @@ def _declarations(seen: Seen) -> list[tuple[Json, int]]:
 def client_capabilities(seen: Seen) -> Finding | None:
     for capabilities, seq in _declarations(seen)[-1:]:
         names = [*(name for name in capabilities if name != "extensions"), *member(capabilities, "extensions")]
-        return fact(f"It declares {listing(names)}.", seq)
+        return trait(f"It declares {listing(names)}.", seq)
     return None
 
 

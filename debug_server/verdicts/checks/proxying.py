@@ -25,6 +25,7 @@ from debug_server.verdicts.registry import (
     listing,
     of_each_mount,
     quote,
+    trait,
     unclear,
 )
 
@@ -117,7 +118,7 @@ def _listed(mount: Mount, probe_name: str) -> Finding | None:
     if (probe := mount.probe(probe_name)) is None or probe.is_pending:
         return None
     if probe.outcome == "result":
-        return fact(f"A view can call {probe.method}.")
+        return trait(f"A view can call {probe.method}.")
     return fact(f"A view's {probe.method} gets {describe(probe)}.")
 
 

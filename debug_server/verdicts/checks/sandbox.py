@@ -4,7 +4,7 @@ from debug_server.spec import apps_clause
 from debug_server.variants.context import member
 from debug_server.verdicts.mounts import Mount
 from debug_server.verdicts.observations import Frame
-from debug_server.verdicts.registry import Finding, broken, fact, held, listing, of_each_mount, quote, unclear
+from debug_server.verdicts.registry import Finding, broken, fact, held, listing, of_each_mount, quote, trait, unclear
 
 each_mount = of_each_mount("Sandbox")
 
@@ -68,14 +68,18 @@ def proxy(mount: Mount) -> Finding | None:
 def storage(mount: Mount) -> Finding | None:
     if (frame := mount.view.frame) is None:
         return None
-    return fact("localStorage can be used." if frame.storage else "Touching localStorage throws.")
+    return trait("localStorage can be used." if frame.storage else "Touching localStorage throws.")
 
 
 @each_mount("sandbox-secure-context", "Whether a view is a secure context", "fact", PROXY)
 def secure_context(mount: Mount) -> Finding | None:
     if (frame := mount.view.frame) is None:
         return None
-    return fact("It is one." if frame.secure else "It is not: there is no crypto.subtle or clipboard.")
+    return trait(
+        "isSecureContext is true."
+        if frame.secure
+        else "isSecureContext is false, so there is no crypto.subtle or clipboard."
+    )
 
 
 def _granted(frame: Frame) -> list[str]:
@@ -110,7 +114,7 @@ def declared_permissions(mount: Mount) -> Finding | None:
         return None
     if frame.features is None:
         return _NO_FEATURE_LIST
-    return fact(f"Declared: {listing(declared)}. Granted: {listing(_granted(frame))}.")
+    return trait(f"Declared: {listing(declared)}. Granted: {listing(_granted(frame))}.")
 
 
 @each_mount(

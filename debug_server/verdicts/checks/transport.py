@@ -30,7 +30,7 @@ _META_KEY = re.compile(
 )
 
 
-@each_request("http-accept", "Accepts both JSON and event streams", "must", core_clause(f"{HTTP}#sending-messages"))
+@each_request("header-accept", "Accepts both JSON and event streams", "must", core_clause(f"{HTTP}#sending-messages"))
 def accept(request: Request) -> Finding | None:
     if not request.entry.verb:
         return _STDIO
@@ -44,7 +44,7 @@ def accept(request: Request) -> Finding | None:
 
 
 @each_request(
-    "http-version-header",
+    "header-version",
     "Sends the protocol version in a header",
     "must",
     core_clause(f"{HTTP}#protocol-version-header"),
@@ -68,7 +68,7 @@ def version_header(request: Request) -> Finding | None:
 
 
 @each_request(
-    "http-method-header", "Mirrors the method in Mcp-Method", "must", core_clause(f"{HTTP}#standard-request-headers")
+    "header-method", "Mirrors the method in Mcp-Method", "must", core_clause(f"{HTTP}#standard-request-headers")
 )
 def method_header(request: Request) -> Finding | None:
     if not (request.is_modern and request.is_post):
@@ -82,7 +82,7 @@ def method_header(request: Request) -> Finding | None:
 
 
 @each_request(
-    "http-name-header", "Mirrors the name or URI in Mcp-Name", "must", core_clause(f"{HTTP}#standard-request-headers")
+    "header-name", "Mirrors the name or URI in Mcp-Name", "must", core_clause(f"{HTTP}#standard-request-headers")
 )
 def name_header(request: Request) -> Finding | None:
     if not request.is_modern or not request.is_post:
@@ -101,7 +101,7 @@ def _mirrors_name(request: Request, name: str) -> bool:
 
 
 @of_each_request("Transport", "tools/call")(
-    "http-param-headers",
+    "header-params",
     "Mirrors x-mcp-header parameters",
     "must",
     core_clause(f"{HTTP}#custom-headers-from-tool-parameters"),
@@ -126,7 +126,7 @@ def _uses_sessions(seen: Seen) -> bool:
     return any(request.entry.verb and not request.is_modern for request in seen.requests)
 
 
-@client("http-session-id", "Returns the session id", "must", SESSIONS)
+@client("session-id", "Returns the session id", "must", SESSIONS)
 def session_id(seen: Seen) -> Finding | None:
     if not _uses_sessions(seen):
         return _NO_SESSIONS
@@ -143,7 +143,7 @@ def session_id(seen: Seen) -> Finding | None:
     return finding
 
 
-@client("http-session-renewal", "Starts a new session after a 404", "must", SESSIONS, needs="a session that expires")
+@client("session-renewal", "Starts a new session after a 404", "must", SESSIONS, needs="a session that expires")
 def session_renewal(seen: Seen) -> Finding | None:
     if not _uses_sessions(seen):
         return _NO_SESSIONS
@@ -166,7 +166,7 @@ def session_renewal(seen: Seen) -> Finding | None:
     return finding
 
 
-@client("http-session-delete", "Ends its session with DELETE", "fact", SESSIONS, needs="a disconnection")
+@client("session-delete", "Ends its session with DELETE", "fact", SESSIONS, needs="a disconnection")
 def session_delete(seen: Seen) -> Finding | None:
     if not _uses_sessions(seen):
         return _NO_SESSIONS
@@ -174,7 +174,7 @@ def session_delete(seen: Seen) -> Finding | None:
     return fact("It ended a session with DELETE.", ends[-1]) if ends else None
 
 
-@each_request("rpc-envelope", "Sends one JSON-RPC 2.0 message at a time", "must", core_clause("basic#messages"))
+@each_request("jsonrpc-envelope", "Sends one JSON-RPC 2.0 message at a time", "must", core_clause("basic#messages"))
 def envelope(request: Request) -> Finding | None:
     entry, message = request.entry, request.message
     # The body of a request that is over the limit is never read, and masking can break a body's syntax.
@@ -195,7 +195,7 @@ def envelope(request: Request) -> Finding | None:
     return held("Each message is one JSON-RPC 2.0 object.")
 
 
-@client("rpc-request-ids", "Gives each request a valid id of its own", "must", core_clause("basic#requests"))
+@client("jsonrpc-request-ids", "Gives each request a valid id of its own", "must", core_clause("basic#requests"))
 def request_ids(seen: Seen) -> Finding | None:
     finding, used = None, set()
     for request in seen.requests:
@@ -217,7 +217,7 @@ def request_ids(seen: Seen) -> Finding | None:
 
 
 @each_request(
-    "rpc-meta-keys",
+    "jsonrpc-meta-keys",
     "Names its _meta keys as the spec allows",
     "must",
     core_clause("basic#meta"),
