@@ -1,0 +1,104 @@
+"""Hosts with no fault of ours: the reference host, the Inspector and the official AppBridge."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from debug_server.verdicts import CHECKS
+from debug_server.verdicts.registry import ONE_MOUNT
+from tests.support.client import Client
+from tests.support.reference_view import open_control, send
+from tests.support.verdicts import DECIDED, ReferenceHost, Verdicts, expect_report, journal_of
+from tests.verdicts.model_faults import MARKER, tour_steps
+
+CLICKS = {"Open a link": "decline", "Send a message": None, "Update model context": None, "Download a file": "accept"}
+
+
+def test_one_mount_in_the_reference_host_decides_all_that_it_should(page, server, era):
+    host = ReferenceHost(page, server).open(era=era)
+    verdicts = host.settled()
+    assert verdicts.problems == {}
+    assert [check for check in verdicts.having("not-observed") if CHECKS[check].needs == ONE_MOUNT] == []
+    assert len(verdicts.having("pass")) >= 44
+    (journey,) = verdicts.journeys
+    assert (set(journey["stages"].values()), journey["differences"]) == ({"yes"}, [])
+    assert page.evaluate("[referenceHost.notices, referenceHost.cspViolations, referenceHost.scriptErrors]") == [[]] * 3
+    expect(host.view.locator("#comparison .badge").first).to_have_text("intact")
+    assert host.view.locator("[data-check]").count() == len(CHECKS)
+
+    own = [entry for entry in journal_of(host.run) if entry.get("name", "").startswith(("debug-log", "debug://"))]
+    assert len([entry for entry in own if entry["name"] == "debug-log"]) <= 3
+    assert not MARKER.search(json.dumps(own))
+
+
+def test_the_reference_host_passes_the_checks_that_take_more_than_a_mount(page, server, era):
+    host = ReferenceHost(page, server).open({"simulateError": True}, era=era)
+    host.settled()
+    page.context.route("https://**", lambda route: route.abort())
+    for title, answer in CLICKS.items():
+        reply = send(open_control(host.view, title))
+        if answer:
+            host.click(answer)
+        expect(reply).to_contain_text("Reply")
+    send(open_control(host.view, "Change display mode"))
+    host.until(lambda verdicts: verdicts["display-mode-notified"] == "pass")
+    host.click("mode-inline")
+    host.call_again({"variant": "error-internal"})
+    host.call_again({"delayMs": 30_000}).click("cancel")
+    host.until(lambda verdicts: verdicts["cancel-notified"] == "pass")
+    host.call_again({"variant": "view-border", "pin": True}).call_again()
+    if era == "modern":
+        host.open({"locale": "de_DE"}, path="/variant/tool-header-param/mcp")
+    else:
+        host.open(path="/variant/http-session-expired/mcp", era=era)
+    host.open(path="/variant/tool-paginated/mcp", era=era)
+    verdicts = host.until(lambda verdicts: verdicts["list-pagination"] == "pass")
+    assert verdicts.problems == {}
+    of_the_era = ("header-params",) if era == "modern" else ("session-renewal", "cancel-reference")
+    passed = """output-error-sent output-is-error failure-resolved cancel-signal list-changed list-cursor-opaque
+        request-message request-model-context request-download"""
+    assert {*passed.split(), *of_the_era} - set(verdicts.having("pass")) == set()
+    assert {"teardown-announced", "resource-caching", "request-open-link", "context-changes"} <= set(
+        verdicts.having("info")
+    )
+
+
+def test_the_reference_host_passes_the_tour_and_echoes_request_state(page, server):
+    host = ReferenceHost(page, server).open()
+
+    def call(tool, arguments):
+        page.get_by_test_id("tool").select_option(tool)
+        page.get_by_test_id("arguments").fill(json.dumps(arguments))
+        host.click("call")
+        expect(page.locator("html")).to_have_attribute("data-settled", "true")
+        return page.evaluate("referenceHost.model")
+
+    context = " ".join(call("debug-tool", step) for step in tour_steps(Client(f"{server.new_run()}/mcp")))
+    offered = page.get_by_test_id("tool").locator("option:not([disabled])").evaluate_all("all => all.map(o => o.value)")
+    call("debug-report", {"markers": " ".join(MARKER.findall(context)), "tools": " ".join(offered)})
+    host.open(path="/variant/flow-elicitation/mcp").click("decline")
+    verdicts = host.until(lambda verdicts: verdicts["call-request-state"] == "pass")
+    assert verdicts.problems == {}
+    assert {verdicts[check.id] for check in CHECKS.values() if check.source == "model"} == {"pass", "info"}
+
+
+def test_one_mount_in_the_inspector(page, server, inspector, era):
+    run = server.new_run()
+    view = inspector.open_app(page, f"{run}/mcp", era=era)
+    expect(view.locator("#comparison [data-path^='/result']").first).to_be_visible()
+    expect_report(view)
+    verdicts = Verdicts(run)
+    assert len(verdicts.having(*DECIDED)) >= 70 and len(verdicts.having("pass")) >= 44
+    assert verdicts.problems == {}
+    assert set(verdicts.journeys[0]["stages"].values()) == {"yes"}
+    assert verdicts.evidence("csp-data-images") == "The policy blocks data: images."
+
+
+@pytest.mark.parametrize("enforces", [True, False])
+def test_a_bare_appbridge_forwards_calls_that_it_must_refuse(appbridge, server, era, enforces):
+    run = server.new_run()
+    expect_report(appbridge.connect(f"{run}/mcp", era).open(enforceVisibility=enforces))
+    # That host copies the spec's default policy, which leaves out the base-uri that the spec also requires.
+    assert list(Verdicts(run).problems) == ["visibility-model-only"] * (not enforces) + ["csp-base-uri"]
+    assert any(entry.get("name") == "debug-model-only" for entry in journal_of(run)) != enforces

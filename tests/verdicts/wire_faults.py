@@ -1,0 +1,182 @@
+"""For each check on the wire that can fail, a script for a raw client. `faulty` switches on its one fault."""
+
+import json
+import time
+
+from tests.support.client import APPS, Client, http
+from tests.support.server import wait_for
+from tests.support.verdicts import journal_of
+
+WIRE_FAULTS = {}
+CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
+
+
+def script(check):
+    return lambda function: WIRE_FAULTS.setdefault(check, function)
+
+
+def post_without(client, message, header):
+    headers = {name: value for name, value in client.headers_for(message).items() if name != header}
+    return http.post(client.url, content=json.dumps(message), headers=headers)
+
+
+def _missing_header(check, header, era):
+    @script(check)
+    def omit(run, faulty):
+        client = Client(f"{run}/mcp", era)
+        post_without(client, client.call_message(), header if faulty else None)
+
+
+_missing_header("header-version", "mcp-protocol-version", "legacy")
+_missing_header("header-method", "mcp-method", "modern")
+_missing_header("header-name", "mcp-name", "modern")
+
+
+@script("header-accept")
+def accept(run, faulty):
+    client = Client(f"{run}/mcp")
+    client.post(client.call_message(), {"accept": "application/json"} if faulty else {})
+
+
+@script("header-params")
+def param_headers(run, faulty):
+    client = Client(f"{run}/variant/tool-header-param/mcp")
+    client.post(client.call_message(locale="de_DE"), {} if faulty else {"mcp-param-locale": "de_DE"})
+
+
+@script("session-id")
+def session_id(run, faulty):
+    client = Client(f"{run}/mcp", "legacy", handshake=False)
+    client.result("initialize", client.initialize_params)
+    client.session = None if faulty else client.session
+    client.notify("notifications/initialized")
+    client.call()
+
+
+@script("session-renewal")
+def session_renewal(run, faulty):
+    client = Client(f"{run}/variant/http-session-expired/mcp", "legacy")
+    assert client.post(client.call_message()).status_code == 404
+    if faulty:
+        time.sleep(1.1)
+        client.post(client.call_message())
+    else:
+        Client(client.url, "legacy").call()
+
+
+@script("jsonrpc-envelope")
+def envelope(run, faulty):
+    client = Client(f"{run}/mcp")
+    client.post(client.call_message() | {"jsonrpc": "1.0" if faulty else "2.0"})
+
+
+@script("jsonrpc-request-ids")
+def request_ids(run, faulty):
+    client = Client(f"{run}/mcp", "legacy")
+    client.post(client.call_message() | {"id": 1 if faulty else "1"})
+
+
+@script("jsonrpc-meta-keys")
+def meta_keys(run, faulty):
+    client = Client(f"{run}/mcp")
+    client.post(client.call_message(meta={"my host:trace" if faulty else "com.example/trace-id": 1}))
+
+
+@script("initialize-first")
+def initialize_first(run, faulty):
+    Client(f"{run}/mcp", "legacy", handshake=not faulty).call()
+
+
+@script("initialized-sent")
+def initialized_sent(run, faulty):
+    client = Client(f"{run}/mcp", "legacy", handshake=not faulty)
+    if faulty:
+        client.result("initialize", client.initialize_params)
+    client.call()
+
+
+@script("request-meta")
+def request_meta(run, faulty):
+    client = Client(f"{run}/mcp")
+    message = client.call_message()
+    if faulty:
+        del message["params"]["_meta"][CAPABILITIES]
+    client.post(message)
+
+
+@script("client-info")
+def client_info(run, faulty):
+    client = Client(f"{run}/mcp")
+    message = client.call_message()
+    if faulty:
+        del message["params"]["_meta"]["io.modelcontextprotocol/clientInfo"]
+    client.post(message)
+
+
+@script("apps-mime-types")
+def mime_types(run, faulty):
+    Client(f"{run}/mcp", capabilities={"extensions": {"io.modelcontextprotocol/ui": {}}} if faulty else APPS).call()
+
+
+@script("list-pagination")
+def pagination(run, faulty):
+    client = Client(f"{run}/variant/tool-cursor-empty/mcp")
+    cursor = client.result("tools/list")["nextCursor"]
+    if not faulty:
+        client.result("tools/list", {"cursor": cursor})
+    client.call()
+
+
+@script("list-cursor-opaque")
+def cursor_opaque(run, faulty):
+    client = Client(f"{run}/variant/tool-paginated/mcp")
+    cursor = client.result("tools/list")["nextCursor"]
+    client.reply("tools/list", {"cursor": cursor.replace("+", " ") if faulty else cursor})
+
+
+@script("list-changed")
+def list_changed(run, faulty):
+    client = Client(f"{run}/mcp")
+    with client.listening() as notifications:
+        client.call(variant="view-wrong-mime", pin=True)
+        assert next(notifications)["method"] == "notifications/tools/list_changed"
+        time.sleep(1.1) if faulty else client.tools()
+        client.call()
+
+
+@script("call-progress-token")
+def progress_token(run, faulty):
+    client = Client(f"{run}/mcp")
+    client.post(client.call_message(meta={"progressToken": 0.5 if faulty else "one"}))
+
+
+def _abandon_call(client, run):
+    message = client.call_message(delayMs=30_000)
+    with client.send_on_socket(message):
+        wait_for(lambda: journal_of(run)[-1]["method"] == "tools/call")
+    wait_for(lambda: journal_of(run)[-1]["state"] == "left")
+    return message["id"]
+
+
+@script("cancel-signal")
+def cancel_signal(run, faulty):
+    client = Client(f"{run}/mcp", "legacy")
+    request_id = _abandon_call(client, run)
+    time.sleep(1.1) if faulty else client.notify("notifications/cancelled", {"requestId": request_id})
+    client.tools()
+
+
+@script("cancel-reference")
+def cancel_reference(run, faulty):
+    client = Client(f"{run}/mcp", "legacy")
+    client.call()
+    client.notify("notifications/cancelled", {"requestId": 1 if faulty else 2})
+
+
+@script("call-request-state")
+def request_state(run, faulty):
+    client = Client(f"{run}/variant/flow-input-loop/mcp", capabilities={"elicitation": {}, "roots": {}})
+    asked = client.call()
+    answers = {name: {"action": "decline"} for name in asked.get("inputRequests", {})}
+    state = {} if faulty else {"requestState": asked["requestState"]}
+    client.reply("tools/call", {"name": "debug-tool", "arguments": {}, "inputResponses": answers, **state})
