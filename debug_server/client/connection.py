@@ -30,12 +30,14 @@ class Connection:
     def __init__(self, target: Target, era: Era, *, apps: bool = True, listener: Listener | None = None) -> None:
         self.target = target
         self.era = era
+        # Whether to advertise the Apps extension.
+        self.apps = apps
+        self.further_capabilities: Json = {}
         self.transport = (HttpTransport if target.url else StdioTransport)(target, listener)
         # The result of `initialize` or `server/discover`.
         self.greeting: Json = {}
         # What HTTP sends with each message: the protocol version and a legacy session's id.
         self.headers = {VERSION_HEADER: spec.MODERN_VERSION} if era == "modern" else {}
-        self._capabilities = _APPS_CAPABILITIES if apps else {}
         self._ids = itertools.count(1)
         self._input_schemas: dict[str, Any] = {}
 
@@ -103,6 +105,10 @@ class Connection:
                 await self.transport.probe("DELETE", self.headers, timeout=_FAREWELL_SECONDS)
         finally:
             await self.transport.close()
+
+    @property
+    def _capabilities(self) -> Json:
+        return {**(_APPS_CAPABILITIES if self.apps else {}), **self.further_capabilities}
 
     async def _cancel(self, request: Json) -> None:
         # Over modern HTTP, leaving is the cancellation.

@@ -40,6 +40,7 @@ class Exchange:
     redirects: list[str] = field(default_factory=list)
     body_start: bytes = b""
     size: int = 0
+    largest_event: int = 0
     seconds: float = 0
     # The start of the first line or event that was not JSON, and why.
     not_json: str = ""
@@ -61,6 +62,11 @@ class Exchange:
         refusals = self.others if self.failure == "status" else []
         errors = (message.get("error") for message in [self.response, *refusals] if isinstance(message, dict))
         return next((error for error in errors if isinstance(error, dict)), None)
+
+    @property
+    def strays(self) -> list[Any]:
+        """What came that is neither the response, a notification nor a request."""
+        return [other for other in self.others if not (isinstance(other, dict) and "method" in other)]
 
     @property
     def content_type(self) -> str:

@@ -156,10 +156,12 @@ class HttpTransport:
         async for event in httpx2.EventSource(counted, max_event_size=None):
             if event.event != "message" or not event.data:
                 continue
+            data = event.data.encode()
+            exchange.largest_event = max(exchange.largest_event, len(data))
             try:
-                message = parse(event.data.encode())
+                message = parse(data)
             except ValueError as reason:
-                exchange.refuse(event.data.encode(), reason)
+                exchange.refuse(data, reason)
                 continue
             exchange.take(message)
             if exchange.response is message:

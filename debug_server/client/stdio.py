@@ -76,6 +76,7 @@ class StdioTransport:
             self._process = process = await asyncio.create_subprocess_exec(
                 shutil.which(program) or program,
                 *arguments,
+                env=self._target.environment,
                 stdin=PIPE,
                 stdout=PIPE,
                 stderr=PIPE,

@@ -31,6 +31,8 @@ class Target:
     headers: Mapping[str, str] = field(default_factory=dict)
     timeout: float = TIMEOUT_SECONDS
     max_bytes: int = MAX_REPLY_BYTES
+    # The command's whole environment; by default, ours.
+    environment: Mapping[str, str] | None = None
 
     @classmethod
     def at(

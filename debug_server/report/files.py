@@ -18,8 +18,11 @@ class SavedFileError(Exception):
 
 
 def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode(errors="backslashreplace"))
+
+
+def write_bytes(path: Path, data: bytes) -> None:
     """Replaces the file in one step, so that a failure leaves the old one whole."""
-    data = text.encode(errors="backslashreplace")
     try:
         if path.exists() and not path.is_file():
             # A device or a pipe, such as /dev/stdout, must not be replaced.

@@ -1,0 +1,34 @@
+"""For each rule, servers that must draw it and near neighbours that must not."""
+
+import sys
+from dataclasses import dataclass, field
+
+from debug_server.check import check
+from tests.check.fake import Fake
+from tests.support.paths import TESTS
+
+
+@dataclass
+class Case:
+    rule: str
+    # Words that the finding's message or fix must hold; None if the rule must stay quiet.
+    says: str | None
+    changes: dict = field(default_factory=dict)
+    on: dict = field(default_factory=dict)
+    verdict: str = ""
+    # Makes the target from the fake's URL.
+    at: object = None
+    options: dict = field(default_factory=dict)
+
+    def findings(self, serve):
+        url = serve(Fake(self.changes, self.on))
+        checkup = check(self.at(url) if self.at else url, **{"calls": {"forecast": {}}, **self.options})
+        return [finding for finding in checkup.findings if finding.id == self.rule]
+
+
+def stdio(*words):
+    return [sys.executable, "-S", str(TESTS / "check" / "stdio_fake.py"), *map(str, words)]
+
+
+def with_result(**fields):
+    return lambda _, good: {**good, "result": {**good["result"], **fields}}

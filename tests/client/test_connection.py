@@ -1,0 +1,83 @@
+import asyncio
+import gzip
+import json
+
+import pytest
+
+from debug_server.client.connection import ConnectError, connect
+from debug_server.client.target import Target
+from tests.check.cases import stdio
+from tests.check.fake import Fake, Raw, error, events, serving_fakes
+from tests.support.paths import COMMAND
+
+
+def ask(where, method, params=None, **options):
+    async def talk():
+        async with connect(Target.at(where, timeout=60), **options) as connection:
+            await connection.request("tools/list")
+            return connection.era, await connection.request(method, params)
+
+    return asyncio.run(talk())
+
+
+@pytest.fixture(scope="module")
+def serve():
+    with serving_fakes() as serve:
+        yield serve
+
+
+@pytest.mark.parametrize("era", ["legacy", "modern"])
+def test_it_finds_the_era_that_the_server_speaks(server, era):
+    for where in (
+        f"{server.new_run()}/variant/era-{era}-only/mcp",
+        [*COMMAND, "--stdio", "--variant", f"era-{era}-only"],
+    ):
+        spoken, exchange = ask(where, "tools/call", {"name": "debug-tool"})
+        assert (spoken, len(exchange.result["content"])) == (era, 3)
+
+
+def test_a_refusal_in_both_eras_says_what_came(serve):
+    with pytest.raises(ConnectError, match=r"server/discover: .*It broke.*initialize: "):
+        ask(serve(Fake(on={"*": lambda request, _: error(request)})), "ping")
+
+
+def test_parameters_are_mirrored_into_headers(serve):
+    fake = Fake({"schema.properties.city.x-mcp-header": "City"})
+    ask(serve(fake), "tools/call", {"name": "forecast", "arguments": {"city": "Hello, 世界"}})
+    headers = fake.called("tools/call")[0].headers
+    assert (headers["mcp-name"], headers["mcp-param-city"]) == ("forecast", "=?base64?SGVsbG8sIOS4lueVjA==?=")
+
+
+def test_a_legacy_stream_that_ends_early_is_resumed(serve):
+    owed = []
+
+    def prime(_, good):
+        owed.append(good)
+        return Raw(b"id: 7\nretry: 1\ndata:\n\n", type="text/event-stream")
+
+    fake = Fake(on={"tools/call": prime, "GET": lambda *_: events(*owed)})
+    _, exchange = ask(serve(fake), "tools/call", era="legacy")
+    assert (exchange.response, fake.called("GET")[0].headers["last-event-id"]) == (owed[0], "7")
+
+
+def test_notifications_reach_the_listener_and_a_ping_is_answered(serve):
+    note, ping = {"jsonrpc": "2.0", "method": "notifications/message"}, {"jsonrpc": "2.0", "id": "p", "method": "ping"}
+    fake, heard = Fake(on={"tools/call": lambda _, good: events(note, ping, good)}), []
+    ask(serve(fake), "tools/call", era="legacy", listener=heard.append)
+    assert heard == [note]
+    assert {"jsonrpc": "2.0", "id": "p", "result": {}} in [request.message for request in fake.requests]
+
+
+def test_a_small_body_that_inflates_is_cut_off(serve):
+    bomb = Raw(gzip.compress(b" " * 40 * 2**20, 1), headers={"content-encoding": "gzip"})
+    _, exchange = ask(serve(Fake(on={"tools/call": lambda *_: bomb})), "tools/call")
+    assert exchange.failure == "too-large" and exchange.size < 34 * 2**20
+    assert "32 MiB" in json.dumps(exchange.as_response())
+
+
+def test_concurrent_requests_on_stdio_each_get_their_own_response():
+    async def talk():
+        async with connect(Target.at(stdio("good"), timeout=60)) as connection:
+            return await asyncio.gather(*(connection.request(method) for method in ["tools/list", "nothing"] * 10))
+
+    assert [exchange.error is None for exchange in asyncio.run(talk())] == [True, False] * 10

@@ -1,0 +1,46 @@
+import base64
+import json
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from debug_server.client.target import Target, full_url
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (" localhost:3001/mcp\r\n", "http://localhost:3001/mcp"),
+        ("[::1]/mcp", "http://[::1]/mcp"),
+        ("server:8000/mcp", "http://server:8000/mcp"),
+        ("example.com/mcp/", "https://example.com/mcp/"),
+        ("HTTP://Example.com/MCP", "HTTP://Example.com/MCP"),
+    ],
+)
+def test_a_url_as_people_type_it(typed, meant):
+    assert full_url(typed) == meant
+
+
+def test_secrets_in_a_url_are_sent_and_not_shown():
+    target = Target.at("https://ada:pass%20word@example.com/mcp?api_key=12345678&city=Oslo")
+    assert target.headers == {"authorization": "Basic " + base64.b64encode(b"ada:pass word").decode()}
+    assert repr(target) == "Target('https://example.com/mcp?api_key=[hidden]&city=Oslo')"
+    assert target.redact("wrong: pass word") == "wrong: [hidden]"
+
+
+@given(st.text('abcXYZ019/+="\\&', min_size=8, max_size=40), st.integers(4, 8))
+def test_no_spelling_of_a_token_survives(token, cut):
+    target = Target.at("localhost", {"Authorization": f"Bearer {token}"})
+    for echo in (token, json.dumps(token)[1:-1], quote(token, safe=""), token.lower()):
+        assert target.redact({echo: [f"<{echo}>"]}) == {"[hidden]": ["<[hidden]>"]}
+    assert target.redact(f"<{token[:cut]}…") == "<[hidden]…"
+
+
+def test_one_cookie_of_several_is_hidden():
+    assert Target.at("localhost", {"Cookie": "a=1; sid=0123456789"}).redact("bad sid 0123456789") == "bad sid [hidden]"
+
+
+def test_a_short_value_is_hidden_only_where_it_stands_alone():
+    assert Target.at("localhost", {"X-Env": "dev"}).redact("device, dev.") == "device, [hidden]."
