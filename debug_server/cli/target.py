@@ -1,4 +1,4 @@
-"""The `URL | -- COMMAND` and `--header` arguments that `check`, `diff` and `preview` share."""
+"""The arguments, such as `URL | -- COMMAND` and `--header`, that `check`, `diff` and `preview` share."""
 
 import sys
 from typing import Annotated
@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from debug_server.cli.exits import could_not_run
+from debug_server.client.exchange import parse
 from debug_server.client.target import TIMEOUT_SECONDS, Target, TargetError
+from debug_server.spec import Era, Json
 
 Words = Annotated[
     list[str] | None,
@@ -25,6 +27,24 @@ Headers = Annotated[
         help="Send this header to the server, and to nothing else. Its value is never shown or saved. Repeatable.",
     ),
 ]
+Calls = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--call",
+        metavar="TOOL[=JSON]",
+        help="Call this tool and look at its result: once, or in each era if it is marked read-only or idempotent. "
+        "No other tool is called. Repeatable.",
+    ),
+]
+OnlyEra = Annotated[
+    Era | None,
+    typer.Option(case_sensitive=False, help="Speak only this era: legacy is up to 2025-11-25, modern is 2026-07-28."),
+]
+ConnectorUrl = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="The URL that Claude is given, which a view's domain must be the hash of."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="How long to wait for each reply.")]
 
 
@@ -51,3 +71,20 @@ def make_target(where: str | list[str], headers: list[str] | None, timeout: floa
         return Target.at(where, {name: value for name, _, value in fields}, timeout)
     except TargetError as error:
         could_not_run(str(error))
+
+
+def read_calls(calls: list[str] | None) -> list[tuple[str, Json]]:
+    """Each `TOOL[=JSON]` as a name and its arguments."""
+    parsed = []
+    for call in calls or []:
+        name, _, text = call.partition("=")
+        try:
+            arguments = parse(text.strip().encode(errors="replace") or b"{}")
+        except ValueError as error:
+            could_not_run(
+                f"""--call {name}: the arguments are not JSON ({error}). Write --call '{name}={{"key": "value"}}'"""
+            )
+        if not name.strip() or not isinstance(arguments, dict):
+            could_not_run("""write --call as TOOL, or as 'TOOL={"key": "value"}' with a JSON object""")
+        parsed.append((name.strip(), arguments))
+    return parsed

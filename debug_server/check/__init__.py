@@ -1,0 +1,11 @@
+"""Diagnoses an MCP server, and compares it with another or with known-good output.
+
+checkup = check("http://localhost:3001/mcp", calls={"get_weather": {"city": "Oslo"}})
+assert checkup.ok, checkup.errors
+"""
+
+from debug_server.check.api import check, check_async, diff
+from debug_server.check.checkup import Checkup
+from debug_server.check.comparison import Comparison
+
+__all__ = ["Checkup", "Comparison", "check", "check_async", "diff"]

@@ -1,0 +1,61 @@
+"""What a rule is. Each registers itself, and is applied to every subject of its kind."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeVar, cast
+
+from debug_server.check.observed import Stage
+
+Severity = Literal["error", "warning", "note"]
+Subject = TypeVar("Subject")
+
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+_STAGE_OF_PREFIX = {"rpc": "connection", "schema": "listing", "domain": "policy"}
+
+
+class Seen(NamedTuple):
+    """What came, when the rule can say more than usual about it."""
+
+    message: str
+    fix: str = ""
+    # Less than the rule's own, where the harm is smaller or less sure.
+    severity: Severity | None = None
+    subject: str = ""
+
+
+Findings = Iterable[str | Seen]
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    severity: Severity
+    clause: str
+    expected: str
+    fix: str
+    kind: type
+    apply: Callable[[Any], Findings]
+    # The part of the contract that `diff` sets beside ours: `server`, `tool`, `view` or `result`, then a path.
+    field: str = ""
+
+    @property
+    def stage(self) -> Stage:
+        prefix = self.id.partition(".")[0]
+        return cast(Stage, _STAGE_OF_PREFIX.get(prefix, prefix))
+
+
+RULES: dict[str, Rule] = {}
+
+
+def rule(
+    kind: type[Subject], id: str, severity: Severity, clause: str, *, expected: str, fix: str, field: str = ""
+) -> Callable[[Callable[[Subject], Findings]], Callable[[Subject], Findings]]:
+    """`id` is permanent. `clause` is a link into a spec, or names the host whose limit this is."""
+
+    def register(apply: Callable[[Subject], Findings]) -> Callable[[Subject], Findings]:
+        assert id not in RULES, id
+        RULES[id] = Rule(id, severity, clause, expected, fix, kind, apply, field)
+        return apply
+
+    return register

@@ -1,0 +1,77 @@
+"""`_meta.ui.domain`, whose format each host sets. A view without one is always fine."""
+
+import re
+
+from debug_server.check.observed import View
+from debug_server.check.origins import CLAUDE_SUFFIX, claude_domain, similar_urls
+from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.values import shown, text_at
+
+CLAUDE = f"Claude takes the first 32 hex digits of the SHA-256 of the connector's URL, then {CLAUDE_SUFFIX}"
+FIELD = "view.contents.0._meta.ui.domain"
+
+_CLAUDE_FORMAT = re.compile("[0-9a-f]{32}" + re.escape(CLAUDE_SUFFIX))
+
+
+def _connector_url(view: View) -> str:
+    return view.survey.connector_url or view.survey.target.url
+
+
+def _right_one(view: View) -> str:
+    removal = "Remove `domain`, unless the view needs a fixed origin."
+    url = _connector_url(view)
+    return f"{removal} For Claude at {url}, it is {claude_domain(url)}" if url else removal
+
+
+@rule(
+    View,
+    "domain.format",
+    "warning",
+    CLAUDE,
+    expected=f"For Claude, `domain` is absent, or 32 hex digits and {CLAUDE_SUFFIX}, with no scheme.",
+    fix='Remove `domain`, or send each host its own. Claude refuses the view with "Invalid ui.domain format".',
+    field=FIELD,
+)
+def format(view: View) -> Findings:
+    domain = view.ui.get("domain")
+    if isinstance(domain, str) and not _CLAUDE_FORMAT.fullmatch(domain):
+        almost = ", which is almost right" if "claudemcpcontent" in domain.lower() else ""
+        yield Seen(f'domain is {shown(domain)}{almost}; Claude says "Invalid ui.domain format"', _right_one(view))
+
+
+@rule(
+    View,
+    "domain.mismatch",
+    "error",
+    CLAUDE,
+    expected="A Claude domain is the hash of the connector's URL, character for character.",
+    fix="Hash the URL exactly as it is entered in Claude, or remove `domain`. Pass that URL as --connector-url.",
+    field=FIELD,
+)
+def mismatch(view: View) -> Findings:
+    domain, url = text_at(view.ui, "domain"), _connector_url(view)
+    if not url or not _CLAUDE_FORMAT.fullmatch(domain) or domain == claude_domain(url):
+        return
+    hashed = next((other for other in similar_urls(url) if claude_domain(other) == domain), None)
+    said = f"domain is {domain}, " + (
+        f"the hash of {shown(hashed)} and not of {url}" if hashed else f"not the hash of {url}"
+    )
+    if view.survey.connector_url:
+        yield Seen(said, _right_one(view))
+    else:
+        unsure = f"{_right_one(view)}. If Claude is given another URL, pass it as --connector-url."
+        yield Seen(said, unsure, "note" if view.survey.target.is_local else "warning")
+
+
+@rule(
+    View,
+    "domain.stdio",
+    "warning",
+    CLAUDE,
+    expected="A server that Claude runs on stdio sets no `domain`, since it has no URL to hash.",
+    fix="Remove `domain`. If the server is also deployed, pass its URL as --connector-url to check the hash.",
+    field=FIELD,
+)
+def stdio(view: View) -> Findings:
+    if not _connector_url(view) and _CLAUDE_FORMAT.fullmatch(domain := text_at(view.ui, "domain")):
+        yield f"domain is {domain}"

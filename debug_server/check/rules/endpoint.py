@@ -1,0 +1,136 @@
+"""How an HTTP endpoint treats sessions, GET and browsers."""
+
+import re
+
+from debug_server.check.observed import Visit
+from debug_server.check.probes import FOREIGN_ORIGIN, LOCAL_ORIGIN
+from debug_server.check.rule import Findings, rule
+from debug_server.client.exchange import Exchange
+from debug_server.client.http import SESSION_HEADER, SSE_TYPE
+from debug_server.spec import LEGACY_VERSION, core_clause
+
+SESSIONS = core_clause("basic/transports#session-management", LEGACY_VERSION)
+BROWSER_HOSTS = "Hosts that connect from a web page, such as basic-host"
+
+
+def uses_old_transport(visit: Visit) -> bool:
+    get = visit.probes.get("get")
+    return bool(not visit.is_open and get and re.search(rb"^event: ?endpoint", get.body_start, re.MULTILINE))
+
+
+def _allows_origin(exchange: Exchange) -> bool:
+    return exchange.headers.get("access-control-allow-origin") in ("*", LOCAL_ORIGIN)
+
+
+def _lacking(exchange: Exchange, header: str, needed: list[str]) -> list[str]:
+    listed = {name.strip().lower() for name in exchange.headers.get(header, "").split(",")}
+    return [] if "*" in listed else [name for name in needed if name not in listed]
+
+
+@rule(
+    Visit,
+    "connection.old-transport",
+    "warning",
+    core_clause("basic/transports/streamable-http#backward-compatibility"),
+    expected="The server speaks Streamable HTTP.",
+    fix="Serve Streamable HTTP, usually at /mcp, and check that URL. This checker does not speak the old transport.",
+)
+def old_transport(visit: Visit) -> Findings:
+    if uses_old_transport(visit):
+        yield (
+            "the deprecated HTTP+SSE transport: a GET opens with an `endpoint` event, "
+            f"and a POST gets {visit.hello.status_line}"
+        )
+
+
+@rule(
+    Visit,
+    "connection.session-id",
+    "error",
+    SESSIONS,
+    expected="A session id holds only visible ASCII characters.",
+    fix="Use a UUID or a hex string.",
+)
+def session_id(visit: Visit) -> Findings:
+    if not re.fullmatch(r"[!-~]*", visit.hello.headers.get(SESSION_HEADER, "")):
+        yield "Mcp-Session-Id holds a space or a character outside ASCII"
+
+
+@rule(
+    Visit,
+    "connection.session-lost",
+    "warning",
+    SESSIONS,
+    expected="A session that has just begun is still known at the next request.",
+    fix="Keep sessions where every instance can find them, or run statelessly and send no Mcp-Session-Id.",
+)
+def session_lost(visit: Visit) -> Findings:
+    for exchange in visit.lost_sessions[:1]:
+        yield f"{exchange.method} needed a new session: {exchange.summary}"
+
+
+@rule(
+    Visit,
+    "connection.get",
+    "error",
+    core_clause("basic/transports#listening-for-messages-from-the-server", LEGACY_VERSION),
+    expected="A GET of the endpoint opens an event stream, or gets 405.",
+    fix="Add a GET route that answers 405. Clients take anything else for a failure, and some reconnect without end.",
+)
+def get(visit: Visit) -> Findings:
+    probe = visit.probes.get("get")
+    if not visit.is_open or not probe or not probe.status or probe.status in (401, 403, 405, 409, 429):
+        return
+    lost_session = probe.status == 404 and visit.lost_sessions
+    if not lost_session and not (probe.status == 200 and probe.content_type == SSE_TYPE):
+        yield f"{probe.status_line}, {probe.content_type or 'no content type'}"
+
+
+@rule(
+    Visit,
+    "connection.no-cors",
+    "note",
+    BROWSER_HOSTS,
+    expected="The endpoint answers a browser's preflight, if a host in a browser is to reach it.",
+    fix="Answer OPTIONS with Access-Control-Allow-Origin for that host's origin. "
+    "Hosts that connect from a server need none of this.",
+)
+def no_cors(visit: Visit) -> Findings:
+    preflight = visit.probes.get("preflight")
+    if preflight and preflight.status and not (_allows_origin(preflight) and preflight.status < 300):
+        yield f"a preflight from {LOCAL_ORIGIN} was not allowed: {preflight.status_line}"
+
+
+@rule(
+    Visit,
+    "connection.cors-incomplete",
+    "warning",
+    BROWSER_HOSTS,
+    expected="A server that allows an origin also allows MCP's headers, and lets the page read its replies.",
+    fix="List the headers that are named here, and send Access-Control-Allow-Origin with the POST's reply too.",
+)
+def cors_incomplete(visit: Visit) -> Findings:
+    preflight, post = visit.probes.get("preflight"), visit.probes.get("local-origin")
+    if not preflight or not _allows_origin(preflight):
+        return
+    if lacking := _lacking(preflight, "access-control-allow-headers", preflight.request["headers"]):
+        yield f"Access-Control-Allow-Headers lacks {', '.join(lacking)}"
+    if not post or post.status != 200:
+        return
+    if not _allows_origin(post):
+        yield "the reply to a POST has no Access-Control-Allow-Origin"
+    elif SESSION_HEADER in visit.hello.headers and _lacking(post, "access-control-expose-headers", [SESSION_HEADER]):
+        yield f"Access-Control-Expose-Headers lacks {SESSION_HEADER}, so a page cannot keep its session"
+
+
+@rule(
+    Visit,
+    "connection.any-origin",
+    "warning",
+    core_clause("basic/transports/streamable-http#security-%26-endpoint"),
+    expected="A server on this machine refuses requests from unknown web pages with 403.",
+    fix="Compare the Origin header, when there is one, with a list of allowed origins.",
+)
+def any_origin(visit: Visit) -> Findings:
+    if (probe := visit.probes.get("foreign-origin")) and probe.result is not None:
+        yield f"a request with Origin: {FOREIGN_ORIGIN} was answered"

@@ -1,0 +1,156 @@
+"""Whether a view's document can start on its own, in a frame with no site behind it."""
+
+import re
+
+from debug_server.check.observed import Document
+from debug_server.check.origins import address_of, is_relative
+from debug_server.check.rule import Findings, Seen, Severity, rule
+from debug_server.check.values import from_base64, shown, some
+from debug_server.client.target import is_loopback
+from debug_server.spec import apps_clause
+
+CONTENT = apps_clause("content-requirements")
+
+_DOCTYPE = re.compile(r"(?:[\ufeff\s]|<!--.*?-->|<\?xml[^>]*>)*+<!doctype\s+html", re.IGNORECASE | re.DOTALL)
+_PARENT_ACCESS = re.compile(r"window\.(?:parent|top)\.(?:document|localStorage|openai)\b")
+
+
+def _what_it_is(text: str) -> str:
+    if re.fullmatch(r"https?://\S+|[\w./\\:-]+\.html?", text):
+        return "an address or a file's name, in place of the document itself"
+    if text.startswith("&lt;"):
+        return "HTML with its tags escaped"
+    if text.startswith(('"', "b'")):
+        return "a quoted string, so it was serialised twice"
+    if (from_base64(text[:400]) or b"").lstrip().startswith(b"<"):
+        return "HTML in base64, which belongs in `blob` and only once"
+    return "not HTML"
+
+
+@rule(
+    Document,
+    "html.not-html",
+    "error",
+    CONTENT,
+    expected="The body is an HTML document.",
+    fix="Return the built page itself, from <!DOCTYPE html> on, with scripts inside <script> elements.",
+    field="view.contents.0.text",
+)
+def not_html(document: Document) -> Findings:
+    if not document.is_html:
+        text = document.view.html.strip()
+        yield f"{_what_it_is(text[:500])}: {shown(text, 80)}"
+
+
+@rule(
+    Document,
+    "html.no-doctype",
+    "warning",
+    CONTENT,
+    expected="The document starts with <!DOCTYPE html>.",
+    fix="Add it. "
+    "Without it browsers use quirks mode, where the body fills the frame and its height cannot be measured.",
+)
+def no_doctype(document: Document) -> Findings:
+    if document.is_html and not _DOCTYPE.match(document.view.html):
+        yield f"it starts {shown(document.view.html, 60)}"
+
+
+@rule(
+    Document,
+    "html.relative-url",
+    "error",
+    apps_clause("ui-resource-format"),
+    expected="The document loads nothing by a relative URL, "
+    "which would lead to the host's sandbox and not to your server.",
+    fix="Bundle the view into one file, as vite-plugin-singlefile does, and serve the built file. "
+    "Or use absolute URLs and declare their origin.",
+)
+def relative_url(document: Document) -> Findings:
+    for use in document.page.uses:
+        if is_relative(use.url) and use.kind != "base" and not document.base and use.is_certain:
+            unbuilt = ", which is source code that was not built" if re.search(r"\.(tsx?|jsx)$", use.url) else ""
+            severity: Severity = "error" if use.kind == "script" else "warning"
+            yield Seen(f"{use.where} loads {shown(use.url)}{unbuilt}", severity=severity)
+
+
+@rule(
+    Document,
+    "html.bare-import",
+    "error",
+    "https://html.spec.whatwg.org/multipage/webappapis.html#resolve-a-module-specifier",
+    expected="A module imports only what a browser can resolve.",
+    fix="Bundle the view, or add an import map and declare its origins in `resourceDomains`.",
+)
+def bare_import(document: Document) -> Findings:
+    return [f"a module imports {shown(name)}, so none of it runs" for name in document.page.bare_imports]
+
+
+@rule(
+    Document,
+    "html.local-url",
+    "warning",
+    apps_clause("ui-resource-format"),
+    expected="A deployed view loads nothing from localhost, which is the user's own machine.",
+    fix="Build the view with its public address, or inline the asset.",
+)
+def local_url(document: Document) -> Findings:
+    survey = document.view.survey
+    public = address_of(survey.connector_url or survey.target.url)
+    addresses = [address for use in document.page.uses if (address := address_of(use.url))]
+    local = dict.fromkeys(address.origin for address in addresses if is_loopback(address.host))
+    if local and public and not is_loopback(public.host):
+        yield f"it loads from {some(local)}"
+
+
+@rule(
+    Document,
+    "html.mixed-content",
+    "warning",
+    "https://www.w3.org/TR/mixed-content/",
+    expected="The document loads over https, since hosts serve it over https.",
+    fix="Use https:// or wss://.",
+)
+def mixed_content(document: Document) -> Findings:
+    addresses = [address for use in document.page.uses if (address := address_of(use.url))]
+    plain = [address for address in addresses if address.scheme in ("http", "ws") and not is_loopback(address.host)]
+    return [f"it loads from {origin}" for origin in dict.fromkeys(address.origin for address in plain)]
+
+
+@rule(
+    Document,
+    "html.parent-access",
+    "warning",
+    apps_clause("1-iframe-sandboxing"),
+    expected="The view reaches its host only through postMessage.",
+    fix="Take what the view needs from the host context and the tool's result.",
+)
+def parent_access(document: Document) -> Findings:
+    if found := _PARENT_ACCESS.search(document.page.code):
+        yield f"a script uses {found[0]}"
+
+
+@rule(
+    Document,
+    "html.viewport-height",
+    "note",
+    apps_clause("container-dimensions"),
+    expected="The page's height comes from its content, since the host sizes the frame from the page.",
+    fix="Drop the rule, or give a height in pixels. "
+    "A page as tall as its frame stays at the first height, or grows without end.",
+)
+def viewport_height(document: Document) -> Findings:
+    return document.page.viewport_heights[:1]
+
+
+@rule(
+    Document,
+    "html.own-policy",
+    "note",
+    apps_clause("host-behavior"),
+    expected="The policy is declared in `_meta.ui.csp`. One in the document can only narrow the host's.",
+    fix="Declare origins in `_meta.ui.csp`, and remove the <meta> element unless you mean it to forbid more.",
+)
+def own_policy(document: Document) -> Findings:
+    if document.page.own_policy:
+        yield f"a <meta> element sets {shown(document.page.own_policy)}"

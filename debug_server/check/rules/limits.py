@@ -1,0 +1,72 @@
+"""Legal results that are too much for some host."""
+
+import json
+import re
+
+from debug_server.check.replies import Output
+from debug_server.check.rule import Findings, rule
+from debug_server.check.values import descendants, shown
+
+_CLAUDE_CHARACTERS = 150_000
+_CLAUDE_CODE_TOKENS = 25_000
+_CHARACTERS_PER_TOKEN = 4
+_SAFE_INTEGER = 2**53 - 1
+
+
+def _characters(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+@rule(
+    Output,
+    "result.too-large",
+    "warning",
+    "Claude saves a result of over about 150,000 characters to a file, and the view gets only a pointer",
+    expected=f"A result is under {_CLAUDE_CHARACTERS:,} characters.",
+    fix="Return a summary or the first page, and let the view fetch the rest with a tool call.",
+)
+def too_large(output: Output) -> Findings:
+    if (size := _characters(output.result)) > _CLAUDE_CHARACTERS:
+        largest = max(output.result, key=lambda key: _characters(output.result[key]))
+        yield f"{size:,} characters, most of them in {largest}"
+
+
+@rule(
+    Output,
+    "result.many-tokens",
+    "warning",
+    "Claude Code's default limit is 25,000 tokens (MAX_MCP_OUTPUT_TOKENS)",
+    expected=f"What the model reads of a result is under {_CLAUDE_CODE_TOKENS:,} tokens.",
+    fix="Page the data, or move what only the view needs into `_meta`.",
+)
+def many_tokens(output: Output) -> Findings:
+    size = max(sum(map(len, output.texts)), _characters(output.result.get("structuredContent")))
+    if size > _CLAUDE_CODE_TOKENS * _CHARACTERS_PER_TOKEN:
+        yield f"about {size // _CHARACTERS_PER_TOKEN:,} tokens, at {_CHARACTERS_PER_TOKEN} characters each"
+
+
+@rule(
+    Output,
+    "result.big-integer",
+    "warning",
+    "https://www.rfc-editor.org/rfc/rfc8259#section-6",
+    expected="Integers are within 2^53, beyond which JavaScript hosts and views round them.",
+    fix="Send identifiers and other large integers as strings.",
+)
+def big_integer(output: Output) -> Findings:
+    big = (value for _, value in descendants(output.result) if type(value) is int and abs(value) > _SAFE_INTEGER)
+    if value := next(big, None):
+        yield f"the integer {shown(value, 40)}"
+
+
+@rule(
+    Output,
+    "result.broken-text",
+    "warning",
+    "https://www.rfc-editor.org/rfc/rfc8259#section-8.2",
+    expected="Strings hold whole characters. Anthropic's API refuses a request with half of one.",
+    fix="Cut strings between code points, not between the two UTF-16 units of an emoji.",
+)
+def broken_text(output: Output) -> Findings:
+    if half := re.search("[\ud800-\udfff]", json.dumps(output.result, ensure_ascii=False)):
+        yield f"a string holds the lone surrogate U+{ord(half[0]):04X}"

@@ -1,0 +1,273 @@
+"""The JSON-RPC envelope, and what travels beside a response."""
+
+from itertools import pairwise
+from typing import Any
+
+from debug_server.check.observed import MAX_DEPTH, PROGRESS_TOKEN
+from debug_server.check.replies import Reply
+from debug_server.check.rule import Findings, rule
+from debug_server.check.values import NUMBER, dig, field_problems, object_at, shown, text_at
+from debug_server.spec import (
+    LEGACY_RESOURCE_NOT_FOUND,
+    UNSUPPORTED_VERSION,
+    Json,
+    core_clause,
+)
+
+MESSAGES = core_clause("basic#messages")
+RESPONSES = core_clause("basic#responses")
+
+_CACHEABLE = ("server/discover", "tools/list", "resources/list", "resources/read")
+# The reserved codes below the last one that is defined, and the two that were retired.
+_FORBIDDEN_CODES = (*range(-32099, UNSUPPORTED_VERSION), LEGACY_RESOURCE_NOT_FOUND, -32042)
+
+
+def _strays(reply: Reply) -> list[Any]:
+    # The body of an HTTP error need not be a message.
+    return [] if reply.exchange.failure == "status" else reply.exchange.strays
+
+
+def _is_response(value: Any) -> bool:
+    return isinstance(value, dict) and ("result" in value or "error" in value)
+
+
+def _modern_result(reply: Reply) -> Json | None:
+    return reply.exchange.result if reply.visit.era == "modern" else None
+
+
+def _sent(reply: Reply, method: str) -> list[Json]:
+    return [object_at(other, "params") for other in reply.exchange.others if dig(other, "method") == method]
+
+
+@rule(
+    Reply,
+    "rpc.id",
+    "error",
+    RESPONSES,
+    expected="A response has its request's id, of the same type.",
+    fix="Copy the id from the request unchanged, and send no response to a notification.",
+)
+def wrong_id(reply: Reply) -> Findings:
+    wanted = dig(reply.exchange.request, "id")
+    for stray in filter(_is_response, _strays(reply)):
+        got = dig(stray, "id")
+        if not (type(got) is int and wanted and 0 < got <= wanted and reply.exchange.response):
+            note = ", the same but for its type" if str(got) == str(wanted) else ""
+            yield f"the request's id was {shown(wanted)} and a response's was {shown(got)}{note}: {shown(stray)}"
+
+
+@rule(
+    Reply,
+    "rpc.duplicate",
+    "error",
+    RESPONSES,
+    expected="A request gets one response.",
+    fix="Return after sending the response. Look for a handler that both sends and returns, or one registered twice.",
+)
+def duplicate(reply: Reply) -> Findings:
+    wanted = dig(reply.exchange.request, "id")
+    for stray in filter(_is_response, _strays(reply)):
+        if type(got := dig(stray, "id")) is int and wanted and 0 < got <= wanted and reply.exchange.response:
+            yield f"a second response with id {got}"
+
+
+@rule(
+    Reply,
+    "rpc.not-a-message",
+    "error",
+    MESSAGES,
+    expected="Each JSON value that the server sends is one JSON-RPC message.",
+    fix='Send {"jsonrpc": "2.0", "id": ..., "result": ...} by itself: not in an array, and not the bare result. '
+    "Send logs to stderr.",
+)
+def not_a_message(reply: Reply) -> Findings:
+    for stray in _strays(reply):
+        if not _is_response(stray):
+            yield f"{'a batch: ' if isinstance(stray, list) else ''}{shown(stray)}"
+
+
+@rule(
+    Reply,
+    "rpc.version",
+    "error",
+    MESSAGES,
+    expected='Each message has "jsonrpc": "2.0".',
+    fix='Add "jsonrpc": "2.0", as a string. The official SDKs drop a message without it, and then time out.',
+)
+def version(reply: Reply) -> Findings:
+    exchange = reply.exchange
+    messages = [exchange.response, *(other for other in exchange.others if dig(other, "method"))]
+    wrong = [dig(message, "jsonrpc") for message in messages if message and dig(message, "jsonrpc") != "2.0"]
+    return [f"jsonrpc is {shown(value)}" for value in wrong[:1]]
+
+
+@rule(
+    Reply,
+    "rpc.result-or-error",
+    "error",
+    RESPONSES,
+    expected="A response has either `result` or `error`.",
+    fix="Leave the other key out altogether, also where it would be null.",
+)
+def result_or_error(reply: Reply) -> Findings:
+    if (response := reply.exchange.response) is None:
+        return
+    if "result" in response and "error" in response:
+        yield f"both; error is {shown(response['error'])}"
+    elif not _is_response(response):
+        yield f"neither: {shown(response)}"
+
+
+@rule(
+    Reply,
+    "rpc.extra-key",
+    "warning",
+    "The TypeScript SDK drops a response with any other key, and then times out",
+    expected="A response has only `jsonrpc`, `id`, and `result` or `error`.",
+    fix="Move anything else into the result's `_meta`.",
+)
+def extra_key(reply: Reply) -> Findings:
+    response = reply.exchange.response or {}
+    if _is_response(response) and (
+        extra := [key for key in response if key not in ("jsonrpc", "id", "result", "error")]
+    ):
+        yield f"it also has {shown(extra)}"
+
+
+@rule(
+    Reply,
+    "rpc.result-not-object",
+    "error",
+    core_clause("basic#result-responses"),
+    expected="`result` is an object.",
+    fix="Return an object from the handler. "
+    "A null usually means a missing `return`, and a string means that it was serialised twice.",
+)
+def result_not_object(reply: Reply) -> Findings:
+    response = reply.exchange.response or {}
+    if "result" in response and "error" not in response and reply.exchange.result is None:
+        yield f"result is {shown(response['result'])}"
+
+
+@rule(
+    Reply,
+    "rpc.error-shape",
+    "error",
+    core_clause("basic#error-responses"),
+    expected="`error` has an integer `code` and a string `message`.",
+    fix='Send {"code": -32603, "message": "what went wrong"}, with any details under `data`.',
+)
+def error_shape(reply: Reply) -> Findings:
+    response = reply.exchange.response or {}
+    if "error" in response and "result" not in response:
+        yield from field_problems(response["error"], "error", {"code": int, "message": str})
+
+
+@rule(
+    Reply,
+    "rpc.error-code",
+    "error",
+    core_clause("basic#error-codes"),
+    expected="In 2026-07-28, a server uses no retired error code, and none that is reserved and undefined.",
+    fix="Use -32602 for an unknown resource. Take codes of your own from outside -32768 to -32000.",
+)
+def error_code(reply: Reply) -> Findings:
+    code = dig(reply.exchange.error, "code")
+    if reply.visit.era == "modern" and reply.visit.is_open and code in _FORBIDDEN_CODES:
+        yield f"error code {code}"
+
+
+@rule(
+    Reply,
+    "rpc.result-type",
+    "error",
+    core_clause("basic#resulttype"),
+    expected='In 2026-07-28, each result has `resultType`: "complete", or "input_required" for a call or a read.',
+    fix='Add "resultType": "complete" to the result.',
+)
+def result_type(reply: Reply) -> Findings:
+    allowed = ["complete", *(["input_required"] if reply.exchange.method in ("tools/call", "resources/read") else [])]
+    if (result := _modern_result(reply)) is not None and result.get("resultType") not in allowed:
+        yield f"resultType is {shown(dig(result, 'resultType'))}"
+
+
+@rule(
+    Reply,
+    "rpc.cache-hints",
+    "error",
+    core_clause("server/utilities/caching#cacheable-results"),
+    expected="In 2026-07-28, discovery, listings and reads carry `ttlMs` and `cacheScope`.",
+    fix='Add them to the result; "ttlMs": 0 with "cacheScope": "private" is always safe.',
+)
+def cache_hints(reply: Reply) -> Findings:
+    result = _modern_result(reply)
+    if result is None or reply.exchange.method not in _CACHEABLE or result.get("resultType") == "input_required":
+        return
+    ttl, scope = dig(result, "ttlMs"), dig(result, "cacheScope")
+    if type(ttl) not in NUMBER or ttl < 0 or ttl % 1 or scope not in ("public", "private"):
+        yield f"ttlMs is {shown(ttl)} and cacheScope is {shown(scope)}"
+
+
+@rule(
+    Reply,
+    "rpc.undeclared-request",
+    "error",
+    core_clause("basic/patterns/mrtr"),
+    expected="A server asks a client only for what the client declared that it can do; this one declared none.",
+    fix="Check the client's capabilities before asking for elicitation, sampling or roots. "
+    "In 2026-07-28, send no request at all: return input_required, or error -32021.",
+)
+def undeclared_request(reply: Reply) -> Findings:
+    for other in reply.exchange.others:
+        method = text_at(other, "method")
+        if method and "id" in other and (method != "ping" or reply.visit.era == "modern"):
+            yield f"the server sent the request {shown(method)}"
+    for request in object_at(_modern_result(reply), "inputRequests").values():
+        yield f"inputRequests asks for {shown(dig(request, 'method'))}"
+
+
+@rule(
+    Reply,
+    "rpc.progress",
+    "error",
+    core_clause("basic/patterns/progress"),
+    expected="Progress carries the request's token, and a number that rises each time.",
+    fix="Copy `_meta.progressToken` from the request, and count work done across all of the call's steps.",
+)
+def progress(reply: Reply) -> Findings:
+    updates = _sent(reply, "notifications/progress")
+    values = [dig(update, "progress") for update in updates]
+    if tokens := [dig(update, "progressToken") for update in updates if update.get("progressToken") != PROGRESS_TOKEN]:
+        yield f"progressToken is {shown(tokens[0])}, which the client never gave"
+    elif any(type(value) not in NUMBER for value in values) or any(a >= b for a, b in pairwise(values)):
+        yield f"progress went {', '.join(map(shown, values[:10]))}"
+
+
+@rule(
+    Reply,
+    "rpc.logging",
+    "error",
+    core_clause("server/utilities/logging"),
+    expected="A server that sends log messages declares `logging`, and in 2026-07-28 sends them only when asked.",
+    fix="Declare the `logging` capability, and honour the request's logLevel; or log to stderr.",
+)
+def logging(reply: Reply) -> Findings:
+    if not reply.visit.is_open or not _sent(reply, "notifications/message"):
+        return
+    if reply.visit.era == "modern":
+        yield "notifications/message came for a request that set no log level"
+    elif "logging" not in reply.visit.capabilities:
+        yield "notifications/message came, and the capabilities have no `logging`"
+
+
+@rule(
+    Reply,
+    "rpc.deep-nesting",
+    "warning",
+    "Hosts that parse with Rust's serde_json stop at 128 levels, as this checker does",
+    expected=f"A message is nested at most {MAX_DEPTH} levels deep.",
+    fix="Flatten the data, as a list of nodes that name their parents.",
+)
+def deep_nesting(reply: Reply) -> Findings:
+    if any(exchange is reply.exchange for exchange in reply.visit.too_deep):
+        yield f"nested more than {MAX_DEPTH} levels deep; what lies below was not checked"

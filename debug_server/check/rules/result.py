@@ -1,0 +1,173 @@
+"""A result as a whole."""
+
+from debug_server.check.links import find_link
+from debug_server.check.replies import Output
+from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.validation import NotValidated, mismatch
+from debug_server.check.values import Fields, dig, field_problems, kind_of, misspelt, object_at, shown
+from debug_server.spec import LEGACY_VERSION, apps_clause, core_clause
+
+RESULT = core_clause("server/tools#tool-result")
+OUTPUT_SCHEMA = core_clause("server/tools#output-schema")
+STRUCTURED_FIELD = "result.structuredContent"
+
+_OPTIONAL: Fields = {"isError": bool, "_meta": dict}
+
+
+@rule(
+    Output,
+    "result.shape",
+    "error",
+    RESULT,
+    expected="A result has a `content` array. `isError` is a boolean and `_meta` an object, if they are there.",
+    fix='Return {"content": [{"type": "text", "text": "..."}]}, and leave out keys that have no value.',
+    field="result.content",
+)
+def shape(output: Output) -> Findings:
+    return field_problems(output.result, "", {"content": list}, _OPTIONAL)
+
+
+@rule(
+    Output,
+    "result.misspelt-key",
+    "warning",
+    RESULT,
+    expected="A result's keys are `content`, `structuredContent`, `isError` and `_meta`; hosts ignore any other.",
+    fix="Rename the key. With pydantic, dump the model with by_alias=True.",
+    field=STRUCTURED_FIELD,
+)
+def misspelt_key(output: Output) -> Findings:
+    for key, meant in misspelt(output.result, ["structuredContent", *_OPTIONAL]):
+        yield f"{shown(key)} looks like a slip for {shown(meant)}"
+    for where, holder in [("_meta", object_at(output.result, "_meta")), *output.blocks()]:
+        for key in ("structuredContent", "isError"):
+            if key in holder and key not in output.result:
+                yield Seen(f"{key} is inside {where}", "Move it to the top of the result, beside `content`.")
+
+
+@rule(
+    Output,
+    "result.wrapped-twice",
+    "warning",
+    RESULT,
+    expected="The result is not itself packed inside a text block or `structuredContent`.",
+    fix="Return the SDK's own result type. Given a plain dictionary, it takes that for the data and wraps it again.",
+)
+def wrapped_twice(output: Output) -> Findings:
+    inner = object_at(output.result, "structuredContent")
+    if "structuredContent" in inner and isinstance(inner.get("content"), list):
+        yield "structuredContent holds another result, with content and structuredContent of its own"
+    elif "structuredContent" not in output.result:
+        for text in output.texts[:1]:
+            if text.lstrip().startswith("{") and '"structuredContent"' in text and '"content"' in text:
+                yield f"the text is another result, as JSON: {shown(text, 80)}"
+
+
+@rule(
+    Output,
+    "result.no-fallback",
+    "warning",
+    apps_clause("server-behavior"),
+    expected="`content` says something, for the model and for hosts that show no view.",
+    fix="Add a text block with a summary, or with the structured data as JSON.",
+    field="result.content",
+)
+def no_fallback(output: Output) -> Findings:
+    content = output.result.get("content")
+    if isinstance(content, list) and all(
+        dig(block, "type") == "text" and dig(block, "text") == "" for block in content
+    ):
+        yield f"content is {shown(content)}"
+
+
+@rule(
+    Output,
+    "result.no-structured",
+    "note",
+    apps_clause("data-passing"),
+    expected="A tool with a view returns `structuredContent` for it to draw.",
+    fix="Return the data in `structuredContent` beside `content`, unless the view reads the content blocks.",
+    field=STRUCTURED_FIELD,
+)
+def no_structured(output: Output) -> Findings:
+    call = output.call
+    if call.visit.apps and call.tool.link and not output.is_error and "structuredContent" not in output.result:
+        yield "the tool has a view, and its result has no structuredContent"
+
+
+@rule(
+    Output,
+    "result.structured-type",
+    "error",
+    core_clause("schema#calltoolresult", LEGACY_VERSION),
+    expected="`structuredContent` is an object. Other values are legal only from 2026-07-28.",
+    fix='Wrap the value, as in {"items": [...]}, or leave the key out. Do not serialise it to a string.',
+    field=STRUCTURED_FIELD,
+)
+def structured_type(output: Output) -> Findings:
+    if not isinstance(value := output.result.get("structuredContent", {}), dict):
+        said = f"structuredContent is {kind_of(value)}" + ("" if value is None else f": {shown(value, 60)}")
+        yield Seen(said, severity=None if output.call.visit.era == "legacy" else "note")
+
+
+@rule(
+    Output,
+    "result.output-missing",
+    "error",
+    OUTPUT_SCHEMA,
+    expected="A tool with an `outputSchema` returns `structuredContent`.",
+    fix="Return it, or drop the schema. The official SDKs fail the call otherwise.",
+    field=STRUCTURED_FIELD,
+)
+def output_missing(output: Output) -> Findings:
+    if (
+        "outputSchema" in output.call.tool.subschemas
+        and not output.is_error
+        and "structuredContent" not in output.result
+    ):
+        yield "no structuredContent"
+
+
+@rule(
+    Output,
+    "result.output-mismatch",
+    "error",
+    OUTPUT_SCHEMA,
+    expected="`structuredContent` conforms to the tool's `outputSchema`.",
+    fix="Correct the data or the schema. "
+    "On an error, leave `structuredContent` out: some clients validate it even then.",
+)
+def output_mismatch(output: Output) -> Findings:
+    call = output.call
+    schema = object_at(call.tool.descriptor, "outputSchema")
+    if not schema or "structuredContent" not in output.result:
+        return
+    try:
+        if any(exchange is call.exchange for exchange in call.visit.too_deep):
+            raise NotValidated("it is nested too deeply")
+        if problem := mismatch(schema, output.result["structuredContent"]):
+            yield problem
+    except NotValidated as reason:
+        call.survey.leave_out("result", f"the result of {call.subject} was not held to its outputSchema: {reason}")
+
+
+@rule(
+    Output,
+    "result.late-link",
+    "warning",
+    apps_clause("resource-discovery"),
+    expected="A view is linked from the tool's descriptor. Hosts mount none that only the result names.",
+    fix="Serve the view as a resource, and put `_meta.ui.resourceUri` on the tool in tools/list.",
+    field="tool._meta.ui.resourceUri",
+)
+def late_link(output: Output) -> Findings:
+    listed = output.call.tool.link
+    if not output.call.visit.apps:
+        return
+    if (link := find_link({"_meta": output.result.get("_meta")})) and link.uri != (listed.uri if listed else ""):
+        said = f"the result's {link.where} is {shown(link.value)}, which the tool does not link"
+        yield Seen(said, severity="note" if listed else None)
+    for where, block in output.blocks("resource", "resource_link"):
+        uri = dig(block, "resource", "uri") or dig(block, "uri")
+        if not listed and str(uri).startswith("ui://"):
+            yield f"{where} holds the view {shown(uri)}, and the tool links none"

@@ -1,0 +1,52 @@
+"""Validates a value against a server's schema, in bounded time."""
+
+import json
+import subprocess
+import sys
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from jsonschema.validators import validator_for
+from referencing import Registry
+
+SECONDS = 10
+# Each of these can take exponential or quadratic time, and a regular expression cannot be interrupted.
+_UNBOUNDED = ('"pattern', 'Ref"', '"$ref"', '"uniqueItems"', '"unevaluated')
+
+
+class NotValidated(Exception):
+    """The message says why there is no answer."""
+
+
+def mismatch(schema: dict[str, Any], value: Any) -> str:
+    """Where and how the value breaks the schema; empty if it conforms."""
+    schema_text = json.dumps(schema)
+    if any(keyword in schema_text for keyword in _UNBOUNDED):
+        try:
+            job = json.dumps([schema, value]).encode()
+            child = subprocess.run([sys.executable, "-P", __file__], input=job, capture_output=True, timeout=SECONDS)
+        except subprocess.TimeoutExpired:
+            raise NotValidated(f"validation took more than {SECONDS} s") from None
+        answered, text = json.loads(child.stdout or '[false, "validation crashed"]')
+    else:
+        answered, text = _validate(schema, value)
+    if not answered:
+        raise NotValidated(text)
+    return str(text)
+
+
+def _validate(schema: dict[str, Any], value: Any) -> tuple[bool, str]:
+    try:
+        # An empty registry fetches nothing.
+        validator = validator_for(schema, default=Draft202012Validator)(schema, registry=Registry())
+        error = best_match(validator.iter_errors(value))
+    except Exception as failure:  # A broken schema can raise nearly anything.
+        return False, f"the schema cannot be applied here ({type(failure).__name__})"
+    if error is None:
+        return True, ""
+    return True, f"at {error.json_path}, {error.message[:200]}{'…' * (len(error.message) > 200)}"
+
+
+if __name__ == "__main__":
+    print(json.dumps(_validate(*json.load(sys.stdin))))

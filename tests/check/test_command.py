@@ -1,0 +1,192 @@
+import json
+import time
+
+import psutil
+import pytest
+
+from debug_server.check import check
+from tests.check.cases import stdio
+from tests.check.fake import DROP, GOOD, URI, Fake, Raw, error
+from tests.support.server import free_port, run_command
+
+SECRET = "s3cr3t/token+value=="
+
+
+def stages_of(checkup):
+    return {stage["stage"]: stage for stage in checkup.as_json()["stages"]}
+
+
+def test_our_own_endpoint_draws_nothing(server):
+    done = run_command("check", f"{server.new_run()}/mcp", "--call", "debug-tool", "--json")
+    assert (done.returncode, json.loads(done.stdout)["findings"]) == (0, [])
+
+
+def test_a_person_reads_the_cause_the_fix_and_what_did_not_run(serve):
+    done = run_command("check", serve(Fake({"item.mimeType": "text/html"})).removeprefix("http://"))
+    assert done.returncode == 1
+    for words in (
+        'mimeType is "text/html"',
+        'Set "mimeType"',
+        "add --browser",
+        "add --call",
+        "Start with view.mime-type",
+    ):
+        assert words in done.stdout
+
+
+def test_the_json_has_the_promised_shape(serve):
+    report = json.loads(run_command("check", "--json", serve(Fake({"read.contents": []}))).stdout)
+    (finding,) = report["findings"]
+    assert (report["format"], finding["rule"], finding["severity"], finding["subject"]) == (
+        1,
+        "view.no-contents",
+        "error",
+        URI,
+    )
+    assert all(finding[key] for key in ("message", "fix", "clause", "expected"))
+    assert {
+        stage["stage"]: (stage.get("blockedBy"), stage.get("flag"))
+        for stage in report["stages"]
+        if stage["ran"] == "no"
+    } == {
+        **dict.fromkeys(["html", "policy", "bridge"], ("view.no-contents", None)),
+        "browser": ("view.no-contents", "--browser"),
+        "result": (None, "--call TOOL[=JSON]"),
+    }
+
+
+def test_a_server_that_is_not_there_passes_no_stage_and_replaces_no_snapshot(tmp_path):
+    (saved := tmp_path / "saved.json").write_text("yesterday")
+    done = run_command("check", f"127.0.0.1:{free_port()}/mcp", "--json", "--save", saved)
+    first, *later = json.loads(done.stdout)["stages"]
+    assert (done.returncode, first["verdict"], saved.read_text()) == (2, "fail", "yesterday")
+    assert {(stage["verdict"], stage["blockedBy"]) for stage in later} == {("not-observed", "connection.unreachable")}
+
+
+def test_a_stage_that_saw_only_some_views_does_not_pass(serve):
+    second = {**GOOD["tools"][0], "name": "other", "_meta": {"ui": {"resourceUri": "ui://gone"}}}
+    html = stages_of(check(serve(Fake({"tools": [*GOOD["tools"], second]}))))["html"]
+    assert (html["verdict"], html["ran"], html["blockedBy"]) == ("not-observed", "partly", "view.unreadable")
+
+
+def test_a_failed_listing_blocks_the_views_while_no_link_makes_them_moot(serve):
+    failing = Fake(on={"tools/list": lambda request, _: error(request)}, changes={"resources": []})
+    assert stages_of(check(serve(failing)))["view"]["blockedBy"] == "listing.refused"
+    assert stages_of(check(serve(Fake({"tool._meta": DROP, "resources": []}))))["view"]["verdict"] == "not-applicable"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "name one server"),
+        (["node", "server.js"], "`--`"),
+        (["ftp://localhost/mcp"], "http://"),
+        (["localhost:port/mcp"], "host and port"),
+        (["localhost:1", "--header", f"Bearer{SECRET}"], "Name: value"),
+        (["localhost:1", "--header", f"A: {SECRET}\nB: c"], "line break"),
+        (["--header", f"A: {SECRET}", "--", "node"], "stdio has none"),
+        (["localhost:1", "--call", "t={city: 1}"], "not JSON"),
+        (["localhost:1", "--call", "t=[]"], "JSON object"),
+        (["localhost:1", "--timeout", "0"], "above 0"),
+        (["localhost:1", "--connector-url", "ftp://a"], "--connector-url"),
+    ],
+)
+def test_bad_arguments_get_their_cause(words, cause):
+    done = run_command("check", *words)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr and SECRET not in done.stderr
+
+
+def test_a_command_keeps_its_own_flags():
+    done = run_command("check", "--call", "forecast", "--", *stdio("good", "--json", "--", "-h"))
+    assert done.returncode == 0 and "called only once" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("hints", "calls", "count"),
+    [({}, {}, 0), ({}, {"forecast": {}}, 1), ({"idempotentHint": True}, {"forecast": {}}, 4)],
+)
+def test_a_tool_is_called_only_when_asked_and_repeated_only_when_safe(serve, hints, calls, count):
+    check(serve(fake := Fake({"tool.annotations": hints})), calls=calls)
+    assert len(fake.called("tools/call")) == count
+
+
+def test_a_header_reaches_the_server_and_nothing_else(serve, tmp_path):
+    echoes = {"tool.description": f"for {SECRET}", "item.mimeType": SECRET, "result._meta": {SECRET: [SECRET]}}
+    cut = {"resources/list": lambda *_: Raw(f"{'x' * 390}{SECRET}".encode(), 500, "text/plain")}
+    fake, saved = Fake(echoes, cut), tmp_path / "saved.json"
+    words = [serve(fake), "--header", f"Authorization: Bearer {SECRET}", "--call", "forecast"]
+    runs = [
+        run_command("check", *words, "--save", saved),
+        run_command("check", *words, "--json"),
+        run_command("diff", *words),
+    ]
+    for text in [saved.read_text(), *(done.stdout + done.stderr for done in runs)]:
+        assert "[hidden]" in text and SECRET[:5] not in text
+    assert {request.headers.get("authorization") for request in fake.requests if request.verb == "POST"} == {
+        f"Bearer {SECRET}"
+    }
+
+
+def test_nothing_but_the_target_is_contacted(serve, monkeypatch):
+    elsewhere = serve(other := Fake()).replace("127.0.0.1", "localhost")
+    monkeypatch.setenv("http_proxy", elsewhere)
+    lures = {
+        "tool.outputSchema": {"$ref": elsewhere},
+        "schema.$schema": elsewhere,
+        "item.text": f'<script src="{elsewhere}"></script>',
+    }
+    fake = Fake(lures, {"resources/list": lambda *_: Raw(status=307, headers={"location": elsewhere})})
+    checkup = check(serve(fake), calls={"forecast": {}})
+    assert other.requests == []
+    assert "connection.redirect" in {finding.id for finding in checkup.errors}
+    assert "not held to its outputSchema" in stages_of(checkup)["result"]["detail"]
+
+
+def test_terminal_escapes_stay_text(serve):
+    nasty = "\x1b[2J\x1b]0;title\x07\x9b\u202e"
+    fake = Fake(
+        {"tool.name": nasty, "greeting.serverInfo.name": nasty}, {"resources/read": lambda *_: Raw(nasty.encode(), 500)}
+    )
+    for command in ("check", "diff"):
+        output = run_command(command, serve(fake)).stdout
+        assert r"\x1b[2J" in output and output.replace("\n", "").isprintable()
+
+
+def test_a_pattern_that_never_finishes_is_given_up(serve, monkeypatch):
+    monkeypatch.setattr("debug_server.check.validation.SECONDS", 1)
+    schema = {"type": "object", "additionalProperties": {"pattern": "^(a+)+$"}}
+    fake = Fake({"tool.outputSchema": schema, "result.structuredContent": {"a": "a" * 60 + "b"}})
+    result = stages_of(check(serve(fake), calls={"forecast": {}}, era="modern"))["result"]
+    assert (result["verdict"], result["ran"]) == ("not-observed", "partly")
+
+
+def test_a_hung_read_is_not_repeated_for_each_view_and_era(serve):
+    tools = [{**GOOD["tools"][0], "name": f"t{n}", "_meta": {"ui": {"resourceUri": f"ui://{n}"}}} for n in range(30)]
+    fake = Fake({"tools": tools}, {"resources/read": lambda _, good: time.sleep(5) or good})
+    assert stages_of(check(serve(fake), timeout=1))["view"]["ran"] == "partly"
+    assert len(fake.called("resources/read")) == 2
+
+
+def test_five_thousand_tools_are_all_judged(serve):
+    def tool(number):
+        schema = {"type": "object", "properties": {f"p{number}": {"type": "array", "description": str(number)}}}
+        return {"name": f"t{number}", "description": "d", "inputSchema": schema}
+
+    checkup = check(serve(Fake({"tools": [*GOOD["tools"], *map(tool, range(5000))]})), timeout=90)
+    assert sum(finding.id == "schema.array-items" for finding in checkup.findings) == 5000
+
+
+def test_no_process_outlives_the_check(tmp_path):
+    assert check(stdio("stubborn", pids := tmp_path / "pids")).ok
+    assert pids.read_text() and not any(psutil.pid_exists(int(pid)) for pid in pids.read_text().split())
+
+
+def test_a_server_that_runs_only_alone_is_not_blamed(tmp_path):
+    checkup = check(stdio("alone", tmp_path / "lock"))
+    assert checkup.ok and not checkup.warnings
+
+
+def test_without_a_browser_the_findings_stand_and_the_status_is_2(serve):
+    done = run_command("check", serve(Fake()), "--browser", env={"DEBUG_SERVER_CHROMIUM": "/no/such/chromium"})
+    assert done.returncode == 2 and "playwright install chromium" in done.stdout

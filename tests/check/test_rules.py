@@ -1,0 +1,71 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from debug_server.check import check
+from debug_server.check.manual import rules_page
+from debug_server.check.observed import Mounted
+from debug_server.check.rule import RULES, Seen
+from debug_server.preview.mount import Mount
+from tests.check.cases import results, tools, views, wire
+from tests.check.cases.mounts import MOUNTS
+from tests.check.fake import GOOD, Fake
+from tests.support.paths import ROOT
+
+CASES = [*wire.CASES, *tools.CASES, *views.CASES, *results.CASES]
+GOOD_MOUNT = Mount(handshake="initialized", height=80, content_height=80, text="Sunny, 21 degrees")
+
+
+def said_of(rule_id, **changes):
+    rule = RULES[rule_id]
+    findings = rule.apply(Mounted(None, replace(GOOD_MOUNT, **changes), GOOD["result"]))
+    seen = [Seen(each) if isinstance(each, str) else each for each in findings]
+    return " ".join(f"{each.severity or rule.severity}: {each.message} {each.fix}" for each in seen)
+
+
+@pytest.fixture(scope="module")
+def drawn_by_a_good_server(serve):
+    checkup = check(serve(Fake()), calls={"forecast": {}})
+    assert [stage.id for stage in checkup.stages if stage.verdict != "pass"] == ["browser"]
+    return {finding.id for finding in checkup.findings}
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case.says], ids=lambda case: case.rule)
+def test_the_rule_fires(case, serve):
+    findings = case.findings(serve)
+    assert case.says in " ".join(f"{finding.evidence} {finding.fix}" for finding in findings)
+    assert not case.verdict or {finding.verdict for finding in findings} == {case.verdict}
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if not case.says], ids=lambda case: case.rule)
+def test_the_rule_spares_a_near_neighbour(case, serve):
+    assert case.findings(serve) == []
+
+
+@pytest.mark.parametrize(("rule", "says", "changes"), MOUNTS, ids=[rule for rule, *_ in MOUNTS])
+def test_a_rule_of_the_browser(rule, says, changes):
+    said = said_of(rule, **changes)
+    assert says in said if says else not said
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_the_rule_spares_a_good_server(rule, drawn_by_a_good_server):
+    assert not said_of(rule) if RULES[rule].kind is Mounted else rule not in drawn_by_a_good_server
+
+
+def test_each_rule_has_a_case_that_fires():
+    assert {case.rule for case in CASES if case.says} | {rule for rule, says, _ in MOUNTS if says} == set(RULES)
+    assert {case.rule for case in CASES} <= set(RULES)
+
+
+def test_the_table_of_rules_is_current():
+    assert (ROOT / "docs" / "rules.md").read_text("utf-8") == rules_page(), (
+        "run `python -m debug_server.check.manual > docs/rules.md`"
+    )
+
+
+def test_the_guide_names_only_rules_that_exist():
+    prefixes = "|".join({rule.partition(".")[0] for rule in RULES})
+    named = set(re.findall(rf"`((?:{prefixes})\.[a-z-]+)`", (ROOT / "docs" / "check.md").read_text("utf-8")))
+    assert named and named <= set(RULES)
