@@ -1,0 +1,39 @@
+"""What `debug-server test` holds a host to, where a variant's legality does not say it."""
+
+from enum import Flag, auto
+
+
+class Duty(Flag):
+    # A legal result is delivered, a legal view is mounted, and an error is reported. After a violation, either will do.
+    USUAL = 0
+    # The spec says MUST, so a miss fails even if the variant is not valid.
+    REQUIRED = auto()
+    # What matters happens on screen or in the model, where a test cannot look, so no verdict is better than `info`.
+    UNSEEN = auto()
+
+    # The result should arrive, though the server broke a rule.
+    DELIVER = auto()
+    # The call should not end as a success.
+    REFUSE = auto()
+    # A refusal is no fault, though the server broke no rule.
+    MAY_REFUSE = auto()
+    # The host may wait for a timeout of its own.
+    MAY_WAIT = auto()
+    # The call waits for the user to cancel it.
+    CANCEL = auto()
+
+    # No view should run.
+    DECLINE = auto()
+    # The host need not mount the view.
+    MAY_DECLINE = auto()
+    # The view may never finish its handshake, whatever the host does.
+    MAY_STALL = auto()
+    # The view tries loads, and those that its CSP does not declare must be blocked.
+    BLOCK_LOADS = auto()
+    # What becomes of the call that the view tries.
+    FORWARD_VIEW_CALL = auto()
+    REFUSE_VIEW_CALL = auto()
+
+    # A host meets the variant only if it sends a notification, or opens the listening stream.
+    ON_NOTIFICATION = auto()
+    ON_GET = auto()
