@@ -196,7 +196,7 @@ def selection(only: str | None) -> "Selection | None":
 
     if not (only and only.strip(", ")):
         return None
-    # A check is selected only by its whole id, which may look like one of a family's, as result-meta does.
+    # A check is selected only by its whole id: the pattern `meta` asks for variants, not for output-meta.
     terms = {term.strip() for term in only.lower().split(",")}
     for_variants = ",".join(terms - CHECKS.keys() - {""})
     return lambda name: name in terms if name in CHECKS or not for_variants else selects(for_variants, name)

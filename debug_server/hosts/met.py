@@ -17,10 +17,10 @@ from debug_server.verdicts.outline import Difference
 
 _CALL_WORDS = {"done": "answered", "open": "unanswered", "left": "abandoned"}
 _CHANNEL_CHECKS = {
-    "content": "result-content",
-    "structuredContent": "result-structured",
-    "_meta": "result-meta",
-    "isError": "result-is-error",
+    "content": "output-content",
+    "structuredContent": "output-structured",
+    "_meta": "output-meta",
+    "isError": "output-is-error",
 }
 _GRAVEST_LAST: tuple[Verdict, ...] = ("not-observed", "info", "pass", "fail")
 _MOST_PATHS = 5

@@ -56,13 +56,13 @@ def test_a_host_that_starts_dropping_meta_is_caught(server, browser, site, tmp_p
     assert entries["result-meta-only"]["verdict"] == "pass"
     assert "result-empty" not in entries
 
-    same = run_command(*work_through_gallery(), "--only", "result,result-meta")
+    same = run_command(*work_through_gallery(), "--only", "result,output-meta")
     assert same.returncode == 0, same.stdout
 
     broken = run_command(*work_through_gallery(DROP_META), "--json", "-")
     assert broken.returncode == 1
     report = json.loads(broken.stdout)
-    assert {"result-meta-only", "result-meta"} <= {
+    assert {"result-meta-only", "output-meta"} <= {
         each["id"] for each in report["changes"] if each["kind"] == "regressed"
     }
     assert all(result["reproduce"] for result in report["results"] if result["verdict"] == "fail")

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from debug_server.report.baseline import Baseline, compare, updated
 from debug_server.report.saved import read_saved
+from debug_server.variants import CATALOGUE
+from debug_server.verdicts import CHECKS
 from tests.report.making import SAMPLE_BASELINE, SAMPLE_REPORT, report_of, verdicts
 
 judged = st.tuples(verdicts.filter(lambda verdict: verdict != "error"), st.sampled_from(["", "hung", "rejected"]))
@@ -76,3 +78,7 @@ def test_the_files_of_format_1_open_whole():
     report, baseline = read_saved(SAMPLE_REPORT, "a report"), read_saved(SAMPLE_BASELINE, "a baseline")
     assert report.model_dump(exclude_unset=True) == json.loads(SAMPLE_REPORT.read_bytes())
     assert baseline.as_json() == updated(None, report).as_json() == json.loads(SAMPLE_BASELINE.read_bytes())
+
+
+def test_no_check_shares_its_id_with_a_variant():
+    assert CHECKS.keys() & CATALOGUE.keys() == set()
