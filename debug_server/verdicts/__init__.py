@@ -19,5 +19,5 @@ def judge(run: Run, client: str | None = None) -> Report:
     entries = entries_by_client(run)
     name = last_caller(entries) if client is None else client
     seen = Seen(entries.get(name, []), is_complete=not run.dropped)
-    about = {"run": run.name, "dropped": run.dropped}
+    about = {"run": run.name, "dropped": run.dropped, "mounts": seen.mount_count, "mountsJudged": len(seen.mounts)}
     return Report(host=name, results=[check.apply(seen) for check in CHECKS.values()], **about)  # type: ignore[arg-type]

@@ -1,14 +1,15 @@
 """How far each call of the tool got."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property, partial
 from typing import Literal
 
 from debug_server.journal.entries import Entry, Event, Traffic
 from debug_server.journal.store import Run
 from debug_server.names import VIEW_URI
 from debug_server.spec import Json
-from debug_server.verdicts.mounts import RESULT, Mount, mounts_in
+from debug_server.verdicts.mounts import Mount, MountIndex
 from debug_server.verdicts.observations import LOOKUP_EVENT, Lookup, read_event
 from debug_server.verdicts.outline import Difference
 from debug_server.verdicts.requests import calls_debug_tool, variants_of, was_answered
@@ -18,14 +19,18 @@ Stage = Literal["listed", "called", "view-read", "script-ran", "handshake", "res
 STAGES: tuple[Stage, ...] = ("listed", "called", "view-read", "script-ran", "handshake", "result-delivered")
 
 
-@dataclass(slots=True)
+@dataclass
 class Journey:
     call: Traffic
     client: str
     # The stages that were observed, each with the seq of the entry that shows it.
     reached: dict[Stage, int]
-    # The latest mount that reported for this call.
-    mount: Mount | None = field(default=None, repr=False)
+    read_mount: Callable[[], Mount | None] | None = field(default=None, repr=False)
+
+    @cached_property
+    def mount(self) -> Mount | None:
+        """The latest mount that reported for this call."""
+        return self.read_mount() if self.read_mount else None
 
     @property
     def seq(self) -> int:
@@ -96,11 +101,11 @@ def _of_client(client: str, entries: Sequence[Entry]) -> Iterator[Journey]:
                 journey.reached["view-read"] = reads[view]
             # A read that follows several calls cannot be laid to any but the last.
             waiting[view] = [journey]
-    for mount in mounts_in(entries):
-        if mount.record.call in by_seq:
-            journey = by_seq[mount.record.call]
-            journey.mount = mount
-            _note_view(journey, mount.event, bool(mount.heard(RESULT)))
+    mounts = MountIndex(entries)
+    for name, (event, heading) in mounts.latest.items():
+        if heading.call in by_seq:
+            by_seq[heading.call].read_mount = partial(mounts.read, name)
+            _note_view(by_seq[heading.call], event, heading.clues.has_result)
     yield from by_seq.values()
 
 

@@ -16,6 +16,7 @@ from debug_server.verdicts.observations import (
     REPORT_EVENT,
     Asked,
     Heard,
+    Lookup,
     Reported,
     ViewReport,
     read_event,
@@ -96,25 +97,30 @@ class Mount:
         return [field for path, sent, got in pairs if sent and got for field in compare(path, sent, got)]
 
 
-def mounts_in(entries: Sequence[Entry]) -> list[Mount]:
-    """The mounts that one client's entries tell of, each by its latest readable report."""
-    latest: dict[str, tuple[Event, Reported]] = {}
-    trials: dict[str, Json] = {}
-    reached: set[str] = set()
-    for entry in entries:
-        if isinstance(entry, Traffic):
-            if entry.name == MODEL_ONLY_TOOL:
-                reached.add(str(_at(entry.request.json(), "params", "arguments", "mount")))
-        elif entry.type == PROBE_EVENT and isinstance(payload := entry.payload.json(), dict):
-            trials[str(payload.get("mount"))] = payload
-        elif entry.type == REPORT_EVENT and (record := read_event(entry, Reported)):
-            latest.pop(record.clues.mount, None)
-            latest[record.clues.mount] = (entry, record)
-    calls = {entry.seq: entry for entry in entries if isinstance(entry, Traffic)} if latest else {}
-    return [
-        Mount(event, record, calls.get(record.call or 0), trials.get(name), name in reached)
-        for name, (event, record) in latest.items()
-    ]
+class MountIndex:
+    """The mounts that one client's entries tell of. A report is read in full only when its mount is asked for."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        # By mount, the latest report and its heading; the mount that reported last comes last.
+        self.latest: dict[str, tuple[Event, Lookup]] = {}
+        self._calls = {entry.seq: entry for entry in entries if isinstance(entry, Traffic)}
+        self._trials: dict[str, Json] = {}
+        self._reached: set[str] = set()
+        for entry in entries:
+            if isinstance(entry, Traffic):
+                if entry.name == MODEL_ONLY_TOOL:
+                    self._reached.add(str(_at(entry.request.json(), "params", "arguments", "mount")))
+            elif entry.type == PROBE_EVENT and isinstance(payload := entry.payload.json(), dict):
+                self._trials[str(payload.get("mount"))] = payload
+            elif entry.type == REPORT_EVENT and (heading := read_event(entry, Lookup)):
+                self.latest.pop(heading.clues.mount, None)
+                self.latest[heading.clues.mount] = (entry, heading)
+
+    def read(self, name: str) -> Mount | None:
+        event = self.latest[name][0]
+        if (record := read_event(event, Reported)) is None:
+            return None
+        return Mount(event, record, self._calls.get(record.call or 0), self._trials.get(name), name in self._reached)
 
 
 def _at(value: Any, *keys: str) -> Any:

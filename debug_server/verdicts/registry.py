@@ -108,12 +108,16 @@ class Check:
 
     def _weigh(self, seen: Seen) -> Finding:
         """The latest of the gravest findings, so that a good request never hides a bad one."""
-        findings = [(finding, seq) for finding, seq in self.find(seen) if finding is not None]
-        counts: Counter[str] = Counter([finding.kind for finding, _ in findings])
+        counts: Counter[str] = Counter()
+        latest: dict[str, tuple[Finding, int]] = {}
+        for found, seq in self.find(seen):
+            if found is not None:
+                counts[found.kind] += 1
+                latest[found.kind] = found, seq
         kind = next((kind for kind in _GRAVEST_FIRST if counts[kind]), None)
         if kind is None:
             return unclear(seen.why_silent(self.source) or f"Needs {self.needs}.")
-        finding, seq = next(pair for pair in reversed(findings) if pair[0].kind == kind)
+        finding, seq = latest[kind]
         is_mixed = kind == "broken" and counts["pass"]
         share = f" Broken {counts['broken']} of {counts['broken'] + counts['pass']} times." if is_mixed else ""
         return finding._replace(evidence=finding.evidence + share, seq=finding.seq or seq)
@@ -135,7 +139,7 @@ class Group(Generic[Subject]):
     ) -> Callable[[Callable[[Subject], Finding | None]], None]:
         def register(examine: Callable[[Subject], Finding | None]) -> None:
             def find(seen: Seen) -> Iterable[tuple[Finding | None, int]]:
-                return [(examine(subject), seq) for subject, seq in self.subjects(seen)]
+                return ((examine(subject), seq) for subject, seq in self.subjects(seen))
 
             if check_id in CHECKS:
                 raise ValueError(f"two checks are named {check_id}")
@@ -150,7 +154,7 @@ def of_client(group: str) -> Group[Seen]:
 
 def of_each_request(group: str, method: str | None = None) -> Group[Request]:
     def subjects(seen: Seen) -> Iterable[tuple[Request, int]]:
-        return [(request, request.entry.seq) for request in (seen.sent(method) if method else seen.requests)]
+        return ((request, request.entry.seq) for request in (seen.sent(method) if method else seen.requests))
 
     return Group(group, "wire", subjects)
 

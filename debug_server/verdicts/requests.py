@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import orjson
 
@@ -13,6 +13,8 @@ from debug_server.variants import CATALOGUE, Variant
 from debug_server.variants.context import member
 
 _SSE_DATA = re.compile(rb"^data: ?(.*)$", re.MULTILINE)
+# Most requests of a client have the same headers.
+_headers = lru_cache(maxsize=256)(header_fields)
 
 
 class Request:
@@ -21,9 +23,10 @@ class Request:
         self.label = entry.method or entry.verb or "A message"
         self.is_modern = entry.era == "modern"
         self.is_post = entry.verb == "POST"
-        self.headers = header_fields(entry.request_headers)
-        self.body = entry.request.json()
-        self.message: Json = self.body if isinstance(self.body, dict) else {}
+        self.headers = _headers(entry.request_headers)
+        body = entry.request.json()
+        self.is_batch = isinstance(body, list)
+        self.message: Json = body if isinstance(body, dict) else {}
         self.params = member(self.message, "params")
         self.meta = member(self.params, "_meta")
 

@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from debug_server.journal.entries import Entry, Event, Traffic, header_fields
 from debug_server.journal.store import Run
 from debug_server.report.model import Source
-from debug_server.verdicts.mounts import mounts_in
+from debug_server.verdicts.mounts import MountIndex
 from debug_server.verdicts.observations import LOOKUP_EVENT, MODEL_EVENT, ModelReport, read_event
 from debug_server.verdicts.requests import Request
 
 UNNAMED = "unnamed client"
+# Judging holds up the server, and each view's report asks for it.
+MOST_MOUNTS = 100
 
 
 def entries_by_client(run: Run) -> dict[str, list[Entry]]:
@@ -64,7 +66,9 @@ class Seen:
         self.is_complete = is_complete
         self.requests = [Request(entry) for entry in entries if isinstance(entry, Traffic)]
         self.events = [entry for entry in entries if isinstance(entry, Event)]
-        self.mounts = mounts_in(entries)
+        index = MountIndex(entries)
+        self.mount_count = len(index.latest)
+        self.mounts = [mount for name in list(index.latest)[-MOST_MOUNTS:] if (mount := index.read(name))]
         self.fair_mounts = [mount for mount in self.mounts if not mount.misbehaves]
         reports = ((read_event(event, ModelReport), event.seq) for event in self.events if event.type == MODEL_EVENT)
         self.model_reports = [(report, seq) for report, seq in reports if report is not None]

@@ -122,8 +122,8 @@ def view_read(seen: Seen) -> Finding | None:
     "resource-caching", "Whether it reads the view for each mount", "fact", apps_clause("behavior"), needs="two mounts"
 )
 def view_caching(seen: Seen) -> Finding | None:
-    if len(seen.mounts) < 2 or not seen.is_complete:
+    if seen.mount_count < 2 or not seen.is_complete:
         return None
     reads = len(_view_reads(seen))
-    habit = "so it caches views" if reads < len(seen.mounts) else "so no cache shows"
-    return fact(f"Mounts: {len(seen.mounts)}; reads of a view: {reads}; {habit}.")
+    habit = "so it caches views" if reads < seen.mount_count else "so no cache shows"
+    return fact(f"Mounts: {seen.mount_count}; reads of a view: {reads}; {habit}.")

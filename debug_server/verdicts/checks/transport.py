@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64encode
+from functools import lru_cache
 
 from debug_server.spec import HEADER_MISMATCH, LEGACY_VERSION, VERSION_KEY, core_clause
 from debug_server.verdicts.registry import (
@@ -28,6 +29,7 @@ _NO_SESSIONS = inapplicable("Only the legacy era on HTTP has sessions.")
 _META_KEY = re.compile(
     r"(?:(?:{0}\.)*{0}/)?(?:[^\W_](?:[\w.-]*[^\W_])?)?".format(r"[a-zA-Z][a-zA-Z0-9-]*+(?<!-)"), re.A
 )
+_is_meta_key = lru_cache(maxsize=256)(_META_KEY.fullmatch)
 
 
 @each_request("header-accept", "Accepts both JSON and event streams", "must", core_clause(f"{HTTP}#sending-messages"))
@@ -180,7 +182,7 @@ def envelope(request: Request) -> Finding | None:
     # The body of a request that is over the limit is never read, and masking can break a body's syntax.
     if entry.verb not in ("POST", "") or not entry.request.is_whole or entry.request.masked or entry.status == 413:
         return None
-    if isinstance(request.body, list):
+    if request.is_batch:
         return (
             None if entry.version == "2025-03-26" else broken(f"It sent a batch, which {entry.version} does not have.")
         )
@@ -225,6 +227,6 @@ def request_ids(seen: Seen) -> Finding | None:
 )
 def meta_keys(request: Request) -> Finding | None:
     for key in request.meta:
-        if not _META_KEY.fullmatch(key):
+        if not _is_meta_key(key):
             return broken(f"On {request.label}, {quote(key)} is not a valid _meta key.")
     return held("Each _meta key is valid.") if request.meta else None
