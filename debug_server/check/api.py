@@ -83,8 +83,8 @@ def known_good() -> Snapshot:
     command = (sys.executable, "-P", "-m", "debug_server", "--stdio")
     target = Target(command=command, timeout=_KNOWN_GOOD_TIMEOUT, environment=environment)
     with ThreadPoolExecutor() as pool:
-        # A thread of its own, since the caller may already be in an event loop.
-        checking = pool.submit(check, target, calls={DEBUG_TOOL: {}})
+        # A thread of its own, since the caller may be in an event loop. The modern era needs only one process.
+        checking = pool.submit(check, target, calls={DEBUG_TOOL: {}}, era="modern")
         return _snapshot(checking.result())
 
 

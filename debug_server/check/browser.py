@@ -21,7 +21,7 @@ async def mount_views(survey: Survey, folder: Path | None) -> None:
         call.tool.link.uri: call
         for visit in reversed(survey.open_visits)
         for call in reversed(visit.calls)
-        if call.tool.link and call.tool.link.is_read_by_hosts and call.exchange.result and not call.wants_input
+        if call.tool.link and call.tool.link.is_read_by_hosts and call.is_finished
     }
     for number, uri in enumerate(sorted(views, key=lambda uri: uri not in results)[:MAX_MOUNTS], 1):
         call = results.get(uri)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from debug_server.check.links import find_link
 from debug_server.check.snapshot import FAILED, Contract, Snapshot
-from debug_server.check.values import ABSENT, dig, kind_of, shown
-from debug_server.spec import Era
+from debug_server.check.values import ABSENT, dig, kind_of, object_at, shown
+from debug_server.spec import Era, Json
 
 Path = tuple[str | int, ...]
 
@@ -72,6 +73,7 @@ def _contract_changes(first: Contract, second: Contract, same_era: bool) -> Iter
         side.server if same_era else {"capabilities": side.server.get("capabilities")} for side in (first, second)
     ]
     yield from compare("Capabilities", "", *servers)
+    moves = _moved_views(first, second)
     for section, part, note in (
         ("Descriptor", "tools", ""),
         ("Descriptor", "without_apps", " (without Apps)"),
@@ -85,12 +87,38 @@ def _contract_changes(first: Contract, second: Contract, same_era: bool) -> Iter
                     section, "", f"{part}/list", *("fails" if side is None else "answers" for side in (before, after))
                 )
             continue
-        for name in before | after:
-            absent = "as with Apps" if part == "without_apps" else ABSENT
-            yield from compare(section, name + note, before.get(name, absent), after.get(name, absent))
+        absent = "as with Apps" if part == "without_apps" else ABSENT
+        for old, new in _partners(before, after, moves if section == "View read" else {}):
+            subject = (old if old == new else f"{old} → {new}") + note
+            changes = compare(section, subject, before.get(old, absent), after.get(new, absent))
+            # A view's new URI has shown already, as a change of the link.
+            yield from (each for each in changes if old == new or (each.before, each.after) != (shown(old), shown(new)))
     for name in first.results:
         if name in second.results:
             yield from compare("Result shape", name, *(shape_of(side.results[name]) for side in (first, second)))
+
+
+def _moved_views(first: Contract, second: Contract) -> dict[str, str]:
+    """The new URI of each view that moved, as a versioned one does at each deploy."""
+    moves = {}
+    for name, tool in (first.tools or {}).items():
+        old, new = (find_link(object_at(each)) for each in (tool, dig(second.tools, name)))
+        if old and new and old.uri not in second.views and new.uri not in first.views:
+            moves[old.uri] = new.uri
+    if len(first.views) == len(second.views) == 1:
+        return dict(zip(first.views, second.views, strict=True))
+    return moves
+
+
+def _partners(before: Json, after: Json, moves: dict[str, str]) -> list[tuple[str, str]]:
+    """Each name on one side with the name that it has on the other."""
+    moved = {
+        old: new
+        for old, new in moves.items()
+        if old in before and old not in after and new in after and new not in before
+    }
+    arrived = set(moved.values())
+    return [(name, moved.get(name, name)) for name in before | after if name not in arrived]
 
 
 class _Kind(str):

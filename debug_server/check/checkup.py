@@ -34,12 +34,13 @@ class Checkup:
             judge(survey), key=lambda each: (order.index(each.stage), SEVERITIES.index(each.severity), each.rule.id)
         )
         findings = [_result(survey, finding) for finding in judged]
+        snapshot = take_snapshot(survey, findings)
         stages = describe_stages(survey, judged)
         for result in stages:
             result.evidence = survey.target.redact(result.evidence)
         return cls(
             Report(host=survey.target.label, results=findings + stages),
-            take_snapshot(survey, findings),
+            snapshot,
             survey.lacks_browser,
         )
 

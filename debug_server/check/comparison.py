@@ -101,9 +101,7 @@ def compare_with_known_good(theirs: Snapshot, ours: Snapshot) -> Comparison:
     """The differences that matter to a host are those that a rule objects to, and does not in known-good."""
     in_ours = {finding.id for finding in ours.findings}
     results = [
-        _beside_ours(finding, theirs, ours)
-        for finding in theirs.findings
-        if finding.id not in in_ours and _matters(finding)
+        _beside_ours(finding, ours) for finding in theirs.findings if finding.id not in in_ours and _matters(finding)
     ]
     results.sort(key=lambda result: SECTIONS.index(result.group))
     if not any(contract.results for contract in theirs.eras.values()):
@@ -121,17 +119,12 @@ def _matters(finding: Result) -> bool:
     return finding.verdict != "info" or finding.id in _NOTES_THAT_MATTER
 
 
-def _beside_ours(finding: Result, theirs: Snapshot, ours: Snapshot) -> Result:
+def _beside_ours(finding: Result, ours: Snapshot) -> Result:
     field = RULES[finding.id].field if finding.id in RULES else ""
     root, _, path = field.partition(".")
     steps = [int(step) if step.isdecimal() else step for step in path.split(".")]
-    era = next((era for era in theirs.eras if era in finding.outcome.get("eras", "")), next(iter(theirs.eras)))
-    good = dig(_exemplar(ours.eras[era], root), *steps) if field else ABSENT
-    if good is ABSENT:
-        expected = finding.expected
-    else:
-        # Our own data would only distract; its type is what a host depends on.
-        expected = f"{KNOWN_GOOD} has {described(good) if isinstance(good, str) else kind_of(good)}. {finding.expected}"
+    good = dig(_exemplar(ours.eras["modern"], root), *steps) if field else ABSENT
+    expected = finding.expected if good is ABSENT else f"{KNOWN_GOOD} has {_outline(good, root)}. {finding.expected}"
     return finding.model_copy(
         update={
             "id": path.replace(".0", "[0]") or finding.id,
@@ -147,6 +140,15 @@ def _beside_ours(finding: Result, theirs: Snapshot, ours: Snapshot) -> Result:
             },
         }
     )
+
+
+def _outline(value: Any, root: str) -> str:
+    """Our sample data would only distract; its type is what a host depends on."""
+    if isinstance(value, str):
+        return described(value)
+    if root == "result" or not isinstance(value, dict | list):
+        return kind_of(value)
+    return f"an object with {some(value) or 'no keys'}" if isinstance(value, dict) else counted(len(value), "item")
 
 
 def _exemplar(contract: Contract, root: str) -> Any:

@@ -71,8 +71,8 @@ def _subjects(survey: Survey) -> Iterator[tuple[Visit | None, Any]]:
                 yield visit, view.document
         for call in visit.calls:
             yield visit, call
-            if call.exchange.result is not None and not call.wants_input:
-                yield visit, Output(call, call.exchange.result)
+            if call.is_finished:
+                yield visit, Output(call, call.exchange.result or {})
     yield from ((None, mounted) for mounted in survey.mounts)
 
 

@@ -250,6 +250,10 @@ class Call:
         return self.rounds[-1]
 
     @property
+    def is_finished(self) -> bool:
+        return self.exchange.result is not None and not self.wants_input
+
+    @property
     def wants_input(self) -> bool:
         return self.visit.era == "modern" and dig(self.exchange.result, "resultType") == "input_required"
 

@@ -74,7 +74,7 @@ class Page:
 
 @lru_cache(maxsize=4)
 def read_page(html: str) -> Page:
-    if html.count("<") > MAX_TAGS and sum(1 for _ in re.finditer(r"<[a-zA-Z][a-zA-Z0-9-]*[\s>/]", html)) > MAX_TAGS:
+    if html.count("<") > MAX_TAGS and len(re.findall("<[a-zA-Z]", html)) > MAX_TAGS:
         return Page()
     page = Page(is_parsed=True)
     scripts: list[str] = []

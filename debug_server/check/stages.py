@@ -61,7 +61,9 @@ def describe_stages(survey: Survey, findings: list[Finding]) -> list[Result]:
 def _describe(survey: Survey, stage: Stage, covered: _Covered, findings: list[Finding]) -> Result:
     own = Counter(finding.severity for finding in findings if finding.stage == stage)
     was_asked = {"browser": survey.wants_browser, "result": bool(survey.wanted_calls)}.get(stage, True)
-    is_short = covered.seen < covered.of or not covered.seen
+    # A list that broke off may have held more tools, and so more views.
+    lacks_tools = stage in ("listing", "link", *_VIEW_STAGES) and not survey.has_whole_listing
+    is_short = covered.seen < covered.of or not covered.seen or lacks_tools
     blocker = _blocker(survey, stage, findings) if is_short else None
     flag = "" if was_asked else _FLAGS[stage]
     gaps = survey.gaps.get(stage, [])
@@ -112,7 +114,10 @@ def _coverage(survey: Survey) -> dict[Stage, _Covered]:
     documents = [view.document for view in views.values() if view.html.strip()]
     pages = [document for document in documents if document.page.is_parsed]
     whole = [document for document in pages if whole_code(document) is not None]
-    called = {call.subject for visit in survey.visits for call in visit.calls}
+    calls = [call for visit in survey.visits for call in visit.calls]
+    called = {call.subject for call in calls if call.is_finished}
+    for name in dict.fromkeys(call.subject for call in calls if call.subject not in called):
+        survey.leave_out("result", f"{name} gave no result to check")
     if any(document.is_html and not document.page.is_parsed for document in documents):
         survey.leave_out("html", f"a document of over {MAX_TAGS:,} tags was not parsed")
     if len(whole) < len(pages):

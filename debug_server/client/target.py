@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
@@ -18,6 +19,7 @@ HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
 # A shorter value is hidden only where it stands alone, or it would blot out parts of ordinary words.
 _DISTINCTIVE_LENGTH = 8
+_SECRET_NAME = re.compile("key|token|secret|auth|pass|sig", re.IGNORECASE)
 
 
 class TargetError(ValueError):
@@ -90,8 +92,9 @@ class Target:
     def _secrets(self) -> re.Pattern[str] | None:
         secrets = {part for value in self.headers.values() for part in _secret_parts(value)}
         for name, _, value in (pair.partition("=") for pair in urlsplit(self.url).query.split("&")):
-            if re.search("key|token|secret|auth|pass|sig", name, re.IGNORECASE):
+            if _SECRET_NAME.search(name):
                 secrets |= {value, unquote(value)}
+        secrets |= {part for value in _secret_arguments(self.command) for part in _secret_parts(value)}
         spellings = {form for secret in secrets if secret for form in _spellings(secret)}
         patterns = [_pattern(form) for form in sorted(spellings, key=len, reverse=True)]
         return re.compile("|".join(patterns), re.IGNORECASE) if patterns else None
@@ -122,6 +125,16 @@ def is_loopback(host: str) -> bool:
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
     return address.is_loopback or address.is_unspecified
+
+
+def _secret_arguments(command: Sequence[str]) -> Iterable[str]:
+    """The values in `--api-key VALUE`, `--token=VALUE` and `Authorization: VALUE`."""
+    for previous, word in pairwise(command):
+        named = re.fullmatch(r"([\w-]+)(?:=|: )(.+)", word)
+        if named and _SECRET_NAME.search(named[1]):
+            yield named[2]
+        elif re.fullmatch(r"-[\w-]+", previous) and _SECRET_NAME.search(previous) and not word.startswith("-"):
+            yield word
 
 
 def _secret_parts(value: str) -> Iterable[str]:

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from debug_server.check import check
-from tests.check.cases import stdio
+from tests.check.cases import stdio, with_result
 from tests.check.fake import DROP, GOOD, URI, Fake, Raw, error
 from tests.support.server import free_port, run_command
 
@@ -190,3 +190,11 @@ def test_a_server_that_runs_only_alone_is_not_blamed(tmp_path):
 def test_without_a_browser_the_findings_stand_and_the_status_is_2(serve):
     done = run_command("check", serve(Fake()), "--browser", env={"DEBUG_SERVER_CHROMIUM": "/no/such/chromium"})
     assert done.returncode == 2 and "playwright install chromium" in done.stdout
+
+
+def test_nothing_passes_for_a_result_that_never_came_or_a_list_that_broke_off(serve):
+    refusing = Fake(on={"tools/call": lambda request, _: error(request)})
+    assert stages_of(check(serve(refusing), calls={"forecast": {}}))["result"]["ran"] == "no"
+    looping = Fake(on={"tools/list": with_result(nextCursor="again")})
+    view = stages_of(check(serve(looping)))["view"]
+    assert (view["verdict"], view["ran"], view["blockedBy"]) == ("not-observed", "partly", "listing.cursor-loop")

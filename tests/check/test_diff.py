@@ -133,3 +133,9 @@ def test_a_format_1_snapshot_opens_whole(checked):
 def test_what_cannot_be_compared_exits_with_2(words, cause):
     done = run_command("diff", *(str(word).replace("{port}", str(free_port())) for word in words))
     assert done.returncode == 2 and cause in done.stderr
+
+
+def test_a_view_with_a_new_uri_is_compared_with_its_predecessor(server):
+    before, after = (check(f"{server.new_run()}{path}/mcp") for path in ("", "/variant/view-wrong-mime"))
+    paths = {path for _, path, _ in listed(diff(before, after))}
+    assert "contents[0].mimeType" in paths and not paths & {"removed", "contents[0].uri"}

@@ -44,3 +44,20 @@ def test_one_cookie_of_several_is_hidden():
 
 def test_a_short_value_is_hidden_only_where_it_stands_alone():
     assert Target.at("localhost", {"X-Env": "dev"}).redact("device, dev.") == "device, [hidden]."
+
+
+def test_keys_in_a_command_are_not_shown():
+    command = [
+        "serve",
+        "--api-key",
+        "first",
+        "--token=second",
+        "--header",
+        "Authorization: Bearer third",
+        "--port",
+        "80",
+    ]
+    assert (
+        Target.at(command).label
+        == "serve --api-key [hidden] --token=[hidden] --header 'Authorization: [hidden]' --port 80"
+    )

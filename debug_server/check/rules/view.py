@@ -52,7 +52,8 @@ def unreadable(view: View) -> Findings:
     if near := [uri for uri in listed if _what_differs(view.uri, uri)] or nearest(view.uri, listed):
         how = _what_differs(view.uri, near[0])
         said += f"; the server lists {near[0]}" + (f", which differs only in {how}" if how else "")
-        yield Seen(said, f"Make the link and the resource's URI the same, character for character: {near[0]}")
+        otherwise = "" if how else " If that is another view, register this one."
+        yield Seen(said, f"Link {near[0]}, character for character.{otherwise}")
     else:
         yield said
 
