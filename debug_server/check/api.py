@@ -1,7 +1,6 @@
 """`check` and `diff`, for Python callers and for the commands."""
 
 import asyncio
-import os
 import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypedDict, Unpack
 
+from debug_server.check.bounded import own_environment
 from debug_server.check.checkup import Checkup
 from debug_server.check.comparison import Comparison, compare, compare_with_known_good
 from debug_server.check.observed import MAX_DEPTH, Survey
@@ -78,10 +78,8 @@ def diff(first: Checkup | Snapshot | Path, second: Checkup | Snapshot | Path | N
 @cache
 def known_good() -> Snapshot:
     """What this package's own server answers now, in a process of its own and with none of the user's settings."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("DEBUG_", "PORT"))}
-    environment["PYTHONPATH"] = os.pathsep.join(sys.path)
     command = (sys.executable, "-P", "-m", "debug_server", "--stdio")
-    target = Target(command=command, timeout=_KNOWN_GOOD_TIMEOUT, environment=environment)
+    target = Target(command=command, timeout=_KNOWN_GOOD_TIMEOUT, environment=own_environment())
     with ThreadPoolExecutor() as pool:
         # A thread of its own, since the caller may be in an event loop. The modern era needs only one process.
         checking = pool.submit(check, target, calls={DEBUG_TOOL: {}}, era="modern")

@@ -11,12 +11,15 @@ from typing import Any, Literal, NamedTuple
 import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from debug_server.check.bounded import within_time
 from debug_server.check.values import object_at
 
 Kind = Literal["script", "style", "image", "font", "media", "frame", "object", "connect", "base"]
 
 # The parser's time grows with the square of the nesting, which only the number of tags bounds.
 MAX_TAGS = 50_000
+# It also grows with the square of one tag's attributes, so a longer document is parsed against the clock.
+_LONG_DOCUMENT = 1_000_000
 
 _SOURCES: dict[str, list[tuple[str, Kind]]] = {
     "img": [("src", "image"), ("srcset", "image")],
@@ -76,6 +79,10 @@ class Page:
 def read_page(html: str) -> Page:
     if html.count("<") > MAX_TAGS and len(re.findall("<[a-zA-Z]", html)) > MAX_TAGS:
         return Page()
+    return _parse(html) if len(html) < _LONG_DOCUMENT else within_time(_parse, html) or Page()
+
+
+def _parse(html: str) -> Page:
     page = Page(is_parsed=True)
     scripts: list[str] = []
     mapped: dict[str, Any] = {}

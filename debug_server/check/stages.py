@@ -119,7 +119,7 @@ def _coverage(survey: Survey) -> dict[Stage, _Covered]:
     for name in dict.fromkeys(call.subject for call in calls if call.subject not in called):
         survey.leave_out("result", f"{name} gave no result to check")
     if any(document.is_html and not document.page.is_parsed for document in documents):
-        survey.leave_out("html", f"a document of over {MAX_TAGS:,} tags was not parsed")
+        survey.leave_out("html", f"a document was not parsed: it has over {MAX_TAGS:,} tags, or took too long")
     if len(whole) < len(pages):
         survey.leave_out("bridge", "code outside the document is not fetched")
     greeted = any(visit.hello.response for visit in survey.visits)

@@ -1,8 +1,6 @@
 """Validates a value against a server's schema, in bounded time."""
 
 import json
-import subprocess
-import sys
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -10,7 +8,8 @@ from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 from referencing import Registry
 
-SECONDS = 10
+from debug_server.check.bounded import within_time
+
 # Each of these can take exponential or quadratic time, and a regular expression cannot be interrupted.
 _UNBOUNDED = ('"pattern', 'Ref"', '"$ref"', '"uniqueItems"', '"unevaluated')
 
@@ -22,18 +21,12 @@ class NotValidated(Exception):
 def mismatch(schema: dict[str, Any], value: Any) -> str:
     """Where and how the value breaks the schema; empty if it conforms."""
     schema_text = json.dumps(schema)
-    if any(keyword in schema_text for keyword in _UNBOUNDED):
-        try:
-            job = json.dumps([schema, value]).encode()
-            child = subprocess.run([sys.executable, "-P", __file__], input=job, capture_output=True, timeout=SECONDS)
-        except subprocess.TimeoutExpired:
-            raise NotValidated(f"validation took more than {SECONDS} s") from None
-        answered, text = json.loads(child.stdout or '[false, "validation crashed"]')
-    else:
-        answered, text = _validate(schema, value)
+    is_risky = any(keyword in schema_text for keyword in _UNBOUNDED)
+    outcome = within_time(_validate, schema, value) if is_risky else _validate(schema, value)
+    answered, text = outcome or (False, "validation took too long")
     if not answered:
         raise NotValidated(text)
-    return str(text)
+    return text
 
 
 def _validate(schema: dict[str, Any], value: Any) -> tuple[bool, str]:
@@ -46,7 +39,3 @@ def _validate(schema: dict[str, Any], value: Any) -> tuple[bool, str]:
     if error is None:
         return True, ""
     return True, f"at {error.json_path}, {error.message[:200]}{'…' * (len(error.message) > 200)}"
-
-
-if __name__ == "__main__":
-    print(json.dumps(_validate(*json.load(sys.stdin))))
