@@ -58,7 +58,7 @@ async def check_async(server: Server, **options: Unpack[Options]) -> Checkup:
         from debug_server.check.browser import mount_views
 
         await mount_views(survey, options.get("screenshots"))
-    return Checkup.of(survey)
+    return await asyncio.to_thread(Checkup.of, survey)
 
 
 def check(server: Server, **options: Unpack[Options]) -> Checkup:

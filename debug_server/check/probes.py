@@ -15,21 +15,23 @@ async def probe_endpoint(visit: Visit, connection: Connection, first: bool) -> N
     transport = connection.transport
     if not isinstance(transport, HttpTransport):
         return
+    # A server may hold back the headers of an idle stream, so the wait is short, and scaled to its pace.
+    patience = min(_PROBE_SECONDS + 10 * visit.hello.seconds, connection.target.timeout)
     if visit.era == "legacy":
-        visit.probes["get"] = await transport.probe("GET", {**connection.headers, "accept": SSE_TYPE}, _PROBE_SECONDS)
+        visit.probes["get"] = await transport.probe("GET", {**connection.headers, "accept": SSE_TYPE}, patience)
     names = ["content-type", *connection.headers, *(["mcp-method", "mcp-name"] if visit.era == "modern" else [])]
     asking = {"access-control-request-method": "POST", "access-control-request-headers": ",".join(names)}
-    visit.probes["preflight"] = await transport.probe("OPTIONS", {"origin": LOCAL_ORIGIN, **asking}, _PROBE_SECONDS)
+    visit.probes["preflight"] = await transport.probe("OPTIONS", {"origin": LOCAL_ORIGIN, **asking}, patience)
     visit.probes["preflight"].request = {"headers": names}
     if not first:
         return
     method = "ping" if visit.era == "legacy" else "server/discover"
     usual = connection.headers
     connection.headers = {**usual, "origin": LOCAL_ORIGIN}
-    visit.probes["local-origin"] = await connection.request(method, timeout=_PROBE_SECONDS)
+    visit.probes["local-origin"] = await connection.request(method, timeout=patience)
     if connection.target.is_local:
         connection.headers = {**usual, "origin": FOREIGN_ORIGIN}
-        visit.probes["foreign-origin"] = await connection.request(method, timeout=_PROBE_SECONDS)
+        visit.probes["foreign-origin"] = await connection.request(method, timeout=patience)
     connection.headers = usual
 
 

@@ -91,7 +91,7 @@ class _Surveyor:
                 await asyncio.wait([tasks[1]], timeout=_DISCOVER_GRACE_SECONDS + own[0].hello.seconds)
                 if tasks[1].cancel():
                     own[1].handshake = [Exchange({"method": "server/discover"}, failure="timeout", detail="no answer")]
-        if any(visit.is_open for visit in own) and any(visit.hello.failure == "cut" for visit in own):
+        if 0 < sum(visit.hello.failure == "cut" for visit in own) < len(own):
             # The copies may have fought over a port or a lock, so each visit gets the machine to itself instead.
             await self._closers.aclose()
             for visit in own:

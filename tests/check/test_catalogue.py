@@ -138,7 +138,7 @@ ONLY_WARNED = {"view-no-doctype", "tool-list-changed", "tool-app-only-unlisted",
 
 def checking(server, variant, **options):
     # A call that never ends is cut short; any other gets all the time that a busy machine needs.
-    timeout = 2 if RULE_OF.get(variant.id) == "connection.timeout" else 60
+    timeout = 4 if RULE_OF.get(variant.id) == "connection.timeout" else 60
     url = server.new_run() + variant.path
     return check_async(url, calls={variant.tool: variant.arguments}, timeout=timeout, **options)
 

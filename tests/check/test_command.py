@@ -163,8 +163,8 @@ def test_a_pattern_that_never_finishes_is_given_up(serve, monkeypatch):
 
 def test_a_hung_read_is_not_repeated_for_each_view_and_era(serve):
     tools = [{**GOOD["tools"][0], "name": f"t{n}", "_meta": {"ui": {"resourceUri": f"ui://{n}"}}} for n in range(30)]
-    fake = Fake({"tools": tools}, {"resources/read": lambda _, good: time.sleep(5) or good})
-    assert stages_of(check(serve(fake), timeout=1))["view"]["ran"] == "partly"
+    fake = Fake({"tools": tools}, {"resources/read": lambda _, good: time.sleep(9) or good})
+    assert stages_of(check(serve(fake), timeout=2))["view"]["ran"] == "partly"
     assert len(fake.called("resources/read")) == 2
 
 
