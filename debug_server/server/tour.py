@@ -17,7 +17,7 @@ from debug_server.variants.context import member
 from debug_server.variants.points import RESULT
 from debug_server.variants.steps import CannotHonour, RpcError
 from debug_server.verdicts import judge
-from debug_server.verdicts.observations import MODEL_EVENT
+from debug_server.verdicts.observations import MODEL_EVENT, TOUR_SEEDS
 from debug_server.verdicts.requests import variants_of, was_answered
 from debug_server.verdicts.seen import client_of
 
@@ -29,9 +29,8 @@ _STEPS: dict[str, tuple[Json, tuple[str, ...]]] = {
     "image": (_ALONE | {"contentType": "image"}, ("image",)),
     "error": (_ALONE | {"simulateError": True}, ("text",)),
 }
-_FIRST_SEED = 7_000_000
 _SEEDS_PER_ROUND = 10
-_LAST_ROUND = 9_999
+_LAST_ROUND = len(TOUR_SEEDS) // _SEEDS_PER_ROUND - 1
 _APP_ONLY = re.compile(f"{REFRESH_TOOL}|{LOG_TOOL}")
 
 REPORT_PARAMETERS = {
@@ -45,7 +44,7 @@ REPORT_PARAMETERS = {
 
 def instructions(round_number: int) -> str:
     """Names no marker, and no tool that the model should not know of."""
-    first = _FIRST_SEED + round_number * _SEEDS_PER_ROUND
+    first = TOUR_SEEDS.start + round_number * _SEEDS_PER_ROUND
     calls = "\n".join(
         f"{index + 1}. {orjson.dumps({'seed': first + index} | arguments).decode()}"
         for index, (arguments, _) in enumerate(_STEPS.values())
@@ -110,7 +109,7 @@ def _latest_round(call: Call) -> tuple[int, dict[str, Sent]]:
         if not was_answered(sent.entry) or sent.entry.problem == "refused":
             continue
         given = read_arguments(sent.arguments, call.service.limits, sent.arguments)
-        round_number, index = divmod(given["seed"] - _FIRST_SEED, _SEEDS_PER_ROUND)
+        round_number, index = divmod(given["seed"] - TOUR_SEEDS.start, _SEEDS_PER_ROUND)
         if not (0 <= round_number <= _LAST_ROUND and index < len(names) and latest in (None, round_number)):
             continue
         as_given = given == read_arguments(_STEPS[names[index]][0] | {"seed": given["seed"]}, call.service.limits)

@@ -13,7 +13,7 @@ from debug_server.settings import SettingError, Settings
 from debug_server.spec import INTERNAL_ERROR
 from debug_server.variants import Variant
 from debug_server.variants.steps import RpcError
-from debug_server.verdicts.observations import PROBE_CONTENTS, PROBE_VALUE
+from debug_server.verdicts.observations import PROBE_CONTENTS, PROBE_VALUE, TOUR_SEEDS
 
 
 def render_view(settings: Settings, endpoint: Endpoint, variant: Variant | None, **config: Any) -> str:
@@ -39,6 +39,7 @@ def render_view(settings: Settings, endpoint: Endpoint, variant: Variant | None,
             "paths": PROBE_PATHS,
             "sample": PROBE_VALUE,
             "sampleUri": PROBE_CONTENTS["uri"],
+            "tourSeeds": [TOUR_SEEDS.start, TOUR_SEEDS.stop],
             # A gallery does not list it, and the refusal of an unlisted tool proves nothing.
             "modelOnlyTool": None if endpoint.gallery else MODEL_ONLY_TOOL,
         },

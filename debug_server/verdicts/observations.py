@@ -29,6 +29,9 @@ PROBE_CONTENTS: Json = {
     "_meta": PROBE_RESULT["_meta"],
 }
 
+# Each round of the tour takes ten of these.
+TOUR_SEEDS = range(7_000_000, 7_100_000)
+
 # How long a host may take over something that needs no person.
 PATIENCE_SECONDS = 4
 

@@ -15,7 +15,7 @@ const TONES = {
 };
 const STATES = {
   waiting: "The checks start after the handshake.",
-  off: "Probes are off. Running the checks makes three tool calls and a few reads.",
+  off: "Probes are off, by --no-probes or for the tour. Running the checks makes three tool calls and a few reads.",
   pending: "Checking… The host may ask you to approve the view's tool calls.",
   sent: "A link, a message, a download and full screen are checked when you send one from Requests.",
   refused: "The server cannot judge what this view saw, but Copy report has it. The host passes on no tool call:",

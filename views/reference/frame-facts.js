@@ -60,7 +60,9 @@ export async function settledSize(host, observer) {
   // A host may put off layout while its tab is hidden.
   while (!document.hidden && performance.now() < began + 2 * PATIENCE_MS) {
     const container = isObject(host.context.containerDimensions) ? host.context.containerDimensions : {};
-    const { height: asked, ms = 0 } = observer.lastSize ?? {};
+    // In the other modes the host decides the height, whether or not it says so.
+    const isInline = !["fullscreen", "pip"].includes(host.context.displayMode);
+    const { height: asked, ms = began } = (isInline && observer.lastSize) || {};
     const height = container.height ?? (asked && Math.min(asked, container.maxHeight || Infinity));
     const isSettled = fits(height, innerHeight) && fits(container.width, innerWidth);
     if (isSettled || performance.now() > ms + PATIENCE_MS) {

@@ -5,6 +5,7 @@ import { frameFacts, PATIENCE_MS, pause, settledSize } from "./frame-facts.js";
 import { INPUT, Observer, PROBE_KEY, RESULT } from "./observer.js";
 
 const BATCH_MS = 250;
+const INPUT_MS = 2000;
 const OVERDUE_MS = 6000;
 const TEARDOWN_MS = 700;
 const MOST_REPORTS = 20;
@@ -58,7 +59,9 @@ export class Reporter {
     this.refusals.call = mayCall ? "" : "It does not declare serverTools.";
     this.#show("pending");
     await pause(BATCH_MS);
+    if (!this.observer.first.has(INPUT)) await pause(INPUT_MS);
     this.#lookUp();
+    if (!onClick && this.#isStepOfTour()) return this.#show("off");
     await Promise.all([probes && this.#probe(), probes && mayCall && this.#probeCalls()]);
     this.#mayReport = !this.refusals.call;
     this.#remindWhenOverdue();
@@ -75,6 +78,13 @@ export class Reporter {
   report() {
     const clues = this.#clues();
     return { clues, ...this.observer.observations(), frame: frameFacts(this.#view), ...this.#measured };
+  }
+
+  /** The tour mounts several views in a row, and a host might show their calls to the model under test. */
+  #isStepOfTour() {
+    const [first, end] = this.#view.config.probes.tourSeeds;
+    const { seed } = this.observer.received(INPUT);
+    return seed >= first && seed < end;
   }
 
   #clues() {

@@ -66,6 +66,7 @@ def test_the_reference_host_passes_the_checks_that_take_more_than_a_mount(page, 
 
 def test_the_reference_host_passes_the_tour_and_echoes_request_state(page, server):
     host = ReferenceHost(page, server).open()
+    host.settled()
 
     def call(tool, arguments):
         page.get_by_test_id("tool").select_option(tool)
@@ -75,6 +76,8 @@ def test_the_reference_host_passes_the_tour_and_echoes_request_state(page, serve
         return page.evaluate("referenceHost.model")
 
     context = " ".join(call("debug-tool", step) for step in tour_steps(Client(f"{server.new_run()}/mcp")))
+    expect_report(host.view, "off")
+    assert len(host.mounts()) == 1
     offered = page.get_by_test_id("tool").locator("option:not([disabled])").evaluate_all("all => all.map(o => o.value)")
     call("debug-report", {"markers": " ".join(MARKER.findall(context)), "tools": " ".join(offered)})
     host.open(path="/variant/flow-elicitation/mcp").click("decline")
