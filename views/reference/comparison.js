@@ -10,6 +10,7 @@ import { badge, button, copyJson, muted, row } from "./parts.js";
 
 const TONES = { intact: "good", changed: "bad", dropped: "bad", added: "warn" };
 const MOST_ROWS = 40;
+const ENVELOPE = /^\/result\/(resultType$|_meta\/io\.modelcontextprotocol~1)/;
 
 /**
  * @param {Reporter} reporter
@@ -81,7 +82,8 @@ export function copyReport(reporter) {
 /** @param {Difference} difference */
 function differenceRow({ path, change, sent, received }) {
   const detail = [sent && `sent ${sent}`, received && `received ${received}`].filter(Boolean).join(", ");
-  const parts = [badge(change, TONES[change]), element("code", {}, brief(path)), muted(brief(detail))];
+  const [tone, note] = ENVELOPE.test(path) ? ["", "the protocol's own, not the tool's"] : [TONES[change], detail];
+  const parts = [badge(change, tone), element("code", {}, brief(path)), muted(brief(note))];
   return element("div", { class: "row", "data-change": change, "data-path": path }, parts);
 }
 
@@ -99,10 +101,11 @@ export function showComparison(reporter) {
     const { fields, notCompared } = comparison(reporter);
     const altered = fields.filter(({ change }) => change !== "intact");
     const intact = fields.filter(({ change }) => change === "intact").map(({ path }) => path);
+    const isHarmless = altered.every(({ path }) => ENVELOPE.test(path));
     const missing = missingByArguments(reporter);
     const absence = `The arguments ask for ${missing.join(" and ")}, which did not arrive: the host dropped it, unless a variant or a refusal left it out.`;
     summary.replaceChildren(
-      altered.length ? badge(count(altered.length, "difference"), "warn") : "",
+      altered.length ? badge(count(altered.length, "difference"), isHarmless ? "" : "warn") : "",
       notCompared.length ? badge(fields.length ? "compared in part" : "not compared") : "",
       altered.length || notCompared.length ? "" : badge("intact", "good"),
     );
@@ -122,6 +125,7 @@ export function showComparison(reporter) {
  */
 function intactRow(root, paths) {
   const names = paths.filter((path) => path.startsWith(root)).map((path) => path.slice(root.length + 1));
-  const parts = [badge("intact", "good"), " ", element("code", {}, root), " ", muted(brief(names.join(", "), 400))];
+  const where = names[0] ? [element("code", {}, brief(names.join(", "), 400)), muted(` in ${root}`)] : [root];
+  const parts = [badge("intact", "good"), " ", ...where];
   return names.length ? element("p", { "data-change": "intact", "data-path": root }, parts) : "";
 }

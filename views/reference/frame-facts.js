@@ -66,7 +66,7 @@ export async function settledSize(host, observer) {
     const height = container.height ?? (asked && Math.min(asked, container.maxHeight || Infinity));
     const isSettled = fits(height, innerHeight) && fits(container.width, innerWidth);
     if (isSettled || performance.now() > ms + PATIENCE_MS) {
-      return { asked, width: innerWidth, height: innerHeight, container: abridge(container) };
+      return { isSettled, asked, width: innerWidth, height: innerHeight, container: abridge(container) };
     }
     await pause(50);
   }

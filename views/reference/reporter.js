@@ -27,7 +27,7 @@ export class Reporter {
   #view;
   /** @type {(() => void)[]} */
   #subscribers = [];
-  /** @type {Record<string, unknown>} */
+  /** @type {Record<string, any>} */
   #measured = {};
   #mayReport = false;
   #isBusy = false;
@@ -40,6 +40,8 @@ export class Reporter {
     this.#view = view;
     this.observer = new Observer(view);
     this.observer.onNews = () => this.#schedule();
+    // A host that was only slow to resize the frame must not keep its failure.
+    addEventListener("resize", () => this.#measured.size?.isSettled === false && this.#schedule());
     view.host.ready.then(() => (view.config.probes?.automatic ? this.run() : this.#show("off")));
   }
 

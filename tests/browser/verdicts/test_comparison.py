@@ -120,6 +120,14 @@ def test_what_a_variant_does_is_not_held_against_the_host(page, server, path, to
     assert verdicts.journeys[0]["stages"]["result-delivered"] == "yes"
 
 
+def test_a_host_that_is_slow_to_resize_does_not_keep_its_failure(page, server):
+    late = "window.resize = () => this.receiver.onNotification(m.method, m.params); if (!window.isAwake) return"
+    host = ReferenceHost(page, server, [receiving("ui/notifications/size-changed", late)]).open()
+    host.until(lambda verdicts: verdicts["frame-follows-size"] == "fail")
+    page.evaluate("() => { window.isAwake = true; resize(); }")
+    assert host.until(lambda verdicts: verdicts["frame-follows-size"] == "pass").problems == {}
+
+
 def test_a_probe_that_the_network_stops_is_no_pass(page, server):
     page.route("**/probe/data.json", lambda route: route.abort())
     host = ReferenceHost(page, server, sandbox_patches=[("connect-src 'none'", "connect-src *")]).open()

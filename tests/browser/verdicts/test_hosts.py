@@ -98,6 +98,26 @@ def test_one_mount_in_the_inspector(page, server, inspector, era):
     assert verdicts.evidence("csp-data-images") == "The policy blocks data: images."
 
 
+def test_the_inspector_leaves_a_view_waiting_after_a_json_rpc_error(page, server, inspector):
+    run = server.new_run()
+    view = inspector.open_app(page, f"{run}/mcp", {"variant": "error-internal"})
+    expect(view.locator("[data-verdict=warn] [data-check=failure-resolved]")).to_have_count(1)
+    (call,) = [entry for entry in journal_of(run) if entry.get("name") == "debug-tool"]
+    assert json.loads(call["response"]["body"])["error"]["code"] == -32603
+    heard = view.locator(".timeline > [data-direction=in] > summary b").all_text_contents()
+    assert [method for method in heard if "/tool-" in method or "teardown" in method] == ["ui/notifications/tool-input"]
+
+
+def test_the_inspector_claims_permissions_that_its_frame_lacks(page, server, inspector):
+    run = server.new_run()
+    view = inspector.open_app(page, f"{run}/variant/view-permissions/mcp")
+    expect_report(view)
+    assert list(Verdicts(run).problems) == ["permissions-reported"]
+    expect(view.locator("#host [data-field=hostCapabilities]")).to_contain_text("geolocation")
+    locate = "() => new Promise((done) => navigator.geolocation.getCurrentPosition(done, ({message}) => done(message)))"
+    assert "permissions policy" in view.locator("html").evaluate(locate)
+
+
 @pytest.mark.parametrize("enforces", [True, False])
 def test_a_bare_appbridge_forwards_calls_that_it_must_refuse(appbridge, server, era, enforces):
     run = server.new_run()
