@@ -32,6 +32,7 @@ def run_report(server: LiveServer, run: str, client: str | None = None) -> Repor
     if client is not None and (name := _client_named(client, (report.model_extra or {})["clients"])) != report.host:
         report = server.report(run, name)
     journeys = (report.model_extra or {}).pop("journeys")
+    (report.model_extra or {})["calls"] = sum(journey["client"] == report.host for journey in journeys)
     command = ["debug-server", "report", "--server", server.url, "--run", run, "--client", report.host, "--only"]
     for check in report.results:
         check.reproduce = shlex.join([*command, check.id]) if check.verdict in ("fail", "warn", "error") else ""
@@ -76,13 +77,15 @@ def _grade(variant: Variant, journey: Json, era: str | None, broken_channels: Co
         evidence = "The view got a result, which could not be compared with what was sent."
         return _result(variant, "info", "view", evidence, {"result": "delivered", "view": "ran"} | call)
 
-    lost = losses([Difference(**each) for each in journey["differences"] if each["path"].startswith("/result")])
+    differences = [Difference(**each) for each in journey["differences"] if each["path"].startswith("/result")]
+    faults = losses(differences)
+    lost = [each for each in differences if each in faults or each.change == "changed"]
     words = sorted(f"{each.path.removeprefix('/result/')} {each.change}" for each in lost)
     outcome = {"result": ", ".join(words[:_MOST_PATHS]) or "intact", "view": "ran"} | call
     is_legal = any(name == era and legality != "violation" for name, legality in variant.legality.items())
     if lost:
         # The checks know which losses break a host's duty.
-        is_fault = is_legal and any([*each.path.split("/"), ""][2] in broken_channels for each in lost)
+        is_fault = is_legal and any([*each.path.split("/"), ""][2] in broken_channels for each in faults)
         evidence = f"On the way to the view: {', '.join(map(str, lost[:_MOST_PATHS]))}."
         return _result(variant, "fail" if is_fault else "info", "view", evidence, outcome)
     # Where a variant changes more than the result, delivering that is not the whole of the host's duty.

@@ -1,6 +1,7 @@
 """`debug-server report` on a live run, in which a host on the official AppBridge works through a gallery."""
 
 import json
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -8,10 +9,11 @@ from playwright.sync_api import expect
 
 from debug_server.hosts.live import LiveServer
 from debug_server.hosts.met import run_report
+from tests.report.making import SAMPLE_BASELINE
 from tests.support.appbridge import AppBridgeHost, appbridge_site
 from tests.support.client import Client
 from tests.support.reference_view import expect_step
-from tests.support.server import run_command
+from tests.support.server import run_command, running_server
 
 DROP_META = """() => {
   const call = host.client.callTool.bind(host.client);
@@ -115,3 +117,21 @@ def test_choosing_a_client_and_a_run(server):
     ]:
         assert (done.returncode, done.stdout) == (2, "")
         assert cause in done.stderr
+
+
+def test_a_host_that_only_connected_does_not_empty_a_baseline(server, tmp_path):
+    base, baseline = server.new_run(), tmp_path / "baseline.json"
+    shutil.copy(SAMPLE_BASELINE, baseline)
+    Client(f"{base}/mcp").tools()
+    done = run_command("report", base, "--baseline", baseline, "--update-baseline")
+    assert (done.returncode, baseline.read_bytes()) == (2, SAMPLE_BASELINE.read_bytes())
+    assert "never called the tool" in done.stderr
+
+
+def test_a_run_that_the_journal_has_cut_is_no_baseline(tmp_path):
+    with running_server(env={"DEBUG_SERVER_MAX_JOURNAL_ENTRIES": "2"}) as small:
+        for _ in range(3):
+            Client(f"{small.url}/mcp").call()
+        done = run_command("report", small.url, "--baseline", tmp_path / "b.json", "--update-baseline")
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "dropped" in done.stderr

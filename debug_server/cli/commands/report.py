@@ -75,6 +75,8 @@ def command(
             unusable = loss
         else:
             _note(loss)
+    if notes.get("calls") == 0 and update_baseline and outputs.baseline:
+        unusable = f"{report.host} connected, but never called the tool"
     if markdown:
         from debug_server.report.grid import make_grid, render_markdown
 
