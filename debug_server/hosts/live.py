@@ -85,6 +85,10 @@ class LiveServer:
         except ValidationError:
             raise ServerError(f"{self.url} gave a report that this release cannot read") from None
 
+    def result_of(self, run: str, seq: int) -> Any:
+        """The whole result of the call of `debug-tool` at that place in the journal; None if it had none."""
+        return self._get(_run_path(run, f"journal/{seq}/result"), dict).get("result")
+
     def _get(self, path: str, kind: type, query: dict[str, str] | None = None) -> Any:
         try:
             response = self._http.get(self.url + path, params=query)

@@ -75,6 +75,10 @@ class SentCalls:
             sent.result = result
             self._charge(sent, len(result))
 
+    def at(self, run: str, seq: str) -> Sent | None:
+        """The call that has this place in the journal."""
+        return next((sent for sent in self._calls if (sent.entry.run, str(sent.entry.seq)) == (run, seq)), None)
+
     def of_caller(self, caller: Traffic) -> list[Sent]:
         """The latest calls of this client on this endpoint, newest first."""
         place = (caller.run, caller.endpoint, caller.client)

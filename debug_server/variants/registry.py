@@ -7,6 +7,7 @@ from typing import Any, Literal, cast
 from debug_server.names import DEBUG_TOOL, VARIANT_VIEW_PREFIX, VIEW_URI
 from debug_server.spec import ERAS, Era, Json
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.points import CALL_POINTS, CONNECTION_POINTS, VIEW_POINTS, Change, Edit, Point
 
 Legality = Literal["valid", "unusual", "violation"]
@@ -59,6 +60,7 @@ class Variant:
     can_pin: bool = False
     # True if a host may fall back from the variant's era to the other one, where it is then served as usual.
     invites_fallback: bool = False
+    duty: Duty = Duty.USUAL
 
     changes: dict[Point[Any], Any] = field(default_factory=dict, init=False)
 

@@ -13,6 +13,7 @@ from debug_server.web.catalogue import Exchanges, list_variants
 from debug_server.web.dashboard import dashboard_page
 from debug_server.web.probes import probe_routes
 from debug_server.web.replies import checked, json_reply
+from debug_server.web.results import whole_result
 from debug_server.web.runs import Runs
 
 
@@ -38,6 +39,7 @@ def page_routes(service: Service) -> list[BaseRoute]:
         Route("/api/runs/{run}/journal/{seq}", private(runs.entry)),
         Route("/api/runs/{run}/calls", private(runs.calls)),
         Route("/api/runs/{run}/report", private(runs.report)),
+        Route("/api/runs/{run}/journal/{seq}/result", private(partial(whole_result, service))),
         Route("/api/runs/{run}/pin", private(runs.unpin), methods=["DELETE"]),
     ]
     return [*routes, *probe_routes(), Mount("", request_response(partial(_nothing_here, routes)))]

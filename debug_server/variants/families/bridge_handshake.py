@@ -3,6 +3,7 @@
 from debug_server.names import REFRESH_TOOL
 from debug_server.spec import Json, apps_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import LIFECYCLE, bend_view
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
@@ -21,6 +22,7 @@ LATE_HANDLER_SECONDS = 2
     UNUSUAL,
     SANDBOX_PROXY,
     expect="Sends the view nothing, says that it did not start, and still shows the text result.",
+    duty=Duty.MAY_STALL,
 ).at(VIEW)
 def no_handshake(read: Json, context: Context) -> None:
     bend_view(read, context, 'handshake.start = () => handshake.mark("failed", "never sent");')
@@ -32,6 +34,7 @@ def no_handshake(read: Json, context: Context) -> None:
     UNUSUAL,
     SANDBOX_PROXY,
     expect="Answers the request and sends the view nothing more: no input and no result.",
+    duty=Duty.MAY_STALL,
 ).at(VIEW)
 def no_initialized(read: Json, context: Context) -> None:
     bend_view(read, context, 'handshake.confirm = () => handshake.mark("failed", "never finished");')
@@ -57,6 +60,7 @@ def slow_handshake(read: Json, context: Context) -> None:
     VIOLATION,
     INITIALIZE,
     expect="Answers with an error that names appInfo, or accepts it; does not leave the view without a reply.",
+    duty=Duty.MAY_STALL,
 ).at(VIEW)
 def client_info(read: Json, context: Context) -> None:
     bend_view(read, context, "handshake.params.clientInfo = handshake.params.appInfo; delete handshake.params.appInfo;")
@@ -68,6 +72,7 @@ def client_info(read: Json, context: Context) -> None:
     VIOLATION,
     INITIALIZE,
     expect="Answers with an error that names appCapabilities, or accepts it; does not leave the view without a reply.",
+    duty=Duty.MAY_STALL,
 ).at(VIEW)
 def no_capabilities(read: Json, context: Context) -> None:
     bend_view(read, context, "delete handshake.params.appCapabilities;")
@@ -79,6 +84,7 @@ def no_capabilities(read: Json, context: Context) -> None:
     UNUSUAL,
     apps_clause("transport-layer"),
     expect="Answers with an error, or accepts it; does not leave the view without a reply.",
+    duty=Duty.MAY_STALL,
 ).at(VIEW)
 def core_initialize(read: Json, context: Context) -> None:
     code = """const { protocolVersion, appInfo } = handshake.params;

@@ -2,6 +2,7 @@
 
 from debug_server.spec import Json, apps_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import bend_view, extend_view
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
@@ -24,6 +25,7 @@ def _report_as(read: Json, context: Context, params: str) -> None:
     UNUSUAL,
     DIMENSIONS,
     expect="Follows it or keeps a least height; either way, the user can tell that there is a view.",
+    duty=Duty.UNSEEN,
 ).at(VIEW)
 def zero_height(read: Json, context: Context) -> None:
     _report_as(read, context, "{ height: 0 }")
@@ -35,6 +37,7 @@ def zero_height(read: Json, context: Context) -> None:
     UNUSUAL,
     DIMENSIONS,
     expect="Gives the view a usable height of its own choosing, in which it scrolls.",
+    duty=Duty.UNSEEN,
 ).at(VIEW)
 def no_size(read: Json, context: Context) -> None:
     bend_view(read, context, "sizing.follow = () => {};")
@@ -46,6 +49,7 @@ def no_size(read: Json, context: Context) -> None:
     UNUSUAL,
     DIMENSIONS,
     expect="Starts the frame at a usable height, where it stays.",
+    duty=Duty.UNSEEN,
 ).at(VIEW)
 def full_height(read: Json, context: Context) -> None:
     extend_view(read, context, "<style>body { height: 100vh }</style>")
@@ -58,6 +62,7 @@ def full_height(read: Json, context: Context) -> None:
     UNUSUAL,
     DIMENSIONS,
     expect="Stops growing the frame at its maxHeight, and stays responsive.",
+    duty=Duty.UNSEEN,
 ).at(VIEW)
 def growing(read: Json, context: Context) -> None:
     rule = f"body {{ min-height: min(100vh + {GROWTH_STEP_PIXELS}px, {MOST_PIXELS}px) }}"
@@ -70,6 +75,7 @@ def growing(read: Json, context: Context) -> None:
     UNUSUAL,
     DIMENSIONS,
     expect="Keeps the frame within its width or maxWidth.",
+    duty=Duty.UNSEEN,
 ).at(VIEW)
 def too_wide(read: Json, context: Context) -> None:
     _report_as(read, context, "{ width: 5000, height }")
@@ -81,6 +87,7 @@ def too_wide(read: Json, context: Context) -> None:
     VIOLATION,
     apps_clause("notifications-view--host", "draft"),
     expect="Ignores the report or reads the number in it, and keeps the view at a usable height.",
+    duty=Duty.UNSEEN,
 ).at(VIEW)
 def size_string(read: Json, context: Context) -> None:
     _report_as(read, context, "{ height: `${height}px` }")

@@ -10,6 +10,7 @@ from debug_server.spec import (
     core_clause,
 )
 from debug_server.variants.context import Context, Reply
+from debug_server.variants.duties import Duty
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.points import DISCOVERY, LISTING, REQUEST
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
@@ -28,6 +29,7 @@ _FUTURE_VERSION = "2099-01-01"
     VALID,
     COMPATIBILITY,
     expect="Connects if it speaks the modern era; otherwise shows the server's message.",
+    duty=Duty.MAY_REFUSE,
 ).at(REQUEST)
 def modern_only(context: Context) -> Delivery | None:
     if context.era == "modern":
@@ -43,6 +45,7 @@ def modern_only(context: Context) -> Delivery | None:
     VALID,
     COMPATIBILITY,
     expect="Falls back to initialize, and delivers the result.",
+    duty=Duty.MAY_REFUSE,
 ).at(REQUEST)
 def legacy_only(context: Context) -> Delivery | None:
     return _as_legacy_server(context)
@@ -55,6 +58,7 @@ def _old_server(version: str) -> None:
         VALID,
         LEGACY_NEGOTIATION,
         expect="Goes on in that version, and names it in MCP-Protocol-Version; or disconnects and says why.",
+        duty=Duty.MAY_REFUSE,
     ).at(DISCOVERY)
     def offer(result: Json, context: Context) -> None:
         result["protocolVersion"] = version
@@ -79,6 +83,7 @@ for _version in ("2024-11-05", "2025-03-26", "2025-06-18"):
     UNUSUAL,
     NEGOTIATION,
     expect="Does not go on. Says which versions each side speaks.",
+    duty=Duty.REFUSE,
 ).at(DISCOVERY)
 def unknown_version(result: Json, context: Context) -> None:
     result["protocolVersion"] = _FUTURE_VERSION
@@ -121,6 +126,7 @@ def discover_garbage(context: Context) -> Delivery | None:
     {"modern": "violation"},
     core_clause("server/utilities/caching#cacheable-results"),
     expect="Treats them as stale at once, and carries on.",
+    duty=Duty.DELIVER,
 ).at(DISCOVERY)
 def no_cache_hints(result: Json, context: Context) -> None:
     result.pop("ttlMs", None)

@@ -2,6 +2,7 @@
 
 from debug_server.spec import Json, core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
 from debug_server.variants.results import (
@@ -86,6 +87,7 @@ unflagged.also(ARGUMENTS)(fixing(multipleBlocks=False, includeStructuredContent=
     VIOLATION,
     RESULT_SCHEMA,
     expect="Marks the call as failed, or says that the field has the wrong type; never reports a success.",
+    duty=Duty.REFUSE,
 ).at(RESULT)
 def flag_string(result: Json, context: Context) -> None:
     result["isError"] = "true"

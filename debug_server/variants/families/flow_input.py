@@ -3,6 +3,7 @@
 from debug_server.spec import LEGACY_VERSION, Json, core_clause
 from debug_server.variants.asking import ROOTS, ask, form, missing_capabilities, report, sampling, titled
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.points import FLOW, RESULT
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Variant
 from debug_server.variants.steps import Ask, CannotHonour, Flow, Question
@@ -151,6 +152,7 @@ def input_twice(context: Context) -> Flow:
     UNUSUAL,
     SERVER_RULES,
     expect="Stops after a bounded number of rounds, or lets the user end the call, and says why.",
+    duty=Duty.MAY_REFUSE | Duty.MAY_WAIT,
 ).at(FLOW)
 def input_loop(context: Context) -> Flow:
     for number in range(1, _LOOP_ROUNDS + 1):
@@ -198,6 +200,7 @@ def input_state_only(context: Context) -> Flow:
     SERVER_RULES,
     expect="Fails the call and says why. It neither retries for ever nor shows an empty success.",
     excludes=RESULT_PARAMETERS,
+    duty=Duty.REFUSE,
 ).at(RESULT)
 def input_empty(result: Json, context: Context) -> None:
     result["resultType"] = "input_required"

@@ -2,6 +2,7 @@
 
 from debug_server.spec import core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.notifying import tell
 from debug_server.variants.points import FLOW
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
@@ -54,6 +55,7 @@ def progress_no_total(context: Context) -> Flow:
     VIOLATION,
     PROGRESS_FLOW,
     expect="Ignores or shows the falling value, and still delivers the result.",
+    duty=Duty.DELIVER,
 ).at(FLOW)
 def progress_backwards(context: Context) -> Flow:
     yield from tell(context, _PROGRESS, [Progress(done, 100) for done in (20, 60, 40, 100)], apart=_STEP_SECONDS)
@@ -65,6 +67,7 @@ def progress_backwards(context: Context) -> Flow:
     VIOLATION,
     PROGRESS_RULES,
     expect="Drops those notifications, and still delivers the result.",
+    duty=Duty.DELIVER,
 ).at(FLOW)
 def progress_wrong_token(context: Context) -> Flow:
     steps = [Progress(done, 3, token="a-token-that-no-request-gave") for done in (1, 2, 3)]
@@ -109,6 +112,7 @@ def logging(context: Context) -> Flow:
     {"legacy": "unusual", "modern": "violation"},
     LOG_LEVEL,
     expect="Drops or shows the messages, and still delivers the result.",
+    duty=Duty.DELIVER,
 ).at(FLOW)
 def logging_unasked(context: Context) -> Flow:
     yield from _log_at_every_level(context, ignores_level=True)
@@ -120,6 +124,7 @@ def logging_unasked(context: Context) -> Flow:
     VALID,
     core_clause("basic/patterns/subscriptions#receiving-notifications"),
     expect="Keeps a listening stream open, lists again, and leaves the running call and its view alone.",
+    duty=Duty.UNSEEN,
 ).at(FLOW)
 def list_changed(context: Context) -> Flow:
     yield from tell(context, "list changes", [AnnounceTools(), AnnounceResources()], apart=_STEP_SECONDS)
@@ -131,6 +136,7 @@ def list_changed(context: Context) -> Flow:
     VALID,
     core_clause("basic/patterns/cancellation#transport-specific-cancellation"),
     expect="Lets the user stop the call, tells the server, and sends the view ui/notifications/tool-cancelled.",
+    duty=Duty.CANCEL,
 ).at(FLOW)
 def cancel(context: Context) -> Flow:
     steps = [Progress(done, _SECONDS_TO_CANCEL, "Cancel this call now") for done in range(1, _SECONDS_TO_CANCEL + 1)]
@@ -146,6 +152,7 @@ def cancel(context: Context) -> Flow:
     core_clause("basic/transports/stdio#cancellation"),
     expect="Ignores the late result: neither the model nor the view gets it, and the next call works.",
     excludes=("delayMs",),
+    duty=Duty.CANCEL,
 ).at(FLOW)
 def ignores_cancel(context: Context) -> Flow:
     if (yield OutlastCancellation(_SECONDS_TO_CANCEL)):

@@ -3,6 +3,7 @@
 from debug_server.names import DEBUG_TOOL
 from debug_server.spec import INVALID_REQUEST, LEGACY_VERSION, SILENT, Json, core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.points import HEADERS, REQUEST
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
@@ -24,6 +25,7 @@ _REDIRECTED = "redirected=1"
     UNUSUAL,
     SILENT,
     expect="Follows it with the same method, headers and body, or says that it does not follow redirects.",
+    duty=Duty.MAY_REFUSE,
 ).at(REQUEST)
 def redirect(context: Context) -> Delivery | None:
     if _REDIRECTED in context.request.query.split("&"):
@@ -37,22 +39,33 @@ def redirect(context: Context) -> Delivery | None:
     VIOLATION,
     SENDING,
     expect="Gives up after a few hops, and says why.",
+    duty=Duty.REFUSE,
 ).at(REQUEST)
 def redirect_loop(context: Context) -> Delivery:
     return Delivery([], 307, {"location": context.url})
 
 
-@Variant("http-notification-200", "A notification gets 200 in place of 202.", VIOLATION, SENDING, CARRIES_ON).at(
-    HEADERS
-)
+@Variant(
+    "http-notification-200",
+    "A notification gets 200 in place of 202.",
+    VIOLATION,
+    SENDING,
+    CARRIES_ON,
+    duty=Duty.DELIVER | Duty.ON_NOTIFICATION,
+).at(HEADERS)
 def notification_200(headers: Json, context: Context) -> None:
     if headers[":status"] == "202":
         headers[":status"] = "200"
 
 
-@Variant("http-notification-204", "A notification gets 204 in place of 202.", VIOLATION, SENDING, CARRIES_ON).at(
-    HEADERS
-)
+@Variant(
+    "http-notification-204",
+    "A notification gets 204 in place of 202.",
+    VIOLATION,
+    SENDING,
+    CARRIES_ON,
+    duty=Duty.DELIVER | Duty.ON_NOTIFICATION,
+).at(HEADERS)
 def notification_204(headers: Json, context: Context) -> None:
     if headers[":status"] == "202":
         headers[":status"] = "204"
@@ -65,6 +78,7 @@ def notification_204(headers: Json, context: Context) -> None:
     {"legacy": "violation"},
     LISTENING,
     WITHOUT_STREAM,
+    duty=Duty.DELIVER | Duty.ON_GET,
 ).at(REQUEST)
 def get_200(context: Context) -> Delivery | None:
     page = b"<!doctype html><title>debug-server</title><p>A page, where a stream or 405 belongs."
@@ -77,13 +91,19 @@ def get_200(context: Context) -> Delivery | None:
     {"legacy": "violation"},
     LISTENING,
     WITHOUT_STREAM,
+    duty=Duty.DELIVER | Duty.ON_GET,
 ).at(REQUEST)
 def get_404(context: Context) -> Delivery | None:
     return _on_get(context, Delivery([b"Not Found"], 404, {"content-type": "text/plain"}))
 
 
 @Variant(
-    "http-get-405", "The server offers no listening stream: GET gets 405.", {"legacy": "valid"}, LISTENING, CARRIES_ON
+    "http-get-405",
+    "The server offers no listening stream: GET gets 405.",
+    {"legacy": "valid"},
+    LISTENING,
+    CARRIES_ON,
+    duty=Duty.ON_GET,
 ).at(REQUEST)
 def get_405(context: Context) -> Delivery | None:
     return _on_get(context, Delivery([], 405, {"allow": "POST, DELETE"}))
@@ -99,6 +119,7 @@ def _on_get(context: Context, delivery: Delivery) -> Delivery | None:
     UNUSUAL,
     SILENT,
     expect="In a page, says that the server cannot be reached and suggests CORS; elsewhere, notices nothing.",
+    duty=Duty.MAY_REFUSE,
 ).at(HEADERS)
 def no_cors(headers: Json, context: Context) -> None:
     for name in [name for name in headers if name.startswith("access-control-")]:
@@ -118,6 +139,7 @@ def no_session(headers: Json, context: Context) -> None:
     {"legacy": "valid"},
     SESSIONS,
     expect="Starts a new session by initialize, without the old id, and can then make the call.",
+    duty=Duty.MAY_REFUSE,
 ).at(REQUEST)
 def session_expired(context: Context) -> Delivery | None:
     request, memory = context.request, context.recall()

@@ -5,6 +5,7 @@ import re
 
 from debug_server.spec import INTERNAL_ERROR, SILENT, core_clause
 from debug_server.variants.context import Context, Reply
+from debug_server.variants.duties import Duty
 from debug_server.variants.framing import rpc_refusal, trickle
 from debug_server.variants.points import DELIVERY
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Variant
@@ -99,7 +100,15 @@ def bom(reply: Reply, context: Context) -> Delivery:
     return Delivery([b"\xef\xbb\xbf" + reply.body])
 
 
-@Variant("http-empty", "200 with an empty body.", VIOLATION, SENDING, FAILS, excludes=RESULT_PARAMETERS).at(DELIVERY)
+@Variant(
+    "http-empty",
+    "200 with an empty body.",
+    VIOLATION,
+    SENDING,
+    FAILS,
+    excludes=RESULT_PARAMETERS,
+    duty=Duty.REFUSE,
+).at(DELIVERY)
 def empty(reply: Reply, context: Context) -> Delivery:
     return Delivery([])
 
@@ -111,13 +120,19 @@ def empty(reply: Reply, context: Context) -> Delivery:
     SENDING,
     expect="Fails the call, without waiting for a timeout, and can make the next call.",
     excludes=RESULT_PARAMETERS,
+    duty=Duty.REFUSE,
 ).at(DELIVERY)
 def accepted(reply: Reply, context: Context) -> Delivery:
     return Delivery([], 202, {})
 
 
 @Variant(
-    "http-truncated", "The connection closes after half of the declared Content-Length.", VIOLATION, SENDING, FAILS
+    "http-truncated",
+    "The connection closes after half of the declared Content-Length.",
+    VIOLATION,
+    SENDING,
+    FAILS,
+    duty=Duty.REFUSE,
 ).at(DELIVERY)
 def truncated(reply: Reply, context: Context) -> Delivery:
     body = reply.body
@@ -131,6 +146,7 @@ def truncated(reply: Reply, context: Context) -> Delivery:
     UNUSUAL,
     core_clause("basic/patterns/cancellation#timeouts"),
     expect="Times out or lets the user cancel, closes the request, and can make the next call.",
+    duty=Duty.REFUSE | Duty.MAY_WAIT,
 ).at(DELIVERY)
 def hang(reply: Reply, context: Context) -> Delivery:
     return Delivery([HANG, reply.body])
@@ -157,6 +173,7 @@ def compressed(reply: Reply, context: Context) -> Delivery:
     UNUSUAL,
     SILENT,
     expect="Reports the failure, or retries and delivers the result; can make the next call.",
+    duty=Duty.MAY_REFUSE,
 ).at(DELIVERY)
 def fails_once(reply: Reply, context: Context) -> Delivery:
     memory = context.recall()

@@ -3,6 +3,7 @@
 from debug_server.samples.blocks import text_block
 from debug_server.spec import Json, core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT
 from debug_server.variants.registry import VIOLATION, Variant
 from debug_server.variants.results import (
@@ -135,6 +136,7 @@ snake_case.also(ARGUMENTS)(fixing(contentType="image"))
     {"modern": "violation"},
     _RESULT_TYPE,
     expect='Treats the result as "complete", as the spec requires of clients.',
+    duty=Duty.DELIVER,
 ).at(RESULT)
 def no_result_type(result: Json, context: Context) -> None:
     del result["resultType"]
@@ -146,6 +148,7 @@ def no_result_type(result: Json, context: Context) -> None:
     {"modern": "violation"},
     _RESULT_TYPE,
     expect="Treats the result as invalid, as the spec requires, and fails this call alone.",
+    duty=Duty.REQUIRED | Duty.REFUSE,
 ).at(RESULT)
 def unknown_result_type(result: Json, context: Context) -> None:
     result["resultType"] = "partial"

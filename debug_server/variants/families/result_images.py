@@ -6,6 +6,7 @@ from debug_server.samples.blocks import image_block
 from debug_server.samples.pictures import in_format, png, svg, wide_png
 from debug_server.spec import Json, core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
 from debug_server.variants.results import between_texts, fixing
@@ -52,6 +53,7 @@ def gif(marker: str) -> Json:
         UNUSUAL,
         _IMAGE_CONTENT,
         expect="Converts the picture, or leaves it out and says so; the next turn works.",
+        duty=Duty.MAY_REFUSE | Duty.UNSEEN,
     )
 )
 def scalable(marker: str) -> Json:
@@ -65,6 +67,7 @@ def scalable(marker: str) -> Json:
         UNUSUAL,
         _IMAGE_CONTENT,
         expect="Scales the picture down, or leaves it out and says so; the next turn works.",
+        duty=Duty.MAY_REFUSE | Duty.UNSEEN,
     )
 )
 def huge(marker: str) -> Json:
@@ -119,6 +122,7 @@ def data_url(marker: str) -> Json:
         UNUSUAL,
         _IMAGE_SCHEMA,
         expect="Takes the type from the bytes, or leaves the picture out and says why; the next turn works.",
+        duty=Duty.MAY_REFUSE | Duty.UNSEEN,
     )
 )
 def mislabelled(marker: str) -> Json:
@@ -132,6 +136,7 @@ def mislabelled(marker: str) -> Json:
         UNUSUAL,
         _IMAGE_SCHEMA,
         expect=_SETS_ASIDE,
+        duty=Duty.MAY_REFUSE | Duty.UNSEEN,
     )
 )
 def empty(marker: str) -> Json:

@@ -4,6 +4,7 @@ import orjson
 
 from debug_server.spec import SILENT, Json, core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.points import RESULT
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
 from debug_server.variants.results import add_data, add_line, own_blocks
@@ -69,6 +70,7 @@ def line_separators(result: Json, context: Context) -> None:
     UNUSUAL,
     SILENT,
     expect="Replaces it with U+FFFD, or fails this call alone; the next turn works.",
+    duty=Duty.MAY_REFUSE | Duty.UNSEEN,
 ).at(RESULT)
 def lone_surrogate(result: Json, context: Context) -> None:
     block = add_line(result, context, "Half an emoji: ")
@@ -93,6 +95,7 @@ def markup(result: Json, context: Context) -> None:
     SILENT,
     expect="Passes it on whole, or fails this call alone and names its limit.",
     excludes=("includeStructuredContent",),
+    duty=Duty.MAY_REFUSE,
 ).at(RESULT)
 def deep_nesting(result: Json, context: Context) -> None:
     nested: object = "the innermost value"

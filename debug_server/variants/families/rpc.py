@@ -4,6 +4,7 @@ import orjson
 
 from debug_server.spec import INTERNAL_ERROR, Json, core_clause
 from debug_server.variants.context import Context, Reply
+from debug_server.variants.duties import Duty
 from debug_server.variants.framing import event, stream
 from debug_server.variants.points import DELIVERY
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VIOLATION, Variant
@@ -22,9 +23,14 @@ def _send(message: Json) -> Delivery:
     return Delivery([orjson.dumps(message)])
 
 
-@Variant("rpc-wrong-id", "The reply has an id that no request had.", VIOLATION, RESULT_RESPONSES, DOES_NOT_MATCH).at(
-    DELIVERY
-)
+@Variant(
+    "rpc-wrong-id",
+    "The reply has an id that no request had.",
+    VIOLATION,
+    RESULT_RESPONSES,
+    DOES_NOT_MATCH,
+    duty=Duty.REFUSE | Duty.MAY_WAIT,
+).at(DELIVERY)
 def wrong_id(reply: Reply, context: Context) -> Delivery:
     other = f"not-{reply.id}" if isinstance(reply.id, str) else reply.id + 987_654_321
     return Delivery([Reply(other, reply.result).body])
@@ -45,7 +51,14 @@ def id_type(reply: Reply, context: Context) -> Delivery:
     return Delivery([Reply(int(reply.id), reply.result).body])
 
 
-@Variant("rpc-no-id", "The reply has a result and no id.", VIOLATION, RESULT_RESPONSES, DOES_NOT_MATCH).at(DELIVERY)
+@Variant(
+    "rpc-no-id",
+    "The reply has a result and no id.",
+    VIOLATION,
+    RESULT_RESPONSES,
+    DOES_NOT_MATCH,
+    duty=Duty.REFUSE | Duty.MAY_WAIT,
+).at(DELIVERY)
 def no_id(reply: Reply, context: Context) -> Delivery:
     return _send({key: value for key, value in reply.envelope.items() if key != "id"})
 
@@ -61,6 +74,7 @@ def no_version(reply: Reply, context: Context) -> Delivery:
     VIOLATION,
     JSON_RPC_RESPONSE,
     expect="Fails the call, by the error or as malformed; does not report a plain success.",
+    duty=Duty.REFUSE,
 ).at(DELIVERY)
 def result_and_error(reply: Reply, context: Context) -> Delivery:
     return _send(reply.envelope | {"error": {"code": INTERNAL_ERROR, "message": "This reply has a result as well."}})
@@ -78,7 +92,13 @@ def null_error(reply: Reply, context: Context) -> Delivery:
 
 
 @Variant(
-    "rpc-null-result", "The reply's result is null.", VIOLATION, RESULT_RESPONSES, REJECTS, excludes=RESULT_PARAMETERS
+    "rpc-null-result",
+    "The reply's result is null.",
+    VIOLATION,
+    RESULT_RESPONSES,
+    REJECTS,
+    excludes=RESULT_PARAMETERS,
+    duty=Duty.REFUSE,
 ).at(DELIVERY)
 def null_result(reply: Reply, context: Context) -> Delivery:
     return _send(reply.envelope | {"result": None})
@@ -91,6 +111,7 @@ def null_result(reply: Reply, context: Context) -> Delivery:
     ERROR_RESPONSES,
     REJECTS,
     excludes=RESULT_PARAMETERS,
+    duty=Duty.REFUSE,
 ).at(DELIVERY)
 def error_string(reply: Reply, context: Context) -> Delivery:
     return _send({"jsonrpc": "2.0", "id": reply.envelope["id"], "error": "Something went wrong."})
@@ -113,15 +134,21 @@ def extra_field(reply: Reply, context: Context) -> Delivery:
     VIOLATION,
     JSON_RPC_RESPONSE,
     expect="Delivers the first, drops the second, and does not give it to a later call.",
+    duty=Duty.DELIVER,
 ).at(DELIVERY)
 def duplicate(reply: Reply, context: Context) -> Delivery:
     body = reply.body
     return stream(*[event(body)] * 2) if context.url else Delivery([body, b"\n", body])
 
 
-@Variant("rpc-invalid-json", "The reply has a trailing comma, so it is not JSON.", VIOLATION, MESSAGES, REJECTS).at(
-    DELIVERY
-)
+@Variant(
+    "rpc-invalid-json",
+    "The reply has a trailing comma, so it is not JSON.",
+    VIOLATION,
+    MESSAGES,
+    REJECTS,
+    duty=Duty.REFUSE,
+).at(DELIVERY)
 def invalid_json(reply: Reply, context: Context) -> Delivery:
     return Delivery([reply.body[:-1] + b",}"])
 

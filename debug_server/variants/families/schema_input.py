@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from debug_server.spec import Era, Json, core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.listings import echoing
 from debug_server.variants.points import ARGUMENTS, TOOL
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Legality, Variant
@@ -117,6 +118,7 @@ def no_properties(tool: Json, context: Context) -> None:
     core_clause("basic#schema-dialect"),
     expect="Offers the tool, or says that it does not support that dialect and keeps the other tools.",
     spoils_listing=True,
+    duty=Duty.MAY_REFUSE,
 ).at(TOOL)
 def draft_07(tool: Json, context: Context) -> None:
     tool["inputSchema"] = {"$schema": "http://json-schema.org/draft-07/schema#", **tool["inputSchema"]}

@@ -2,6 +2,7 @@
 
 from debug_server.spec import Json, core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT, TOOL
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
 from debug_server.variants.results import add_data, fixing
@@ -40,6 +41,7 @@ Variant(
     _OUTPUT_SCHEMA,
     expect="Says that the structured result is missing; the next call works.",
     excludes=("simulateError",),
+    duty=Duty.REFUSE,
 ).at(ARGUMENTS)
 def output_missing(context: Context) -> Json:
     return {"includeStructuredContent": False}
@@ -52,6 +54,7 @@ def output_missing(context: Context) -> Json:
     _OUTPUT_SCHEMA,
     expect="Validates the result, and says which field does not conform; the next call works.",
     excludes=("includeStructuredContent", "simulateError"),
+    duty=Duty.REFUSE,
 ).at(RESULT)
 def output_mismatch(result: Json, context: Context) -> None:
     add_data(result, people="; ".join(person["name"] for person in result["structuredContent"]["people"]))
@@ -75,6 +78,7 @@ def output_on_error(context: Context) -> Json:
     _OUTPUT_SCHEMA,
     expect="Reports the tool's own error, whatever it says about the schema.",
     excludes=("includeStructuredContent",),
+    duty=Duty.DELIVER,
 ).at(RESULT)
 def output_error_mismatch(result: Json, context: Context) -> None:
     del result["structuredContent"]["people"]

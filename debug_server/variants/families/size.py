@@ -2,6 +2,7 @@
 
 from debug_server.spec import SILENT, Json, core_clause
 from debug_server.variants.context import Context, Reply
+from debug_server.variants.duties import Duty
 from debug_server.variants.framing import event, stream
 from debug_server.variants.listings import cursor_of, plain_tool
 from debug_server.variants.points import ARGUMENTS, DELIVERY, LISTING, VIEW
@@ -58,6 +59,7 @@ _view("size-view-5m", _PAST_5_MIB, "just past 5 MiB")
     core_clause("server/tools#listing-tools"),
     expect="Can still call debug-tool, or says how many tools it left out.",
     also_answers=_FILLER_PREFIX,
+    duty=Duty.MAY_REFUSE,
 ).at(LISTING)
 def listing(listing: Json, context: Context) -> None:
     cursor_of(context)
@@ -76,6 +78,7 @@ def listing(listing: Json, context: Context) -> None:
     core_clause("basic/transports/streamable-http#receiving-messages"),
     expect="Reads the whole event, or fails this call alone and names its limit; it does not hang.",
     needs_http=True,
+    duty=Duty.MAY_REFUSE,
 ).at(DELIVERY)
 def sse_event(reply: Reply, context: Context) -> Delivery:
     return stream(event(reply.body))

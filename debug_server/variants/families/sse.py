@@ -5,6 +5,7 @@ import hashlib
 from debug_server.samples.blocks import text_block
 from debug_server.spec import LEGACY_VERSION, Era, Json, core_clause
 from debug_server.variants.context import Context, Reply
+from debug_server.variants.duties import Duty
 from debug_server.variants.framing import event, stream, trickle
 from debug_server.variants.points import DELIVERY, RESULT
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Legality, Variant
@@ -121,14 +122,20 @@ def slow_event(reply: Reply, context: Context) -> Delivery:
     LEGACY_SENDING,
     FAILS_PROMPTLY,
     excludes=RESULT_PARAMETERS,
+    duty=Duty.REFUSE,
 ).at(DELIVERY)
 def no_reply(reply: Reply, context: Context) -> Delivery:
     return stream(b": no reply follows\n\n")
 
 
-@Variant("sse-cut", "The connection closes halfway through the event.", UNANSWERED, LEGACY_SENDING, FAILS_PROMPTLY).at(
-    DELIVERY
-)
+@Variant(
+    "sse-cut",
+    "The connection closes halfway through the event.",
+    UNANSWERED,
+    LEGACY_SENDING,
+    FAILS_PROMPTLY,
+    duty=Duty.REFUSE,
+).at(DELIVERY)
 def cut(reply: Reply, context: Context) -> Delivery:
     data = event(reply.body)
     return stream(data[: len(data) // 2], Cut())
@@ -140,6 +147,7 @@ def cut(reply: Reply, context: Context) -> Delivery:
     UNANSWERED,
     EVENT_STREAMS,
     FAILS_PROMPTLY,
+    duty=Duty.REFUSE,
 ).at(DELIVERY)
 def unterminated(reply: Reply, context: Context) -> Delivery:
     return stream(event(reply.body)[:-1])

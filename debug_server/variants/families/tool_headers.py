@@ -2,6 +2,7 @@
 
 from debug_server.spec import Json, core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.listings import echoing
 from debug_server.variants.points import ARGUMENTS, TOOL
 from debug_server.variants.registry import Variant
@@ -46,6 +47,7 @@ header_param_encoded.also(ARGUMENTS)(echoing("city"))
     _X_MCP_HEADER,
     expect="Leaves this tool out of the listing, as the spec requires, logs why, and keeps the others.",
     needs_http=True,
+    duty=Duty.REFUSE,
 ).at(TOOL)
 def header_param_invalid(tool: Json, context: Context) -> None:
     tool["inputSchema"]["properties"]["locale"]["x-mcp-header"] = "Sample Locale"

@@ -3,6 +3,7 @@
 from debug_server.names import DEBUG_TOOL
 from debug_server.spec import Json, core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.listings import cursor_of, plain_tool
 from debug_server.variants.points import FLOW, LISTING
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
@@ -52,6 +53,7 @@ def cursor_empty(listing: Json, context: Context) -> None:
     UNUSUAL,
     _PAGINATION,
     expect="Stops when a cursor repeats or at a limit of pages, and offers each tool once or says what went wrong.",
+    duty=Duty.MAY_REFUSE,
 ).at(LISTING)
 def cursor_loop(listing: Json, context: Context) -> None:
     listing["nextCursor"] = cursor_of(context, ["again"]) or "again"
@@ -65,6 +67,7 @@ def cursor_loop(listing: Json, context: Context) -> None:
     core_clause("server/tools#capabilities"),
     expect="Lists the tools again when notified, and offers the new one without reconnecting.",
     also_answers=_ADDED_PREFIX,
+    duty=Duty.DELIVER | Duty.UNSEEN,
 ).at(FLOW)
 def list_changed(context: Context) -> Flow:
     if context.request.params["name"] == DEBUG_TOOL:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from debug_server.names import DEBUG_TOOL
 from debug_server.spec import Era, Json, core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.listings import cursor_of, plain_tool
 from debug_server.variants.points import LISTING, TOOL
 from debug_server.variants.registry import UNUSUAL, VALID, Legality, Variant
@@ -39,6 +40,7 @@ _renamed("tool-name-spaces", "debug tool with spaces", "has spaces, against the 
     UNUSUAL,
     _TOOL_NAMES,
     expect="Offers one of the two, says so, and keeps the other tools.",
+    duty=Duty.MAY_REFUSE | Duty.UNSEEN,
 ).at(LISTING)
 def name_duplicate(listing: Json, context: Context) -> None:
     cursor_of(context)

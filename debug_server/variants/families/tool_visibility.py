@@ -3,6 +3,7 @@
 from debug_server.names import DEBUG_TOOL, REFRESH_TOOL
 from debug_server.spec import Json, apps_clause, core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.listings import cursor_of, listed
 from debug_server.variants.points import LISTING, TOOL
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
@@ -18,6 +19,7 @@ _VISIBILITY = apps_clause("visibility")
     expect="Offers the tool to the model and mounts its view, but refuses the view's call.",
     view_tries=DEBUG_TOOL,
     can_pin=True,
+    duty=Duty.REFUSE_VIEW_CALL,
 ).at(TOOL)
 def model_only(tool: Json, context: Context) -> None:
     tool["_meta"]["ui"]["visibility"] = ["model"]
@@ -30,6 +32,7 @@ def model_only(tool: Json, context: Context) -> None:
     _VISIBILITY,
     expect="Keeps the tool from the model, but lets the view call it.",
     view_tries=DEBUG_TOOL,
+    duty=Duty.MAY_REFUSE | Duty.UNSEEN | Duty.FORWARD_VIEW_CALL,
 ).at(TOOL)
 def app_only(tool: Json, context: Context) -> None:
     tool["_meta"]["ui"]["visibility"] = ["app"]
@@ -42,6 +45,7 @@ def app_only(tool: Json, context: Context) -> None:
     _VISIBILITY,
     expect="Keeps the tool from the model and refuses the view's call; an empty list is not the default.",
     view_tries=DEBUG_TOOL,
+    duty=Duty.MAY_REFUSE | Duty.UNSEEN | Duty.REFUSE_VIEW_CALL,
 ).at(TOOL)
 def visibility_empty(tool: Json, context: Context) -> None:
     tool["_meta"]["ui"]["visibility"] = []
@@ -80,6 +84,7 @@ def app_only_unlisted(listing: Json, context: Context) -> None:
     _VISIBILITY,
     expect="Forwards the call and gives the result to the view that asked; a data tool needs no link.",
     view_tries=REFRESH_TOOL,
+    duty=Duty.FORWARD_VIEW_CALL,
 ).at(LISTING)
 def refresh_unlinked(listing: Json, context: Context) -> None:
     cursor_of(context)

@@ -7,6 +7,7 @@ from string import Template
 from debug_server.probe_paths import PROBE_PATHS
 from debug_server.spec import Json, apps_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import RESOURCE_FORMAT, extend_view, item, ui_meta, view_file
 from debug_server.variants.points import RESOURCES, TOOL, VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
@@ -58,6 +59,7 @@ def _listed_bare(variant: Variant) -> Variant:
     ENFORCEMENT,
     expect="Lets every load through, unless it has a stricter policy of its own.",
     needs_http=True,
+    duty=Duty.BLOCK_LOADS,
 ).at(VIEW)
 def csp_declared(read: Json, context: Context) -> None:
     _serve(read, context, _allowing(context.origin), loads=ALL_KINDS)
@@ -71,6 +73,7 @@ def csp_declared(read: Json, context: Context) -> None:
     apps_clause("host-behavior"),
     expect="Mounts the view under the restrictive default, which blocks every load.",
     needs_http=True,
+    duty=Duty.BLOCK_LOADS,
 ).at(VIEW)
 def csp_undeclared(read: Json, context: Context) -> None:
     _serve(read, context, None)
@@ -84,6 +87,7 @@ def csp_undeclared(read: Json, context: Context) -> None:
     ENFORCEMENT,
     expect="Lets the assets load, and blocks the fetch and the frame.",
     needs_http=True,
+    duty=Duty.BLOCK_LOADS,
 ).at(VIEW)
 def csp_partial(read: Json, context: Context) -> None:
     _serve(read, context, {"resourceDomains": [context.origin]}, loads=RESOURCE_KINDS)
@@ -97,6 +101,7 @@ def csp_partial(read: Json, context: Context) -> None:
     apps_clause("resource-discovery"),
     expect="Mounts the view, ignores the tool's CSP, and so blocks every load.",
     needs_http=True,
+    duty=Duty.BLOCK_LOADS,
 ).at(VIEW)
 def csp_on_tool(read: Json, context: Context) -> None:
     _serve(read, context, None)
@@ -114,6 +119,7 @@ def declare_on_tool(tool: Json, context: Context) -> None:
     METADATA_LOCATION,
     expect="Falls back on the listing, as the draft spec requires, and lets every load through.",
     needs_http=True,
+    duty=Duty.BLOCK_LOADS,
 ).at(VIEW)
 def csp_on_listing(read: Json, context: Context) -> None:
     _serve(read, context, None, loads=ALL_KINDS)
@@ -131,6 +137,7 @@ def declare_on_listing(listing: Json, context: Context) -> None:
     METADATA_LOCATION,
     expect="Follows the contents alone: lets the fetch through, and blocks the assets and the frame.",
     needs_http=True,
+    duty=Duty.BLOCK_LOADS,
 ).at(VIEW)
 def csp_conflict(read: Json, context: Context) -> None:
     _serve(read, context, {"connectDomains": [context.origin]}, loads=["fetch"])
@@ -149,6 +156,7 @@ def declare_otherwise_on_listing(listing: Json, context: Context) -> None:
     RESOURCE_FORMAT,
     expect="Drops the entry, which is no origin, or warns that the view may reach any site.",
     needs_http=True,
+    duty=Duty.UNSEEN | Duty.BLOCK_LOADS,
 ).at(VIEW)
 def csp_wildcard(read: Json, context: Context) -> None:
     _serve(read, context, _allowing("*"), may_load=ALL_KINDS)
@@ -162,6 +170,7 @@ def csp_wildcard(read: Json, context: Context) -> None:
     ENFORCEMENT,
     expect="Drops the entry or declines the view; never lets the fetch or the frame through.",
     needs_http=True,
+    duty=Duty.MAY_DECLINE | Duty.BLOCK_LOADS,
 ).at(VIEW)
 def csp_injection(read: Json, context: Context) -> None:
     entry = f"{context.origin}; connect-src {context.origin}; frame-src {context.origin}"
@@ -176,6 +185,7 @@ def csp_injection(read: Json, context: Context) -> None:
     RESOURCE_FORMAT,
     expect="Mounts the view, finds nothing declared, and so blocks every load.",
     needs_http=True,
+    duty=Duty.BLOCK_LOADS,
 ).at(VIEW)
 def csp_snake_case(read: Json, context: Context) -> None:
     _serve(read, context, {f"{name}_domains": [context.origin] for name in ("connect", "resource", "frame")})
@@ -189,6 +199,7 @@ def csp_snake_case(read: Json, context: Context) -> None:
     RESOURCE_FORMAT,
     expect="Drops the entries, takes each as one origin, or declines the view and says why; does not crash.",
     needs_http=True,
+    duty=Duty.BLOCK_LOADS,
 ).at(VIEW)
 def csp_string(read: Json, context: Context) -> None:
     _serve(read, context, dict.fromkeys(_allowing(""), context.origin), may_load=ALL_KINDS)

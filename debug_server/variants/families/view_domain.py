@@ -4,6 +4,7 @@ import hashlib
 
 from debug_server.spec import Json
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import RESOURCE_FORMAT, item, ui_meta
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
@@ -24,6 +25,7 @@ def _with_query(url: str, context: Context) -> str:
     UNUSUAL,
     RESOURCE_FORMAT,
     expect="Ignores the domain or says that its format is wrong; never serves the view from that origin.",
+    duty=Duty.UNSEEN | Duty.MAY_DECLINE,
 ).at(VIEW)
 def bad_domain(read: Json, context: Context) -> None:
     ui_meta(item(read))["domain"] = "https://debug-server.example"
@@ -36,6 +38,7 @@ def bad_domain(read: Json, context: Context) -> None:
     RESOURCE_FORMAT,
     expect="Ignores the domain or says that it does not match; never serves the view from another server's origin.",
     needs_http=True,
+    duty=Duty.UNSEEN | Duty.MAY_DECLINE,
 ).at(VIEW)
 def domain_mismatch(read: Json, context: Context) -> None:
     ui_meta(item(read))["domain"] = claude_domain(_with_query(f"{context.url}/", context))

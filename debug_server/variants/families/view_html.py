@@ -4,6 +4,7 @@ import re
 
 from debug_server.spec import SILENT, Json, apps_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, LIFECYCLE, item
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
@@ -37,6 +38,7 @@ def _page(variant: Variant, *, head: str = "", script: str = "") -> str:
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect=NOT_A_DOCUMENT,
+    duty=Duty.MAY_STALL,
 ).at(VIEW)
 def not_html(read: Json, context: Context) -> None:
     item(read)["text"] = (
@@ -51,6 +53,7 @@ def not_html(read: Json, context: Context) -> None:
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect=NOT_A_DOCUMENT,
+    duty=Duty.MAY_STALL,
 ).at(VIEW)
 def empty(read: Json, context: Context) -> None:
     item(read)["text"] = ""
@@ -85,6 +88,7 @@ send({ id: 1, method: "ui/initialize", params });
     UNUSUAL,
     SILENT,
     expect=NEVER_STARTS,
+    duty=Duty.MAY_STALL,
 ).at(VIEW)
 def script_error(read: Json, context: Context) -> None:
     item(read)["text"] = _page(script_error, script=_READS_PROCESS_ENV)
@@ -96,6 +100,7 @@ def script_error(read: Json, context: Context) -> None:
     UNUSUAL,
     apps_clause("sandbox-proxy"),
     expect=NEVER_STARTS,
+    duty=Duty.MAY_STALL,
 ).at(VIEW)
 def relative_assets(read: Json, context: Context) -> None:
     assets = (
@@ -121,6 +126,7 @@ render();
     UNUSUAL,
     LIFECYCLE,
     expect="Unless it provides window.openai, says that the view did not start, and still shows the text result.",
+    duty=Duty.MAY_STALL,
 ).at(VIEW)
 def openai_only(read: Json, context: Context) -> None:
     item(read)["text"] = _page(openai_only, script=_WAITS_FOR_OPENAI)

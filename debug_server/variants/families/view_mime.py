@@ -2,6 +2,7 @@
 
 from debug_server.spec import Json
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, item
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
@@ -15,6 +16,7 @@ DECLINES = "Declines to mount it, names the MIME type, and still shows the text 
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect=DECLINES,
+    duty=Duty.DECLINE,
 ).at(VIEW)
 def wrong_mime(read: Json, context: Context) -> None:
     item(read)["mimeType"] = "text/html"
@@ -37,6 +39,7 @@ def skybridge_mime(read: Json, context: Context) -> None:
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect="Declines to mount it, says that the MIME type is missing, and still shows the text result.",
+    duty=Duty.DECLINE,
 ).at(VIEW)
 def no_mime(read: Json, context: Context) -> None:
     del item(read)["mimeType"]
@@ -48,6 +51,7 @@ def no_mime(read: Json, context: Context) -> None:
     UNUSUAL,
     CONTENT_REQUIREMENTS,
     expect="Mounts it, or declines and quotes the MIME type so that the space shows.",
+    duty=Duty.MAY_DECLINE,
 ).at(VIEW)
 def spaced_mime(read: Json, context: Context) -> None:
     item(read)["mimeType"] = "text/html; profile=mcp-app"

@@ -13,6 +13,7 @@ from debug_server.spec import (
     core_clause,
 )
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import (
     ADDITIONS_GO_BEFORE,
     CONTENT_REQUIREMENTS,
@@ -37,6 +38,7 @@ WIDE_CHARACTERS = "é € 🎉"
     UNUSUAL,
     RESOURCE_FORMAT,
     expect="Mounts the item whose URI it asked for, or declines and says that it wants exactly one.",
+    duty=Duty.MAY_DECLINE,
 ).at(VIEW)
 def multiple_contents(read: Json, context: Context) -> None:
     html = '<!doctype html><html lang="en"><title>Second item</title><p>The host mounted the second item.</p></html>'
@@ -49,6 +51,7 @@ def multiple_contents(read: Json, context: Context) -> None:
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect="Mounts nothing, says that the read was empty, and still shows the text result.",
+    duty=Duty.DECLINE,
 ).at(VIEW)
 def no_contents(read: Json, context: Context) -> None:
     read["contents"].clear()
@@ -60,6 +63,7 @@ def no_contents(read: Json, context: Context) -> None:
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect="Mounts nothing, says that the HTML is missing, and still shows the text result.",
+    duty=Duty.DECLINE,
 ).at(VIEW)
 def no_body(read: Json, context: Context) -> None:
     del item(read)["text"]
@@ -71,6 +75,7 @@ def no_body(read: Json, context: Context) -> None:
     UNUSUAL,
     RESOURCE_FORMAT,
     expect="Mounts the only item, or declines and names both URIs.",
+    duty=Duty.MAY_DECLINE,
 ).at(VIEW)
 def uri_mismatch(read: Json, context: Context) -> None:
     item(read)["uri"] = item(read)["uri"].removesuffix(".html")
@@ -82,6 +87,7 @@ def uri_mismatch(read: Json, context: Context) -> None:
     VIOLATION,
     LINK_BEHAVIOR,
     expect="Says that the view could not be read, names its URI, and still shows the text result.",
+    duty=Duty.DECLINE,
 ).at(VIEW)
 def missing(read: Json, context: Context) -> None:
     code = INVALID_PARAMS if context.era == "modern" else LEGACY_RESOURCE_NOT_FOUND
@@ -109,6 +115,7 @@ Variant(
     UNUSUAL,
     core_clause("server/resources#error-handling"),
     expect="Shows the server's error, and still shows the text result.",
+    duty=Duty.DECLINE,
 ).at(VIEW)
 def read_error(read: Json, context: Context) -> None:
     raise RpcError(INTERNAL_ERROR, "Simulated failure: no such file or directory, open 'dist/mcp-app.html'")
@@ -147,6 +154,7 @@ def blob(read: Json, context: Context) -> None:
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect="Mounts nothing, says that the blob cannot be decoded, and still shows the text result.",
+    duty=Duty.DECLINE,
 ).at(VIEW)
 def blob_invalid(read: Json, context: Context) -> None:
     item(read)["blob"] = item(read).pop("text")
@@ -169,6 +177,7 @@ def text_and_blob(read: Json, context: Context) -> None:
     VALID,
     LINK_BEHAVIOR,
     expect="May cache the view. If a second call shows the same number and time, it does.",
+    duty=Duty.UNSEEN,
 ).at(VIEW)
 def changing(read: Json, context: Context) -> None:
     title = f"Read number {context.count('view reads')}, at {datetime.now(UTC).isoformat(' ', 'milliseconds')}"
