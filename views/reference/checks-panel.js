@@ -1,18 +1,9 @@
 // The server's verdicts on this host, as its reply to the view's last report gave them.
 import { element } from "../common/dom.js";
 import { brief } from "../common/json-text.js";
+import { VERDICT_TONES } from "../common/tones.js";
 import { badge, button, muted, row, stack } from "./parts.js";
 
-/** @type {Record<string, string>} */
-const TONES = {
-  fail: "bad",
-  error: "bad",
-  warn: "warn",
-  pass: "good",
-  info: "info",
-  "not-observed": "",
-  "not-applicable": "",
-};
 const STATES = {
   waiting: "The checks start after the handshake.",
   off: "Probes are off, by --no-probes or for the tour. Running the checks makes three tool calls and a few reads.",
@@ -39,7 +30,7 @@ export function checksPanel(reporter) {
     run.disabled = state === "waiting" || state === "pending";
     if (verdicts === shown) return;
     shown = verdicts;
-    const groups = Object.entries(TONES).flatMap(([verdict, tone]) => {
+    const groups = Object.entries(VERDICT_TONES).flatMap(([verdict, tone]) => {
       const results = verdicts.filter((result) => result?.verdict === verdict);
       const summary = element("summary", {}, badge(`${results.length} ${verdict}`, tone));
       const open = tone === "bad" || tone === "warn";
