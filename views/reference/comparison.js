@@ -1,6 +1,7 @@
 // Shows what the server sent against what this view received.
 import { byId, element } from "../common/dom.js";
 import { brief, count, isObject } from "../common/json-text.js";
+import { CHANGE_TONES } from "../common/tones.js";
 import { INPUT, RESULT } from "./observer.js";
 import { compare } from "./outline.js";
 import { badge, button, copyJson, muted, row } from "./parts.js";
@@ -8,7 +9,6 @@ import { badge, button, copyJson, muted, row } from "./parts.js";
 /** @import { Reporter } from "./reporter.js" */
 /** @import { Difference } from "./outline.js" */
 
-const TONES = { intact: "good", changed: "bad", dropped: "bad", added: "warn" };
 const MOST_ROWS = 40;
 const ENVELOPE = /^\/result\/(resultType$|_meta\/io\.modelcontextprotocol~1)/;
 
@@ -82,7 +82,7 @@ export function copyReport(reporter) {
 /** @param {Difference} difference */
 function differenceRow({ path, change, sent, received }) {
   const detail = [sent && `sent ${sent}`, received && `received ${received}`].filter(Boolean).join(", ");
-  const [tone, note] = ENVELOPE.test(path) ? ["", "the protocol's own, not the tool's"] : [TONES[change], detail];
+  const [tone, note] = ENVELOPE.test(path) ? ["", "the protocol's own, not the tool's"] : [CHANGE_TONES[change], detail];
   const parts = [badge(change, tone), element("code", {}, brief(path)), muted(brief(note))];
   return element("div", { class: "row", "data-change": change, "data-path": path }, parts);
 }
