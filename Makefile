@@ -22,6 +22,7 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(PEERS)/biome check --error-on-warnings
 	$(PEERS)/tsc -p tests/tsconfig.json
 

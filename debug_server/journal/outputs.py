@@ -1,38 +1,13 @@
 """Where finished entries go besides memory: the terminal, and the log file."""
 
-import asyncio
-import atexit
 import os
-import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import orjson
 
 from debug_server.journal.entries import Entry, Event, Traffic
+from debug_server.journal.terminal import say
 from debug_server.names import DEFAULT_RUN
-from debug_server.text import printable
-
-_FLUSH_SECONDS = 0.02
-
-_unprinted: list[str] = []
-
-
-def say(line: str) -> None:
-    """One line on stderr, with the time. Lines that come close together share a write."""
-    if not _unprinted:
-        asyncio.get_running_loop().call_later(_FLUSH_SECONDS, _flush)
-    _unprinted.append(printable(line, 600))
-
-
-@atexit.register
-def _flush() -> None:
-    now = time.strftime("%H:%M:%S")
-    # A terminal that has gone away must not stop the server.
-    with suppress(OSError):
-        sys.stderr.write("".join([f"{now} {line}\n" for line in _unprinted]))
-    _unprinted.clear()
 
 
 def print_entry(entry: Entry) -> None:

@@ -15,7 +15,7 @@ from debug_server.client.target import Target
 from debug_server.preview.http_relay import HttpRelay
 from debug_server.preview.relay import Relay, Reply
 from debug_server.preview.stdio_relay import StdioRelay
-from debug_server.server.app import guarded
+from debug_server.server.guard import guarded
 from debug_server.server.host_page import host_page
 from debug_server.server.listen import bind, by_port, port_of
 from debug_server.server.sandbox import sandbox_app

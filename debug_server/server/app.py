@@ -5,22 +5,17 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from starlette.applications import Starlette
-from starlette.responses import Response
 from starlette.routing import BaseRoute
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
-from debug_server.journal.outputs import say
+from debug_server.journal.terminal import say
 from debug_server.names import DEFAULT_RUN
 from debug_server.probe_paths import PROBE_PREFIX
 from debug_server.server import guard
 from debug_server.server.exchange import Endpoint
 from debug_server.server.http import HttpTransport
 from debug_server.server.service import Service
-from debug_server.settings import Settings
-from debug_server.spec import INVALID_REQUEST
 from debug_server.variants import UnknownName, find, gallery
-from debug_server.variants.framing import rpc_refusal
-from debug_server.variants.steps import JSON_TYPE
 
 _MCP_PATH = re.compile(r"(?:/run/([^/]*))?(?:/(variant|gallery)/([^/]*)|/(conformance))?/mcp/?")
 _RUN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
@@ -41,15 +36,15 @@ class App:
         if scope["type"] != "http":
             await self._pages(scope, receive, send)
             return
-        headers, path = _header_fields(scope), scope["path"]
+        headers, path = guard.request_headers(scope), scope["path"]
         settings = self.service.settings
         if reason := guard.refusal(settings, headers, any_origin=path.startswith(PROBE_PREFIX)):
-            await _refuse(403, reason, scope, receive, send)
+            await guard.refuse(403, reason, scope, receive, send)
         elif route := _MCP_PATH.fullmatch(path):
             try:
                 endpoint = self._endpoint(*route.groups())
             except UnknownName as unknown:
-                await _refuse(404, str(unknown), scope, receive, send, readable_by=headers)
+                await guard.refuse(404, str(unknown), scope, receive, send, readable_by=headers)
                 return
             endpoint.address = settings.public_url or f"{scope['scheme']}://{headers['host'].lower()}"
             endpoint.url = endpoint.address + path
@@ -71,42 +66,6 @@ class App:
         if conformance:
             return Endpoint(run, "/conformance/mcp", is_conformance=True)
         return self.service.main_endpoint(run)
-
-
-def guarded(app: ASGIApp, settings: Settings) -> ASGIApp:
-    """Puts the Host and Origin check in front of another application."""
-
-    async def check(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (reason := guard.refusal(settings, _header_fields(scope))):
-            await _refuse(403, reason, scope, receive, send)
-        else:
-            await app(scope, receive, send)
-
-    return check
-
-
-def _header_fields(scope: Scope) -> dict[str, str]:
-    fields = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
-    if len(fields) < len(scope["headers"]):
-        # Joined as HTTP defines, so that a second Host or Origin cannot hide behind the first.
-        fields = {}
-        for name, value in ((name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]):
-            fields[name] = f"{fields[name]}, {value}" if name in fields else value
-    return fields
-
-
-async def _refuse(
-    status: int, reason: str, scope: Scope, receive: Receive, send: Send, readable_by: dict[str, str] | None = None
-) -> None:
-    """Refusals go to the terminal and not the journal, where a stranger could push out what matters."""
-    if readable_by and scope["method"] == "OPTIONS":
-        # The preflight passes, so that a host in a browser can read the refusal itself.
-        response = Response(status_code=204, headers=guard.preflight(readable_by).headers)
-    else:
-        say(f"{status} {scope['method']} {scope['path'][:100]} refused: {reason}")
-        response = Response(rpc_refusal(status, INVALID_REQUEST, reason).steps[0], status, media_type=JSON_TYPE)
-    response.raw_headers += guard.cors_headers(readable_by or {})
-    await response(scope, receive, send)
 
 
 def _noting_errors(scope: Scope, send: Send) -> Send:

@@ -5,8 +5,14 @@ import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from debug_server.journal.terminal import say
 from debug_server.settings import Settings, origin_of
-from debug_server.variants.steps import Delivery
+from debug_server.spec import INVALID_REQUEST
+from debug_server.variants.framing import rpc_refusal
+from debug_server.variants.steps import JSON_TYPE, Delivery
 
 _AUTHORITY = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]{1,253})(?::[0-9]{1,5})?")
 _EXPOSED = b"Mcp-Session-Id, MCP-Protocol-Version, WWW-Authenticate, Retry-After"
@@ -84,3 +90,39 @@ def preflight(headers: dict[str, str]) -> Delivery:
         "access-control-max-age": "600",
     }
     return Delivery([], 204, allowed)
+
+
+def guarded(app: ASGIApp, settings: Settings) -> ASGIApp:
+    """Puts the Host and Origin check in front of another application."""
+
+    async def check(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (reason := refusal(settings, request_headers(scope))):
+            await refuse(403, reason, scope, receive, send)
+        else:
+            await app(scope, receive, send)
+
+    return check
+
+
+def request_headers(scope: Scope) -> dict[str, str]:
+    fields = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+    if len(fields) < len(scope["headers"]):
+        # Joined as HTTP defines, so that a second Host or Origin cannot hide behind the first.
+        fields = {}
+        for name, value in ((name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]):
+            fields[name] = f"{fields[name]}, {value}" if name in fields else value
+    return fields
+
+
+async def refuse(
+    status: int, reason: str, scope: Scope, receive: Receive, send: Send, readable_by: dict[str, str] | None = None
+) -> None:
+    """Refusals go to the terminal and not the journal, where a stranger could push out what matters."""
+    if readable_by and scope["method"] == "OPTIONS":
+        # The preflight passes, so that a host in a browser can read the refusal itself.
+        response = Response(status_code=204, headers=preflight(readable_by).headers)
+    else:
+        say(f"{status} {scope['method']} {scope['path'][:100]} refused: {reason}")
+        response = Response(rpc_refusal(status, INVALID_REQUEST, reason).steps[0], status, media_type=JSON_TYPE)
+    response.raw_headers += cors_headers(readable_by or {})
+    await response(scope, receive, send)

@@ -7,7 +7,7 @@ import socket
 import psutil
 import pytest
 
-from tests.support.client import Client, http
+from tests.support.client import Client, http, stdio_client
 from tests.support.server import free_port, run_command, running_server, wait_for
 
 
@@ -23,6 +23,15 @@ def test_each_request_gets_one_line_in_which_text_stays_text(server):
     Client(f"{run}/mcp", name="evil\x1b[2J\nhost").call(variant="sse-crlf")
     (line,) = wait_for(lambda: [line for line in server.output.split("\n") if run.rpartition("/")[2] in line])
     assert " 200 modern tools/call debug-tool [sse-crlf] " in line and r"from evil\x1b[2J\nhost" in line
+
+
+def test_a_terminal_that_nobody_reads_does_not_stop_it():
+    with stdio_client("modern", name="a long name " * 16) as client:
+        for _ in range(1500):
+            assert "isError" not in client.call("debug-model-only")
+        client.process.stdin.close()
+        assert client.process.wait(20) == 0
+        client.process.stdin = None
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])

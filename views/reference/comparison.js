@@ -82,7 +82,9 @@ export function copyReport(reporter) {
 /** @param {Difference} difference */
 function differenceRow({ path, change, sent, received }) {
   const detail = [sent && `sent ${sent}`, received && `received ${received}`].filter(Boolean).join(", ");
-  const [tone, note] = ENVELOPE.test(path) ? ["", "the protocol's own, not the tool's"] : [CHANGE_TONES[change], detail];
+  const [tone, note] = ENVELOPE.test(path)
+    ? ["", "the protocol's own, not the tool's"]
+    : [CHANGE_TONES[change], detail];
   const parts = [badge(change, tone), element("code", {}, brief(path)), muted(brief(note))];
   return element("div", { class: "row", "data-change": change, "data-path": path }, parts);
 }
