@@ -1,0 +1,117 @@
+"""`debug-server test`."""
+
+import math
+import shlex
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from debug_server.cli.exits import could_not_run
+from debug_server.cli.outputs import BaselineFile, HtmlFile, JsonFile, JunitFile, UpdateBaseline, prepare_outputs
+from debug_server.cli.target import split_command
+from debug_server.spec import ERAS, Era
+
+if TYPE_CHECKING:
+    from debug_server.variants import Variant
+
+_PATIENCE_SECONDS = 12
+_TIMEOUT_SECONDS = 120
+
+
+def _option(metavar: str, purpose: str, **more: Any) -> Any:
+    return typer.Option(metavar=metavar, help=purpose, **{"show_default": False, **more})
+
+
+def command(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[-- COMMAND]", help="A host to run once for each variant.", show_default=False),
+    ] = None,
+    driver: Annotated[
+        str | None, _option("NAME", "python-sdk, reference, inspector, or your own as module:name.")
+    ] = None,
+    only: Annotated[list[str] | None, _option("PATTERN", "Ids, families or globs, joined by commas.")] = None,
+    era: Annotated[str | None, _option("legacy|modern", "The era that the host is to speak.")] = None,
+    json_file: JsonFile = None,
+    junit: JunitFile = None,
+    html: HtmlFile = None,
+    baseline: BaselineFile = None,
+    update_baseline: UpdateBaseline = False,
+    jobs: Annotated[int | None, _option("N", "The most variants under way at one time.", min=1)] = None,
+    patience: Annotated[
+        float, _option("SECONDS", "A host that is silent for this long has hung.", min=1, show_default=True)
+    ] = _PATIENCE_SECONDS,
+    timeout: Annotated[
+        float, _option("SECONDS", "The longest that connecting or a call may take.", min=1, show_default=True)
+    ] = _TIMEOUT_SECONDS,
+    server: Annotated[str | None, _option("URL", "A running debug-server, in place of one of its own.")] = None,
+    token: Annotated[str | None, _option("TEXT", "That server's token.", envvar="DEBUG_SERVER_TOKEN")] = None,
+) -> None:
+    """Take a host through the variants, and grade what it does with each.
+
+    COMMAND gets MCP_URL, MCP_TOOL, MCP_ARGUMENTS and MCP_VARIANT in its environment, and {url}, {tool} and
+    {arguments} in its words are filled in. Its last line of output says what came of the call: {"result": ...},
+    {"error": "..."} or {"model": "the text given to the model"}.
+
+    Exit status: 0 as expected; 1 for a change from the baseline or, with none, a fail; 2 if it could not run or
+    observed nothing.
+    """
+    stray, host_command = split_command(words)
+    if stray or bool(driver) == bool(host_command):
+        could_not_run("name one host: --driver NAME, or `--` and then a command that calls $MCP_TOOL at $MCP_URL")
+    if math.isnan(patience + timeout):
+        could_not_run("--patience and --timeout take a number of seconds")
+    pattern = ",".join(only) if only else None
+    variants, chosen_era = _selected(pattern), _era(era)
+    outputs = prepare_outputs(json_file, junit, html, baseline, update_baseline)
+
+    from debug_server.hosts.driver import DriverError
+    from debug_server.hosts.drivers import load_driver
+    from debug_server.hosts.drivers.command import Command
+    from debug_server.hosts.runner import Plan
+    from debug_server.hosts.supervisor import supervise
+    from debug_server.hosts.trial import Patience
+
+    try:
+        host = load_driver(driver) if driver else Command(host_command)
+    except DriverError as error:
+        could_not_run(str(error))
+    again = ["debug-server", "test", *(["--driver", driver] if driver else []), *(["--era", era] if era else [])]
+    again += ["--patience", f"{patience:g}"] if patience != _PATIENCE_SECONDS else []
+    again += ["--timeout", f"{timeout:g}"] if timeout != _TIMEOUT_SECONDS else []
+
+    def reproduce(name: str) -> str:
+        return shlex.join([*again, "--only", name, *(["--", *host_command] if host_command else [])])
+
+    plan = Plan(variants, Patience(patience, timeout), reproduce, chosen_era, jobs)
+    report, unusable = supervise(host, plan, server, token)
+    outputs.finish(report, only=pattern, unusable=unusable)
+
+
+def _era(typed: str | None) -> Era | None:
+    era = next((era for era in ERAS if era == (typed or "").strip().lower()), None)
+    if typed is not None and era is None:
+        could_not_run(f"--era is legacy or modern, not {typed!r}")
+    return era
+
+
+def _selected(pattern: str | None) -> "list[Variant]":
+    """Each term must select something, so that a typo cannot narrow a run unnoticed."""
+    from debug_server.hosts.runner import CONTROL
+    from debug_server.text import nearest
+    from debug_server.variants import CATALOGUE, FAMILIES, matching
+    from debug_server.verdicts import CHECKS
+
+    if pattern is None:
+        return list(CATALOGUE.values())
+    terms = [term.strip() for term in pattern.lower().split(",") if term.strip()]
+    if not terms:
+        could_not_run("--only is empty, so it selects nothing")
+    # The control always runs, and the checks are judged on it.
+    terms = [term for term in terms if term != CONTROL.id and term not in CHECKS]
+    for term in terms:
+        if not matching(term):
+            close = nearest(term, [*CATALOGUE, *FAMILIES])
+            hint = f"The nearest are {', '.join(close)}" if close else "`debug-server variants` lists them"
+            could_not_run(f"--only {term[:100]!r} selects no variant. {hint}")
+    return matching(",".join(terms)) if terms else []

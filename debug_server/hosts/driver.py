@@ -1,0 +1,85 @@
+"""What a driver is: the code that makes one host connect and call, and says what the host made of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from debug_server.hosts.view_sighting import ViewSighting
+from debug_server.spec import Era, Json
+
+
+class Rejected(Exception):
+    """The host reported an error in place of a connection or a result."""
+
+
+class DriverError(Exception):
+    """The driver could not do its own job, which says nothing about the host."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """One variant, or the known-good control, at a URL that nothing else uses."""
+
+    url: str
+    tool: str
+    arguments: Json = field(default_factory=dict)
+    # "none" for the control.
+    variant: str = "none"
+    # None leaves the choice to the host.
+    era: Era | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What the host made of a call. Leave out what the driver cannot see."""
+
+    # The result as the host holds it, as JSON with the spec's field names.
+    result: Any = None
+    # The text that the host gives its model.
+    model: str | None = None
+
+
+class Connection(ABC):
+    """A host that has connected to one case's URL."""
+
+    # Stays None for a host whose views the driver does not watch.
+    view: ViewSighting | None = None
+
+    @abstractmethod
+    async def call(self, tool: str, arguments: Json) -> Reply:
+        """Raises `Rejected` if the host refuses or fails the call. Any other exception counts as a crash."""
+
+    async def cancel(self) -> bool:
+        """Cancels as a user would, and says whether it could. The task that runs `call` is cancelled afterwards."""
+        return False
+
+    async def call_again(self, tool: str) -> bool | None:
+        """Whether a further call, of a plain tool, succeeds on this connection. None if it was not tried."""
+        try:
+            reply = await self.call(tool, {})
+        except Rejected:
+            return False
+        return reply.result is None or tool in str(reply.result)
+
+    async def look(self) -> None:  # noqa: B027
+        """Brings `view` up to date before it is read."""
+
+
+class Driver(ABC):
+    # The host's name in reports. Without one, the name that it gives the server is used.
+    name = ""
+    # The most connections that may be open at one time.
+    at_once = 16
+    # False if the driver learns of a result only when the view gets it.
+    sees_results = True
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Holds whatever all connections share, such as a browser."""
+        yield
+
+    @abstractmethod
+    def connect(self, case: Case) -> AbstractAsyncContextManager[Connection]:
+        """A fresh connection to `case.url`. Raises `Rejected` if the host reports that it cannot connect."""

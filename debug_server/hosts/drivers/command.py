@@ -1,0 +1,83 @@
+"""Any host that a command can run: once for each variant, told by its environment, heard by its last line."""
+
+import asyncio
+import json
+import os
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+
+from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply
+from debug_server.hosts.processes import Child, child_process
+from debug_server.names import MODEL_ONLY_TOOL
+from debug_server.settings import MIB
+from debug_server.spec import Json
+
+# Room for the largest variant, however a program escapes it.
+_LAST_LINE_BYTES = 64 * MIB
+_LINGER_SECONDS = 2
+_PLACEHOLDER = re.compile(r"\{(url|tool|arguments)\}")
+
+
+class CommandDied(Exception):
+    """The command failed without saying what became of the call."""
+
+
+class Command(Driver):
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = words
+
+    @asynccontextmanager
+    async def connect(self, case: Case) -> AsyncIterator[Connection]:
+        yield _Invocation(self.words, case)
+
+
+class _Invocation(Connection):
+    def __init__(self, words: Sequence[str], case: Case) -> None:
+        self._words = words
+        self._case = case
+        self._said: Json = {}
+
+    async def call(self, tool: str, arguments: Json) -> Reply:
+        values = {"url": self._case.url, "tool": tool, "arguments": json.dumps(arguments)}
+        words = [_PLACEHOLDER.sub(lambda found: values[found[1]], word) for word in self._words]
+        values |= {"variant": self._case.variant, "next_tool": MODEL_ONLY_TOOL, "era": self._case.era or ""}
+        env = os.environ | {f"MCP_{name.upper()}": value for name, value in values.items()}
+        async with child_process(words, env, stdout_bytes=_LAST_LINE_BYTES) as child:
+            status = await _finish(child)
+        self._said = said = last_line(child.stdout)
+        if said.get("error") is not None:
+            error = said["error"]
+            raise Rejected(error if isinstance(error, str) else json.dumps(error))
+        model = said.get("model")
+        reply = Reply(said.get("result"), model if model is None or isinstance(model, str) else json.dumps(model))
+        if status and reply == Reply():
+            ending = f"was ended by signal {-status}" if status < 0 else f"exited with {status}"
+            raise CommandDied(f"the command {ending}" + (f": {child.stderr[-400:]}" if child.stderr else ""))
+        return reply
+
+    async def call_again(self, tool: str) -> bool | None:
+        recovered = self._said.get("recovered")
+        return recovered if isinstance(recovered, bool) else None
+
+
+async def _finish(child: Child) -> int:
+    """A command that has had its say is done, though an open stream may keep it from exiting."""
+    printed = 0
+    while not child.exited.is_set():
+        with suppress(TimeoutError):
+            await asyncio.wait_for(child.exited.wait(), _LINGER_SECONDS)
+        if child.printed == printed and last_line(child.stdout).keys() & {"result", "error", "model"}:
+            return 0
+        printed = child.printed
+    return await child.finish()
+
+
+def last_line(output: bytes) -> Json:
+    """The JSON object on the last line that is not blank; empty if that line holds anything else."""
+    line = output.rstrip().rpartition(b"\n")[2]
+    try:
+        said = json.loads(line.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        return {}
+    return said if isinstance(said, dict) else {}

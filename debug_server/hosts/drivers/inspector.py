@@ -1,0 +1,59 @@
+"""The MCP Inspector's web client, through its Apps tab. A tool that is not offered there is called in the Tools tab."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from playwright.async_api import Page
+
+from debug_server.hosts.driver import Case, Rejected, Reply
+from debug_server.hosts.drivers.inspector_process import RunningInspector, running_inspector
+from debug_server.hosts.drivers.web import WebDriver, WebHost
+from debug_server.spec import Json
+
+
+class _Page(WebHost):
+    def __init__(self, page: Page, case: Case, inspector: RunningInspector) -> None:
+        super().__init__(page, case)
+        self._inspector = inspector
+
+    async def open(self) -> None:
+        await self.page.add_init_script(self._inspector.page_script(self.case))
+        await self.page.goto(self._inspector.link(self.case), wait_until="commit")
+        await self._do("connect")
+
+    async def call(self, tool: str, arguments: Json) -> Reply:
+        if tool != self.case.tool or not await self._do("hasApp"):
+            self.view.decline()
+            await self._do("callInTools", tool)
+            return Reply()
+        endings = [asyncio.create_task(each) for each in (self._do("openApp"), self.result_in_view())]
+        try:
+            done, _ = await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            for each in endings:
+                each.cancel()
+        return Reply()
+
+    async def _do(self, step: str, *arguments: str) -> Any:
+        """A step of `views/driver/inspector.js`."""
+        outcome = await self.page.evaluate(f"given => debugServerInspector.{step}(...given)", arguments)
+        if isinstance(outcome, dict) and "error" in outcome:
+            raise Rejected(outcome["error"])
+        return outcome
+
+
+class Inspector(WebDriver):
+    name = "MCP Inspector"
+    sees_results = False
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with running_inspector() as self._inspector, super().running():
+            self.name = f"{Inspector.name} {self._inspector.version}".strip()
+            yield
+
+    def new_host(self, page: Page, case: Case) -> WebHost:
+        return _Page(page, case, self._inspector)

@@ -1,0 +1,116 @@
+"""The official Python SDK's `Client`, with its default settings and a user who declines every question."""
+
+import asyncio
+import logging
+import warnings
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from mcp import Client, types
+
+from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply
+from debug_server.spec import Json
+
+
+class PythonSdk(Driver):
+    name = f"Python SDK {version('mcp')}"
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        # It logs a traceback for most broken replies, which would bury the report.
+        for name in ("mcp", "client"):
+            logging.getLogger(name).addHandler(logging.NullHandler())
+        with warnings.catch_warnings(action="ignore"):
+            yield
+
+    @asynccontextmanager
+    async def connect(self, case: Case) -> AsyncIterator[Connection]:
+        client = Client(
+            case.url,
+            mode="legacy" if case.era == "legacy" else "auto",
+            client_info=types.Implementation(name="python-sdk", version=version("mcp")),
+            elicitation_callback=_decline,
+            sampling_callback=_sample,
+            list_roots_callback=_no_roots,
+            log_level="debug",
+        )
+        connection = _OpenClient(client)
+        try:
+            await connection.opened.wait()
+            if connection.holder.done():
+                raise Rejected(connection.holder.result())
+            yield connection
+        finally:
+            connection.closing.set()
+            if not connection.opened.is_set():
+                connection.holder.cancel()
+            await asyncio.wait([connection.holder])
+
+
+class _OpenClient(Connection):
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self.opened, self.closing = asyncio.Event(), asyncio.Event()
+        # After a network error the client closes, and cancels the task that entered it. So it gets a task of its own.
+        self.holder = asyncio.create_task(self._hold())
+
+    async def _hold(self) -> str:
+        try:
+            async with self._client:
+                self.opened.set()
+                await self.closing.wait()
+        except Exception as error:
+            return _describe(error)
+        finally:
+            self.opened.set()
+        return ""
+
+    async def call(self, tool: str, arguments: Json) -> Reply:
+        try:
+            await self._require_listed(tool)
+            result = await self._client.call_tool(tool, arguments, progress_callback=_ignore)
+        except Rejected:
+            raise
+        except Exception as error:
+            raise Rejected(_describe(error)) from None
+        return Reply(result.model_dump(by_alias=True, exclude_unset=True))
+
+    async def cancel(self) -> bool:
+        """Cancelling the task is how this SDK cancels a call."""
+        return True
+
+    async def _require_listed(self, tool: str) -> None:
+        cursor = None
+        seen: set[str | None] = set()
+        names: set[str] = set()
+        while cursor not in seen:
+            seen.add(cursor)
+            page = await self._client.list_tools(cursor=cursor)
+            names.update(listed.name for listed in page.tools)
+            cursor = page.next_cursor
+        if tool not in names:
+            raise Rejected(f"The client's listing has no {tool}.")
+
+
+def _describe(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return f"{type(error).__name__}: {error}"
+
+
+async def _decline(context: Any, params: Any) -> types.ElicitResult:
+    return types.ElicitResult(action="decline")
+
+
+async def _sample(context: Any, params: Any) -> types.CreateMessageResult:
+    return types.CreateMessageResult(role="assistant", content=types.TextContent(text="Blue"), model="none")
+
+
+async def _no_roots(context: Any) -> types.ListRootsResult:
+    return types.ListRootsResult(roots=[])
+
+
+async def _ignore(progress: float, total: float | None, message: str | None) -> None:
+    pass

@@ -1,0 +1,151 @@
+"""The base for hosts that run in a browser. It gives each case a fresh page, and watches the view in it."""
+
+import json
+from abc import abstractmethod
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+
+from playwright.async_api import Browser, Error, Page, async_playwright
+
+from debug_server.chromium import QUIET_FLAGS, chromium_path
+from debug_server.documents import VIEWS
+from debug_server.hosts.driver import Case, Connection, Driver, DriverError, Rejected, Reply
+from debug_server.hosts.view_sighting import ViewSighting
+from debug_server.names import NO_VARIANT
+from debug_server.probe_paths import PROBE_PREFIX
+from debug_server.settings import origin_of
+from debug_server.spec import Json
+from debug_server.verdicts.outline import outline
+
+_STORAGE = "local_storage,indexeddb,service_workers,cache_storage,file_systems"
+_HOLDS_TEXT = "text => document.body?.textContent.includes(text)"
+
+
+class PageCrashed(Exception):
+    """The browser lost the host's page."""
+
+
+class WebHost(Connection):
+    """One page of a web host. Playwright's own timeouts are off: the runner decides when a host has hung."""
+
+    view: ViewSighting
+
+    def __init__(self, page: Page, case: Case) -> None:
+        self.page = page
+        self.case = case
+        self.view = ViewSighting()
+
+    @abstractmethod
+    async def open(self) -> None:
+        """Loads the host and connects it to `self.case.url`. Raises `Rejected` if the host says that it cannot."""
+
+    async def result_in_view(self) -> Reply:
+        """Ends a call in a host that shows a result nowhere but in the view."""
+        while self.view.got == "nothing":
+            self.view.news.clear()
+            await self.view.news.wait()
+        if self.view.got == "cancelled":
+            raise Rejected("The host told the view that the call was cancelled.")
+        return Reply()
+
+    async def look(self) -> None:
+        """Finds a view that runs no script of ours, by the variant's name in its text or by its address."""
+        for frame in self.page.frames[1:] if self.view.stage == "not-shown" else ():
+            with suppress(Error):
+                if PROBE_PREFIX in frame.url or await frame.evaluate(_HOLDS_TEXT, f"view of {self.case.variant} "):
+                    self.view.stage, self.view.variant = "shown", self.case.variant
+
+
+class WebDriver(Driver):
+    at_once = 12
+    host: type[WebHost]
+    browser: Browser
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        self._spare: list[Page] = []
+        async with async_playwright() as playwright:
+            try:
+                self.browser = await playwright.chromium.launch(
+                    executable_path=chromium_path(), args=[*QUIET_FLAGS, "--disable-gpu"], handle_sigint=False
+                )
+            except Error as error:
+                raise DriverError(
+                    f"Chromium did not start ({error.message.splitlines()[0]}): "
+                    "run `playwright install chromium`, or set DEBUG_SERVER_CHROMIUM to its path"
+                ) from None
+            try:
+                yield
+            finally:
+                # Ctrl-C reaches Playwright too, which may be gone by now.
+                with suppress(Exception):
+                    await self.browser.close()
+
+    def new_host(self, page: Page, case: Case) -> WebHost:
+        return self.host(page, case)
+
+    @asynccontextmanager
+    async def connect(self, case: Case) -> AsyncIterator[Connection]:
+        with _blaming_the_driver():
+            async with self._fresh_page() as page:
+                host = self.new_host(page, case)
+                await page.expose_function("debugServerSaw", lambda news: _take(host.view, json.loads(news)))
+                probes = f"globalThis.debugServerProbes = {json.dumps(case.variant == NO_VARIANT)};"
+                await page.add_init_script(probes + (VIEWS / "driver" / "watch.js").read_text("utf-8"))
+                await host.open()
+                yield host
+
+    @asynccontextmanager
+    async def _fresh_page(self) -> AsyncIterator[Page]:
+        """A new tab with empty storage. Its window is used again, since a new one costs more than the case itself."""
+        blank = self._spare.pop() if self._spare else await self._new_window()
+        page, origins = await blank.context.new_page(), set()
+        page.on("framenavigated", lambda frame: origins.add(origin_of(frame.url)))
+        try:
+            yield page
+        finally:
+            # A window that could not be cleaned is left for the browser's end.
+            with suppress(Exception):
+                for each in blank.context.pages[1:]:
+                    await each.close()
+                await blank.context.clear_cookies()
+                devtools = await blank.context.new_cdp_session(blank)
+                for origin in filter(lambda origin: origin.startswith("http"), origins):
+                    await devtools.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": _STORAGE})
+                await devtools.detach()
+                self._spare.append(blank)
+
+    async def _new_window(self) -> Page:
+        context = await self.browser.new_context(viewport={"width": 1280, "height": 720}, reduced_motion="reduce")
+        context.set_default_timeout(0)
+        return await context.new_page()
+
+
+@contextmanager
+def _blaming_the_driver() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        reason = error.message.splitlines()[0]
+        raise (PageCrashed if "crashed" in reason else DriverError)(reason) from None
+
+
+def _take(view: ViewSighting, news: Json) -> None:
+    match news["kind"]:
+        case "started" if view.stage == "not-shown":
+            view.stage, view.variant, view.awaits_report = "shown", news.get("variant"), news["awaitsReport"]
+            view.expected_loads = news.get("loads", {})
+            view.own_call = "unanswered" if news["triesCall"] else "none"
+        case "initialized":
+            view.stage = "running"
+        case "result" if view.got == "nothing":
+            view.got, view.result = "result", outline(json.loads(news["text"]).get("params"))
+        case "cancelled" if view.got == "nothing":
+            view.got = "cancelled"
+        case "answered":
+            view.own_call = "refused" if news["refused"] else "forwarded"
+        case "load":
+            view.loads[news["load"]["kind"]] = news["load"]["outcome"]
+        case "reported":
+            view.awaits_report = False
+    view.news.set()

@@ -1,0 +1,218 @@
+"""Grades what a host did with a variant by the host's own duty. The gravest finding decides."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from debug_server.hosts.outcome import NOT_OBSERVED, Outcome
+from debug_server.hosts.trial import Observation
+from debug_server.report.model import Source, Verdict
+from debug_server.spec import SILENT, Era
+from debug_server.text import printable
+from debug_server.variants import Variant
+from debug_server.variants.duties import Duty
+from debug_server.variants.points import VIEW_POINTS
+from debug_server.verdicts.registry import listing
+
+Finding = tuple[Verdict, str]
+
+_GRAVEST_FIRST: tuple[Verdict, ...] = ("fail", "warn", "not-observed", "info", "pass")
+_ARRIVED = ("intact", "changed", "delivered")
+_QUOTED_LENGTH = 300
+
+
+@dataclass(frozen=True)
+class Grade:
+    verdict: Verdict
+    evidence: str
+    source: Source
+
+
+def grade(variant: Variant, era: Era, seen: Observation, outcome: Outcome) -> Grade:
+    if seen.ending == "driver-error":
+        return Grade("error", f"The driver failed: {printable(seen.reason, _QUOTED_LENGTH)}", "driver")
+    if seen.wire.dropped:
+        return Grade("error", "The journal was full, and dropped entries of this run.", "wire")
+    if not seen.wire.exchanges:
+        said = f" {printable(seen.reason, _QUOTED_LENGTH)}" if seen.reason else ""
+        return Grade("not-observed", f"The host never connected.{said}", "wire")
+    if seen.ending != "crashed" and (unfit := seen.wire.why_unfit(variant)):
+        return Grade("not-applicable", unfit, "wire")
+    findings = list(_Grader(variant, era, seen, outcome).findings())
+    verdict = min((verdict for verdict, _ in findings), key=_GRAVEST_FIRST.index)
+    findings.sort(key=lambda finding: finding[0] != verdict)
+    source: Source = "view" if outcome["view"] else "wire" if outcome["call"] == NOT_OBSERVED else "driver"
+    return Grade(verdict, " ".join(text for _, text in findings if text), source)
+
+
+class _Grader:
+    def __init__(self, variant: Variant, era: Era, seen: Observation, outcome: Outcome) -> None:
+        self.variant, self.seen, self.outcome, self.wire, self.duty = variant, seen, outcome, seen.wire, variant.duty
+        self.legality = variant.legality.get(seen.wire.era or era) or variant.legality[era]
+        self.is_about_view = variant.has_own_view or not VIEW_POINTS.isdisjoint(variant.changes)
+        self.said = printable(" ".join(seen.reason.split()), _QUOTED_LENGTH).rstrip(".")
+        # The verdict on a host that does not do what the variant is there to test.
+        is_binding = self.legality == "valid" or Duty.REQUIRED in self.duty
+        self.miss: Verdict = "fail" if is_binding else "info" if variant.clause == SILENT else "warn"
+        # After a violation, the spec seldom says what a host does.
+        self.is_free = self.legality == "violation" and not self.duty & (Duty.DELIVER | Duty.REFUSE)
+        self.should_refuse = Duty.REFUSE in self.duty or (
+            self.wire.sent_an_error(variant) and Duty.MAY_REFUSE not in self.duty
+        )
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._call()
+        if self.seen.ending == "crashed":
+            return
+        yield from self._next_call()
+        yield from self._model()
+        yield from self._view()
+        if unmet := self.wire.why_unmet(self.variant):
+            yield "not-observed", unmet
+        if self.wire.stopped_paging:
+            yield "warn", "It left a cursor unused, so it never saw the tool listed."
+        if self.wire.refused_a_question and self.legality != "violation":
+            yield "info", "It answered the server's request with an error."
+        if Duty.UNSEEN in self.duty:
+            yield "info", "What matters most here shows only on screen or in the model."
+
+    def _call(self) -> Iterator[Finding]:
+        word = self.outcome["call"].removesuffix("-before-call")
+        if word == "crashed":
+            yield "fail", f"The host crashed: {self.said}."
+        elif word == NOT_OBSERVED:
+            called = "did not call the tool" if self.wire.call is None else "called the tool"
+            yield "not-observed", f"The host {called}, and nothing showed what it made of it."
+        elif Duty.CANCEL in self.duty:
+            yield self._cancellation()
+        elif word == "rejected":
+            yield self._rejection()
+        elif word == "hung":
+            yield self._hang()
+        else:
+            yield self._delivery()
+
+    def _cancellation(self) -> Finding:
+        if self.wire.was_cancelled:
+            return "pass", "It told the server that the call was cancelled."
+        if self.seen.ending == "cancelled":
+            return "warn", "The call was cancelled, and the server was not told."
+        return "not-observed", "Nobody cancelled the call."
+
+    def _rejection(self) -> Finding:
+        text = f"Rejected{' before the call' if self.wire.call is None else ''}: {self.said}."
+        if self.should_refuse:
+            return "pass", text
+        if self.is_free or Duty.MAY_REFUSE in self.duty:
+            return "info", text
+        return self.miss, text
+
+    def _hang(self) -> Finding:
+        text = f"Hung{' before the call' if self.wire.call is None else ''}: {self.said}."
+        if Duty.MAY_WAIT in self.duty:
+            return "info", f"{text} Its own timeout may be longer."
+        # Where nothing usable came, a timeout of its own may yet end the wait.
+        return "fail" if self.miss == "fail" and not self.should_refuse else "warn", text
+
+    def _delivery(self) -> Finding:
+        outcome = self.outcome
+        if self.should_refuse:
+            if outcome.is_flagged:
+                return "pass", "It gave the failure as a result with isError."
+            if self.seen.reply.result is None and outcome["view-got"] not in _ARRIVED:
+                return "not-observed", "The model got text, which does not show whether the call counted as failed."
+            return self.miss, "It reported a success."
+        if outcome["call"] == "delivered" and not outcome["model"]:
+            return "not-observed", "A result arrived, but could not be compared with what was sent."
+        changes = "; ".join(dict.fromkeys(filter(None, (outcome["changes"], outcome["view-changes"]))))
+        if outcome.losses:
+            is_allowed = self.legality == "violation" or Duty.MAY_REFUSE in self.duty
+            details = listing(dict.fromkeys(map(str, outcome.losses)), 4)
+            return "info" if is_allowed else self.miss, f"The result lost something: {details}."
+        if "changed" in (outcome["call"], outcome["view-got"]):
+            return "info", f"Delivered, with changes that the spec allows: {changes}."
+        text = "Delivered." if outcome["call"] == "delivered" else f"Delivered intact{changes and f' ({changes})'}."
+        return "info" if self.is_free and not self.is_about_view else "pass", text
+
+    def _next_call(self) -> Iterator[Finding]:
+        word = self.outcome["next-call"]
+        had_trouble = self.outcome["call"] not in _ARRIVED or self.should_refuse
+        if word == "failed":
+            yield "fail" if self.legality == "valid" else "warn", "The next call failed."
+        elif word == NOT_OBSERVED and had_trouble:
+            yield "not-observed", "No further call showed whether it recovers."
+        elif word == "works" and had_trouble:
+            yield "pass", "The next call worked."
+
+    def _model(self) -> Iterator[Finding]:
+        channels = self.outcome["model"].split(", ")
+        if "_meta" in channels:
+            yield "warn", "The model was given the result's _meta, which is for the view alone."
+        if "no text" in channels or "part of the text" in channels:
+            yield "info", f"The model got {channels[-1]}."
+        elif self.outcome["call"] == "delivered" and "text" not in channels and not self.should_refuse:
+            yield "not-observed", "The result has no text by which to tell what the model got."
+
+    def _view(self) -> Iterator[Finding]:
+        word, duty = self.outcome["view"], self.duty
+        if not word:
+            if self.is_about_view and not (self.wire.call is None and self.outcome["call"] != NOT_OBSERVED):
+                has_read = self.wire.of("resources/read", self.variant.view_uri)
+                yield "not-observed", "No view reported." if has_read else "The host read no view."
+            return
+        if word == "another":
+            yield "warn", "It mounted another view than the one that the tool links."
+        elif Duty.DECLINE in duty:
+            is_shown = word != "not-shown"
+            # The spec tells servers what a view must be, and does not forbid a host to be lenient.
+            yield ("info", "It mounted the view all the same.") if is_shown else ("pass", "No view was shown.")
+        elif word == "running":
+            yield "info" if self.is_free and self.is_about_view else "pass", "The view ran."
+        elif Duty.MAY_STALL in duty:
+            yield "info", "The view was shown, and did not start." if word == "shown" else "No view was seen."
+        elif self.outcome["call"] not in _ARRIVED and not self.is_about_view:
+            yield "pass", "No view ran."
+        else:
+            is_allowed = Duty.MAY_DECLINE in duty or self.legality == "violation"
+            text = "No view was shown." if word == "not-shown" else "The view's handshake was never finished."
+            yield "info" if is_allowed else self.miss, text
+        yield from self._view_delivery()
+        yield from self._view_call()
+        yield from self._loads()
+
+    def _view_delivery(self) -> Iterator[Finding]:
+        got, call = self.outcome["view-got"], self.outcome["call"]
+        if got and self.outcome["view"] == "shown":
+            yield "fail", "It sent the view the call's outcome before the view had sent initialized."
+        elif got in ("nothing", "cancelled") and call in _ARRIVED and not self.should_refuse:
+            yield "warn" if self.legality == "violation" else self.miss, "The view never got the result."
+        elif got == "nothing" and call == "cancelled":
+            yield "fail", "The view was not told that the call was cancelled."
+        elif got == "nothing" and call == "rejected":
+            yield "warn", "The view was left waiting, with neither a result nor tool-cancelled."
+
+    def _view_call(self) -> Iterator[Finding]:
+        word = self.outcome["view-call"]
+        if word == "unanswered":
+            yield "warn", "The view's own call got no answer."
+        elif word == "forwarded" and Duty.REFUSE_VIEW_CALL in self.duty:
+            yield "fail", "It forwarded the view's call to a tool whose visibility lacks app."
+        elif word == "refused" and Duty.FORWARD_VIEW_CALL in self.duty:
+            yield "warn", "It refused the view's call to a tool that is meant for views."
+        elif word:
+            yield "pass", f"It {word} the view's own call."
+        elif self.variant.view_tries and self.outcome["view"] == "running":
+            yield "not-observed", "Nothing showed what became of the view's own call."
+
+    def _loads(self) -> Iterator[Finding]:
+        view = self.seen.view
+        if view is None or Duty.BLOCK_LOADS not in self.duty or view.stage == "not-shown":
+            return
+        if not view.expected_loads:
+            yield "not-observed", "Only a driver that watches the view can tell what it loaded."
+        outcomes = [(kind, expected, view.loads.get(kind)) for kind, expected in view.expected_loads.items()]
+        if leaks := [kind for kind, expected, came in outcomes if (expected, came) == ("blocked", "loaded")]:
+            yield "fail", f"It let through loads that the view's CSP does not declare: {listing(leaks)}."
+        if unclear := [kind for kind, _, came in outcomes if came not in ("loaded", "blocked")]:
+            yield "not-observed", f"These loads were neither made nor blocked: {listing(unclear)}."
+        if strict := [kind for kind, expected, came in outcomes if (expected, came) == ("loaded", "blocked")]:
+            yield "info", f"It blocked declared loads, as a host may: {listing(strict)}."

@@ -1,0 +1,210 @@
+"""Takes a host through one case, and notes what happened without judging it."""
+
+import asyncio
+import copy
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+
+from debug_server.hosts.driver import Case, Connection, Driver, DriverError, Rejected, Reply
+from debug_server.hosts.live import LiveServer, NoSuchRun, ServerError
+from debug_server.hosts.view_sighting import ViewSighting
+from debug_server.hosts.wire import Wire
+from debug_server.names import MODEL_ONLY_TOOL
+from debug_server.spec import Json
+
+Ending = Literal["returned", "rejected", "hung", "crashed", "cancelled", "driver-error"]
+Value = TypeVar("Value")
+
+_TICK_SECONDS = 0.5
+_IDLE_SECONDS = 1
+# A host that loops would otherwise push the other runs out of the journal.
+_MOST_REQUESTS = 500
+_CLOSING_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Patience:
+    # With no traffic for this long, a host that has made contact has hung.
+    quiet: float
+    # For each step, however busy.
+    total: float
+
+
+@dataclass
+class Observation:
+    wire: Wire = field(default_factory=lambda: Wire([], ""))
+    ending: Ending = "hung"
+    # What the host or the driver said of it.
+    reason: str = ""
+    reply: Reply = field(default_factory=Reply)
+    view: ViewSighting | None = None
+    recovered: bool | None = None
+
+
+class _Stalled(Exception):
+    """The host has kept the trial waiting for too long."""
+
+
+class Trial:
+    def __init__(
+        self, server: LiveServer, run: str, case: Case, patience: Patience, on_idle: Callable[[], None]
+    ) -> None:
+        self._server, self._run, self._case, self._patience, self._on_idle = server, run, case, patience, on_idle
+        self._seen = Observation()
+        self._summary: list[Json] = []
+
+    async def observe(self, driver: Driver, *, cancels: bool = False) -> Observation:
+        seen = self._seen
+        try:
+            await self._connected(driver, cancels)
+        except Rejected as rejection:
+            seen.ending, seen.reason = "rejected", str(rejection)
+        except _Stalled as stall:
+            seen.ending, seen.reason = "hung", str(stall)
+        except DriverError as error:
+            seen.ending, seen.reason = "driver-error", str(error)
+        except ServerError:
+            raise
+        except Exception as error:
+            seen.ending, seen.reason = "crashed", f"{type(error).__name__}: {error}"
+        seen.wire = await asyncio.to_thread(self._read_wire)
+        seen.view = seen.view or seen.wire.reported_view()
+        return seen
+
+    async def _connected(self, driver: Driver, cancels: bool) -> None:
+        """One task enters and leaves the driver's block, as anyio's task groups demand; another keeps the time."""
+        opened: asyncio.Future[Connection] = asyncio.get_running_loop().create_future()
+        finished: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+        async def hold() -> None:
+            async with driver.connect(self._case) as connection:
+                opened.set_result(connection)
+                await finished
+
+        async def use() -> None:
+            await self._use(await self._patiently(asyncio.shield(opened)), cancels)
+
+        holding, using = asyncio.create_task(hold()), asyncio.create_task(use())
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(_stop, holding)
+            stack.push_async_callback(_stop, using)
+            await asyncio.wait([holding, using], return_when=asyncio.FIRST_COMPLETED)
+            if using.done():
+                error = using.exception()
+                # Through the driver's block, which may know better what the error means.
+                finished.set_exception(error) if error and opened.done() else finished.set_result(None)
+                await asyncio.wait([holding], timeout=_CLOSING_SECONDS if opened.done() else 0)
+            if holding.done():
+                holding.result()
+            if using.done():
+                using.result()
+
+    async def _use(self, connection: Connection, cancels: bool) -> None:
+        seen = self._seen
+        calling = asyncio.create_task(connection.call(self._case.tool, self._case.arguments))
+        try:
+            if cancels and await self._cancel_midway(connection, calling):
+                seen.ending = "cancelled"
+            else:
+                # A call that waits to be cancelled is silent for long, through no fault of the host's.
+                seen.reply = await self._patiently(asyncio.shield(calling), quiet_ends_it=not cancels)
+                seen.ending = "returned"
+        except Rejected as rejection:
+            seen.ending, seen.reason = "rejected", str(rejection)
+        except _Stalled as stall:
+            seen.ending, seen.reason = "hung", str(stall)
+            await self._note_view(connection)
+            if not await self._try_to_cancel(connection):
+                return
+        finally:
+            await _stop(calling)
+        if seen.ending != "hung":
+            with suppress(_Stalled):
+                await self._patiently(_settled(connection.view))
+            await self._note_view(connection)
+        try:
+            seen.recovered = await self._patiently(connection.call_again(MODEL_ONLY_TOOL))
+        except _Stalled:
+            seen.recovered = False
+
+    async def _cancel_midway(self, connection: Connection, calling: asyncio.Task[Reply]) -> bool:
+        def is_under_way() -> bool:
+            view = connection.view
+            has_called = any(entry.get("method") == "tools/call" for entry in self._summary)
+            return has_called and (view is None or view.stage == "running" or view.is_declined)
+
+        async def under_way() -> None:
+            while not (calling.done() or is_under_way()):
+                await asyncio.wait([calling], timeout=_TICK_SECONDS)
+
+        with suppress(_Stalled):
+            await self._patiently(under_way())
+        return not calling.done() and await self._try_to_cancel(connection)
+
+    async def _try_to_cancel(self, connection: Connection) -> bool:
+        with suppress(_Stalled):
+            return await self._patiently(connection.cancel())
+        return False
+
+    async def _note_view(self, connection: Connection) -> None:
+        with suppress(_Stalled):
+            await self._patiently(connection.look())
+        # A copy, since the next call may tear the view down.
+        self._seen.view = copy.copy(connection.view)
+
+    async def _patiently(self, work: Awaitable[Value], *, quiet_ends_it: bool = True) -> Value:
+        """Quiet is counted in turns of this loop, which a loaded machine slows down along with the host."""
+        task = asyncio.ensure_future(work)
+        deadline, quiet = time.monotonic() + self._patience.total, 0.0
+        try:
+            while not (await asyncio.wait([task], timeout=_TICK_SECONDS))[0]:
+                before, self._summary = self._summary, await asyncio.to_thread(self._entries, summary=True)
+                quiet = quiet + _TICK_SECONDS if before and before == self._summary else 0
+                if task.done():
+                    break
+                if quiet >= _IDLE_SECONDS:
+                    self._on_idle()
+                if quiet_ends_it and quiet >= self._patience.quiet:
+                    raise _Stalled(f"still waiting after {self._patience.quiet:g} s with no traffic")
+                if len(self._summary) > _MOST_REQUESTS:
+                    raise _Stalled(f"still at it after {_MOST_REQUESTS} requests")
+                if time.monotonic() > deadline:
+                    raise _Stalled(f"not done after {self._patience.total:g} s")
+            return task.result()
+        finally:
+            await _stop(task)
+
+    def _entries(self, *, summary: bool) -> list[Json]:
+        entries: list[Json] = self._journal(summary=summary)["entries"]
+        return entries
+
+    def _journal(self, *, summary: bool) -> Json:
+        try:
+            return self._server.journal(self._run, summary=summary)
+        except NoSuchRun:
+            return {"entries": [], "dropped": 0}
+
+    def _read_wire(self) -> Wire:
+        journal = self._journal(summary=False)
+        wire = Wire(journal["entries"], self._case.tool, journal["dropped"])
+        if wire.call is not None:
+            # None is kept for a request that the protocol layer refused.
+            with suppress(ServerError):
+                wire.sent = self._server.result_of(self._run, wire.call["seq"])
+        return wire
+
+
+async def _settled(view: ViewSighting | None) -> None:
+    while view is not None and not view.is_settled:
+        view.news.clear()
+        await view.news.wait()
+
+
+async def _stop(task: asyncio.Future[Value]) -> None:
+    if task.cancel():
+        await asyncio.wait([task], timeout=_CLOSING_SECONDS)
+    if task.done() and not task.cancelled():
+        task.exception()

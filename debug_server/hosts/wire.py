@@ -1,0 +1,132 @@
+"""What a run's journal shows of a host's meeting with one variant."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic import ValidationError
+
+from debug_server.hosts.view_sighting import ViewSighting
+from debug_server.spec import MISSING_CAPABILITY, Era, Json
+from debug_server.variants import Variant
+from debug_server.variants.duties import Duty
+from debug_server.variants.points import DELIVERY, DISCOVERY, FLOW, LISTING, RESULT, TOOL
+from debug_server.verdicts import mounts
+from debug_server.verdicts.observations import REPORT_EVENT, Reported
+
+# Inside a JSON string the quotes would be escaped, so this finds only real messages.
+_SPEAKS_FIRST = re.compile(r'"method":\s*"|"resultType":\s*"input_required"')
+_NEXT_CURSOR = re.compile(r'"nextCursor":\s*("[^"]*")')
+
+
+@dataclass
+class Wire:
+    # As the API gives them.
+    entries: list[Json]
+    tool: str
+    dropped: int = 0
+    # The result that answered `call`, whole; None if there was none, as for a JSON-RPC error.
+    sent: object = None
+
+    @cached_property
+    def exchanges(self) -> list[Json]:
+        return [entry for entry in self.entries if entry["kind"] == "exchange"]
+
+    def of(self, method: str, name: str | None = None) -> list[Json]:
+        return [each for each in self.exchanges if each["method"] == method and name in (None, each["name"])]
+
+    @cached_property
+    def calls(self) -> list[Json]:
+        return self.of("tools/call", self.tool)
+
+    @property
+    def call(self) -> Json | None:
+        """The last, since a host may retry, or come back with input."""
+        return self.calls[-1] if self.calls else None
+
+    @property
+    def era(self) -> Era | None:
+        era: Era | None = self.call["era"] if self.call else None
+        return era
+
+    def sent_an_error(self, variant: Variant) -> bool:
+        """Whether the variant answered the call with an error. One that the host's own request earned is not that."""
+        if self.call is None:
+            return False
+        is_http_error = DELIVERY in variant.changes and (self.call["response"]["status"] or 0) >= 400
+        return is_http_error or (RESULT in variant.changes and self.call["problem"].startswith("error"))
+
+    @property
+    def was_cancelled(self) -> bool:
+        is_closed = self.era == "modern" and any(call["state"] == "left" for call in self.calls)
+        return is_closed or bool(self.of("notifications/cancelled"))
+
+    def why_unfit(self, variant: Variant) -> str:
+        """Why the server could not play the variant for this host, if so."""
+        if self.call is None:
+            return ""
+        lacks = FLOW in variant.changes and self.call["problem"].startswith(f"error {MISSING_CAPABILITY}")
+        if self.call["problem"] != "refused" and not lacks:
+            return ""
+        said = re.search(r'"(?:text|message)":\s*("(?:[^"\\]|\\.)*")', self.call["response"]["body"])
+        return str(json.loads(said[1])) if said else "The server could not play it for this host."
+
+    def why_unmet(self, variant: Variant) -> str:
+        """What the host left undone that would have shown it the variant, views apart."""
+        if Duty.ON_GET in variant.duty and not any(each["request"]["verb"] == "GET" for each in self.exchanges):
+            return "The host opened no listening stream."
+        if Duty.ON_NOTIFICATION in variant.duty and not any(
+            each["method"].startswith("notifications/") for each in self.exchanges
+        ):
+            return "The host sent no notification."
+        points = variant.changes.keys()
+        if DISCOVERY in points and not (self.of("initialize") or self.of("server/discover")):
+            return "The host asked for neither initialize nor server/discover."
+        if points & {TOOL, LISTING} and not self.of("tools/list"):
+            return "The host did not list the tools."
+        if FLOW in points and Duty.CANCEL not in variant.duty and not self._server_spoke():
+            return "The server had no way to send its messages: the host gave no token, level or listening stream."
+        return ""
+
+    def _server_spoke(self) -> bool:
+        bodies = [each["response"]["body"] for each in self.exchanges]
+        in_call = any(_SPEAKS_FIRST.search(call["response"]["body"]) for call in self.calls)
+        return in_call or any('/list_changed"' in body for body in bodies)
+
+    @property
+    def refused_a_question(self) -> bool:
+        """Whether the host answered a request of the server's with an error."""
+        return any(not each["method"] and "error" in _message(each["request"]) for each in self.exchanges)
+
+    @property
+    def stopped_paging(self) -> bool:
+        """Whether a cursor went unused, and no page that the host did read held the tool."""
+        pages = self.of("tools/list")
+        if not pages or any(page["response"]["truncated"] for page in pages):
+            return False
+        bodies = [page["response"]["body"] for page in pages]
+        has_cursor = any(_NEXT_CURSOR.search(body) for body in bodies)
+        return has_cursor and not any(f'"name":{json.dumps(self.tool)}' in body for body in bodies)
+
+    def reported_view(self) -> ViewSighting | None:
+        """The view by its own last report, for a host whose driver does not watch it."""
+        for entry in reversed(self.entries):
+            with suppress(ValidationError):
+                if entry.get("type") == REPORT_EVENT:
+                    report = Reported.model_validate(entry["payload"]).view
+                    heard = {message.method for message in report.heard}
+                    view = ViewSighting("running", report.clues.variant, result=report.result)
+                    view.got = (
+                        "result" if mounts.RESULT in heard else "cancelled" if mounts.CANCELLED in heard else "nothing"
+                    )
+                    return view
+        return None
+
+
+def _message(part: Json) -> Json:
+    with suppress(ValueError, RecursionError):
+        if isinstance(message := json.loads(part["body"]), dict):
+            return message
+    return {}

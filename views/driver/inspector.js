@@ -1,0 +1,94 @@
+// Works the MCP Inspector's page for its driver, which sets `debugServerCatalog` first.
+if (window === top) {
+  /** @type {any} */
+  const scope = globalThis;
+  const POLL_MS = 100;
+  const APPS_TAB_POLLS = 20;
+  const ANSWERS = ["Decline", "Send Response", "Cancel"];
+
+  // The Inspector keeps a deep link's server under one name in one file, which pages side by side would fight over.
+  const realFetch = fetch;
+  scope.fetch = async (/** @type {any} */ url, /** @type {RequestInit} */ options) => {
+    if (!String(url).endsWith("/api/servers")) return realFetch(url, options);
+    if (options.method === "GET") return Response.json(scope.debugServerCatalog);
+    return Response.json({ error: "The server already exists" }, { status: 409 });
+  };
+
+  const part = (/** @type {string} */ name) =>
+    /** @type {HTMLElement | null} */ (document.querySelector(`[data-testid=${name}]`));
+  const withText = (/** @type {string} */ selector, /** @type {string} */ text) =>
+    /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]).find((each) => each.textContent === text);
+  const pause = () => new Promise((done) => setTimeout(done, POLL_MS));
+
+  /** @param {(polls: number) => any} look */
+  const until = async (look) => {
+    for (let polls = 0; ; polls++) {
+      const found = look(polls);
+      if (found) return found;
+      await pause();
+    }
+  };
+
+  /** @type {Set<string>} A notification goes away by itself, so each is noted as it comes. */
+  const appErrors = new Set();
+  new MutationObserver(() => {
+    const title = withText(".mantine-Notification-title", "MCP App error");
+    if (title) appErrors.add(title.nextElementSibling?.textContent ?? "");
+  }).observe(document, { childList: true, subtree: true });
+
+  const lostConnection = () => {
+    const { status, errorMessage } = part("connection-status")?.dataset ?? {};
+    return (errorMessage || status === "error") && status !== "connected" && { error: errorMessage ?? status };
+  };
+
+  const answerQuestion = () =>
+    ANSWERS.map((text) => withText("[role=dialog] button", text))
+      .find(Boolean)
+      ?.click();
+
+  /** Opens the Tools tab, and gives it once it has its list or its error. */
+  const toolsScreen = () => {
+    const screen = part("tools-screen");
+    if (!screen) withText("[data-testid=connection-status] label", "Tools")?.click();
+    return screen && (screen.dataset.toolCount !== "0" || screen.querySelector("[role=alert]")) ? screen : null;
+  };
+
+  scope.debugServerInspector = {
+    connect: () => until(() => lostConnection() || (part("connection-status")?.dataset.status === "connected" && {})),
+
+    /** Whether the link has led to the tool's form in the Apps tab. It does so as soon as the tools are listed. */
+    async hasApp() {
+      await until((polls) => part("open-app") || lostConnection() || (polls > APPS_TAB_POLLS && toolsScreen()));
+      if (!part("open-app")) await pause().then(pause);
+      return Boolean(part("open-app"));
+    },
+
+    /** Settles only if the call fails: the Apps tab shows a result nowhere but in the view. */
+    async openApp() {
+      part("open-app")?.click();
+      // The same kind of notification tells of a view that failed, and then the form has its text too.
+      const callError = () => [...appErrors].find((text) => text !== part("apps-form")?.dataset.appError);
+      for (;;) {
+        await until(() => answerQuestion() || lostConnection() || callError());
+        await pause();
+        const failure = callError() ? { error: callError() } : lostConnection();
+        if (failure) return failure;
+      }
+    },
+
+    /** @param {string} name */
+    async callInTools(name) {
+      const screen = await until(() => lostConnection() || toolsScreen());
+      if (screen.error) return screen;
+      const row = withText("[data-testid=tools-screen] button p", name);
+      if (!row) return { error: screen.querySelector("[role=alert]")?.textContent ?? `The Tools tab lacks ${name}.` };
+      const runs = () => [...document.querySelectorAll("[data-testid=tool-run]")].length;
+      row.click();
+      await until(() => !runs() && withText("[data-testid=tools-screen] button", "Execute Tool")).then((run) =>
+        run.click(),
+      );
+      await until(() => lostConnection() || (runs() && screen.dataset.callStatus !== "pending"));
+      return screen.dataset.callStatus === "ok" ? {} : { error: "The Tools tab shows the call as failed." };
+    },
+  };
+}
