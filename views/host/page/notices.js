@@ -23,9 +23,12 @@ export function banner(tone, message, advice) {
  * Notes something that the host worked around. Each message shows once.
  * @param {string} message
  * @param {string} [advice] what a correct host does
+ * @param {string} [kind] a lasting name for a view's fault, which `check --browser` reads from `data-kind`
  */
-export function warn(message, advice = "") {
-  if (record("notices", message)) byId("notices").append(banner("warn", message, advice));
+export function warn(message, advice = "", kind = "") {
+  if (!record("notices", message)) return;
+  const notice = byId("notices").appendChild(banner("warn", message, advice));
+  if (kind) notice.dataset.kind = kind;
 }
 
 /**

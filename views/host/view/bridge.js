@@ -100,7 +100,7 @@ export class Bridge {
     const fault = text === undefined ? "it cannot be written as JSON" : envelopeFault(message);
     const label = fault ? "not JSON-RPC" : (message.method ?? "reply");
     logMessage(label.startsWith(SANDBOX_PREFIX) ? "sandbox" : "view", "host", label, text ?? "");
-    if (fault) warn(`The view posted a message that is not JSON-RPC: ${fault}.`, "A host ignores it and carries on.");
+    if (fault) warn(`The view posted a message that is not JSON-RPC: ${fault}.`, "A host ignores it.", "bad-message");
     else if (message.method === undefined) this.#awaited.get(message.id)?.(message);
     else if (message.id !== undefined) this.#serve(message);
     else if (message.method === "notifications/cancelled") this.#cancel(message.params?.requestId);
@@ -126,7 +126,9 @@ export class Bridge {
       reply = { error: asRpcError(thrown) };
       // The reference view asks for some refusals on purpose, to check the host. The log shows those.
       if (!(thrown instanceof RemoteError || work.signal.aborted || params._meta?.["debug-server/probe"])) {
-        warn(`The view's ${quote(method)} was refused. ${asProblem(thrown).message}`, asProblem(thrown).advice);
+        const { message, advice } = asProblem(thrown);
+        const kind = method === "ui/initialize" ? "bad-handshake" : "bad-message";
+        warn(`The view's ${quote(method)} was refused. ${message}`, advice, kind);
       }
     }
     this.#serving.delete(id);

@@ -38,7 +38,11 @@ export class Layout {
     document.documentElement.dataset.height = String(height);
     this.#holder.dataset.flat = String(height === 0);
     if (height > LIMITS.viewHeight) {
-      warn(`The view asks for more than the maxHeight of ${LIMITS.viewHeight} px.`, "A host stops growing it there.");
+      warn(
+        `The view asks for more than the maxHeight of ${LIMITS.viewHeight} px.`,
+        "A host stops growing it there.",
+        "too-tall",
+      );
     }
   }
 

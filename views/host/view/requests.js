@@ -112,7 +112,11 @@ function addMessage(_view, { role, content }) {
   const blocks = isObject(content) ? [content] : content;
   requireContent(blocks);
   if (blocks !== content) {
-    warn("The view's ui/message has one block as its content.", "Hosts built on the SDK accept only an array.");
+    warn(
+      "The view's ui/message has one block as its content.",
+      "Hosts built on the SDK accept only an array.",
+      "bad-message",
+    );
   }
   showMessage(role, blocks);
   return {};

@@ -175,7 +175,12 @@ export class View {
   /** @param {Json} params */
   #initialize(params) {
     requireHandshakeParams(params);
-    if (this.#app) warn("The view sent ui/initialize again.", "A host answers, but sends the input and result once.");
+    if (this.#app)
+      warn(
+        "The view sent ui/initialize again.",
+        "A host answers, but sends the input and result once.",
+        "handshake-twice",
+      );
     else setStatus({ handshake: "initialize" });
     this.#app = params;
     this.#context = hostContext(this.call.toolInfo, this.layout);
@@ -229,7 +234,11 @@ export class View {
     try {
       await this.bridge.request("ui/resource-teardown", {}, LIMITS.teardownSeconds);
     } catch (thrown) {
-      warn(asProblem(thrown).message, "A host waits a short while for the answer to teardown, then removes the view.");
+      warn(
+        asProblem(thrown).message,
+        "A host waits a short while for the answer to teardown, then removes the view.",
+        "teardown",
+      );
     }
   }
 
