@@ -5,7 +5,7 @@ import { logNote } from "../page/log.js";
 import { fail, warn } from "../page/notices.js";
 import { showLogMessage } from "../page/panels.js";
 import { record, setStatus } from "../page/status.js";
-import { asProblem, INVALID_PARAMS, INVALID_REQUEST, Problem, Refusal } from "../problem.js";
+import { asProblem, INVALID_PARAMS, INVALID_REQUEST, Problem, Refusal, RemoteError } from "../problem.js";
 import { quote } from "../values.js";
 import { Bridge, SANDBOX_PREFIX } from "./bridge.js";
 import { changedFields, hostContext } from "./context.js";
@@ -237,7 +237,7 @@ export class View {
       warn(
         asProblem(thrown).message,
         "A host waits a short while for the answer to teardown, then removes the view.",
-        "teardown",
+        thrown instanceof RemoteError ? "" : "teardown-unanswered",
       );
     }
   }
