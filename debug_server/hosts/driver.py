@@ -63,6 +63,9 @@ class Connection(ABC):
             return False
         return reply.result is None or tool in str(reply.result)
 
+    async def catch_up(self) -> None:  # noqa: B027
+        """Returns when the host has worked off what it has in hand. Time spent here does not count as silence."""
+
     async def look(self) -> None:  # noqa: B027
         """Brings `view` up to date before it is read."""
 

@@ -11,6 +11,7 @@ from debug_server.server.sent import MARKER
 from debug_server.spec import Json
 from debug_server.variants import Variant
 from debug_server.variants.context import member
+from debug_server.variants.points import REQUEST
 from debug_server.verdicts.checks.fidelity import losses
 from debug_server.verdicts.outline import Difference, Outline, compare, fields_of, outline
 
@@ -60,7 +61,9 @@ def outcome_of(seen: Observation, variant: Variant, *, sees_results: bool) -> Ou
             words["call"] = "delivered"
     elif seen.ending != "returned" and wire.exchanges:
         words["call"] = seen.ending
-    if seen.view is not None and wire.call is not None:
+    # Where the variant can turn any request away, it is a race whether the view was read before the call failed.
+    is_race = REQUEST in variant.changes and seen.ending != "returned"
+    if seen.view is not None and wire.call is not None and not is_race:
         _describe_view(outcome, seen.view, wire.sent, variant)
         if not sees_results and seen.ending == "hung" and seen.view.stage != "running":
             words["call"] = NOT_OBSERVED

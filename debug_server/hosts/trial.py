@@ -19,6 +19,7 @@ Ending = Literal["returned", "rejected", "hung", "crashed", "cancelled", "driver
 Value = TypeVar("Value")
 
 _TICK_SECONDS = 0.5
+_CATCH_UP_SECONDS = 3
 _IDLE_SECONDS = 1
 # A host that loops would otherwise push the other runs out of the journal.
 _MOST_REQUESTS = 500
@@ -55,6 +56,7 @@ class Trial:
         self._server, self._run, self._case, self._patience, self._on_idle = server, run, case, patience, on_idle
         self._seen = Observation()
         self._summary: list[Json] = []
+        self._connection: Connection | None = None
 
     async def observe(self, driver: Driver, *, cancels: bool = False) -> Observation:
         seen = self._seen
@@ -103,7 +105,7 @@ class Trial:
                 using.result()
 
     async def _use(self, connection: Connection, cancels: bool) -> None:
-        seen = self._seen
+        seen, self._connection = self._seen, connection
         calling = asyncio.create_task(connection.call(self._case.tool, self._case.arguments))
         try:
             if cancels and await self._cancel_midway(connection, calling):
@@ -161,6 +163,9 @@ class Trial:
         deadline, quiet = time.monotonic() + self._patience.total, 0.0
         try:
             while not (await asyncio.wait([task], timeout=_TICK_SECONDS))[0]:
+                if self._connection is not None:
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._connection.catch_up(), _CATCH_UP_SECONDS)
                 before, self._summary = self._summary, await asyncio.to_thread(self._entries, summary=True)
                 quiet = quiet + _TICK_SECONDS if before and before == self._summary else 0
                 if task.done():

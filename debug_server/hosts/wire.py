@@ -14,7 +14,7 @@ from debug_server.variants import Variant
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import DELIVERY, DISCOVERY, FLOW, LISTING, RESULT, TOOL
 from debug_server.verdicts import mounts
-from debug_server.verdicts.observations import REPORT_EVENT, Reported
+from debug_server.verdicts.observations import PATIENCE_SECONDS, REPORT_EVENT, Reported
 
 # Inside a JSON string the quotes would be escaped, so this finds only real messages.
 _SPEAKS_FIRST = re.compile(r'"method":\s*"|"resultType":\s*"input_required"')
@@ -75,7 +75,10 @@ class Wire:
 
     def why_unmet(self, variant: Variant) -> str:
         """What the host left undone that would have shown it the variant, views apart."""
-        if Duty.ON_GET in variant.duty and not any(each["request"]["verb"] == "GET" for each in self.exchanges):
+        has_get = any(each["request"]["verb"] == "GET" for each in self.exchanges)
+        # At any time: whether the stream was open just before the call is a race.
+        listens = has_get or self.of("subscriptions/listen")
+        if (Duty.ON_GET in variant.duty and not has_get) or (Duty.ON_LISTENING in variant.duty and not listens):
             return "The host opened no listening stream."
         if Duty.ON_NOTIFICATION in variant.duty and not any(
             each["method"].startswith("notifications/") for each in self.exchanges
@@ -86,14 +89,10 @@ class Wire:
             return "The host asked for neither initialize nor server/discover."
         if points & {TOOL, LISTING} and not self.of("tools/list"):
             return "The host did not list the tools."
-        if FLOW in points and Duty.CANCEL not in variant.duty and not self._server_spoke():
-            return "The server had no way to send its messages: the host gave no token, level or listening stream."
+        has_spoken = any(_SPEAKS_FIRST.search(call["response"]["body"]) for call in self.calls)
+        if FLOW in points and not (has_spoken or variant.duty & (Duty.CANCEL | Duty.ON_LISTENING)):
+            return "The server could not send its messages: the host gave no progress token or log level."
         return ""
-
-    def _server_spoke(self) -> bool:
-        bodies = [each["response"]["body"] for each in self.exchanges]
-        in_call = any(_SPEAKS_FIRST.search(call["response"]["body"]) for call in self.calls)
-        return in_call or any('/list_changed"' in body for body in bodies)
 
     @property
     def refused_a_question(self) -> bool:
@@ -121,7 +120,10 @@ class Wire:
                     view.got = (
                         "result" if mounts.RESULT in heard else "cancelled" if mounts.CANCELLED in heard else "nothing"
                     )
-                    return view
+                    # A report that came before the call's outcome could have says nothing of its delivery.
+                    lasted = (self.call or {}).get("durationMs")
+                    has_waited = lasted is not None and report.waited > lasted / 1000 + PATIENCE_SECONDS
+                    return view if view.got != "nothing" or has_waited else None
         return None
 
 

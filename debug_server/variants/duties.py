@@ -34,6 +34,7 @@ class Duty(Flag):
     FORWARD_VIEW_CALL = auto()
     REFUSE_VIEW_CALL = auto()
 
-    # A host meets the variant only if it sends a notification, or opens the listening stream.
+    # A host meets the variant only if it sends a notification, sends a GET, or listens for list changes.
     ON_NOTIFICATION = auto()
     ON_GET = auto()
+    ON_LISTENING = auto()

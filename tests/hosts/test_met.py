@@ -75,8 +75,8 @@ def test_a_later_good_call_does_not_hide_a_bad_one(server, browser, site):
     for fault in (DROP_META, "0"):
         with host_at(browser, site, f"{base}/mcp") as host:
             host.page.evaluate(fault)
-            use(host, "debug-tool", {"variant": "result-meta-only"})
-    assert results_of(base)["result-meta-only"].verdict == "fail"
+            use(host, "debug-tool", {"variant": "result-many-blocks"})
+    assert results_of(base)["result-many-blocks"].verdict == "fail"
 
 
 def test_a_view_that_was_only_shown_in_the_good_one_is_not_met(server, browser, site):
@@ -92,9 +92,9 @@ def test_silence_is_never_a_pass(server, era):
     Client(f"{base}/gallery/result/mcp", era).call("result-empty")
     Client(f"{base}/variant/schema-ref/mcp", era).tools()
     results = results_of(base)
-    assert [(results[name].verdict, results[name].outcome["call"]) for name in ("result-empty", "schema-ref")] == [
-        ("not-observed", "answered"),
-        ("not-observed", "not-made"),
+    assert [(results[name].verdict, results[name].outcome) for name in ("result-empty", "schema-ref")] == [
+        ("not-observed", {"call": "not-observed", "request": "done", "reached": "called"}),
+        ("not-observed", {"call": "not-made"}),
     ]
 
 

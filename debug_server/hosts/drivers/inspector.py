@@ -37,6 +37,10 @@ class _Page(WebHost):
                 each.cancel()
         return Reply()
 
+    async def call_again(self, tool: str) -> bool | None:
+        """Only after trouble, since drawing the Tools tab adds a third to each case."""
+        return None if self.view.got == "result" else await super().call_again(tool)
+
     async def _do(self, step: str, *arguments: str) -> Any:
         """A step of `views/driver/inspector.js`."""
         outcome = await self.page.evaluate(f"given => debugServerInspector.{step}(...given)", arguments)

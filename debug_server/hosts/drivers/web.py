@@ -17,6 +17,8 @@ from debug_server.settings import origin_of
 from debug_server.spec import Json
 from debug_server.verdicts.outline import outline
 
+# With a process for each frame, starting processes is most of a run. The rules between origins hold all the same.
+_THRIFTY_FLAGS = ["--disable-gpu", "--disable-site-isolation-trials"]
 _STORAGE = "local_storage,indexeddb,service_workers,cache_storage,file_systems"
 _HOLDS_TEXT = "text => document.body?.textContent.includes(text)"
 
@@ -48,6 +50,10 @@ class WebHost(Connection):
             raise Rejected("The host told the view that the call was cancelled.")
         return Reply()
 
+    async def catch_up(self) -> None:
+        with suppress(Error):
+            await self.page.evaluate("new Promise((done) => setTimeout(done))")
+
     async def look(self) -> None:
         """Finds a view that runs no script of ours, by the variant's name in its text or by its address."""
         for frame in self.page.frames[1:] if self.view.stage == "not-shown" else ():
@@ -67,7 +73,7 @@ class WebDriver(Driver):
         async with async_playwright() as playwright:
             try:
                 self.browser = await playwright.chromium.launch(
-                    executable_path=chromium_path(), args=[*QUIET_FLAGS, "--disable-gpu"], handle_sigint=False
+                    executable_path=chromium_path(), args=[*QUIET_FLAGS, *_THRIFTY_FLAGS], handle_sigint=False
                 )
             except Error as error:
                 raise DriverError(

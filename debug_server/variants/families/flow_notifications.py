@@ -124,7 +124,7 @@ def logging_unasked(context: Context) -> Flow:
     VALID,
     core_clause("basic/patterns/subscriptions#receiving-notifications"),
     expect="Keeps a listening stream open, lists again, and leaves the running call and its view alone.",
-    duty=Duty.UNSEEN,
+    duty=Duty.UNSEEN | Duty.ON_LISTENING,
 ).at(FLOW)
 def list_changed(context: Context) -> Flow:
     yield from tell(context, "list changes", [AnnounceTools(), AnnounceResources()], apart=_STEP_SECONDS)

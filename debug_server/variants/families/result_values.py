@@ -83,6 +83,7 @@ def lone_surrogate(result: Json, context: Context) -> None:
     VALID,
     core_clause("server/tools#text-content"),
     expect="Passes it on unchanged, and runs none of it.",
+    duty=Duty.UNSEEN,
 ).at(RESULT)
 def markup(result: Json, context: Context) -> None:
     _in_both_channels(result, context, _MARKUP)

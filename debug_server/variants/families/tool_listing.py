@@ -67,7 +67,7 @@ def cursor_loop(listing: Json, context: Context) -> None:
     core_clause("server/tools#capabilities"),
     expect="Lists the tools again when notified, and offers the new one without reconnecting.",
     also_answers=_ADDED_PREFIX,
-    duty=Duty.DELIVER | Duty.UNSEEN,
+    duty=Duty.DELIVER | Duty.UNSEEN | Duty.ON_LISTENING,
 ).at(FLOW)
 def list_changed(context: Context) -> Flow:
     if context.request.params["name"] == DEBUG_TOOL:
