@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Handshake = Literal["none", "loaded", "initialize", "initialized"]
 
 _SETTLE_SECONDS = 1.0
+_PAGE_HEIGHT = "document.documentElement.scrollHeight"
 _PROBE_SECONDS = 4.0
 _MOST_LISTED = 50
 _READ_STATE = "({...document.documentElement.dataset, ...window.referenceHost, result: null, model: null})"
@@ -176,6 +177,8 @@ async def _observe(page: "Page", url: str, mount: Mount, seconds: float) -> None
         mount.frozen = False
     if mount.handshake != "none" and not mount.frozen:
         async with _at_most(_PROBE_SECONDS * 2):
+            # To picture more than the window holds, Chromium squeezes the page, and the view reports a huge height.
+            await page.set_viewport_size({"width": 1100, "height": await page.evaluate(_PAGE_HEIGHT)})
             mount.screenshot = await page.locator("#frame").screenshot()
     if mount.handshake == "initialized" and not mount.frozen:
         async with _at_most(_PROBE_SECONDS * 2):
