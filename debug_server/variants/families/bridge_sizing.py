@@ -67,6 +67,7 @@ def full_height(read: Json, context: Context) -> None:
 def growing(read: Json, context: Context) -> None:
     rule = f"body {{ min-height: min(100vh + {GROWTH_STEP_PIXELS}px, {MOST_PIXELS}px) }}"
     extend_view(read, context, f"<style>{rule}</style>")
+    _report_as(read, context, "{ height }")
 
 
 @Variant(
