@@ -66,8 +66,7 @@ def full_height(read: Json, context: Context) -> None:
 ).at(VIEW)
 def growing(read: Json, context: Context) -> None:
     rule = f"body {{ min-height: min(100vh + {GROWTH_STEP_PIXELS}px, {MOST_PIXELS}px) }}"
-    extend_view(read, context, f"<style>{rule}</style>")
-    _report_as(read, context, "{ height }")
+    bend_view(read, context, "sizing.describe = (height) => ({ height });", f"<style>{rule}</style>")
 
 
 @Variant(
