@@ -56,6 +56,7 @@ class Trial:
         self._server, self._run, self._case, self._patience, self._on_idle = server, run, case, patience, on_idle
         self._seen = Observation()
         self._summary: list[Json] = []
+        self._view_state: object = None
         self._connection: Connection | None = None
 
     async def observe(self, driver: Driver, *, cancels: bool = False) -> Observation:
@@ -163,11 +164,7 @@ class Trial:
         deadline, quiet = time.monotonic() + self._patience.total, 0.0
         try:
             while not (await asyncio.wait([task], timeout=_TICK_SECONDS))[0]:
-                if self._connection is not None:
-                    with suppress(TimeoutError):
-                        await asyncio.wait_for(self._connection.catch_up(), _CATCH_UP_SECONDS)
-                before, self._summary = self._summary, await asyncio.to_thread(self._entries, summary=True)
-                quiet = quiet + _TICK_SECONDS if before and before == self._summary else 0
+                quiet = 0 if await self._has_news() else quiet + _TICK_SECONDS
                 if task.done():
                     break
                 if quiet >= _IDLE_SECONDS:
@@ -182,9 +179,15 @@ class Trial:
         finally:
             await _stop(task)
 
-    def _entries(self, *, summary: bool) -> list[Json]:
-        entries: list[Json] = self._journal(summary=summary)["entries"]
-        return entries
+    async def _has_news(self) -> bool:
+        """Whether the wire or the view has moved since the last look. A host that has made no contact is starting."""
+        before = self._summary, self._view_state
+        if self._connection is not None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._connection.catch_up(), _CATCH_UP_SECONDS)
+            self._view_state = (view.stage, view.got, len(view.loads)) if (view := self._connection.view) else None
+        self._summary = (await asyncio.to_thread(self._journal, summary=True))["entries"]
+        return not self._summary or before != (self._summary, self._view_state)
 
     def _journal(self, *, summary: bool) -> Json:
         try:
