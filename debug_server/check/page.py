@@ -34,14 +34,21 @@ _SOURCES: dict[str, list[tuple[str, Kind]]] = {
     "base": [("href", "base")],
 }
 _PRELOADS: dict[str, Kind] = {"style": "style", "font": "font", "image": "image", "fetch": "connect"}
+# Its stylesheets come from one origin and their fonts from another, which is easy to leave undeclared.
+_GOOGLE_FONTS = re.compile(r"(?:https?:)?//fonts\.googleapis\.com/")
 _SCRIPT_TYPES = ("", "module", "text/javascript", "application/javascript")
 _BLANK = r"(?:\s|//[^\n]*|/\*.*?\*/)*+"
 _LEADING_IMPORT = re.compile(
     rf"""{_BLANK}import\s*+(?:[\w$*{{}},\s]{{0,2000}}?from\s*)?["']([^"'\n]+)["']\s*;?""", re.DOTALL
 )
-_URL_LITERAL = r"""["'`]((?:https?|wss?)://[^"'`\s]{1,2000})"""
+# Further down a module, an import is known by starting a line. It could still be inside a string.
+_LATER_IMPORT = re.compile(r"""^[ \t]*+import\s*+(?:[\w$*{},\s]{0,2000}?from\s*)?["']([^"'\n]+)["']""", re.MULTILINE)
+# Only a comment that starts its line: anywhere else, it takes a parser to tell one from a string.
+_COMMENT = re.compile(r"^[ \t]*+(?://[^\n]*|/\*.*?(?:\*/|\Z))", re.MULTILINE | re.DOTALL)
+_LOADS_CODE = re.compile(r"""\bimport\(|createElement\(\s*["'`]script""")
+_URL_LITERAL = r"""["'`]((?:(?:https?|wss?)://|\.{0,2}/(?=\w))[^"'`\s]{1,2000})"""
 _SCRIPT_USES: list[tuple[str, Kind, str]] = [
-    ("fetch()", "connect", r"fetch\(\s*"),
+    ("fetch()", "connect", r"fetch(?<![\w$]fetch)\(\s*"),
     ("WebSocket()", "connect", r"WebSocket\(\s*"),
     ("EventSource()", "connect", r"EventSource\(\s*"),
     ("sendBeacon()", "connect", r"sendBeacon\(\s*"),
@@ -66,6 +73,8 @@ class Page:
     code: str = ""
     # Names that a module imports and no import map resolves.
     bare_imports: list[str] = field(default_factory=list)
+    # The code may fetch more code, from an address that cannot be read off it.
+    may_load_code: bool = False
     own_policy: str = ""
     # The declarations that tie the height of `html` or `body` to the frame's.
     viewport_heights: list[str] = field(default_factory=list)
@@ -86,7 +95,7 @@ def _parse(html: str) -> Page:
     page = Page(is_parsed=True)
     scripts: list[str] = []
     mapped: dict[str, Any] = {}
-    imported: list[str] = []
+    modules: list[str] = []
     tree = LexborHTMLParser(html.encode(errors="replace").decode())
     tree.strip_tags(["noscript"], recursive=True)
     for node in tree.css("*"):
@@ -104,14 +113,25 @@ def _parse(html: str) -> Page:
                 mapped |= object_at(json.loads(node.text()), "imports")
         elif node.tag == "script" and kind in _SCRIPT_TYPES and "src" not in attributes:
             scripts.append(node.text())
-            imported += _leading_imports(scripts[-1]) if kind == "module" else []
+            modules += scripts[-1:] if kind == "module" else []
     page.code = "\n".join(scripts)
-    _resolve_imports(page, imported, mapped)
-    for name, use_kind, call in _SCRIPT_USES:
-        # An address that a template fills in is not known here.
-        urls = [url for url in re.findall(call + _URL_LITERAL, page.code) if "${" not in url.split("/")[2]]
-        page.uses += (Use(use_kind, url, name, is_certain=False) for url in urls)
+    if any(use.kind == "style" and _GOOGLE_FONTS.match(use.url) for use in page.uses):
+        page.uses.append(Use("font", "https://fonts.gstatic.com/s/", "the Google Fonts stylesheet"))
+    _resolve_imports(page, [name for code in modules for name in _leading_imports(code)], mapped)
+    _read_code(page, modules)
     return page
+
+
+def _read_code(page: Page, modules: list[str]) -> None:
+    """Adds what the scripts seem to load. Only running them would tell for sure."""
+    code = _COMMENT.sub("", page.code)
+    for name, kind, call in _SCRIPT_USES:
+        # A host that a template fills in is not known here.
+        urls = [url for url in re.findall(call + _URL_LITERAL, code) if not re.match(r"\w+://[^/]*\$\{", url)]
+        page.uses += (Use(kind, url, name, is_certain=False) for url in urls)
+    imported = [name for module in modules for name in _LATER_IMPORT.findall(_COMMENT.sub("", module))]
+    page.uses += (Use("script", url, "import", is_certain=False) for url in imported if "://" in url)
+    page.may_load_code = bool(imported or _LOADS_CODE.search(code))
 
 
 def _element_uses(node: LexborNode, attributes: dict[str, str]) -> Iterator[Use]:

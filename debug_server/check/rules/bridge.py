@@ -14,7 +14,10 @@ _OPENAI = re.compile(r"(?:window|globalThis|self)\??\.openai\b|openai:set_global
 
 def whole_code(document: Document) -> str | None:
     """The view's code, if all of it is in the document."""
-    return document.page.code if document.page.is_parsed and not document.page.has_outside_code else None
+    page = document.page
+    # Most bundles have a way to load more code. It matters only if the handshake could be there.
+    is_elsewhere = page.has_outside_code or (page.may_load_code and _INITIALIZE not in page.code)
+    return page.code if page.is_parsed and not is_elsewhere else None
 
 
 def _with_handshake(document: Document) -> str:

@@ -68,7 +68,12 @@ def no_doctype(document: Document) -> Findings:
 )
 def relative_url(document: Document) -> Findings:
     for use in document.page.uses:
-        if is_relative(use.url) and use.kind != "base" and not document.base and use.is_certain:
+        if not is_relative(use.url) or use.kind == "base" or document.base:
+            continue
+        if use.kind == "connect":
+            fix = "Get the data with a tool call. Or use an absolute URL, and declare its origin in `connectDomains`."
+            yield Seen(f"{use.where} asks for {shown(use.url)}", fix, "warning")
+        elif use.is_certain:
             unbuilt = ", which is source code that was not built" if re.search(r"\.(tsx?|jsx)$", use.url) else ""
             severity: Severity = "error" if use.kind == "script" else "warning"
             yield Seen(f"{use.where} loads {shown(use.url)}{unbuilt}", severity=severity)

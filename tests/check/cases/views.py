@@ -9,6 +9,7 @@ READ = "resources/read"
 ITEM = GOOD["read"]["contents"][0]
 CDN = "https://cdn.example.com"
 SCRIPT = f'<script src="{CDN}/a.js"></script>'
+FONTS = "<style>@import url(https://fonts.googleapis.com/css2?family=Inter:wght@400;700);</style>"
 PUBLIC = {"connector_url": "https://example.com/mcp"}
 # printf https://example.com/mcp | sha256sum, and the same with a final slash.
 RIGHT = "c3d80a4ed901ee05b21755a88273b4a4.claudemcpcontent.com"
@@ -73,6 +74,8 @@ CASES = [
     Case("html.no-doctype", None, {"item.text": "\ufeff<!-- built -->\n<!doctype HTML>"}),
     Case("html.relative-url", "not built", html('<script type="module" src="/src/main.tsx"></script>'), verdict="fail"),
     Case("html.relative-url", "bg.png", html("<style>p { background: url(bg.png) }</style>"), verdict="warn"),
+    Case("html.relative-url", "/api/cart", html(script='fetch("/api/cart")'), verdict="warn"),
+    Case("html.relative-url", None, html(script='// fetch("/api/cart")\nrouter.prefetch("/next")')),
     Case("html.relative-url", "./app.js", html(module('import "./app.js";'))),
     Case(
         "html.relative-url",
@@ -135,6 +138,13 @@ CASES = [
         html(f'<a href="{CDN}"></a><!-- {SCRIPT} --><style>/* url({CDN}) */ @namespace url({CDN});</style>'),
     ),
     Case("policy.undeclared-origin", None, {**html(SCRIPT), "resources.0._meta.ui.csp.resourceDomains": [CDN]}),
+    Case(
+        "policy.undeclared-origin", "fonts.gstatic.com", html(FONTS, resourceDomains=["https://fonts.googleapis.com"])
+    ),
+    Case("policy.undeclared-origin", None, html(FONTS, resourceDomains=["*.googleapis.com", "*.gstatic.com"])),
+    Case("policy.undeclared-origin", "import loads", html(module(f'go();\nimport "{CDN}/a.js"')), verdict="warn"),
+    Case("policy.undeclared-origin", None, html(script=f'  // fetch("{CDN}/a")\n/* old:\nfetch("{CDN}/b") */')),
+    Case("policy.undeclared-origin", None, html(script=f'router.prefetch("{CDN}/a")')),
     Case("policy.wrong-list", "only in connectDomains", html(SCRIPT, connectDomains=[CDN])),
     Case("policy.wrong-list", None, html(SCRIPT, connectDomains=[CDN], resourceDomains=[CDN])),
     Case("policy.never-allowed", "a font", html("<style>@font-face { src: url(data:font/woff2;base64,AA) }</style>")),
@@ -185,6 +195,8 @@ CASES = [
     ),
     Case("bridge.absent", "never mention ui/initialize", html(script="draw()")),
     Case("bridge.absent", None, html(SCRIPT, script="draw()")),
+    Case("bridge.absent", None, html(script="import(SDK).then(start)")),
+    Case("bridge.absent", None, html(module('go();\nimport { App } from "sdk"'), script="")),
     Case("bridge.openai-only", "window.openai", html(script="draw(window.openai.toolOutput)")),
     Case("bridge.openai-only", None, html(script=BRIDGE + "window.openai?.extras()")),
     Case("bridge.app-info", "they have clientInfo", html(script=BRIDGE.replace("appInfo", "clientInfo"))),
