@@ -37,6 +37,8 @@ async def mount_views(survey: Survey, folder: Path | None) -> None:
         if mount.handshake == "none" and not mount.frozen:
             survey.leave_out("browser", f"the reference host did not mount {uri}: {mount.error}")
             continue
+        if mount.starved and mount.handshake != "initialized":
+            survey.leave_out("browser", f"{uri} did not start without the network; try `debug-server preview`")
         mounted = Mounted(views[uri], mount, result)
         # A picture cannot be redacted.
         if mount.screenshot and survey.target.redact(mount.text) == mount.text:

@@ -23,6 +23,10 @@ _PAGE_HEIGHT = "document.documentElement.scrollHeight"
 _PROBE_SECONDS = 4.0
 _MOST_LISTED = 50
 _READ_STATE = "({...document.documentElement.dataset, ...window.referenceHost, result: null, model: null})"
+_READ_FAULTS = """[...document.querySelectorAll("#notices [data-kind]")]
+  .map((notice) => [notice.dataset.kind, notice.firstChild.textContent])"""
+# A view can start without these.
+_DECORATION = ("image", "font", "media", "stylesheet")
 _READ_TEXT = """[document.body?.innerText, ...[...document.querySelectorAll("input, textarea")].map((box) => box.value)]
   .join(" ").slice(0, 1e6)"""
 _WATCH_OPENAI = """{
@@ -45,8 +49,8 @@ class Mount:
     handshake: Handshake = "none"
     # Why the host could not connect, call, mount or finish the handshake; empty if nothing stopped it.
     error: str = ""
-    # What the host worked around, including each request of the view that it refused.
-    notices: list[str] = field(default_factory=list)
+    # What the view did wrong and the host worked around. Each is (the notice's kind, its text).
+    faults: list[tuple[str, str]] = field(default_factory=list)
     script_errors: list[str] = field(default_factory=list)
     # Each is (directive, what was blocked). Views built on the SDK try `eval` once, and do well without it.
     csp_violations: list[tuple[str, str]] = field(default_factory=list)
@@ -58,6 +62,8 @@ class Mount:
     waits_for_openai: bool = False
     # Requests and WebSockets that its CSP allowed. None of them left the browser.
     outside_requests: list[str] = field(default_factory=list)
+    # One of them was for code or data, so the view may have failed for that alone.
+    starved: bool = False
     # Tools that the view tried to call. None of them reached the server.
     withheld_calls: list[str] = field(default_factory=list)
     # The text that the view drew, and a PNG of it.
@@ -135,12 +141,16 @@ async def _watched_page(
         error = {"code": INVALID_REQUEST, "message": "debug-server check calls no tool unless it is asked to"}
         return await route.fulfill(json={"jsonrpc": "2.0", "id": message["id"], "error": error})
 
+    def note_outside(url: str, resource_type: str) -> None:
+        _note(mount.outside_requests, url)
+        mount.starved |= resource_type not in _DECORATION
+
     async def block(route: "Route") -> None:
-        _note(mount.outside_requests, route.request.url)
+        note_outside(route.request.url, route.request.resource_type)
         await route.abort()
 
     page = await browser.new_page(viewport={"width": 1100, "height": 900}, service_workers="block")
-    page.on("websocket", lambda opened: _note(mount.outside_requests, opened.url))
+    page.on("websocket", lambda opened: note_outside(opened.url, "websocket"))
     await page.route(lambda url: not url.startswith(own), block)
     await page.route(site.origin + site.endpoint, withhold_calls)
     return page
@@ -171,6 +181,7 @@ async def _observe(page: "Page", url: str, mount: Mount, seconds: float) -> None
     mount.frozen = True
     async with _at_most(_PROBE_SECONDS):
         _take_state(await page.evaluate(_READ_STATE), mount)
+        mount.faults = await _faults(page)
         for frame in (inner for proxy in page.main_frame.child_frames for inner in proxy.child_frames):
             mount.content_height = await frame.evaluate("document.documentElement.getBoundingClientRect().height")
             mount.text = await frame.evaluate(_READ_TEXT)
@@ -184,13 +195,18 @@ async def _observe(page: "Page", url: str, mount: Mount, seconds: float) -> None
         async with _at_most(_PROBE_SECONDS * 2):
             await page.get_by_test_id("teardown").dispatch_event("click")
             await page.wait_for_selector("html[data-view=closed]", state="attached")
-            mount.notices = (await page.evaluate(_READ_STATE))["notices"]
+            # Taking the picture can resize the frame for a moment, so a height from then on is not the view's doing.
+            later = [fault for fault in await _faults(page) if fault[0] != "too-tall"]
+            mount.faults = list(dict.fromkeys(mount.faults + later))
+
+
+async def _faults(page: "Page") -> list[tuple[str, str]]:
+    return [(kind, text) for kind, text in await page.evaluate(_READ_FAULTS)]
 
 
 def _take_state(state: Json, mount: Mount) -> None:
     mount.handshake = state["handshake"]
     mount.error = state["error"] or mount.error
-    mount.notices = state["notices"]
     mount.script_errors = state["scriptErrors"]
     mount.csp_violations = [(each["directive"], each["blocked"]) for each in state["cspViolations"]]
     mount.height = float(state["height"]) if "height" in state else None

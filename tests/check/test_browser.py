@@ -1,3 +1,4 @@
+import pytest
 from PIL import Image
 
 from debug_server.check import check
@@ -29,6 +30,7 @@ def mounted(serve, script, changes, **options):
 def test_our_own_view_draws_no_warning_and_is_pictured(server, tmp_path):
     checkup = check(f"{server.new_run()}/mcp", calls={"debug-tool": {}}, browser=True, screenshots=tmp_path)
     assert {stage.verdict for stage in checkup.stages} == {"pass"}
+    assert {finding.id for finding in checkup.findings} <= {"browser.withheld-calls"}
     (picture,) = tmp_path.iterdir()
     assert str(picture) in checkup.stages[-2].evidence
     assert len(Image.open(picture).getcolors(2**24)) > 10
@@ -42,6 +44,14 @@ def test_a_view_gets_the_one_calls_result_and_reaches_nothing_itself(serve, tmp_
     fake, rules = mounted(serve, script, {"ui.csp.connectDomains": [outside]}, screenshots=tmp_path)
     assert rules == {"browser.withheld-calls", "browser.outside-requests", "browser.csp-violation"}
     assert (len(fake.called("tools/call")), other.requests) == (1, [])
+
+
+@pytest.mark.parametrize(("tag", "verdict"), [("script", "not-observed"), ("img", "fail")])
+def test_a_view_that_never_starts_does_not_pass_and_only_blocked_code_excuses_it(tag, verdict, serve, tmp_path):
+    outside = serve(Fake())
+    fake = Fake({"item.text": page(f'<{tag} src="{outside}"></{tag}>', ""), "ui.csp.resourceDomains": [outside]})
+    checkup = check(serve(fake), browser=True, screenshots=tmp_path, era="modern")
+    assert [stage.verdict for stage in checkup.stages if stage.id == "browser"] == [verdict]
 
 
 def test_a_handler_that_is_set_too_late_shows(serve, tmp_path):

@@ -13,18 +13,12 @@ _LIST_OF_DIRECTIVE = {"connect-src": "connectDomains", "frame-src": "frameDomain
 _MAX_VALUES_SOUGHT = 500
 
 
-def _notices(mounted: Mounted, phrase: str) -> list[str]:
-    """What the reference host had to work around, by a phrase of its own wording."""
-    return [notice for notice in mounted.mount.notices if phrase in notice]
-
-
-def _was_starved(mounted: Mounted) -> bool:
-    """The view may have failed only because this check let none of its requests out."""
-    return bool(mounted.mount.outside_requests)
+def _faults(mounted: Mounted, kind: str) -> list[str]:
+    return [text for its_kind, text in mounted.mount.faults if its_kind == kind]
 
 
 def _unless_starved(mounted: Mounted, said: str) -> Seen:
-    if not _was_starved(mounted):
+    if not mounted.mount.starved:
         return Seen(said)
     return Seen(
         f"{said}, perhaps only because its outside requests were blocked",
@@ -49,7 +43,7 @@ def no_handshake(mounted: Mounted) -> Findings:
     mount = mounted.mount
     if mount.handshake == "initialize":
         yield "it sent ui/initialize, and never ui/notifications/initialized"
-    elif refused := _notices(mounted, '"ui/initialize" was refused') if mount.handshake == "loaded" else []:
+    elif refused := _faults(mounted, "bad-handshake") if mount.handshake == "loaded" else []:
         yield Seen(refused[0], "Send `appInfo`, `appCapabilities` and `protocolVersion` in ui/initialize.")
     elif mount.handshake == "loaded" and not mount.frozen:
         yield _unless_starved(mounted, "it never sent ui/initialize")
@@ -78,9 +72,9 @@ def waits_for_openai(mounted: Mounted) -> Findings:
 )
 def script_error(mounted: Mounted) -> Findings:
     for error in mounted.mount.script_errors:
-        if mounted.mount.withheld_calls and not _was_starved(mounted):
+        if mounted.mount.withheld_calls and not mounted.mount.starved:
             yield Seen(f"{shown(error, 300)}, perhaps only because its tool calls were withheld", severity="note")
-        elif _is_running(mounted) and not _was_starved(mounted):
+        elif _is_running(mounted) and not mounted.mount.starved:
             yield Seen(shown(error, 300), severity="warning")
         else:
             yield _unless_starved(mounted, shown(error, 300))
@@ -159,7 +153,7 @@ def no_size(mounted: Mounted) -> Findings:
     "If it grows without end, its height depends on the frame's: drop 100vh.",
 )
 def too_tall(mounted: Mounted) -> Findings:
-    return _notices(mounted, "more than the maxHeight")
+    return _faults(mounted, "too-tall")
 
 
 @rule(
@@ -171,7 +165,7 @@ def too_tall(mounted: Mounted) -> Findings:
     fix="Create one App for the page, outside any effect that may run twice. The second one gets no input or result.",
 )
 def handshake_twice(mounted: Mounted) -> Findings:
-    return _notices(mounted, "ui/initialize again")
+    return _faults(mounted, "handshake-twice")
 
 
 @rule(
@@ -183,8 +177,7 @@ def handshake_twice(mounted: Mounted) -> Findings:
     fix="Use the SDK's methods, and check the host's capabilities before each optional request.",
 )
 def bad_message(mounted: Mounted) -> Findings:
-    refused = [notice for notice in _notices(mounted, "was refused") if '"ui/initialize"' not in notice]
-    return [*_notices(mounted, "not JSON-RPC"), *_notices(mounted, "ui/message has one block"), *refused]
+    return _faults(mounted, "bad-message")
 
 
 @rule(
@@ -196,7 +189,7 @@ def bad_message(mounted: Mounted) -> Findings:
     fix="Answer each request from the host, even if there is nothing to clean up; hosts wait for it.",
 )
 def teardown(mounted: Mounted) -> Findings:
-    return _notices(mounted, "did not answer ui/resource-teardown")
+    return _faults(mounted, "teardown-unanswered")
 
 
 @rule(
