@@ -7,7 +7,7 @@ from debug_server.check.observed import Survey
 from debug_server.check.rule import SEVERITIES, Severity
 from debug_server.check.snapshot import Snapshot, take_snapshot
 from debug_server.check.stages import GROUP, TITLES, describe_stages
-from debug_server.check.values import counted
+from debug_server.check.values import counted, some
 from debug_server.report.model import Report, Result, Verdict
 from debug_server.report.terminal import print_report
 from debug_server.spec import Json
@@ -16,6 +16,8 @@ VERDICT_OF: dict[Severity, Verdict] = {"error": "fail", "warning": "warn", "note
 SEVERITY_OF = {verdict: severity for severity, verdict in VERDICT_OF.items()}
 
 _WORDS: dict[Verdict, str] = {**SEVERITY_OF, "pass": "ok", "not-observed": "not run", "not-applicable": "n/a"}
+# Many servers have these faults, and their views show all the same.
+_SELDOM_THE_CAUSE = ("connection.get", "connection.any-origin", "connection.notification-status")
 
 
 @dataclass(frozen=True)
@@ -111,9 +113,14 @@ class Checkup:
         footer = ", ".join(counts) + (
             f". Not checked, or not in full: {', '.join(stage.id for stage in unrun)}." if unrun else "."
         )
-        if self.errors:
-            footer += f" Start with {self.errors[0].id}."
+        if suspects := self._suspects():
+            footer += f" Start with {suspects[0]}" + (f", then {some(suspects[1:], 3)}." if suspects[1:] else ".")
         print_report(self.report, words=_WORDS, detailed=SEVERITY_OF, footer=footer)
+
+    def _suspects(self) -> list[str]:
+        """The rules to look at, the likeliest cause of a missing view first."""
+        suspects = sorted(self.errors + self.warnings, key=lambda finding: finding.id in _SELDOM_THE_CAUSE)
+        return list(dict.fromkeys(finding.id for finding in suspects))
 
 
 def _result(survey: Survey, finding: Finding) -> Result:

@@ -109,6 +109,7 @@ def _coverage(survey: Survey) -> dict[Stage, _Covered]:
     tools = {tool.subject: tool for visit in visits for tool in visit.described_tools}
     listed = sum(visit.tools.arrived or "tools" not in visit.capabilities for visit in visits)
     links = [tool.link for tool in tools.values() if tool.link]
+    working = sum(link.is_read_by_hosts and bool(link.uri) for link in links)
     views = {view.uri: view for visit in visits for view in visit.views}
     wanted = len({link.uri for link in links if link.uri} | set(views)) + sum(not link.uri for link in links)
     documents = [view.document for view in views.values() if view.html.strip()]
@@ -127,7 +128,7 @@ def _coverage(survey: Survey) -> dict[Stage, _Covered]:
         "connection": _Covered(1, 1, "HTTP" if survey.target.url else "stdio"),
         "discovery": _Covered(greeted, 1, _who(survey)),
         "listing": _Covered(listed, len(visits), counted(len(tools), "tool")),
-        "link": _Covered(listed, len(visits), f"{len(links):,} of {counted(len(tools), 'tool')} with a view"),
+        "link": _Covered(listed, len(visits), f"{working:,} of {counted(len(tools), 'tool')} with a view"),
         "view": _Covered(len(views), wanted, some(views, 2)),
         "html": _Covered(len(documents), wanted, f"{sum(len(each.view.html) for each in documents):,} characters"),
         "policy": _Covered(len(pages), wanted, f"{counted(len(pages), 'view')}, held against the markup and CSS"),

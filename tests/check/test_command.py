@@ -34,6 +34,16 @@ def test_a_person_reads_the_cause_the_fix_and_what_did_not_run(serve):
         assert words in done.stdout
 
 
+def test_the_cause_stands_out_among_the_habits_of_a_common_server(serve, capsys):
+    old_draft = {"$schema": "http://json-schema.org/draft-07/schema#", "type": "object"}
+    tools = [{"name": name, "description": "d", "inputSchema": old_draft} for name in "abcdef"]
+    tools[0]["_meta"] = {"ui": {"resourceURL": URI}}
+    check(serve(Fake({"tools": tools}, {"GET": lambda *_: Raw(status=404)}))).print()
+    printed = capsys.readouterr().out
+    assert "0 of 6 tools with a view" in printed
+    assert "1 error, 1 warning, 1 note." in printed and "Start with link.misplaced, then connection.get." in printed
+
+
 def test_the_json_has_the_promised_shape(serve):
     report = json.loads(run_command("check", "--json", serve(Fake({"read.contents": []}))).stdout)
     (finding,) = report["findings"]

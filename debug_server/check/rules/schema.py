@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from debug_server.check.observed import Tool
+from debug_server.check.observed import Tool, Visit
 from debug_server.check.rule import Findings, Seen, Severity, rule
 from debug_server.check.schemas import Path, dialect_of, dotted, pointer_path, schema_error
 from debug_server.check.values import dig, field_problems, list_at, object_at, shown, some, text_at
@@ -79,22 +79,23 @@ def invalid(tool: Tool) -> Findings:
 
 
 @rule(
-    Tool,
+    Visit,
     "schema.dialect",
     "note",
     core_clause("basic#schema-dialect"),
     expected="A schema is in JSON Schema 2020-12, the one dialect that every client must support.",
     fix="Generate 2020-12, or drop `$schema` if the schema means the same there.",
 )
-def dialect(tool: Tool) -> Findings:
-    for name, schema in _schemas(tool):
-        declared = text_at(schema, "$schema")
+def dialect(visit: Visit) -> Findings:
+    # An SDK writes the same dialect for every tool, so each is reported once.
+    users: dict[str, dict[str, None]] = {}
+    for tool in visit.described_tools:
+        for _, schema in _schemas(tool):
+            users.setdefault(text_at(schema, "$schema"), {})[tool.subject] = None
+    for declared, names in users.items():
         if declared and "/draft/2020-12/" not in declared:
-            if dialect_of(schema):
-                yield f"{name}.$schema is {shown(declared)}"
-            else:
-                yield f"{name}.$schema is {shown(declared)}, which is unknown, so the schema was not validated"
-            return
+            unknown = "" if dialect_of({"$schema": declared}) else ", which is unknown, so the schema was not validated"
+            yield Seen(f"in {some(names, 3)}, $schema is {shown(declared)}{unknown}", subject="tools/list")
 
 
 @rule(
