@@ -1,6 +1,7 @@
 """`check` against every variant that the server can play."""
 
 import asyncio
+import re
 
 import pytest
 
@@ -134,6 +135,12 @@ MOUNTED = [variant for variant, rule in RULE_OF.items() if rule.startswith("brow
 
 # Violations that draw only a warning: hosts put up with them, or one look from outside cannot prove them.
 ONLY_WARNED = {"view-no-doctype", "tool-list-changed", "tool-app-only-unlisted", "bridge-size-string"}
+# Legal variants that are errors all the same: no host can get a whole list, a working view or a result from them.
+CANNOT_WORK = re.compile(
+    "tool-cursor-loop|era-unknown-version|flow-(ignores-)?cancel|http-(4|5|fails-once|hang|redirect-loop).*"
+    "|sse-(cut|no-reply)|view-(csp-undeclared|relative-assets|read-error|script-error|openai-only)"
+    "|bridge-(no-handshake|no-initialized|core-initialize)"
+)
 
 
 def checking(server, variant, **options):
@@ -170,7 +177,7 @@ def assert_judged_rightly(variant, checkup):
     if "violation" in legalities:
         assert variant.id in RULE_OF, "name the rule that this violation must draw"
         assert checkup.warnings if variant.id in ONLY_WARNED else checkup.errors
-    elif legalities == {"valid"}:
+    elif not CANNOT_WORK.fullmatch(variant.id):
         assert checkup.errors == []
 
 

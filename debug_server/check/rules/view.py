@@ -1,5 +1,7 @@
 """What `resources/read` gives for a view."""
 
+import re
+
 from debug_server.check.links import is_view_uri
 from debug_server.check.observed import View, body_of
 from debug_server.check.replies import refusal
@@ -11,6 +13,7 @@ from debug_server.text import nearest
 CONTENT = apps_clause("content-requirements")
 FORMAT = apps_clause("ui-resource-format")
 
+_SAME_TYPE = re.compile(r'(?i:text/html[ \t]*;[ \t]*profile)=(?:mcp-app|"mcp-app")')
 _SLOW_SECONDS = 3
 _LARGE_BYTES = 1_000_000
 _MAX_COMPARED = 50
@@ -32,7 +35,7 @@ def _mime_hint(got: object) -> str:
         return ", which only ChatGPT reads"
     if text.partition(";")[0].strip() == "text/html" and "mcp" not in text:
         return ", without the profile"
-    return ", which is almost right: hosts compare it character for character" if "mcp" in text else ""
+    return ", which is almost right: most hosts compare it character for character" if "mcp" in text else ""
 
 
 @rule(
@@ -119,7 +122,9 @@ def uri(view: View) -> Findings:
 )
 def mime_type(view: View) -> Findings:
     if view.item and (got := dig(view.item, "mimeType")) != APP_MIME_TYPE:
-        yield next(field_problems(view.item, "", {"mimeType": str}), f"mimeType is {shown(got)}{_mime_hint(got)}")
+        said = next(field_problems(view.item, "", {"mimeType": str}), f"mimeType is {shown(got)}{_mime_hint(got)}")
+        # The same type in another spelling is legal, and works in a host that parses it.
+        yield Seen(said, severity="warning" if _SAME_TYPE.fullmatch(text_at(view.item, "mimeType")) else None)
 
 
 @rule(

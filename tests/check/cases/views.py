@@ -43,7 +43,8 @@ CASES = [
     Case("view.several-contents", "2 items", {"read.contents": [ITEM, ITEM]}),
     Case("view.uri", "the query", {"item.uri": URI + "?v=2"}),
     Case("view.mime-type", "without the profile", {"item.mimeType": "text/html"}, verdict="fail"),
-    Case("view.mime-type", "almost right", {"item.mimeType": "text/html; profile=mcp-app"}),
+    Case("view.mime-type", "almost right", {"item.mimeType": "text/html; profile=mcp-app"}, verdict="warn"),
+    Case("view.mime-type", "almost right", {"item.mimeType": "text/html;profile=mcp-apps"}, verdict="fail"),
     Case("view.mime-type", '"mime_type" is there instead', {"item.mimeType": DROP, "item.mime_type": MIME}),
     Case(
         "view.mime-type",
