@@ -264,7 +264,7 @@ def logging(reply: Reply) -> Findings:
     Reply,
     "rpc.deep-nesting",
     "warning",
-    "Hosts that parse with Rust's serde_json stop at 128 levels, as this checker does",
+    "Rust's serde_json has a default limit of 128 levels, as this checker does",
     expected=f"A message is nested at most {MAX_DEPTH} levels deep.",
     fix="Flatten the data, as a list of nodes that name their parents.",
 )

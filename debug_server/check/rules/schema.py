@@ -137,7 +137,7 @@ def ref_remote(tool: Tool) -> Findings:
     Tool,
     "schema.ref-recursive",
     "warning",
-    "Hosts that inline `$ref` for a model, as for Gemini, cannot inline a cycle",
+    "Hosts that inline each `$ref` for Gemini's `parameters` field cannot inline a cycle",
     expected="An input schema does not contain itself.",
     fix="Write out a fixed number of levels, or take a flat list of nodes that name their parents.",
 )
@@ -161,7 +161,7 @@ def ref_recursive(tool: Tool) -> Findings:
     Tool,
     "schema.ref",
     "note",
-    "Hosts that drop `$defs` before the model sees the schema, as some do for Gemini",
+    "Some hosts drop `$ref` and `$defs` for Gemini, which leaves the parameter with no shape",
     expected="An input schema is written out without `$ref`.",
     fix="Inline the definitions, if a host sends this parameter as a string or leaves the tool out.",
 )
@@ -218,7 +218,7 @@ def boolean_property(tool: Tool) -> Findings:
     Tool,
     "schema.type-array",
     "note",
-    "Gemini's function declarations take one type for each parameter",
+    "Gemini refuses a list of types in a function's `parameters`, if the host passes it on",
     expected="Each `type` in an input schema is a single name.",
     fix="Give one type, and leave an optional parameter out of `required` in place of allowing null.",
 )

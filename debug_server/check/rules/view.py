@@ -191,7 +191,7 @@ def blob(view: View) -> Findings:
     View,
     "view.blob-characters",
     "note",
-    "Hosts that decode a blob with atob alone garble everything outside ASCII",
+    "@mcp-ui/client decodes a blob with atob alone, which garbles everything outside ASCII",
     expected="A view with characters outside ASCII comes as `text`.",
     fix="Send the HTML as `text`.",
 )
