@@ -137,8 +137,8 @@ MOUNTED = [variant for variant, rule in RULE_OF.items() if rule.startswith("brow
 ONLY_WARNED = {"view-no-doctype", "tool-list-changed", "tool-app-only-unlisted", "bridge-size-string"}
 # Legal variants that are errors all the same: no host can get a whole list, a working view or a result from them.
 CANNOT_WORK = re.compile(
-    "tool-cursor-loop|era-unknown-version|flow-(ignores-)?cancel|http-(4|5|fails-once|hang|redirect-loop).*"
-    "|sse-(cut|no-reply)|view-(csp-undeclared|relative-assets|read-error|script-error|openai-only)"
+    "tool-cursor-loop|era-unknown-version|http-(401|403|429|500|fails-once|hang)"
+    "|view-(csp-undeclared|relative-assets|read-error|script-error|openai-only)"
     "|bridge-(no-handshake|no-initialized|core-initialize)"
 )
 
