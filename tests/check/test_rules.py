@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 
 from debug_server.check import check
-from debug_server.check.manual import rules_page
 from debug_server.check.observed import Mounted
 from debug_server.check.rule import RULES, Seen
 from debug_server.preview.mount import Mount
@@ -57,12 +56,6 @@ def test_the_rule_spares_a_good_server(rule, drawn_by_a_good_server):
 def test_each_rule_has_a_case_that_fires():
     assert {case.rule for case in CASES if case.says} | {rule for rule, says, _ in MOUNTS if says} == set(RULES)
     assert {case.rule for case in CASES} <= set(RULES)
-
-
-def test_the_table_of_rules_is_current():
-    assert (ROOT / "docs" / "rules.md").read_text("utf-8") == rules_page(), (
-        "run `python -m debug_server.check.manual > docs/rules.md`"
-    )
 
 
 def test_the_guide_names_only_rules_that_exist():

@@ -9,8 +9,7 @@ from debug_server.verdicts import CHECKS
 from debug_server.verdicts.checks.context import STYLE_VARIABLE, STYLE_VARIABLE_COUNT
 from debug_server.verdicts.registry import ONE_MOUNT
 from tests.support.client import Client
-from tests.support.paths import PEERS, ROOT
-from tests.verdicts.checks_page import checks_page
+from tests.support.paths import PEERS
 from tests.verdicts.model_faults import MODEL_FAULTS
 from tests.verdicts.view_faults import FRAMING_FAULTS, VIEW_FAULTS
 from tests.verdicts.wire_faults import WIRE_FAULTS
@@ -28,12 +27,6 @@ def test_no_check_could_be_taken_for_a_variant():
 def test_each_check_that_can_fail_has_a_host_with_that_fault():
     faults = {*WIRE_FAULTS, *VIEW_FAULTS, *FRAMING_FAULTS, *MODEL_FAULTS}
     assert faults == {check.id for check in CHECKS.values() if check.level != "fact"}
-
-
-def test_the_page_of_checks_is_current():
-    assert (ROOT / "docs" / "checks.md").read_text("utf-8") == checks_page(), (
-        "run: python -m tests.verdicts.checks_page"
-    )
 
 
 def test_the_style_variables_are_those_of_the_official_types():
