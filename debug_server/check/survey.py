@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import AsyncExitStack
+from contextlib import aclosing
 
 from debug_server.check.links import is_view_uri
 from debug_server.check.observed import MAX_DEPTH, PROGRESS_TOKEN, Call, Listing, Stage, Survey, Tool, View, Visit
@@ -30,15 +30,15 @@ _DISCOVER_GRACE_SECONDS = 3
 
 
 async def survey_server(survey: Survey) -> None:
-    async with AsyncExitStack() as closers:
-        await _Surveyor(survey, closers).run()
+    async with aclosing(_Surveyor(survey)) as surveyor:
+        await surveyor.run()
 
 
 class _Surveyor:
-    def __init__(self, survey: Survey, closers: AsyncExitStack) -> None:
+    def __init__(self, survey: Survey) -> None:
         self._survey = survey
         self._target = survey.target
-        self._closers = closers
+        self._connections: list[Connection] = []
         self._deadline = time.monotonic() + SURVEY_TIMEOUTS * survey.target.timeout
         self._bytes_left = MAX_SURVEY_BYTES
         # What hung or overflowed once is not asked for again in the next visit.
@@ -67,11 +67,18 @@ class _Surveyor:
                 await probe_old_transport(visit, connection)
             if not started:
                 # Some servers keep one session at a time.
-                await self._closers.aclose()
+                await self.aclose()
+
+    async def aclose(self) -> None:
+        """Closes the connections together, since a process that ignores the end of its input is waited for."""
+        connections, self._connections = self._connections, []
+        async with asyncio.TaskGroup() as group:
+            for connection in connections:
+                group.create_task(connection.aclose())
 
     def _connection(self, visit: Visit) -> Connection:
         connection = Connection(self._target, visit.era, apps=visit.apps)
-        self._closers.push_async_callback(connection.aclose)
+        self._connections.append(connection)
         return connection
 
     async def _open(self, visit: Visit, connection: Connection) -> None:
@@ -93,7 +100,7 @@ class _Surveyor:
                     own[1].handshake = [Exchange({"method": "server/discover"}, failure="timeout", detail="no answer")]
         if 0 < sum(visit.hello.failure == "cut" for visit in own) < len(own):
             # The copies may have fought over a port or a lock, so each visit gets the machine to itself instead.
-            await self._closers.aclose()
+            await self.aclose()
             for visit in own:
                 visit.handshake, visit.is_open = [], False
             return {}
