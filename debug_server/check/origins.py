@@ -5,8 +5,6 @@ import re
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
-from debug_server.check.page import Kind
-
 CSP_LISTS = ("connectDomains", "resourceDomains", "frameDomains", "baseUriDomains")
 CLAUDE_SUFFIX = ".claudemcpcontent.com"
 
@@ -33,7 +31,8 @@ class Address(NamedTuple):
         return f"{self.scheme}://{host}" + ("" if self.port == _PORTS[self.scheme] else f":{self.port}")
 
 
-def list_for(kind: Kind) -> str:
+def list_for(kind: str) -> str:
+    """The list that allows a kind of use, or the directive that starts with that word."""
     return _LIST_OF_KIND.get(kind, "resourceDomains")
 
 

@@ -131,7 +131,10 @@ class StdioTransport:
     async def _read_stderr(self, process: Process) -> None:
         assert process.stderr
         while chunk := await process.stderr.read(2**16):
-            self._stderr = (self._stderr + chunk)[-_STDERR_BYTES:]
+            self._receive_stderr(chunk)
+
+    def _receive_stderr(self, chunk: bytes) -> None:
+        self._stderr = (self._stderr + chunk)[-_STDERR_BYTES:]
 
     def _stderr_end(self) -> str:
         text = self._stderr.decode(errors="replace").strip()

@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import json
-from asyncio.subprocess import Process
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,7 +17,6 @@ from debug_server.spec import INTERNAL_ERROR, Json
 _OPENING_METHODS = ("server/discover", "initialize")
 _SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 _QUEUED_MESSAGES = 1000
-_STDERR_TAIL_BYTES = 1000
 
 
 @dataclass
@@ -159,12 +157,10 @@ class _Child(StdioTransport):
         for own_id in list(self._streams):
             self._finish(own_id, {"jsonrpc": "2.0", "error": {"code": INTERNAL_ERROR, "message": self.failure}})
 
-    async def _read_stderr(self, process: Process) -> None:
-        assert process.stderr
-        while chunk := await process.stderr.read(2**16):
-            self._stderr = (self._stderr + chunk)[-_STDERR_TAIL_BYTES:]
-            for line in chunk.decode(errors="replace").splitlines():
-                self._say(line)
+    def _receive_stderr(self, chunk: bytes) -> None:
+        super()._receive_stderr(chunk)
+        for line in chunk.decode(errors="replace").splitlines():
+            self._say(line)
 
 
 def _meta(message: Json) -> Json:

@@ -1,7 +1,7 @@
 """What a view did when it ran in the reference host."""
 
 from debug_server.check.observed import Mounted
-from debug_server.check.origins import address_of
+from debug_server.check.origins import address_of, list_for
 from debug_server.check.rule import Findings, Seen, rule
 from debug_server.check.values import descendants, dig, list_at, shown, some
 from debug_server.spec import apps_clause
@@ -9,7 +9,6 @@ from debug_server.spec import apps_clause
 LIFECYCLE = apps_clause("lifecycle")
 DIMENSIONS = apps_clause("container-dimensions")
 
-_LIST_OF_DIRECTIVE = {"connect-src": "connectDomains", "frame-src": "frameDomains", "base-uri": "baseUriDomains"}
 _MAX_VALUES_SOUGHT = 500
 
 
@@ -106,7 +105,7 @@ def csp_violation(mounted: Mounted) -> Findings:
     for directive, blocked in mounted.mount.csp_violations:
         # The SDK's validator tries eval once and does well without it. A view that needs it throws.
         if blocked != "eval":
-            address, needed = address_of(blocked), _LIST_OF_DIRECTIVE.get(directive, "resourceDomains")
+            address, needed = address_of(blocked), list_for(directive.partition("-")[0])
             fix = f'Add "{address.origin}" to _meta.ui.csp.{needed}.' if address else ""
             yield Seen(f"{directive} blocked {shown(blocked)}", fix)
 

@@ -38,12 +38,7 @@ CSP_FIELD = f"{UI_FIELD}.csp"
 _PERMISSIONS = ("camera", "microphone", "geolocation", "clipboardWrite")
 # Longer lists are not matched against the document, which would take quadratic time.
 _MAX_ENTRIES = 500
-_LIST_OF_DIRECTIVE = {
-    "connect": "connectDomains",
-    "frame": "frameDomains",
-    "base": "baseUriDomains",
-    **dict.fromkeys(["script", "style", "img", "image", "font", "media", "resource", "default"], "resourceDomains"),
-}
+_DIRECTIVES = ("connect", "frame", "base", "script", "style", "img", "image", "font", "media", "resource", "default")
 
 
 def declared(view: View, name: str) -> list[str]:
@@ -166,7 +161,7 @@ def unknown_key(view: View) -> Findings:
         yield Seen(f"_meta.ui has {shown(key)}", f"Rename it to {meant}.")
     for group, known in (("csp", CSP_LISTS), ("permissions", _PERMISSIONS)):
         for key in object_at(view.ui, group):
-            by_directive = (name for word, name in _LIST_OF_DIRECTIVE.items() if letters(key).startswith(word))
+            by_directive = (list_for(word) for word in _DIRECTIVES if letters(key).startswith(word))
             meant = lookalike(key, known) or next(by_directive, "") * (group == "csp")
             if key not in known and meant not in view.ui[group]:
                 fix = f"Rename it to {meant}." if meant else f"Use one of {', '.join(known)}."
