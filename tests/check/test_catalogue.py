@@ -138,7 +138,7 @@ ONLY_WARNED = {"view-no-doctype", "tool-list-changed", "tool-app-only-unlisted",
 # Legal variants that are errors all the same: no host can get a whole list, a working view or a result from them.
 CANNOT_WORK = re.compile(
     "tool-cursor-loop|era-unknown-version|http-(401|403|429|500|fails-once|hang)"
-    "|view-(csp-undeclared|relative-assets|read-error|script-error|openai-only)"
+    "|view-(csp-(undeclared|conflict|injection)|relative-assets|read-error|script-error|openai-only)"
     "|bridge-(no-handshake|no-initialized|core-initialize)"
 )
 
