@@ -23,6 +23,7 @@ _PAGE_HEIGHT = "document.documentElement.scrollHeight"
 _PROBE_SECONDS = 4.0
 _MOST_LISTED = 50
 _READ_STATE = "({...document.documentElement.dataset, ...window.referenceHost, result: null, model: null})"
+_READ_HEIGHT = "Number(document.documentElement.dataset.height ?? 0)"
 _READ_FAULTS = """[...document.querySelectorAll("#notices [data-kind]")]
   .map((notice) => [notice.dataset.kind, notice.firstChild.textContent])"""
 # A view can start without these.
@@ -177,7 +178,7 @@ async def _observe(page: "Page", url: str, mount: Mount, seconds: float) -> None
         await page.goto(url, wait_until="commit", timeout=0)
         await page.wait_for_selector("html[data-settled=true]", state="attached", timeout=0)
         mount.error = ""
-    await asyncio.sleep(_SETTLE_SECONDS)
+    await _steady_height(page)
     mount.frozen = True
     async with _at_most(_PROBE_SECONDS):
         _take_state(await page.evaluate(_READ_STATE), mount)
@@ -192,12 +193,30 @@ async def _observe(page: "Page", url: str, mount: Mount, seconds: float) -> None
             await page.set_viewport_size({"width": 1100, "height": await page.evaluate(_PAGE_HEIGHT)})
             mount.screenshot = await page.locator("#frame").screenshot()
     if mount.handshake == "initialized" and not mount.frozen:
+        is_too_tall = await _stays_too_tall(page)
         async with _at_most(_PROBE_SECONDS * 2):
             await page.get_by_test_id("teardown").dispatch_event("click")
             await page.wait_for_selector("html[data-view=closed]", state="attached")
-            # Taking the picture can resize the frame for a moment, so a height from then on is not the view's doing.
-            later = [fault for fault in await _faults(page) if fault[0] != "too-tall"]
-            mount.faults = list(dict.fromkeys(mount.faults + later))
+            mount.faults = await _faults(page)
+        mount.faults = [fault for fault in mount.faults if fault[0] != "too-tall" or is_too_tall]
+
+
+async def _steady_height(page: "Page") -> None:
+    """Waits until the view has asked for no new height for a while."""
+    async with _at_most(_PROBE_SECONDS * 2):
+        last = None
+        while (height := await page.evaluate(_READ_HEIGHT)) != last:
+            last = height
+            await asyncio.sleep(_SETTLE_SECONDS)
+
+
+async def _stays_too_tall(page: "Page") -> bool:
+    """Taking the picture narrows the frame for a moment, which can make any view too tall for that long."""
+    async with _at_most(_PROBE_SECONDS * 4):
+        if "too-tall" in dict(await _faults(page)):
+            await _steady_height(page)
+            return bool(await page.evaluate(f"{_READ_HEIGHT} > document.getElementById('frame').offsetHeight"))
+    return False
 
 
 async def _faults(page: "Page") -> list[tuple[str, str]]:
