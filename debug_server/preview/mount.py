@@ -14,7 +14,7 @@ from debug_server.preview.site import ADDRESS, Site, running_site
 from debug_server.spec import INVALID_REQUEST, Json
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser, Page, Route
+    from playwright.async_api import Browser, Frame, Page, Route
 
 Handshake = Literal["none", "loaded", "initialize", "initialized"]
 
@@ -24,6 +24,9 @@ _PROBE_SECONDS = 4.0
 _MOST_LISTED = 50
 _READ_STATE = "({...document.documentElement.dataset, ...window.referenceHost, result: null, model: null})"
 _READ_HEIGHT = "Number(document.documentElement.dataset.height ?? 0)"
+_STRETCH = """(height) => { document.querySelector("#frame iframe").style.minHeight = height; }"""
+# More than the reference host's maxHeight.
+_STRETCHED_PIXELS = 5000
 _READ_FAULTS = """[...document.querySelectorAll("#notices [data-kind]")]
   .map((notice) => [notice.dataset.kind, notice.firstChild.textContent])"""
 # A view can start without these.
@@ -183,7 +186,7 @@ async def _observe(page: "Page", url: str, mount: Mount, seconds: float) -> None
     async with _at_most(_PROBE_SECONDS):
         _take_state(await page.evaluate(_READ_STATE), mount)
         mount.faults = await _faults(page)
-        for frame in (inner for proxy in page.main_frame.child_frames for inner in proxy.child_frames):
+        for frame in _view_frames(page):
             mount.content_height = await frame.evaluate("document.documentElement.getBoundingClientRect().height")
             mount.text = await frame.evaluate(_READ_TEXT)
         mount.frozen = False
@@ -211,12 +214,22 @@ async def _steady_height(page: "Page") -> None:
 
 
 async def _stays_too_tall(page: "Page") -> bool:
-    """Taking the picture narrows the frame for a moment, which can make any view too tall for that long."""
-    async with _at_most(_PROBE_SECONDS * 4):
+    """Whether the view ends up too tall, and was not just so for a moment."""
+    async with _at_most(_PROBE_SECONDS * 6):
+        # A view that grows with its frame would take many rounds to get there, so the frame is stretched once.
+        await page.evaluate(_STRETCH, f"{_STRETCHED_PIXELS}px")
+        for frame in _view_frames(page):
+            await frame.wait_for_function(f"() => innerHeight >= {_STRETCHED_PIXELS - 100}", polling=100)
+        await _steady_height(page)
+        await page.evaluate(_STRETCH, "")
         if "too-tall" in dict(await _faults(page)):
             await _steady_height(page)
             return bool(await page.evaluate(f"{_READ_HEIGHT} > document.getElementById('frame').offsetHeight"))
     return False
+
+
+def _view_frames(page: "Page") -> list["Frame"]:
+    return [inner for proxy in page.main_frame.child_frames for inner in proxy.child_frames]
 
 
 async def _faults(page: "Page") -> list[tuple[str, str]]:
