@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 PEERS := tests/node_modules/.bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test test-container bench lint format setup
+.PHONY: run test test-container bench docs lint format setup
 
 run: .venv/.runs
 	$(BIN)/debug-server $(ARGS)
@@ -17,6 +17,9 @@ test-container: setup
 
 bench: setup
 	$(BIN)/python -m tests.bench $(ARGS)
+
+docs: .venv/.runs
+	$(BIN)/python docs/generate.py
 
 lint: setup
 	$(BIN)/ruff check .
