@@ -1,5 +1,6 @@
 """Names, numbers and addresses that the MCP specifications fix."""
 
+import hashlib
 from typing import Any, Literal
 
 Json = dict[str, Any]
@@ -28,6 +29,8 @@ HEADER_MISMATCH = -32020
 MISSING_CAPABILITY = -32021
 UNSUPPORTED_VERSION = -32022
 
+CLAUDE_SUFFIX = ".claudemcpcontent.com"
+
 SILENT = "the spec is silent"
 
 
@@ -39,3 +42,8 @@ def core_clause(page: str, version: str = MODERN_VERSION) -> str:
 def apps_clause(anchor: str, version: str = "2026-01-26") -> str:
     """The link to a section of the MCP Apps spec; `version` may be `draft`."""
     return f"https://github.com/modelcontextprotocol/ext-apps/blob/main/specification/{version}/apps.mdx#{anchor}"
+
+
+def claude_domain(connector_url: str) -> str:
+    """The one `_meta.ui.domain` that Claude accepts from the server at this URL."""
+    return hashlib.sha256(connector_url.encode(errors="replace")).hexdigest()[:32] + CLAUDE_SUFFIX

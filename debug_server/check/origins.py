@@ -1,12 +1,10 @@
 """The entries of a view's `csp` lists, matched as a browser matches CSP host sources."""
 
-import hashlib
 import re
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 CSP_LISTS = ("connectDomains", "resourceDomains", "frameDomains", "baseUriDomains")
-CLAUDE_SUFFIX = ".claudemcpcontent.com"
 
 _LIST_OF_KIND = {"connect": "connectDomains", "frame": "frameDomains", "base": "baseUriDomains"}
 _PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
@@ -82,10 +80,6 @@ def names_host(entry: str, address: Address) -> bool:
     source = _HOST_SOURCE.fullmatch(entry)
     host = source[2].lower().removeprefix("*.").removeprefix("www.") if source else None
     return bool(host) and f".{address.host}".endswith(f".{host}")
-
-
-def claude_domain(connector_url: str) -> str:
-    return hashlib.sha256(connector_url.encode(errors="replace")).hexdigest()[:32] + CLAUDE_SUFFIX
 
 
 def similar_urls(url: str) -> list[str]:

@@ -3,9 +3,10 @@
 import re
 
 from debug_server.check.observed import View
-from debug_server.check.origins import CLAUDE_SUFFIX, claude_domain, similar_urls
+from debug_server.check.origins import similar_urls
 from debug_server.check.rule import Findings, Seen, rule
 from debug_server.check.values import shown, text_at
+from debug_server.spec import CLAUDE_SUFFIX, claude_domain
 
 CLAUDE = f"Claude takes the first 32 hex digits of the SHA-256 of the connector's URL, then {CLAUDE_SUFFIX}"
 FIELD = "view.contents.0._meta.ui.domain"

@@ -1,18 +1,11 @@
 """The view's `_meta.ui.domain`."""
 
-import hashlib
-
-from debug_server.spec import Json
+from debug_server.spec import Json, claude_domain
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import RESOURCE_FORMAT, item, ui_meta
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
-
-
-def claude_domain(connector_url: str) -> str:
-    """The one domain that Claude accepts from the server at this URL."""
-    return f"{hashlib.sha256(connector_url.encode()).hexdigest()[:32]}.claudemcpcontent.com"
 
 
 def _with_query(url: str, context: Context) -> str:
