@@ -91,7 +91,9 @@ def _of_client(client: str, entries: Sequence[Entry]) -> Iterator[Journey]:
         elif entry.method == "resources/read" and was_answered(entry):
             reads[entry.endpoint, entry.name] = entry.seq
             for journey in waiting.pop((entry.endpoint, entry.name), []):
-                journey.reached["view-read"] = entry.seq
+                # A read after the call's view has run is for a later call.
+                if not {"view-read", "script-ran"} <= journey.reached.keys():
+                    journey.reached["view-read"] = entry.seq
         elif calls_debug_tool(entry):
             journey = by_seq[entry.seq] = Journey(entry, client, {"called": entry.seq})
             if entry.endpoint in listings:

@@ -65,6 +65,14 @@ def test_a_call_is_never_guessed(client, server, era):
     assert stages == ["not-observed"] * 2
 
 
+def test_a_read_for_the_next_call_is_not_laid_to_a_view_that_has_run(client):
+    for seed in (1, 2):
+        client.read()
+        look_up(client, f"m{seed}", {"seed": seed}, client.call(seed=seed))
+    for journey in Verdicts(client.url.removesuffix("/mcp")).journeys:
+        assert journey["evidence"]["view-read"] == journey["seq"] - 1
+
+
 def test_a_view_with_no_clue_belongs_to_the_only_call_of_its_moment(client):
     client.call()
     assert look_up(client, "old", seconds=3600)["call"] is None
