@@ -53,6 +53,12 @@ def test_with_no_view_and_no_tour_their_checks_stay_unobserved(client):
     assert verdicts.journeys[0]["differences"] is None
 
 
+@pytest.mark.parametrize("half", ["\ud83d", "\ude00"], ids=["first", "second"])
+def test_half_a_surrogate_pair_in_an_argument_breaks_no_duty(client, half):
+    client.post(client.call_message(largeInput=f"cut at {half}"))
+    assert Verdicts(client.url.removesuffix("/mcp")).problems == {}
+
+
 def test_a_dropped_handshake_is_not_a_missing_one():
     with running_server(env={"DEBUG_SERVER_MAX_JOURNAL_ENTRIES": "3"}) as server:
         run = server.new_run()

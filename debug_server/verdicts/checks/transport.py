@@ -25,6 +25,7 @@ SESSIONS = core_clause("basic/transports#session-management", LEGACY_VERSION)
 
 _STDIO = inapplicable("stdio has no headers.")
 _NOT_MODERN_HTTP = inapplicable("Only the modern era on HTTP has this header.")
+_LONE_SURROGATE = re.compile(rb"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]", re.IGNORECASE)
 _NO_SESSIONS = inapplicable("Only the legacy era on HTTP has sessions.")
 _META_KEY = re.compile(
     r"(?:(?:{0}\.)*{0}/)?(?:[^\W_](?:[\w.-]*[^\W_])?)?".format(r"[a-zA-Z][a-zA-Z0-9-]*+(?<!-)"), re.A
@@ -187,7 +188,9 @@ def envelope(request: Request) -> Finding | None:
             None if entry.version == "2025-03-26" else broken(f"It sent a batch, which {entry.version} does not have.")
         )
     if not message:
-        return None if entry.method else broken("It sent a body that is not a JSON-RPC message.")
+        # JSON's grammar allows half a surrogate pair, though this server's parser does not.
+        is_unread = entry.method or _LONE_SURROGATE.search(entry.request.excerpt)
+        return None if is_unread else broken("It sent a body that is not a JSON-RPC message.")
     if message.get("jsonrpc") != "2.0":
         return broken(f'On {request.label}, jsonrpc is {quote(message.get("jsonrpc"))}, not "2.0".')
     if not entry.method and (request.is_modern or not ("result" in message or "error" in message)):
