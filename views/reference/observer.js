@@ -31,9 +31,12 @@ export function abridge(value, budget = { values: 40 }, depth = 0) {
   return Array.isArray(value) ? copies.map(([, copy]) => copy) : Object.fromEntries(copies);
 }
 
-/** @param {unknown} value */
-const word = (value) =>
-  brief(value, 120)
+/**
+ * Short, with no marker, and no half of a surrogate pair, for which the server would refuse the whole report.
+ * @param {unknown} value
+ */
+const word = (value, limit = 120) =>
+  brief(value, limit)
     .replace(MARKER, "[marker]")
     .replace(/[\ud800-\udfff]/gu, "?");
 
@@ -100,7 +103,7 @@ export class Observer {
     return {
       mount: this.mount,
       variant,
-      tool: typeof tool?.name === "string" ? brief(tool.name, 280) : undefined,
+      tool: typeof tool?.name === "string" ? word(tool.name, 280) : undefined,
       id: id === undefined ? undefined : word(id),
       input: this.outlineOf(INPUT)?.[0].slice(0, 80),
       markers: [...new Set(markers)].slice(0, 8).map((marker) => checksum(marker).toString(16)),
