@@ -28,12 +28,13 @@ export function title(entry) {
 }
 
 /** @param {Summary} entry */
-export function outcome({ kind, verb, method, state = "", status, problem }) {
+export function outcome({ kind, verb, method, name, state = "", status, problem }) {
   if (kind === "event") return { text: "reported", tone: "" };
   // Leaving is how a listening stream ends.
   const listens = verb === "GET" || method === "subscriptions/listen";
   if (state in STATES) return { text: STATES[state], tone: state === "open" ? "info" : listens ? "" : "warn" };
-  const failed = Boolean(problem) || (status ?? 0) >= 400;
+  // The reference view asks for a missing resource, to see whether the host passes on the error.
+  const failed = (Boolean(problem) && !name?.startsWith("debug://trial/")) || (status ?? 0) >= 400;
   return { text: [status, problem].filter(Boolean).join(" "), tone: failed ? "bad" : "" };
 }
 

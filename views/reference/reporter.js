@@ -4,6 +4,8 @@ import { probePolicy } from "./csp-probes.js";
 import { frameFacts, PATIENCE_MS, pause, settledSize } from "./frame-facts.js";
 import { INPUT, Observer, PROBE_KEY, RESULT } from "./observer.js";
 
+// Its error shows in every log, so the name explains it.
+const MISSING_URI = "debug://trial/missing-on-purpose";
 const BATCH_MS = 250;
 const INPUT_MS = 2000;
 const OVERDUE_MS = 6000;
@@ -109,7 +111,7 @@ export class Reporter {
       this.#ask("ping", "ping"),
       this.#ask("unknown", "ui/no-such-method"),
       this.#ask("read", "resources/read", { uri: config.probes.sampleUri }),
-      this.#ask("missing", "resources/read", { uri: `${config.probes.sampleUri}.missing` }),
+      this.#ask("missing", "resources/read", { uri: MISSING_URI }),
       this.#ask("tools", "tools/list"),
       this.#ask("resources", "resources/list"),
       Array.isArray(modes) && modes.includes(mode) && this.#ask("mode", "ui/request-display-mode", { mode }),

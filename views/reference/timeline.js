@@ -1,6 +1,7 @@
 import { element } from "../common/dom.js";
 import { brief, count } from "../common/json-text.js";
 import { jsonView } from "../common/json-view.js";
+import { PROBE_KEY } from "./observer.js";
 import { badge, copyJson, lengthOf, muted, row, stack } from "./parts.js";
 
 /** @typedef {import("./message-log.js").Entry} Entry */
@@ -11,6 +12,9 @@ const DIRECTIONS = { in: ["↓", "From the host"], out: ["↑", "To the host"], 
 export function timelinePanel(log) {
   /** @type {Map<Entry, HTMLElement>} */
   const rows = new Map();
+  /** @type {Set<unknown>} */
+  const probeIds = new Set();
+  const probes = element("input", { type: "checkbox", onchange: filter });
   const search = element("input", { type: "search", placeholder: "Filter", "aria-label": "Filter", oninput: filter });
   const direction = element(
     "select",
@@ -36,7 +40,11 @@ export function timelinePanel(log) {
   new ResizeObserver(follow).observe(list);
 
   /** @param {Entry} entry */
+  const isProbe = ({ direction, message, replyTo }) =>
+    direction === (replyTo ? "in" : "out") && probeIds.has(message?.id);
+  /** @param {Entry} entry */
   const matches = (entry) =>
+    (probes.checked || !isProbe(entry)) &&
     [entry.direction, ""].includes(direction.value) &&
     [entry.replyTo, entry.note, entry.text].some((text) => pattern.test(text ?? ""));
   const shown = () => log.entries.filter((entry) => !rows.get(entry)?.hidden);
@@ -53,7 +61,8 @@ export function timelinePanel(log) {
   }
 
   log.subscribe((entry) => {
-    const node = list.appendChild(entryView(entry));
+    if (entry.direction === "out" && entry.message?.params?._meta?.[PROBE_KEY]) probeIds.add(entry.message.id);
+    const node = list.appendChild(entryView(entry, isProbe(entry)));
     node.hidden = !matches(entry);
     rows.set(entry, node);
     for (const [old, oldNode] of rows) {
@@ -73,11 +82,16 @@ export function timelinePanel(log) {
     })),
     dropped: log.dropped,
   });
-  return stack(row(search, direction, copyJson(exported, "Copy as JSON")), list, tally);
+  // The view's probes would bury the host's own messages, and some are meant to be refused.
+  const showProbes = element("label", { class: "row muted push" }, probes, "Show the view's probes");
+  return stack(row(search, direction, copyJson(exported, "Copy as JSON")), list, row(tally, showProbes));
 }
 
-/** @param {Entry} entry */
-function entryView({ ms, direction, origin, message, text, replyTo, note }) {
+/**
+ * @param {Entry} entry
+ * @param {boolean} isProbe
+ */
+function entryView({ ms, direction, origin, message, text, replyTo, note }, isProbe) {
   const [arrow, meaning] = DIRECTIONS[direction];
   const failed = replyTo && message.error;
   const payload = replyTo ? (message.error ?? message.result) : message?.method ? message.params : message;
@@ -87,7 +101,8 @@ function entryView({ ms, direction, origin, message, text, replyTo, note }) {
     element("time", {}, (ms / 1000).toFixed(3)),
     element("span", { class: "arrow", role: "img", "aria-label": meaning, title: meaning }, arrow),
     element("b", {}, brief(replyTo || (message?.method ?? ""), 80)),
-    !!replyTo && badge(failed ? "error" : "reply", failed ? "bad" : ""),
+    isProbe && badge("probe", "info"),
+    !!replyTo && badge(failed ? "error" : "reply", failed && !isProbe ? "bad" : ""),
     !!note && badge(note, "warn"),
     element("span", { class: "preview" }, payload !== undefined && brief(payload, 120)),
   );

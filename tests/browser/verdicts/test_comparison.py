@@ -89,6 +89,20 @@ def test_a_host_may_deliver_the_views_own_calls_back_to_it(page, server):
     assert len([entry for entry in journal_of(host.run) if entry.get("type") == "view-report"]) <= 2
 
 
+def test_the_views_probes_never_look_like_trouble(page, server):
+    host = ReferenceHost(page, server).open()
+    host.settled()
+    shown = host.view.locator(".timeline > details:visible")
+    expect(shown.filter(has_text=RESULT)).to_have_count(1)
+    expect(shown.filter(has_text="tools/call")).to_have_count(0)
+    host.view.get_by_label("Show the view's probes").check()
+    expect(shown.filter(has_text="ui/no-such-method").locator(".badge")).to_have_text(["probe", "probe", "error"])
+    expect(host.view.locator(".timeline .bad")).to_have_count(0)
+    page.goto(f"{server.url}/#run={host.run.rpartition('/')[2]}&tab=traffic")
+    expect(page.locator("#entries")).to_contain_text("missing-on-purpose")
+    expect(page.locator("#entries .bad")).to_have_count(0)
+
+
 def test_with_probes_off_the_view_waits_for_a_click(page):
     with running_server("--no-probes") as server:
         host = ReferenceHost(page, server).open()
