@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 
 from debug_server.journal.entries import Body, Event
 from debug_server.journal.store import Run
+from debug_server.spec import INTERNAL_ERROR
 from debug_server.variants import CATALOGUE
 from debug_server.verdicts import journeys, judge
 from debug_server.verdicts.outline import checksum, outline
-from tests.support.client import Client, text_of
+from tests.support.client import ERAS, Client, text_of
 from tests.support.server import running_server
 from tests.support.verdicts import Verdicts, journal_of
-from tests.verdicts.model_faults import MARKER
+from tests.verdicts.model_faults import MARKER, tour_steps
 from tests.verdicts.values import json_values
 
 # A `view-report` event of a mount in the reference host.
@@ -134,12 +135,46 @@ def test_the_sample_report_is_judged_and_a_truncated_one_is_not():
     assert {result.verdict for result in _judged(RECORD, room=2000).values()} == {"not-observed"}
 
 
-@settings(max_examples=600)
-@given(st.sampled_from(list(_places(RECORD))[1:]), json_values)
-def test_no_value_anywhere_in_a_report_breaks_a_check(path, value):
-    holder = record = json.loads(json.dumps(RECORD))
+def _changed(original, path, value):
+    holder = copy = json.loads(json.dumps(original))
     for key in path[:-1]:
         holder = holder[key]
     holder[path[-1]] = value
-    results = _judged(record).values()
+    return copy
+
+
+@settings(max_examples=600)
+@given(st.sampled_from(list(_places(RECORD))[1:]), json_values)
+def test_no_value_anywhere_in_a_report_breaks_a_check(path, value):
+    results = _judged(_changed(RECORD, path, value)).values()
     assert [result for result in results if result.verdict == "error" or not result.evidence.isprintable()] == []
+
+
+def _survives(client, message):
+    """The server's own output is searched for a traceback when it stops."""
+    response = client.post(message)
+    assert response.status_code < 500 and response.json().get("error", {}).get("code") != INTERNAL_ERROR, response.text
+    assert Verdicts(client.url.removesuffix("/mcp")).having("error") == {}
+
+
+@settings(max_examples=120)
+@given(st.sampled_from(ERAS), st.sampled_from(list(_places(RECORD["view"]))[1:]), json_values)
+def test_no_report_on_a_real_call_breaks_the_server(server, era, path, value):
+    client = Client(f"{server.new_run()}/mcp", era)
+    report = _changed(RECORD["view"] | {"clues": clues_of("a", {}, client.call())}, path, value)
+    look = {"uri": f"debug://sent/{quote(json.dumps(report['clues']))}"}
+    _survives(client, client.message("resources/read", look))
+    _survives(client, client.call_message("debug-log", type="view-report", payload=report))
+
+
+@given(
+    st.sampled_from(ERAS),
+    st.dictionaries(st.sampled_from(["markers", "tools", "other"]), json_values),
+    st.fixed_dictionaries({"mount": st.just("a") | json_values, "sample": json_values}) | json_values,
+)
+def test_no_answer_to_the_tour_and_no_trial_call_breaks_the_server(server, era, answers, trial):
+    client = Client(f"{server.new_run()}/mcp", era)
+    client.call(**tour_steps(client)[0])
+    client.post(client.call_message("debug-log", type="view-probe", payload=trial))
+    client.call("debug-log", type="view-report", payload=RECORD["view"] | {"clues": {"mount": "a"}})
+    _survives(client, client.call_message("debug-report", **answers))
