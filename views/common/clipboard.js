@@ -5,7 +5,7 @@ import { element } from "./dom.js";
  * `clipboard-write`, but mostly still allows the older copy command during a click.
  * @param {string} text
  */
-export async function copyText(text) {
+async function copyText(text) {
   let copied = false;
   /** @param {ClipboardEvent} event */
   const supply = (event) => {

@@ -67,7 +67,7 @@ function missingByArguments({ observer, sent, refusals }) {
  * Everything that the view knows, to paste into a bug report.
  * @param {Reporter} reporter
  */
-export function copyReport(reporter) {
+function copyReport(reporter) {
   return copyJson(
     () => ({
       sentAgainstReceived: { ...comparison(reporter), askedForButAbsent: missingByArguments(reporter) },

@@ -29,7 +29,8 @@ const config = readConfig();
 const bridge = new Bridge();
 const host = new Host(bridge);
 const handshake = new Handshake(bridge, host, config.version);
-const view = { config, bridge, host, handshake, sizing: new Sizing(bridge), notices: new Notices(bridge, host) };
+const sizing = new Sizing(bridge, host);
+const view = { config, bridge, host, handshake, sizing, notices: new Notices(bridge, host) };
 // A variant's own script gets the view here, before any handler is set.
 dispatchEvent(new CustomEvent("debug-server:view", { detail: view }));
 
@@ -47,5 +48,5 @@ addPanel("checks", "Checks", checksPanel(reporter));
 view.notices.showOwnVariant(config);
 
 // Every handler is in place before the host hears from the view.
-host.ready.then(() => view.sizing.follow());
+host.ready.then(() => sizing.follow());
 handshake.start();

@@ -141,7 +141,9 @@ def test_full_height_reports_its_frame_and_not_its_content(mount):
 
 def test_growing(mount):
     host = mount("growing")
-    host.page.wait_for_function("host.frame.clientHeight > 3000")
+    host.page.wait_for_function("host.frame.clientHeight > 1500")
+    host.page.evaluate("host.bridge.sendHostContextChange({containerDimensions: {maxHeight: 100}})")
+    host.page.wait_for_function("host.frame.clientHeight > 2000")
     before, last = sizes(host)[-2:]
     assert last["height"] > before["height"]
 

@@ -44,6 +44,13 @@ def test_the_frame_grows_and_shrinks_with_the_content_until_a_size_is_set_by_han
     assert len(host.received(SIZE_CHANGED)) < 15
 
 
+def test_it_asks_for_no_more_than_the_hosts_max_height(host):
+    host.mount(view_html(), context={"containerDimensions": {"maxHeight": 300}})
+    assert host.wait_for(SIZE_CHANGED)["params"] == {"height": 300}
+    host.page.evaluate("host.bridge.sendHostContextChange({containerDimensions: {maxHeight: 5000}})")
+    expect_frame_to_fit(host)
+
+
 @pytest.mark.parametrize("content_type", ["mixed", "resource", "resourceLink"])
 def test_nothing_overflows_at_320_px(host, server, content_type):
     host.page.set_viewport_size({"width": 320, "height": 700})
