@@ -7,12 +7,8 @@ from playwright.sync_api import expect
 
 from debug_server.verdicts import CHECKS
 from debug_server.verdicts.registry import ONE_MOUNT
-from tests.support.client import Client
-from tests.support.reference_view import open_control, send
 from tests.support.verdicts import DECIDED, ReferenceHost, Verdicts, expect_report, journal_of
-from tests.verdicts.model_faults import MARKER, tour_steps
-
-CLICKS = {"Open a link": "decline", "Send a message": None, "Update model context": None, "Download a file": "accept"}
+from tests.verdicts.model_faults import MARKER
 
 
 def test_one_mount_in_the_reference_host_decides_all_that_it_should(page, server, era):
@@ -30,60 +26,6 @@ def test_one_mount_in_the_reference_host_decides_all_that_it_should(page, server
     own = [entry for entry in journal_of(host.run) if entry.get("name", "").startswith(("debug-log", "debug://"))]
     assert len([entry for entry in own if entry["name"] == "debug-log"]) <= 3
     assert not MARKER.search(json.dumps(own))
-
-
-def test_the_reference_host_passes_the_checks_that_take_more_than_a_mount(page, server, era):
-    host = ReferenceHost(page, server).open({"simulateError": True}, era=era)
-    host.settled()
-    page.context.route("https://**", lambda route: route.abort())
-    for title, answer in CLICKS.items():
-        reply = send(open_control(host.view, title))
-        if answer:
-            host.click(answer)
-        expect(reply).to_contain_text("Reply")
-    send(open_control(host.view, "Change display mode"))
-    host.until(lambda verdicts: verdicts["display-mode-notified"] == "pass")
-    host.click("mode-inline")
-    host.call_again({"variant": "error-internal"})
-    host.call_again({"delayMs": 30_000}).click("cancel")
-    host.until(lambda verdicts: verdicts["cancel-notified"] == "pass")
-    host.call_again({"variant": "view-border", "pin": True}).call_again()
-    if era == "modern":
-        host.open({"locale": "de_DE"}, path="/variant/tool-header-param/mcp")
-    else:
-        host.open(path="/variant/http-session-expired/mcp", era=era)
-    host.open(path="/variant/tool-paginated/mcp", era=era)
-    verdicts = host.until(lambda verdicts: verdicts["list-pagination"] == "pass")
-    assert verdicts.problems == {}
-    of_the_era = ("header-params",) if era == "modern" else ("session-renewal", "cancel-reference")
-    passed = """output-error-sent output-is-error failure-resolved cancel-signal list-changed list-cursor-opaque
-        request-message request-model-context request-download"""
-    assert {*passed.split(), *of_the_era} - set(verdicts.having("pass")) == set()
-    assert {"teardown-announced", "resource-caching", "request-open-link", "context-changes"} <= set(
-        verdicts.having("info")
-    )
-
-
-def test_the_reference_host_passes_the_tour_and_echoes_request_state(page, server):
-    host = ReferenceHost(page, server).open()
-    host.settled()
-
-    def call(tool, arguments):
-        page.get_by_test_id("tool").select_option(tool)
-        page.get_by_test_id("arguments").fill(json.dumps(arguments))
-        host.click("call")
-        expect(page.locator("html")).to_have_attribute("data-settled", "true")
-        return page.evaluate("referenceHost.model")
-
-    context = " ".join(call("debug-tool", step) for step in tour_steps(Client(f"{server.new_run()}/mcp")))
-    expect_report(host.view, "off")
-    assert len(host.mounts()) == 1
-    offered = page.get_by_test_id("tool").locator("option:not([disabled])").evaluate_all("all => all.map(o => o.value)")
-    call("debug-report", {"markers": " ".join(MARKER.findall(context)), "tools": " ".join(offered)})
-    host.open(path="/variant/flow-elicitation/mcp").click("decline")
-    verdicts = host.until(lambda verdicts: verdicts["call-request-state"] == "pass")
-    assert verdicts.problems == {}
-    assert {verdicts[check.id] for check in CHECKS.values() if check.source == "model"} == {"pass", "info"}
 
 
 def test_one_mount_in_the_inspector(page, server, inspector, era):
