@@ -22,6 +22,7 @@ class Limits:
     """Each is set by the environment variable that `limit_variable` names."""
 
     request_bytes: int = 16 * MIB
+    large_request_bytes: int = 128 * MIB
     result_size: int = 64 * MIB
     large_reply_bytes: int = 256 * MIB
     wait_seconds: int = 600

@@ -21,13 +21,15 @@ _OVERHEAD_BYTES = 900
 class Body:
     """The start of a body with credentials masked, and the size and digest of the whole as it really was."""
 
-    __slots__ = ("_hash", "excerpt", "masked", "room", "size")
+    __slots__ = ("_hash", "excerpt", "lacks_end", "masked", "room", "size")
 
     def __init__(self, room: int) -> None:
         self.excerpt = b""
         self.room = room
         self.size = 0
         self.masked = False
+        # True if the rest never came or was not read, so that `size` counts only what was.
+        self.lacks_end = False
         self._hash: Any = None
 
     def add(self, data: bytes | memoryview, *, may_hold_secrets: bool = True) -> None:
@@ -44,7 +46,7 @@ class Body:
 
     @property
     def is_whole(self) -> bool:
-        return self.size <= self.room
+        return self.size <= self.room and not self.lacks_end
 
     def json(self) -> Any:
         """The parsed body, or None if it is not whole or not JSON."""
@@ -54,11 +56,12 @@ class Body:
             return None
 
     def describe(self) -> Json:
+        # The digest of a body whose other bytes are all shown would let someone guess at the secret.
+        has_digest = not self.masked and not self.lacks_end
         return {
             "body": self.excerpt.decode(errors="backslashreplace"),
             "size": self.size,
-            # The digest of a body whose other bytes are all shown would let someone guess at the secret.
-            "sha256": None if self.masked else (self._hash or hashlib.sha256(self.excerpt)).hexdigest(),
+            "sha256": (self._hash or hashlib.sha256(self.excerpt)).hexdigest() if has_digest else None,
             "truncated": not self.is_whole,
             "masked": self.masked,
         }

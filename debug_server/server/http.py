@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 
 import anyio
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.shared.inbound import InboundLadderRejection, classify_inbound_request
 from starlette.types import Message, Receive, Scope, Send
 
 from debug_server.journal.masking import mask_headers, mask_query
@@ -15,16 +14,16 @@ from debug_server.server.guard import cors_headers, preflight
 from debug_server.server.legacy import LegacyConnections, Link
 from debug_server.server.pace import Pace, pace_of
 from debug_server.server.protocol import current_exchange, sdk_server
+from debug_server.server.screening import screen
 from debug_server.server.service import Service, parse_message
+from debug_server.server.uploads import Uploads
 from debug_server.server.wire import ReaderStalled, Wire
 from debug_server.settings import limit_variable
-from debug_server.spec import INTERNAL_ERROR, INVALID_REQUEST, LEGACY_VERSIONS, PARSE_ERROR
+from debug_server.spec import INTERNAL_ERROR, INVALID_REQUEST
 from debug_server.variants.context import Incoming
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.points import REQUEST
-from debug_server.variants.steps import JSON_TYPE, SSE_TYPE, Delivery
-
-_BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+from debug_server.variants.steps import Delivery
 
 
 class HttpTransport:
@@ -40,6 +39,7 @@ class HttpTransport:
             )
             for in_json in (True, False)
         )
+        self._uploads = Uploads(service.limits)
         self._open_streams = 0
 
     @asynccontextmanager
@@ -52,8 +52,11 @@ class HttpTransport:
     async def serve(
         self, endpoint: Endpoint, headers: dict[str, str], scope: Scope, receive: Receive, send: Send
     ) -> None:
-        body, too_large = await _read_body(headers, receive, self._service.limits.request_bytes)
-        query = scope["query_string"]
+        try:
+            upload = await self._uploads.read(headers, receive)
+        except asyncio.CancelledError:
+            return
+        body, query = upload.body, scope["query_string"]
         request = Incoming(scope["method"], headers, parse_message(body), query.decode("latin-1"))
         link = self._legacy.get(headers.get("mcp-session-id", ""))
         exchange = scope["exchange"] = self._service.begin(
@@ -65,12 +68,15 @@ class HttpTransport:
             target=scope["path"] + ("?" + mask_query(query).decode("latin-1") if query else ""),
             masked_headers=mask_headers(scope["headers"]),
         )
+        exchange.entry.request.lacks_end = not upload.is_whole
         wire = Wire(self._service, exchange, send, cors_headers(headers))
         pace = pace_of(exchange)
         exchange.can_stream = pace is Pace.STREAM
 
         async def respond() -> None:
-            refusal = self._too_large() if too_large else self._early_answer(exchange, body, link)
+            if not upload.is_whole and upload.refusal is None:
+                return
+            refusal = upload.refusal or self._early_answer(exchange, body)
             if refusal is None:
                 refusal = await self._through_sdk(exchange, link, scope, _replay(body, receive, wire), wire)
             if refusal is not None:
@@ -86,6 +92,7 @@ class HttpTransport:
             wire.state = "stopped"
         finally:
             self._service.end(exchange, wire.state)
+            self._uploads.release(upload)
 
     async def _while_caller_stays(
         self, respond: Callable[[], Awaitable[None]], receive: Receive, wire: Wire, request: Incoming
@@ -112,41 +119,15 @@ class HttpTransport:
         finally:
             self._open_streams -= 1
 
-    def _too_large(self) -> Delivery:
-        most = self._service.limits.request_bytes
-        message = f"The request body is over {most:,} bytes, the limit ({limit_variable('request_bytes')})."
-        return rpc_refusal(413, INVALID_REQUEST, message)
-
-    def _early_answer(self, exchange: Exchange, body: bytes, link: Link | None) -> Delivery | None:
-        """A variant's answer, or a refusal that the SDK would give without naming its cause, or not at all."""
+    def _early_answer(self, exchange: Exchange, body: bytes) -> Delivery | None:
+        """The answer to a request that the SDK is not to see."""
         request, variant = exchange.request, exchange.endpoint.variant
-        headers, request_id = request.headers, request.message.get("id")
         if request.verb == "OPTIONS":
-            return preflight(headers)
+            return preflight(request.headers)
         change = variant.change(REQUEST) if variant else None
         if change and (delivery := change(self._service.context(exchange, variant))):
             return delivery
-        if exchange.entry.era == "legacy" and link is None:
-            if "mcp-session-id" in headers and request.method != "initialize":
-                return rpc_refusal(404, INVALID_REQUEST, "The session has ended. Send initialize again.", request_id)
-            if request.verb != "POST":
-                message = "This is an MCP endpoint: POST JSON-RPC to it. The dashboard is at /."
-                return rpc_refusal(405, INVALID_REQUEST, message, headers={"allow": "POST"})
-        if request.verb != "POST":
-            return None
-        if not headers.get("content-type", "").lower().startswith(JSON_TYPE):
-            return rpc_refusal(415, INVALID_REQUEST, f"Send the header Content-Type: {JSON_TYPE}.", request_id)
-        accepted = headers.get("accept", "").lower()
-        if not any(media_type in accepted for media_type in (JSON_TYPE, "*/*", "application/*")):
-            return rpc_refusal(406, INVALID_REQUEST, f"Send the header Accept: {JSON_TYPE}, {SSE_TYPE}.", request_id)
-        if body.startswith(_BYTE_ORDER_MARKS):
-            return rpc_refusal(400, PARSE_ERROR, "The body starts with a byte order mark. Send plain UTF-8.")
-        if exchange.entry.era == "modern" and headers.get("mcp-protocol-version") in (None, *LEGACY_VERSIONS):
-            # The SDK picks the era by this header alone, and would serve the request as a legacy one.
-            rejection = classify_inbound_request(request.message, headers=headers)
-            assert isinstance(rejection, InboundLadderRejection)
-            return rpc_refusal(400, rejection.code, rejection.message, request_id, rejection.data)
-        return None
+        return screen(exchange, body)
 
     async def _through_sdk(
         self, exchange: Exchange, link: Link | None, scope: Scope, receive: Receive, wire: Wire
@@ -192,19 +173,6 @@ class HttpTransport:
             if link.connection.stop_listening is None:
                 await self._legacy.close(link)
         return None
-
-
-async def _read_body(headers: dict[str, str], receive: Receive, most: int) -> tuple[bytes, bool]:
-    """The body as far as it was read, and whether it is over the limit."""
-    if int(headers.get("content-length", 0)) > most:
-        return b"", True
-    chunks, size = [], 0
-    while True:
-        message = await receive()
-        chunks.append(message.get("body", b""))
-        size += len(chunks[-1])
-        if size > most or not message.get("more_body"):
-            return b"".join(chunks), size > most
 
 
 def _replay(body: bytes, receive: Receive, wire: Wire) -> Receive:

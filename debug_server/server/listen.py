@@ -15,6 +15,7 @@ from debug_server.settings import SettingError
 
 # uvicorn reports a deliberate cut and a prompt shutdown as errors.
 _EXPECTED = ("ASGI callable returned without", "Cancel %s running task")
+_MOST_HEAD_BYTES = 256 * 1024
 
 
 def bind(host: str, port: int, flag: str = "--port") -> socket.socket:
@@ -51,6 +52,26 @@ def by_port(main_app: ASGIApp, second: socket.socket, second_app: ASGIApp) -> AS
     return route
 
 
+class _Protocol(CoalescingProtocol):
+    """httptools keeps a request's head, or its trailers, however long they grow."""
+
+    _head_bytes = 0
+
+    def data_received(self, data: bytes) -> None:
+        self._head_bytes += len(data)
+        super().data_received(data)
+        if self._head_bytes > _MOST_HEAD_BYTES and not self.transport.is_closing():
+            self.send_400_response(f"The request's headers are over {_MOST_HEAD_BYTES:,} bytes, the limit.")
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
+
+
 class _Server(uvicorn.Server):
     def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None]) -> None:
         super().__init__(config)
@@ -73,7 +94,7 @@ def run(app: ASGIApp, listeners: list[socket.socket], on_ready: Callable[[], Non
         log_level="error",
         access_log=False,
         lifespan="on",
-        http=CoalescingProtocol,
+        http=_Protocol,
         ws="none",
         backlog=4096,
         # Without these the journal holds every header that was sent, and a request always gets the same bytes.

@@ -10,11 +10,12 @@ import pydantic_core
 from debug_server.journal.entries import Body, State, Traffic
 from debug_server.journal.store import Journal, Listener
 from debug_server.server.announcer import Announcer
+from debug_server.server.budget import Budget
 from debug_server.server.exchange import NAME_LENGTH, Connection, Endpoint, Exchange, identify
 from debug_server.server.pins import Pins
 from debug_server.server.sent import SentCalls
 from debug_server.server.view import render_view
-from debug_server.settings import MIB, Settings, limit_variable
+from debug_server.settings import MIB, Settings
 from debug_server.spec import Json
 from debug_server.variants import Variant, find
 from debug_server.variants.context import Context, Incoming
@@ -32,7 +33,7 @@ class Service:
         self.fixed_variant = find(settings.variant) if settings.variant else None
         self.debug_tool_calls = 0
         self._memories: OrderedDict[tuple[str, str, str], Json] = OrderedDict()
-        self._reserved_bytes = 0
+        self._large_replies = Budget(self.limits, "large_reply_bytes", "reply")
 
     def main_endpoint(self, run: str) -> Endpoint:
         """`/mcp` as it stands now."""
@@ -74,7 +75,7 @@ class Service:
         return Exchange(endpoint, request, entry, capabilities, connection, caller=f"{peer} {client}")
 
     def end(self, exchange: Exchange, state: State) -> None:
-        self._reserved_bytes -= exchange.reserved_bytes
+        self._large_replies.give_back(exchange.reserved_bytes)
         exchange.reserved_bytes, exchange.result, exchange.delivery = 0, None, None
         self.journal.close(exchange.entry, state)
 
@@ -99,12 +100,8 @@ class Service:
         """Counts a large reply against the budget for all that are in flight, until its exchange ends."""
         if size < MIB // 4:
             return
-        if self._reserved_bytes + size > self.limits.large_reply_bytes:
-            raise CannotHonour(
-                f"This reply and the other large ones in flight would pass {self.limits.large_reply_bytes:,} bytes, "
-                f"the limit ({limit_variable('large_reply_bytes')}). Try again when they have been read."
-            )
-        self._reserved_bytes += size
+        if not self._large_replies.take(size):
+            raise CannotHonour(self._large_replies.refusal)
         exchange.reserved_bytes += size
 
     def _recall(self, key: tuple[str, str, str]) -> Json:

@@ -106,6 +106,9 @@ class Wire:
     async def _write_slice(self, data: bytes, *, last: bool) -> None:
         await self._send({"type": "http.response.body", "body": data, "more_body": not last})
         entry = self._exchange.entry
+        if entry.verb == "HEAD":
+            # uvicorn sends no body.
+            data = b""
         # A reply can hold a secret only by echoing its request.
         entry.response.add(data, may_hold_secrets=entry.request.masked or not entry.request.is_whole)
         if last:

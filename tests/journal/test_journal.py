@@ -113,3 +113,10 @@ def test_the_oldest_entries_are_dropped_and_counted(arrivals):
     assert sorted(entry.seq for entry in kept) == list(range(len(arrivals) - len(kept) + 1, len(arrivals) + 1))
     for name, run in store.runs.items():
         assert len(run.entries) + run.dropped == sum(arrival[0] == name for arrival in arrivals)
+
+
+def test_a_head_request_gets_no_body(server):
+    client = Client(f"{server.new_run()}/mcp")
+    http.head(client.url)
+    assert wait_for(lambda: journal(client)["entries"][0]["state"] == "done")
+    assert journal(client)["entries"][0]["response"]["size"] == 0

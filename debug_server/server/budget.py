@@ -1,0 +1,21 @@
+"""A bound on the bytes that all exchanges hold at one time."""
+
+from debug_server.settings import Limits, limit_variable
+
+
+class Budget:
+    def __init__(self, limits: Limits, limit: str, what: str) -> None:
+        self._left: int = getattr(limits, limit)
+        self.refusal = (
+            f"This {what} and the other large ones in flight would pass {self._left:,} bytes, "
+            f"the limit ({limit_variable(limit)}). Try again when they have ended."
+        )
+
+    def take(self, size: int) -> bool:
+        if size > self._left:
+            return False
+        self._left -= size
+        return True
+
+    def give_back(self, size: int) -> None:
+        self._left += size

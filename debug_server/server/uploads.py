@@ -1,0 +1,74 @@
+"""Reads request bodies, within the limits on one body and on all that are held at once."""
+
+from dataclasses import dataclass
+
+import anyio
+from starlette.types import Receive
+
+from debug_server.server.budget import Budget
+from debug_server.settings import Limits, limit_variable
+from debug_server.spec import INTERNAL_ERROR, INVALID_REQUEST
+from debug_server.variants.framing import rpc_refusal
+from debug_server.variants.steps import Delivery
+
+# A body up to this size is never refused for the sake of others.
+_SMALL_BYTES = 16 * 1024
+
+
+@dataclass(slots=True)
+class Upload:
+    # As far as it was read.
+    body: bytes = b""
+    is_whole: bool = False
+    # Why the rest was not read. If the body is not whole and this is None, the caller has left.
+    refusal: Delivery | None = None
+    held_bytes: int = 0
+
+
+class Uploads:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._budget = Budget(limits, "large_request_bytes", "request")
+
+    async def read(self, headers: dict[str, str], receive: Receive) -> Upload:
+        # The parser has made sure of digits, but lets any number of zeros lead.
+        if int(headers.get("content-length", "").lstrip("0") or 0) > self._limits.request_bytes:
+            return Upload(refusal=self._too_large())
+        upload, chunks, size = Upload(), [], 0
+        message = await receive()
+        while message["type"] == "http.request":
+            chunks.append(message.get("body", b""))
+            size += len(chunks[-1])
+            upload.refusal = self._hold(upload, size)
+            upload.is_whole = not message.get("more_body")
+            if upload.refusal or upload.is_whole:
+                break
+            with anyio.move_on_after(self._limits.stall_seconds) as patience:
+                message = await receive()
+            if patience.cancelled_caught:
+                upload.refusal = self._stalled()
+                break
+        upload.body = b"".join(chunks)
+        return upload
+
+    def release(self, upload: Upload) -> None:
+        self._budget.give_back(upload.held_bytes)
+
+    def _hold(self, upload: Upload, size: int) -> Delivery | None:
+        if size > self._limits.request_bytes:
+            return self._too_large()
+        if size > _SMALL_BYTES:
+            if not self._budget.take(size - upload.held_bytes):
+                return rpc_refusal(503, INTERNAL_ERROR, self._budget.refusal)
+            upload.held_bytes = size
+        return None
+
+    def _too_large(self) -> Delivery:
+        most = self._limits.request_bytes
+        message = f"The request body is over {most:,} bytes, the limit ({limit_variable('request_bytes')})."
+        return rpc_refusal(413, INVALID_REQUEST, message)
+
+    def _stalled(self) -> Delivery:
+        seconds = self._limits.stall_seconds
+        message = f"No more of the request body came for {seconds} s, the limit ({limit_variable('stall_seconds')})."
+        return rpc_refusal(408, INVALID_REQUEST, message, headers={"connection": "close"})
