@@ -11,8 +11,9 @@ import orjson
 from debug_server.journal.masking import mask_body
 from debug_server.spec import Era, Json
 
-# open: no end yet. done: answered in full. cancelled: by a notification. left: the caller closed the connection.
-# cut: we closed it, as a variant asked or because the reader stalled. stopped: the server shut down.
+# open: no end yet. done: answered in full. cancelled: by a notification, or the end of its session.
+# left: the caller closed the connection. cut: we closed it, as a variant asked or because the reader stalled.
+# stopped: the server shut down.
 State = Literal["open", "done", "cancelled", "left", "cut", "stopped"]
 
 _OVERHEAD_BYTES = 900

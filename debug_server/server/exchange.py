@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal
 
 from debug_server.journal.entries import Traffic
 from debug_server.names import DEBUG_TOOL, DEFAULT_RUN
@@ -84,10 +85,28 @@ class Exchange:
     # False if the reply is a single JSON body, which has no room for notifications.
     can_stream: bool = True
 
+    caller_left: bool = False
+
     # Set by the handler, for the transport.
+    handling: Literal["unseen", "running", "answered", "interrupted"] = "unseen"
     result: bytes | None = None
     delivery: Delivery | None = None
     reserved_bytes: int = 0
+
+    _releases: tuple[Callable[[], object], ...] = ()
+
+    def after_handling(self, release: Callable[[], object]) -> None:
+        """A legacy call goes on when its caller has left, and must count against the limits until it ends."""
+        if self.handling == "running":
+            self._releases += (release,)
+        else:
+            release()
+
+    def end_handling(self, *, interrupted: bool) -> None:
+        self.handling = "interrupted" if interrupted else "answered"
+        releases, self._releases = self._releases, ()
+        for release in releases:
+            release()
 
     def ignored_cancellation(self) -> Delivery | None:
         """The answer to a cancellation that the SDK must not see, since it would drop the reply."""

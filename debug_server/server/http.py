@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 import anyio
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -47,6 +48,9 @@ class HttpTransport:
         async with self._in_json.run(), self._in_stream.run(), anyio.create_task_group() as tasks:
             self._legacy = LegacyConnections(self._server, tasks, self._service.limits)
             yield
+            self._service.is_stopping = True
+            # Or the SDK would spend a second on trying to answer the calls that are left.
+            await self._legacy.close_all()
             tasks.cancel_scope.cancel()
 
     async def serve(
@@ -78,28 +82,32 @@ class HttpTransport:
                 return
             refusal = upload.refusal or self._early_answer(exchange, body)
             if refusal is None:
-                refusal = await self._through_sdk(exchange, link, scope, _replay(body, receive, wire), wire)
+                refusal = await self._through_sdk(exchange, link, scope, _replay(body, receive, wire, exchange), wire)
             if refusal is not None:
                 await wire.play(refusal)
 
         try:
             try:
-                await (respond() if pace is Pace.PROMPT else self._while_caller_stays(respond, receive, wire, request))
+                await (respond() if pace is Pace.PROMPT else self._while_caller_stays(respond, receive, wire, exchange))
             except* ReaderStalled:
                 wire.state = "cut"
+            if wire.state == "done" and exchange.handling in ("running", "interrupted"):
+                # The SDK closes a legacy stream with no reply when its session ends, and at a shutdown.
+                has_ended = link is not None and link.transport.is_terminated and not self._service.is_stopping
+                wire.state = "cancelled" if has_ended else "stopped"
         except asyncio.CancelledError:
             # Only a shutdown cancels the task itself, and uvicorn would print it as a crash.
             wire.state = "stopped"
         finally:
             self._service.end(exchange, wire.state)
-            self._uploads.release(upload)
+            exchange.after_handling(partial(self._uploads.release, upload))
 
     async def _while_caller_stays(
-        self, respond: Callable[[], Awaitable[None]], receive: Receive, wire: Wire, request: Incoming
+        self, respond: Callable[[], Awaitable[None]], receive: Receive, wire: Wire, exchange: Exchange
     ) -> None:
         if self._open_streams >= (most := self._service.limits.open_streams):
             message = f"{most} slow replies and streams are open, the limit ({limit_variable('open_streams')})."
-            await wire.play(rpc_refusal(503, INTERNAL_ERROR, message, request.message.get("id")))
+            await wire.play(rpc_refusal(503, INTERNAL_ERROR, message, exchange.request.message.get("id")))
             return
 
         async def watch() -> None:
@@ -107,7 +115,7 @@ class HttpTransport:
                 pass
             # uvicorn reports a finished response as a disconnect too, and the SDK may still have work to do.
             if wire.state != "done":
-                wire.caller_left = True
+                exchange.caller_left = True
                 tasks.cancel_scope.cancel()
 
         self._open_streams += 1
@@ -117,7 +125,10 @@ class HttpTransport:
                 await respond()
                 tasks.cancel_scope.cancel()
         finally:
-            self._open_streams -= 1
+            exchange.after_handling(self._free_stream)
+
+    def _free_stream(self) -> None:
+        self._open_streams -= 1
 
     def _early_answer(self, exchange: Exchange, body: bytes) -> Delivery | None:
         """The answer to a request that the SDK is not to see."""
@@ -153,16 +164,19 @@ class HttpTransport:
             await link.serve(scope, receive, wire.from_sdk, stream=exchange.can_stream)
         finally:
             link.connection.open_get_streams -= request.verb == "GET"
-            link.open_ids.discard(key)
+            exchange.after_handling(partial(link.open_ids.discard, key))
         if link.transport.is_terminated:
             await self._legacy.close(link)
         return None
 
     async def _handshake(self, exchange: Exchange, scope: Scope, receive: Receive, wire: Wire) -> Delivery | None:
-        link = await self._legacy.open()
+        link = await self._legacy.open(exchange.entry.request.size)
         if link is None:
-            most = self._service.limits.connections
-            message = f"{most} sessions are busy, the limit ({limit_variable('connections')})."
+            limits = self._service.limits
+            message = (
+                f"Every session is busy. There may be {limits.connections} ({limit_variable('connections')}), "
+                f"whose handshakes have {limits.request_bytes:,} bytes in all ({limit_variable('request_bytes')})."
+            )
             return rpc_refusal(503, INTERNAL_ERROR, message, exchange.request.message["id"])
         exchange.connection, exchange.entry.connection = link.connection, link.connection.id
         # A handshake starts afresh, even if the client still sends its old session's id.
@@ -175,14 +189,14 @@ class HttpTransport:
         return None
 
 
-def _replay(body: bytes, receive: Receive, wire: Wire) -> Receive:
+def _replay(body: bytes, receive: Receive, wire: Wire, exchange: Exchange) -> Receive:
     unread = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:
         if unread:
             return unread.pop()
         message = await receive()
-        wire.caller_left = message["type"] == "http.disconnect" and wire.state != "done"
+        exchange.caller_left = message["type"] == "http.disconnect" and wire.state != "done"
         return message
 
     return replay

@@ -38,6 +38,8 @@ class _Transport(StreamableHTTPServerTransport):
 class Link:
     connection: Connection
     transport: _Transport
+    # The SDK keeps what the handshake said for as long as the connection lasts.
+    handshake_bytes: int
     # The SDK routes replies by request id as text, so two open requests must not share one.
     open_ids: set[str] = field(default_factory=set)
     open_requests: int = 0
@@ -59,21 +61,25 @@ class LegacyConnections:
         self._limits = limits
         # The most recently used is last.
         self._links: OrderedDict[str, Link] = OrderedDict()
+        self._handshake_bytes = 0
 
     def get(self, session_id: str) -> Link | None:
         if link := self._links.get(session_id):
             self._links.move_to_end(session_id)
         return link
 
-    async def open(self) -> Link | None:
-        """A new connection. At the limit the longest-idle one makes way; None if all are busy."""
-        if len(self._links) >= self._limits.connections:
+    async def open(self, handshake_bytes: int) -> Link | None:
+        """A new connection. At a limit the longest-idle ones make way; None if all are busy."""
+        room = self._limits.request_bytes - handshake_bytes
+        while len(self._links) >= self._limits.connections or self._handshake_bytes > room:
             idle = next((link for link in self._links.values() if not link.open_requests), None)
             if idle is None:
                 return None
             await self.close(idle)
         session_id = secrets.token_hex(16)
-        link = Link(Connection(session_id), _Transport(session_id, idle_timeout=self._limits.idle_seconds))
+        transport = _Transport(session_id, idle_timeout=self._limits.idle_seconds)
+        link = Link(Connection(session_id), transport, handshake_bytes)
+        self._handshake_bytes += handshake_bytes
         # Counted as busy until its handshake starts, so that it is not the next to make way.
         link.open_requests += 1
         self._links[session_id] = link
@@ -82,12 +88,17 @@ class LegacyConnections:
         return link
 
     async def close(self, link: Link) -> None:
-        self._links.pop(link.connection.id or "", None)
+        if self._links.pop(link.connection.id or "", None):
+            self._handshake_bytes -= link.handshake_bytes
         if link.connection.stop_listening is not None:
             link.connection.stop_listening()
         if not link.transport.is_terminated:
             with anyio.CancelScope(shield=True):
                 await link.transport.terminate()
+
+    async def close_all(self) -> None:
+        for link in list(self._links.values()):
+            await self.close(link)
 
     async def _run(self, link: Link, *, task_status: TaskStatus[None]) -> None:
         async with link.transport.connect() as (reading, writing):

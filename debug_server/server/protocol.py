@@ -23,7 +23,7 @@ from debug_server.server.call import SERVER_INFO, Call, Handler, complaints
 from debug_server.server.exchange import STAND_IN, Exchange
 from debug_server.server.rounds import InputRequired
 from debug_server.server.service import Service
-from debug_server.spec import APP_MIME_TYPE, APPS_EXTENSION, INVALID_PARAMS, MODERN_VERSION, Json
+from debug_server.spec import APP_MIME_TYPE, APPS_EXTENSION, INVALID_PARAMS, INVALID_REQUEST, MODERN_VERSION, Json
 from debug_server.variants.points import DISCOVERY
 from debug_server.variants.steps import RpcError
 
@@ -70,19 +70,26 @@ def sdk_server(service: Service, exchange_of: Callable[[ServerRequestContext[Any
     async def dispatch(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
         if ctx.request_id is None:
             return await call_next(ctx)
-        call = Call(service, exchange_of(ctx), ctx)
-        entry = call.exchange.entry
+        exchange = exchange_of(ctx)
+        if exchange.caller_left:
+            raise MCPError(INVALID_REQUEST, "The caller left before the request was begun.")
+        entry, interrupted = exchange.entry, False
+        exchange.handling = "running"
         try:
-            return await _answer(call, call_next)
+            return await _answer(Call(service, exchange, ctx), call_next)
         except (RpcError, MCPError) as error:
             entry.problem = f"error {error.code}"
             raise MCPError(error.code, error.message, error.data) from None
         except anyio.get_cancelled_exc_class():
-            # On HTTP a modern call is cancelled only by its caller's leaving, which the transport records.
-            if entry.state in ("open", "left") and not (call.is_modern and entry.verb):
+            interrupted = True
+            # Otherwise the cause is the caller's leaving or a shutdown, and the transport records those.
+            has_session = exchange.connection is not None and not (entry.era == "modern" and entry.verb)
+            if entry.state in ("open", "left") and has_session and not service.is_stopping:
                 entry.state = "cancelled"
                 service.journal.touch(entry)
             raise
+        finally:
+            exchange.end_handling(interrupted=interrupted)
 
     def input_schema(name: str) -> Json | None:
         exchange = current_exchange.get()

@@ -26,7 +26,6 @@ class Wire:
     def __init__(self, service: Service, exchange: Exchange, send: Send, cors: Headers) -> None:
         # How the exchange ends if nothing more is written.
         self.state: State = "left"
-        self.caller_left = False
         self._service = service
         self._exchange = exchange
         self._send = send
@@ -35,7 +34,7 @@ class Wire:
 
     async def from_sdk(self, message: Message) -> None:
         """The ASGI `send` that the SDK writes to."""
-        if self.caller_left:
+        if self._exchange.caller_left:
             return
         if message["type"] == "http.response.start":
             if any(name == b"content-length" for name, _ in message["headers"]):

@@ -109,3 +109,25 @@ def test_each_limit_refuses_by_name_or_makes_room():
         for _ in range(5):
             Client(f"{server.new_run()}/mcp").tools()
         assert len(http.get(f"{server.url}/api/runs").json()) == 3
+
+
+def test_a_legacy_call_whose_caller_has_left_keeps_its_id_and_its_place_until_it_ends():
+    with running_server(env={"DEBUG_SERVER_MAX_OPEN_STREAMS": "1"}) as server:
+        client = Client(f"{server.url}/mcp", "legacy")
+        message = client.call_message(meta={"progressToken": 1}, delayMs=600_000)
+        with client.stream(message) as progress:
+            next(progress)
+        wait_for(lambda: states(server) == ["left"])
+        same_id = client.call_message() | {"id": message["id"]}
+        assert "still open" in client.post(same_id).text
+        assert client.post(client.call_message(delayMs=1)).status_code == 503
+        client.notify("notifications/cancelled", {"requestId": message["id"]})
+        wait_for(lambda: client.post(client.call_message(delayMs=1)).status_code == 200)
+        assert "content" in client.post(same_id).json()["result"]
+
+
+def test_sessions_with_huge_handshakes_make_way():
+    with running_server(env={"DEBUG_SERVER_MAX_REQUEST_BYTES": "100000"}) as server:
+        huge = {"experimental": {"filler": {"text": "x" * 40_000}}}
+        clients = [Client(f"{server.url}/mcp", "legacy", capabilities=huge) for _ in range(3)]
+        assert [client.post(client.message("ping")).status_code for client in clients] == [404, 200, 200]

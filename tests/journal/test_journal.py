@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import given
@@ -120,3 +121,31 @@ def test_a_head_request_gets_no_body(server):
     http.head(client.url)
     assert wait_for(lambda: journal(client)["entries"][0]["state"] == "done")
     assert journal(client)["entries"][0]["response"]["size"] == 0
+
+
+def test_a_call_with_no_session_is_left_and_not_cancelled(server):
+    client = Client(f"{server.new_run()}/mcp", "legacy", handshake=False)
+    with client.stream(client.call_message(meta={"progressToken": 1}, delayMs=600_000)) as messages:
+        next(messages)
+    last_call(client, "left")
+    client.call(delayMs=50)
+    assert journal(client)["entries"][0]["state"] == "left"
+
+
+def test_a_call_that_never_got_its_reply_is_not_done(tmp_path):
+    with ExitStack() as callers, running_server("--log-file", tmp_path / "log") as server:
+        url = f"{server.url}/mcp"
+        ended, *others = (
+            Client(url, "legacy"),
+            Client(url, "legacy"),
+            Client(url, "legacy", handshake=False),
+            Client(url),
+        )
+        for client in (ended, *others):
+            message = client.call_message(meta={"progressToken": 1}, delayMs=600_000)
+            connection = callers.enter_context(client.send_on_socket(message))
+            assert any(b"progress" in line for line in connection.makefile("rb"))
+        http.delete(url, headers=ended.headers_for(None))
+        wait_for(lambda: "(cancelled)" in server.output)
+    entries = map(json.loads, (tmp_path / "log").read_text().splitlines())
+    assert [entry["state"] for entry in entries if entry["method"] == "tools/call"] == ["cancelled", *["stopped"] * 3]
