@@ -34,20 +34,26 @@ class Body:
         self._hash: Any = None
 
     def add(self, data: bytes | memoryview, *, may_hold_secrets: bool = True) -> None:
-        start = bytes(data[: max(0, self.room - self.size)])
-        kept = mask_body(start) if may_hold_secrets else start
-        self.masked |= kept != start
+        kept = start = self.excerpt + data[: max(0, self.room - self.size)]
+        if may_hold_secrets and self.size < self.room:
+            # All of it again, since a secret may be cut between two writes.
+            kept = mask_body(start)
+            self.masked |= kept != start
         self.size += len(data)
         # While the excerpt is the whole body, the digest can wait until someone asks.
         if self._hash is None and (self.masked or self.size > self.room):
             self._hash = hashlib.sha256(self.excerpt)
         if self._hash is not None:
             self._hash.update(data)
-        self.excerpt += kept
+        self.excerpt = kept
 
     @property
     def is_whole(self) -> bool:
         return self.size <= self.room and not self.lacks_end
+
+    @property
+    def may_hold_secrets(self) -> bool:
+        return self.masked or not self.is_whole
 
     def json(self) -> Any:
         """The parsed body, or None if it is not whole or not JSON."""

@@ -10,13 +10,23 @@ _SECRET_NAME = re.compile(rb"auth|token|secret|passw|key|credential|cookie|signa
 _SCHEME = re.compile(rb"(?:bearer|basic|dpop) ", re.IGNORECASE)
 _QUERY_PAIR = re.compile(rb"(?<![^?&])([^=&?]+)=([^&]*)")
 
-_HINT = re.compile(rb'(?<!progress)token|secret|passw|key\\*"|authoriz|credential|cookie|bearer ')
+_HINT = re.compile(
+    rb"""(?<!progress)token|secret|passw|key(?:\\*["']|=)|authoriz|credential|cookie|bearer |signature=|://[^/"]*@"""
+)
 _SECRET_KEY = rb"(?:(?<!progress)token|secret|password|passwd|(?:api|access|private|secret)[-_]?key|authorization|credentials?|cookie)"  # noqa: E501
-# The second form is JSON inside a JSON string, as `rawResult` holds. An excerpt may end inside a value.
+# None needs a value's end, since an excerpt may stop inside one; and each takes in a mask that is already there.
 _SECRET_VALUES = [
-    re.compile(rb"(" + _SECRET_KEY + rb'"\s*:\s*")(?:[^"\\]|\\.)++', re.IGNORECASE),
-    re.compile(rb"(" + _SECRET_KEY + rb'\\"\s*:\s*\\")(?:[^"\\]|\\[^"])++', re.IGNORECASE),
-    re.compile(rb"(\bbearer )[\w.~+/=-]{8,}", re.IGNORECASE),
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        # JSON; JSON inside a JSON string, as `rawResult` holds; a value as an error message quotes it.
+        rb"(" + _SECRET_KEY + rb'"\s*:\s*(?:\[\s*)?")(?:[^"\\]|\\.)++',
+        rb"(" + _SECRET_KEY + rb'\\"\s*:\s*(?:\[\s*)?\\")(?:[^"\\]|\\{3}["\\]|\\[^"])++',
+        rb"(" + _SECRET_KEY + rb"""': \[?')(?:[^"'\\]|\\.)++""",
+        rb"(\bbearer )(?:\[masked\][\w.~+/=-]*|[\w.~+/=-]{8,})",
+        # In a URL: a parameter, and the password of a login.
+        rb"([?&][\w-]{0,40}(?:" + _SECRET_KEY + rb"""|key|signature)=)[^&#"'\\\s]+""",
+        rb'(://[^/:@"\\\s]*:)[^/@"\\\s]+(?=@)',
+    )
 ]
 
 
@@ -28,6 +38,8 @@ def mask_headers(headers: Iterable[tuple[bytes, bytes]]) -> bytes:
 def _mask_header(name: bytes, value: bytes) -> bytes:
     if name == b"referer":
         return mask_query(value)
+    if name == b"mcp-name":
+        return mask_body(value) if b":" in value else value
     if not _names_a_secret(name):
         return value
     scheme = _SCHEME.match(value)

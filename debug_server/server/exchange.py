@@ -89,6 +89,7 @@ class Exchange:
 
     # Set by the handler, for the transport.
     handling: Literal["unseen", "running", "answered", "interrupted"] = "unseen"
+    has_asked: bool = False
     result: bytes | None = None
     delivery: Delivery | None = None
     reserved_bytes: int = 0

@@ -8,6 +8,7 @@ import anyio
 import pydantic_core
 
 from debug_server.journal.entries import Body, State, Traffic
+from debug_server.journal.masking import mask_body
 from debug_server.journal.store import Journal, Listener
 from debug_server.server.announcer import Announcer
 from debug_server.server.budget import Budget
@@ -72,6 +73,8 @@ class Service:
             response=Body(self.limits.excerpt_bytes),
         )
         entry.request.add(body)
+        if entry.request.may_hold_secrets:
+            entry.name = mask_body(entry.name.encode()).decode()
         self.journal.add(entry)
         return Exchange(endpoint, request, entry, capabilities, connection, caller=f"{peer} {client}")
 

@@ -108,8 +108,8 @@ class Wire:
         if entry.verb == "HEAD":
             # uvicorn sends no body.
             data = b""
-        # A reply can hold a secret only by echoing its request.
-        entry.response.add(data, may_hold_secrets=entry.request.masked or not entry.request.is_whole)
+        # A reply can hold a secret only by echoing its request, or the client's answer to a question.
+        entry.response.add(data, may_hold_secrets=entry.request.may_hold_secrets or self._exchange.has_asked)
         if last:
             self.state = "done"
         else:

@@ -81,16 +81,33 @@ def test_credentials_reach_no_store_log_or_terminal(tmp_path):
         http.post(f"{client.url}?api_key=hunter2-e&page=1", json=message, headers=client.headers_for(message) | headers)
         assert client.call(rawResult='{"password": "hunter2-f"}') == {"password": "hunter2-f"}
         client.call("debug-log", type="note", payload={"client_secret": 'a"hunter2-g'})
+        client.reply("resources/read", {"uri": "https://me:hunter2-h@example.com/a?page=2&access_token=hunter2-i"})
+        client.call(rawResult=json.dumps({"apiKey": 'a"hunter2-j', "cookie": ["hunter2-k"]}))
+        assert "hunter2-l" in client.refusal(seed={"token": "hunter2-l"})
+        client.call(rawResult=json.dumps({"token": "x" * 40 + "hunter2-m" * 40}), variant="http-trickle")
+        asked = Client(client.url, "legacy", capabilities={"elicitation": {}})
+        with asked.stream(asked.call_message(variant="flow-elicitation")) as messages:
+            answer = {"action": "accept", "content": {"password": "hunter2-n"}}
+            asked.post({"jsonrpc": "2.0", "id": next(messages)["id"], "result": answer})
+            assert "hunter2-n" in str(list(messages))
         stored = json.dumps(journal(client))
         printed = server.output
     assert "hunter2" not in stored + printed + log.read_text()
-    assert all(kept in stored for kept in ("Bearer [masked]", "page=1", "visible"))
+    assert all(kept in stored for kept in ("Bearer [masked]", "page=1", "page=2", "visible"))
 
 
 @given(st.dictionaries(st.sampled_from(["token", "apiKey", "password", "plain"]), st.text(min_size=1)))
 def test_a_masked_body_is_still_json(fields):
     masked = json.loads(mask_body(json.dumps(fields).encode()))
     assert masked == {name: value if name == "plain" else "[masked]" for name, value in fields.items()}
+
+
+@given(st.text(min_size=1), st.integers(0, 80), st.integers(0, 80))
+def test_a_secret_is_masked_wherever_the_writes_are_cut(secret, first, second):
+    data, body = json.dumps({"token": secret, "plain": 1}).encode(), Body(10_000)
+    for part in (data[:first], data[first : first + second], data[first + second :]):
+        body.add(part)
+    assert body.json() == {"token": "[masked]", "plain": 1}
 
 
 @given(st.lists(st.binary(max_size=30)), st.integers(1, 60))
