@@ -51,6 +51,9 @@ async def call_debug_tool(call: Call) -> bytes:
     context.arguments = settle_arguments(given, choice, context)
     context.variant_ids = exchange.entry.variants = tuple(variant.id for variant in choice.in_force)
 
+    if given["rawResult"] or any(DELIVERY in variant.changes for variant in choice.in_force):
+        # On stdio as over HTTP, the response holds only what was asked for.
+        exchange.can_stream = False
     delay_ms = context.arguments["delayMs"]
     for variant in choice.in_force:
         if flow := variant.change(FLOW):

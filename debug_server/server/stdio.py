@@ -4,13 +4,14 @@ import os
 import signal
 import sys
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, Self
 
 import anyio
 import anyio.to_thread
 from anyio.abc import TaskGroup
 from mcp.server.context import ServerRequestContext
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from debug_server.journal.entries import State
 from debug_server.names import DEFAULT_RUN
@@ -35,7 +36,7 @@ async def serve_stdio(service: Service) -> None:
         pipe: Any = Pipe(service, tasks)
         server = sdk_server(service, pipe.exchange_of)
         async with stdio_server(pipe, pipe) as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+            await server.run(reading, _Outbox(pipe, writing), server.create_initialization_options())
         tasks.cancel_scope.cancel()
 
 
@@ -84,6 +85,8 @@ class Pipe:
             return rpc_refusal(413, INVALID_REQUEST, message)
         if not request.message:
             return rpc_refusal(400, PARSE_ERROR, "Each line must be one JSON-RPC object, in UTF-8 with no BOM.")
+        if request.method and "id" in request.message and _id_of(request.message) is None:
+            return rpc_refusal(400, INVALID_REQUEST, "A request's id must be a string or a whole number.")
         if request.method and _id_of(request.message) in self._open:
             return rpc_refusal(400, INVALID_REQUEST, "Another request with this id is still open.")
         if ignored := exchange.ignored_cancellation():
@@ -100,12 +103,12 @@ class Pipe:
                 self._open.pop(request_id, None)
                 self._service.end(exchange, "cancelled")
 
-    async def write(self, text: str) -> None:
+    async def write(self, text: str, related_id: object = None) -> None:
         line = text.encode().removesuffix(b"\n")
         message = parse_message(line)
         exchange = None if "method" in message else self._open.pop(_id_of(message), None)
         if exchange is None:
-            self._write_aside(line, message)
+            self._write_aside(line, message, self._open.get(related_id))
         elif exchange.delivery is not None:
             self._tasks.start_soon(self._play, exchange, exchange.delivery)
         else:
@@ -114,9 +117,8 @@ class Pipe:
     async def flush(self) -> None:
         """Each write is flushed as it is made."""
 
-    def _write_aside(self, line: bytes, message: Json) -> None:
-        """A notification or a request of ours. It is journalled with the latest open request, or by itself."""
-        exchange = next(reversed(self._open.values()), None)
+    def _write_aside(self, line: bytes, message: Json, exchange: Exchange | None) -> None:
+        """A notification or a request of ours. It is journalled with the request that it is part of, or by itself."""
         alone = exchange is None
         if exchange is None:
             endpoint = self._service.main_endpoint(DEFAULT_RUN)
@@ -138,6 +140,27 @@ class Pipe:
             state = "done"
         finally:
             self._service.end(exchange, state)
+
+
+class _Outbox:
+    """Hands the SDK's messages to the pipe with the request that each belongs to, which its own writer leaves out."""
+
+    def __init__(self, pipe: Pipe, sdk_stream: Any) -> None:
+        self._pipe = pipe
+        self._sdk_stream = sdk_stream
+
+    async def send(self, item: SessionMessage, /) -> None:
+        text = item.message.model_dump_json(by_alias=True, exclude_unset=True)
+        await self._pipe.write(text, getattr(item.metadata, "related_request_id", None))
+
+    async def aclose(self) -> None:
+        await self._sdk_stream.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.aclose()
 
 
 def _read_line(most: int) -> bytes:

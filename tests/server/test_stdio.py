@@ -1,4 +1,6 @@
 import json
+import re
+from itertools import islice
 
 from tests.support.client import stdio_client, text_of
 from tests.support.server import run_command
@@ -47,3 +49,17 @@ def test_piped_lines_are_all_answered_and_bad_ones_told_why():
     assert done.returncode == 0 and "Traceback" not in done.stderr
     assert [reply.get("error", {}).get("code") for reply in replies] == [-32700, -32600, -32600, None]
     assert len(replies[-1]["result"]["content"]) == 3
+
+
+def test_each_line_is_journalled_with_its_own_request(era, tmp_path):
+    with stdio_client(era, "--log-file", tmp_path / "log") as client:
+        for token in ("first", "second"):
+            client.send(client.call_message(meta={"progressToken": token}, delayMs=600))
+        client.send(client.call_message(meta={"progressToken": "raw"}, delayMs=1, rawResult="{}"))
+        client.send(client.call_message() | {"id": 1.5})
+        replies = (line for line in iter(client.line, b"") if b'"method"' not in line)
+        assert len(list(islice(replies, 4))) == 4
+    entries = sorted(map(json.loads, (tmp_path / "log").read_text().splitlines()), key=lambda entry: entry["seq"])
+    *calls, bad_id = [entry["response"]["body"] for entry in entries if entry["method"] == "tools/call"]
+    assert [re.findall(r'"progressToken":"(\w+)"', body) for body in calls] == [["first"] * 4, ["second"] * 4, []]
+    assert "id must be" in bad_id
