@@ -74,7 +74,7 @@ class HttpTransport:
         )
         exchange.entry.request.lacks_end = not upload.is_whole
         wire = Wire(self._service, exchange, send, cors_headers(headers))
-        pace = pace_of(exchange)
+        pace = pace_of(exchange, self._service.settings)
         exchange.can_stream = pace is Pace.STREAM
 
         async def respond() -> None:

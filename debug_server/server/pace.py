@@ -4,6 +4,7 @@ from enum import Enum, auto
 
 from debug_server.server.exchange import Exchange
 from debug_server.server.resources import variant_of_view
+from debug_server.settings import Settings
 from debug_server.variants import CATALOGUE
 from debug_server.variants.context import member
 from debug_server.variants.points import DELIVERY, FLOW
@@ -18,11 +19,12 @@ class Pace(Enum):
     STREAM = auto()
 
 
-def pace_of(exchange: Exchange) -> Pace:
+def pace_of(exchange: Exchange, settings: Settings) -> Pace:
     request, endpoint = exchange.request, exchange.endpoint
     if request.verb == "GET" or request.method == "subscriptions/listen":
         return Pace.STREAM
-    if request.method == "resources/read" and variant_of_view(exchange.entry.name):
+    # The user's own view may have any size.
+    if request.method == "resources/read" and (settings.view or variant_of_view(exchange.entry.name)):
         return Pace.SLOW
     if request.method != "tools/call":
         if endpoint.is_conformance and request.method == "prompts/get":

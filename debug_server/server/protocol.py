@@ -23,9 +23,17 @@ from debug_server.server.call import SERVER_INFO, Call, Handler, complaints
 from debug_server.server.exchange import STAND_IN, Exchange
 from debug_server.server.rounds import InputRequired
 from debug_server.server.service import Service
-from debug_server.spec import APP_MIME_TYPE, APPS_EXTENSION, INVALID_PARAMS, INVALID_REQUEST, MODERN_VERSION, Json
+from debug_server.spec import (
+    APP_MIME_TYPE,
+    APPS_EXTENSION,
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    MODERN_VERSION,
+    Json,
+)
 from debug_server.variants.points import DISCOVERY
-from debug_server.variants.steps import RpcError
+from debug_server.variants.steps import CannotHonour, RpcError
 
 # The SDK asks for a tool's schema by name alone, in the task of the request.
 current_exchange: ContextVar[Exchange] = ContextVar("current_exchange")
@@ -119,6 +127,12 @@ async def _answer(call: Call, call_next: CallNext) -> HandlerResult:
     except InputRequired as unfinished:
         result = call.complete(unfinished.result)
     call.exchange.result = result if isinstance(result, bytes) else orjson.dumps(result)
+    if not call.exchange.reserved_bytes:
+        try:
+            call.service.reserve(call.exchange, len(call.exchange.result))
+        except CannotHonour as refusal:
+            call.exchange.result = call.exchange.delivery = None
+            raise RpcError(INTERNAL_ERROR, str(refusal)) from None
     call.service.sent.close(sent, call.exchange.result)
     return STAND_IN
 

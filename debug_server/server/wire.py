@@ -87,20 +87,23 @@ class Wire:
         self._exchange.entry.response_headers = mask_headers(headers)
 
     async def _write(self, pieces: Sequence[bytes], *, last: bool) -> None:
-        if sum(map(len, pieces)) <= _SLICE_BYTES:
+        if sum(map(len, pieces)) <= _SLICE_BYTES and not self._exchange.reserved_bytes:
             await self._write_slice(b"".join(pieces), last=last)
             return
         # In slices, so that the socket's buffer never holds a second copy of a large reply.
         for piece in pieces:
             for start in range(0, len(piece), _SLICE_BYTES):
-                with anyio.move_on_after(self._service.limits.stall_seconds) as patience:
-                    await self._write_slice(piece[start : start + _SLICE_BYTES], last=False)
-                    # Lets other requests run, and lets the caller's leaving be noticed.
-                    await anyio.lowlevel.checkpoint()
-                if patience.cancelled_caught:
-                    raise ReaderStalled
+                await self._write_patiently(piece[start : start + _SLICE_BYTES], last=False)
+                # Lets other requests run, and lets the caller's leaving be noticed.
+                await anyio.lowlevel.checkpoint()
         if last:
-            await self._write_slice(b"", last=True)
+            await self._write_patiently(b"", last=True)
+
+    async def _write_patiently(self, data: bytes, *, last: bool) -> None:
+        with anyio.move_on_after(self._service.limits.stall_seconds) as patience:
+            await self._write_slice(data, last=last)
+        if patience.cancelled_caught:
+            raise ReaderStalled
 
     async def _write_slice(self, data: bytes, *, last: bool) -> None:
         await self._send({"type": "http.response.body", "body": data, "more_body": not last})

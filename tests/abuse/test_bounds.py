@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
-from tests.support.client import Client, http
+from tests.support.client import VIEW_URI, Client, http
 from tests.support.server import running_server, wait_for
 
 
@@ -131,3 +131,16 @@ def test_sessions_with_huge_handshakes_make_way():
         huge = {"experimental": {"filler": {"text": "x" * 40_000}}}
         clients = [Client(f"{server.url}/mcp", "legacy", capabilities=huge) for _ in range(3)]
         assert [client.post(client.message("ping")).status_code for client in clients] == [404, 200, 200]
+
+
+def test_a_large_view_counts_against_the_budget_and_is_not_sent_to_one_who_has_left(tmp_path):
+    view = tmp_path / "view.html"
+    view.write_text("x" * 30_000_000)
+    with running_server("--view", view, env={"DEBUG_SERVER_MAX_LARGE_REPLY_BYTES": "40000000"}) as server:
+        client = Client(f"{server.url}/mcp")
+        read = client.message("resources/read", {"uri": VIEW_URI})
+        with client.send_on_socket(read) as reader:
+            reader.recv(1)
+            assert "MAX_LARGE_REPLY_BYTES" in client.exchange(read)[0]["error"]["message"]
+        wait_for(lambda: "(left)" in server.output)
+        assert len(client.read()["contents"][0]["text"]) == 30_000_000
