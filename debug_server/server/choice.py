@@ -104,6 +104,8 @@ def settle_arguments(arguments: Json, choice: Choice, context: Context) -> Json:
         settled |= fixed
     if settled.pop("rawResult"):
         _check_raw_result(arguments["rawResult"], chosen, choice, context)
+    if "sizeIn" in chosen and not settled["resultSize"]:
+        raise CannotHonour("sizeIn says where the padding goes, but resultSize is 0, so there is none. Set resultSize.")
     if settled["sizeIn"] == "meta" and settled["resultSize"] and not settled["includeMeta"]:
         raise CannotHonour("sizeIn is meta, but includeMeta is false, so there is no _meta to hold the padding.")
     if settled["variant"] == NO_VARIANT and choice.in_force:

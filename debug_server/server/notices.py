@@ -9,6 +9,7 @@ from debug_server.names import MODEL_ONLY_TOOL, NOTICE_KEY
 from debug_server.samples.blocks import resource_block, text_block
 from debug_server.server.call import Call
 from debug_server.server.choice import Choice, how_to_connect
+from debug_server.server.exchange import Endpoint
 from debug_server.server.resources import listed_view, view_contents
 from debug_server.spec import Json
 from debug_server.variants import Variant
@@ -26,8 +27,7 @@ def add_notices(result: Json, choice: Choice, pinning: bool, call: Call, describ
         notice = _pin_notice(choice.shown, call)
     elif choice.shown is not None:
         notice = _showing_notice(choice.shown, call)
-    if not pinning and endpoint.is_pinned and endpoint.variant is not None:
-        pinned = f"{endpoint.variant.id} is pinned on this run. {_TO_END_IT}"
+    if not pinning and endpoint.variant is not None and (pinned := pin_reminder(endpoint)):
         notice = {"variant": endpoint.variant.id, **notice, "text": f"{notice.get('text', '')} {pinned}".strip()}
     if not notice:
         return
@@ -37,6 +37,12 @@ def add_notices(result: Json, choice: Choice, pinning: bool, call: Call, describ
     if choice.shown is not None:
         meta["ui"] = {"resourceUri": choice.shown.view_uri}
         result["content"] += _as_listed(choice.shown, call, describe) + _embedded_view(choice.shown, call)
+
+
+def pin_reminder(endpoint: Endpoint) -> str | None:
+    if endpoint.is_pinned and endpoint.variant is not None:
+        return f"{endpoint.variant.id} is pinned on this run. {_TO_END_IT}"
+    return None
 
 
 def _pin_notice(variant: Variant | None, call: Call) -> Json:

@@ -10,7 +10,7 @@ from debug_server.server.choice import require_fit
 from debug_server.server.view_reports import read_for_view
 from debug_server.spec import APP_MIME_TYPE, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND, Json
 from debug_server.variants import CATALOGUE, Variant
-from debug_server.variants.points import READ_FLOW, RESOURCES, VIEW
+from debug_server.variants.points import CONNECTION_POINTS, READ_FLOW, RESOURCES, VIEW
 from debug_server.variants.steps import CannotHonour, RpcError
 
 
@@ -37,6 +37,10 @@ async def list_templates(call: Call) -> Json:
 async def read_resource(call: Call) -> Json:
     uri = call.params["uri"]
     if uri == VIEW_URI:
+        standing = call.exchange.endpoint.variant
+        if standing and standing.has_own_view and CONNECTION_POINTS.isdisjoint(standing.changes):
+            # As from a host that has kept an old listing: it gets the good view, and has not met the variant.
+            call.exchange.entry.variants = ()
         return view_contents(None, call)
     if variant := variant_of_view(uri):
         try:

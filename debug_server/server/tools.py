@@ -5,6 +5,7 @@ from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
 from debug_server.server.debug_tool import call_debug_tool, descriptor
 from debug_server.server.exchange import Exchange
+from debug_server.server.notices import pin_reminder
 from debug_server.server.service import Service
 from debug_server.server.side_tools import SIDE_TOOLS
 from debug_server.spec import INVALID_PARAMS, Json
@@ -46,7 +47,9 @@ async def call_tool(call: Call) -> Json | bytes:
     name, endpoint = call.params["name"], call.exchange.endpoint
     try:
         if side_tool := SIDE_TOOLS.get(name):
-            return call.complete(side_tool.answer(call))
+            answer = side_tool.answer(call)
+            # A view holds what it gets against what it expects, so the answers to its own calls stay as they are.
+            return _with_pin_reminder(answer, call) if side_tool.visibility == "model" else call.complete(answer)
         if endpoint.is_debug_tool(name):
             result = await call_debug_tool(call)
             call.service.debug_tool_calls += 1
@@ -54,9 +57,15 @@ async def call_tool(call: Call) -> Json | bytes:
     except CannotHonour as refusal:
         call.exchange.entry.problem = "refused"
         call.exchange.entry.variants = ()
-        return call.complete({"content": [text_block(str(refusal))], "isError": True})
+        return _with_pin_reminder({"content": [text_block(str(refusal))], "isError": True}, call)
     known = [*([variant.id for variant in endpoint.gallery] or [DEBUG_TOOL]), *SIDE_TOOLS]
     raise RpcError(INVALID_PARAMS, f"Unknown tool {name[:100]!r}. Try {', '.join(nearest(name, known) or known)}.")
+
+
+def _with_pin_reminder(result: Json, call: Call) -> Json:
+    if reminder := pin_reminder(call.exchange.endpoint):
+        result["content"].append(text_block(reminder))
+    return call.complete(result)
 
 
 def schema_for_header_check(service: Service, exchange: Exchange, name: str) -> Json | None:

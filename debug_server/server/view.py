@@ -5,6 +5,7 @@ from typing import Any
 
 from debug_server import __version__
 from debug_server.documents import document
+from debug_server.journal.terminal import say
 from debug_server.names import DEBUG_TOOL, MODEL_ONLY_TOOL
 from debug_server.probe_paths import PROBE_PATHS
 from debug_server.server.arguments import input_schema
@@ -23,6 +24,8 @@ def render_view(settings: Settings, endpoint: Endpoint, variant: Variant | None,
             return read_own_view(settings.view)
         except SettingError as error:
             raise RpcError(INTERNAL_ERROR, str(error)) from None
+    if settings.view is not None and variant is not None:
+        say(f"{variant.id} is built into the reference view, so that is served, and not --view {settings.view.name}")
     # A gallery has no `debug-tool`: the variant's own tool stands for it.
     listed = endpoint.variant.tool if endpoint.variant else DEBUG_TOOL
     tool = (variant or endpoint.gallery[0]).id if endpoint.gallery else listed

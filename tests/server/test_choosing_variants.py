@@ -109,3 +109,24 @@ def test_a_gallery_has_a_tool_for_each_variant(server, era):
 def test_an_unknown_name_gets_the_nearest(server, path, hint):
     response = http.post(server.url + path, json={})
     assert response.status_code == 404 and hint in response.json()["error"]["message"]
+
+
+def test_a_pin_is_named_in_a_refusal_and_to_the_model(client):
+    client.call(variant="view-wrong-mime", pin=True)
+    assert "view-wrong-mime is pinned" in client.refusal(seed="x")
+    assert "view-wrong-mime is pinned" in text_of(client.call("debug-model-only"))
+
+
+def test_a_read_of_the_good_view_has_not_met_the_pinned_variant(client):
+    client.call(variant="view-wrong-mime", pin=True)
+    client.read()
+    client.read_linked_view()
+    entries = http.get(client.url.replace("/run/", "/api/runs/").replace("/mcp", "/journal")).json()["entries"]
+    assert [entry["variant"] for entry in entries if entry["method"] == "resources/read"] == [None, "view-wrong-mime"]
+
+
+def test_the_terminal_says_when_the_users_view_cannot_be_served(tmp_path):
+    (tmp_path / "own.html").write_text("<p>Mine")
+    with running_server("--view", tmp_path / "own.html", "--variant", "bridge-no-handshake") as server:
+        assert "<p>Mine" not in Client(f"{server.url}/mcp").read_linked_view()["contents"][0]["text"]
+        wait_for(lambda: "not --view own.html" in server.output)

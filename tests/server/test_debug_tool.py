@@ -192,3 +192,7 @@ def test_refresh_has_the_clock_and_the_counter(client):
 def test_log_needs_a_type(client):
     assert client.call("debug-log", type="note", payload=[1])["structuredContent"]["logged"] is True
     assert client.call("debug-log", payload=1)["isError"] is True
+
+
+def test_size_in_with_no_size_is_refused(client):
+    assert "Set resultSize" in client.refusal(sizeIn="image")
