@@ -72,6 +72,7 @@ HANDLERS: Mapping[str, Handler] = {
     "prompts/get": tour.get_prompt,
 }
 _CONFORMANCE_HANDLERS = {**HANDLERS, **conformance.HANDLERS}
+_NEVER_PAGED = frozenset({"resources/list", "resources/templates/list", "prompts/list"})
 
 
 def sdk_server(service: Service, exchange_of: Callable[[ServerRequestContext[Any, Any]], Exchange]) -> Server[Any]:
@@ -121,6 +122,8 @@ async def _answer(call: Call, call_next: CallNext) -> HandlerResult:
     handler = (_CONFORMANCE_HANDLERS if call.exchange.endpoint.is_conformance else HANDLERS).get(sdk.method)
     if handler is None or not _is_valid_in_this_era(sdk):
         return await call_next(sdk)
+    if sdk.method in _NEVER_PAGED:
+        tools.refuse_cursor(call)
     sent = call.service.sent.open(call.exchange)
     try:
         result = await handler(call)

@@ -153,3 +153,8 @@ def test_an_id_cannot_pose_as_the_result(client):
     message = client.call_message() | {"id": '{"$result":0}'}
     reply = json.loads(client.raw(message).body)
     assert reply["id"] == message["id"] and len(reply["result"]["content"]) == 3
+
+
+@pytest.mark.parametrize("listing", ["tools", "resources", "resources/templates", "prompts"])
+def test_a_cursor_that_was_never_given_out_is_refused(client, listing):
+    assert client.reply(f"{listing}/list", {"cursor": "made-up"})["error"]["code"] == -32602

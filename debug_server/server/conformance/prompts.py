@@ -4,7 +4,6 @@ from debug_server.samples.blocks import image_block, resource_block, text_block
 from debug_server.samples.pictures import png
 from debug_server.server.call import Call
 from debug_server.server.conformance.fixture import Fixture, named
-from debug_server.server.tools import refuse_cursor
 from debug_server.spec import INVALID_PARAMS, Json
 from debug_server.variants.asking import ask, form
 from debug_server.variants.steps import CannotHonour, RpcError
@@ -37,7 +36,6 @@ PROMPTS = {
 
 
 async def list_prompts(call: Call) -> Json:
-    refuse_cursor(call)
     prompts = [
         {
             "name": name,

@@ -7,7 +7,6 @@ import orjson
 from debug_server.samples.blocks import as_base64
 from debug_server.samples.pictures import png
 from debug_server.server.call import Call
-from debug_server.server.tools import refuse_cursor
 from debug_server.spec import INVALID_PARAMS, INVALID_REQUEST, LEGACY_RESOURCE_NOT_FOUND, Json
 from debug_server.variants.steps import JSON_TYPE, RpcError
 
@@ -30,7 +29,6 @@ def contents_of(uri: str) -> Json:
 
 
 async def list_resources(call: Call) -> Json:
-    refuse_cursor(call)
     resources = [
         {"uri": uri, "name": uri.removeprefix("test://"), "description": text, "mimeType": contents_of(uri)["mimeType"]}
         for uri, text in _DESCRIPTIONS.items()
@@ -39,7 +37,6 @@ async def list_resources(call: Call) -> Json:
 
 
 async def list_templates(call: Call) -> Json:
-    refuse_cursor(call)
     template = {"uriTemplate": TEMPLATE, "name": "data", "description": "Echoes its id.", "mimeType": JSON_TYPE}
     return call.cacheable({"resourceTemplates": [template]})
 
