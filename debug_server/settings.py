@@ -81,7 +81,8 @@ def base_url(typed: str, flag: str) -> str:
     except ValueError as error:
         raise SettingError(f"{flag} {typed!r} is not a URL: {error}") from None
     name = parts.hostname or ""
-    if not re.fullmatch(r"(\*\.)?[a-z0-9_.:-]+", name) or parts.username or parts.query or parts.fragment:
+    is_plain = re.fullmatch(r"(\*\.)?[a-z0-9_.:-]+", name) and re.fullmatch(r"[\w.~%@+/-]*", parts.path, re.ASCII)
+    if not is_plain or parts.username or parts.query or parts.fragment:
         raise SettingError(f"{flag} {typed!r} must be like https://example.com: ASCII, with no login or query")
     authority = f"[{name}]" if ":" in name else name
     if port is not None and port != {"http": 80, "https": 443}.get(parts.scheme):

@@ -20,6 +20,7 @@ from debug_server.server.service import Service
 from debug_server.server.stdio import serve_stdio
 from debug_server.server.view import read_own_view
 from debug_server.settings import SettingError, Settings
+from debug_server.text import printable
 from debug_server.variants import CATALOGUE, UnknownName, find
 from debug_server.web.routes import page_routes
 
@@ -75,7 +76,7 @@ def _banner(settings: Settings) -> str:
         ("One variant", f"{local}/variant/<id>/mcp  (`debug-server variants` lists all {len(CATALOGUE)})"),
         ("Dashboard", local + ("/" if is_loopback(settings.host) and not settings.public_url else with_token)),
         ("  from elsewhere", (settings.public_url or local) + with_token),
-        ("Your view", settings.view),
+        ("Your view", settings.view and printable(str(settings.view))),
     ]
     hosts = [
         ("Claude Code", f"claude mcp add --transport http debug-server {url}"),

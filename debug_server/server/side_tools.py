@@ -12,6 +12,7 @@ from debug_server.server.call import Call
 from debug_server.server.tour import REPORT_PARAMETERS, take_answers
 from debug_server.server.view_reports import record_event, take_report
 from debug_server.spec import Json
+from debug_server.text import printable
 from debug_server.variants.context import member
 from debug_server.variants.steps import CannotHonour
 from debug_server.verdicts.observations import LOOKUP_EVENT, MODEL_EVENT, PROBE_EVENT, PROBE_RESULT, REPORT_EVENT
@@ -60,7 +61,7 @@ def _log(call: Call) -> Json:
     record_event(call, arguments["type"], arguments.get("payload"))
     if arguments["type"] == PROBE_EVENT:
         return PROBE_RESULT
-    log_file = str(call.service.settings.log_file or "")
+    log_file = printable(str(call.service.settings.log_file or ""))
     return {
         "content": [text_block(f"Logged to {log_file or 'the journal'}")],
         "structuredContent": {"logged": True, "logFile": log_file},

@@ -78,6 +78,9 @@ def test_the_reference_servers_settings_work(tmp_path):
         (["--view", "missing.html"], "No such file"),
         (["--view-meta", "[1]"], "JSON object"),
         (["--view-meta", "{a:1}"], "not JSON"),
+        (["--view-meta", '{"a": NaN}'], "not JSON"),
+        (["--view-meta", '{"a": "\\ud800"}'], "not JSON"),
+        (["--public-url", "https://a.example/日本"], "ASCII"),
         (["--public-url", "https://a b"], "--public-url"),
         (["--log-file=/no/such/folder/log"], "cannot be written"),
     ],
@@ -100,3 +103,10 @@ def test_the_users_own_view_is_read_anew_each_time(tmp_path):
         assert client.read()["contents"][0]["_meta"] == {"ui": {"prefersBorder": True}}
         view.write_text("<p>three", "utf-16")
         assert "not UTF-8" in client.reply("resources/read", {"uri": item["uri"]})["error"]["message"]
+
+
+def test_files_whose_names_are_not_utf_8(tmp_path):
+    view = tmp_path / "caf\udce9.html"
+    view.write_text("<p>Mine")
+    with running_server("--view", view, "--log-file", view.with_suffix(".log")) as server:
+        assert Client(f"{server.url}/mcp").call("debug-log", type="note")["structuredContent"]["logged"] is True

@@ -82,6 +82,8 @@ def _origin(typed: str) -> str:
 def _view_meta(typed: str) -> Json:
     try:
         meta = json.loads(typed.encode())
+        # Python reads NaN and lone surrogates, which no reply could carry as they were typed.
+        json.dumps(meta, allow_nan=False, ensure_ascii=False).encode()
     except ValueError as error:
         raise SettingError(f"--view-meta is not JSON: {error}") from None
     if not isinstance(meta, dict):
