@@ -2,6 +2,13 @@
 
 from debug_server.settings import Limits, limit_variable
 
+_BYTES_PER_VALUE = 64
+
+
+def parsed_size(text: bytes) -> int:
+    """About what JSON takes in memory. A body of many small values takes some twenty times its length."""
+    return len(text) + _BYTES_PER_VALUE * (text.count(b",") + text.count(b"[") + text.count(b"{"))
+
 
 class Budget:
     def __init__(self, limits: Limits, limit: str, what: str) -> None:

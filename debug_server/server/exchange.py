@@ -82,6 +82,8 @@ class Exchange:
     connection: Connection | None
     # Tells this client from others on the run, as well as can be done without a login.
     caller: str
+    # About what the parsed request takes in memory.
+    request_weight: int
     # False if the reply is a single JSON body, which has no room for notifications.
     can_stream: bool = True
 

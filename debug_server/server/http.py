@@ -170,7 +170,7 @@ class HttpTransport:
         return None
 
     async def _handshake(self, exchange: Exchange, scope: Scope, receive: Receive, wire: Wire) -> Delivery | None:
-        link = await self._legacy.open(exchange.entry.request.size)
+        link = await self._legacy.open(min(exchange.request_weight, self._service.limits.request_bytes))
         if link is None:
             limits = self._service.limits
             message = (

@@ -67,7 +67,7 @@ class SentCalls:
             return None
         sent = Sent(entry, member(exchange.request.params, "arguments"))
         self._calls.append(sent)
-        self._charge(sent, entry.request.size)
+        self._charge(sent, exchange.request_weight)
         return sent
 
     def close(self, sent: Sent | None, result: bytes) -> None:

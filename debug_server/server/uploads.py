@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import anyio
 from starlette.types import Receive
 
-from debug_server.server.budget import Budget
+from debug_server.server.budget import Budget, parsed_size
 from debug_server.settings import Limits, limit_variable
 from debug_server.spec import INTERNAL_ERROR, INVALID_REQUEST
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.steps import Delivery
 
-# A body up to this size is never refused for the sake of others.
+# A body up to this size, once parsed, is never refused for the sake of others.
 _SMALL_BYTES = 16 * 1024
 
 
@@ -34,12 +34,13 @@ class Uploads:
         # The parser has made sure of digits, but lets any number of zeros lead.
         if int(headers.get("content-length", "").lstrip("0") or 0) > self._limits.request_bytes:
             return Upload(refusal=self._too_large())
-        upload, chunks, size = Upload(), [], 0
+        upload, chunks, size, weight = Upload(), [], 0, 0
         message = await receive()
         while message["type"] == "http.request":
             chunks.append(message.get("body", b""))
             size += len(chunks[-1])
-            upload.refusal = self._hold(upload, size)
+            weight += parsed_size(chunks[-1])
+            upload.refusal = self._too_large() if size > self._limits.request_bytes else self._hold(upload, weight)
             upload.is_whole = not message.get("more_body")
             if upload.refusal or upload.is_whole:
                 break
@@ -54,13 +55,13 @@ class Uploads:
     def release(self, upload: Upload) -> None:
         self._budget.give_back(upload.held_bytes)
 
-    def _hold(self, upload: Upload, size: int) -> Delivery | None:
-        if size > self._limits.request_bytes:
-            return self._too_large()
-        if size > _SMALL_BYTES:
-            if not self._budget.take(size - upload.held_bytes):
+    def _hold(self, upload: Upload, weight: int) -> Delivery | None:
+        if weight > _SMALL_BYTES:
+            # Any one body may have the whole budget.
+            weight = min(weight, self._limits.large_request_bytes)
+            if not self._budget.take(weight - upload.held_bytes):
                 return rpc_refusal(503, INTERNAL_ERROR, self._budget.refusal)
-            upload.held_bytes = size
+            upload.held_bytes = weight
         return None
 
     def _too_large(self) -> Delivery:

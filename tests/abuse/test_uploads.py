@@ -69,3 +69,13 @@ def test_large_requests_share_a_budget_and_a_stalled_one_gives_its_share_back():
         unfinished = send(server, client.request_bytes(large)[:-1])
         client.call()
     unfinished.close()
+
+
+def test_bodies_of_many_small_values_are_not_hoarded():
+    with running_server() as server:
+        client, peaks = Client(f"{server.url}/mcp"), []
+        for _ in range(8):
+            assert "no argument" in client.refusal(junk=[[]] * 500_000)
+            peaks.append(server.peak_megabytes)
+        # Each takes about 40 MB once parsed.
+        assert peaks[-1] - peaks[2] < 100
