@@ -21,6 +21,7 @@ Value = TypeVar("Value")
 _TICK_SECONDS = 0.5
 _CATCH_UP_SECONDS = 3
 _IDLE_SECONDS = 1
+_SLACK_BEFORE_CALL = 4
 # A host that loops would otherwise push the other runs out of the journal.
 _MOST_REQUESTS = 500
 _CLOSING_SECONDS = 20
@@ -136,8 +137,7 @@ class Trial:
     async def _cancel_midway(self, connection: Connection, calling: asyncio.Task[Reply]) -> bool:
         def is_under_way() -> bool:
             view = connection.view
-            has_called = any(entry.get("method") == "tools/call" for entry in self._summary)
-            return has_called and (view is None or view.stage == "running" or view.is_declined)
+            return self._has_called and (view is None or view.stage == "running" or view.is_declined)
 
         async def under_way() -> None:
             while not (calling.done() or is_under_way()):
@@ -167,10 +167,12 @@ class Trial:
                 quiet = 0 if await self._has_news() else quiet + _TICK_SECONDS
                 if task.done():
                     break
-                if quiet >= _IDLE_SECONDS:
+                # Before the call, no variant keeps a host waiting, so silence is more likely a starved machine.
+                slack = 1 if self._has_called else _SLACK_BEFORE_CALL
+                if quiet >= _IDLE_SECONDS * slack:
                     self._on_idle()
-                if quiet_ends_it and quiet >= self._patience.quiet:
-                    raise _Stalled(f"still waiting after {self._patience.quiet:g} s with no traffic")
+                if quiet_ends_it and quiet >= self._patience.quiet * slack:
+                    raise _Stalled(f"still waiting after {quiet:g} s with no traffic")
                 if len(self._summary) > _MOST_REQUESTS:
                     raise _Stalled(f"still at it after {_MOST_REQUESTS} requests")
                 if time.monotonic() > deadline:
@@ -178,6 +180,10 @@ class Trial:
             return task.result()
         finally:
             await _stop(task)
+
+    @property
+    def _has_called(self) -> bool:
+        return any(entry.get("method") == "tools/call" for entry in self._summary)
 
     async def _has_news(self) -> bool:
         """Whether the wire or the view has moved since the last look. A host that has made no contact is starting."""

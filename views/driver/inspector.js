@@ -18,6 +18,7 @@ if (window === top) {
     /** @type {HTMLElement | null} */ (document.querySelector(`[data-testid=${name}]`));
   const withText = (/** @type {string} */ selector, /** @type {string} */ text) =>
     /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]).find((each) => each.textContent === text);
+  const tab = (/** @type {string} */ name) => withText("[data-testid=connection-status] label", name);
   const pause = () => new Promise((done) => setTimeout(done, POLL_MS));
 
   /** @param {(polls: number) => any} look */
@@ -49,7 +50,7 @@ if (window === top) {
   /** Opens the Tools tab, and gives it once it has its list or its error. */
   const toolsScreen = () => {
     const screen = part("tools-screen");
-    if (!screen) withText("[data-testid=connection-status] label", "Tools")?.click();
+    if (!screen) tab("Tools")?.click();
     return screen && (screen.dataset.toolCount !== "0" || screen.querySelector("[role=alert]")) ? screen : null;
   };
 
@@ -59,13 +60,18 @@ if (window === top) {
     /** Whether the link has led to the tool's form in the Apps tab. It does so as soon as the tools are listed. */
     async hasApp() {
       await until((polls) => part("open-app") || lostConnection() || (polls > APPS_TAB_POLLS && toolsScreen()));
-      if (!part("open-app")) await pause().then(pause);
+      if (part("open-app") || lostConnection() || !tab("Apps")) return Boolean(part("open-app"));
+      await until(() => tab("Apps")?.click() || lostConnection() || (part("apps-form") && !part("tools-screen")));
       return Boolean(part("open-app"));
     },
 
     /** Settles only if the call fails: the Apps tab shows a result nowhere but in the view. */
     async openApp() {
-      part("open-app")?.click();
+      // The form may be on its way in or out, and then a click does nothing.
+      const hasOpened = () => (part("apps-form")?.dataset.appStatus ?? "idle") !== "idle" || lostConnection();
+      await until(
+        () => hasOpened() || part("apps-form")?.querySelector("iframe") || (part("open-app") ?? tab("Apps"))?.click(),
+      );
       // The same kind of notification tells of a view that failed, and then the form has its text too.
       const callError = () => [...appErrors].find((text) => text !== part("apps-form")?.dataset.appError);
       for (;;) {
