@@ -10,9 +10,8 @@ _SECRET_NAME = re.compile(rb"auth|token|secret|passw|key|credential|cookie|signa
 _SCHEME = re.compile(rb"(?:bearer|basic|dpop) ", re.IGNORECASE)
 _QUERY_PAIR = re.compile(rb"(?<![^?&])([^=&?]+)=([^&]*)")
 
-_HINT = re.compile(
-    rb"""(?<!progress)token|secret|passw|key(?:\\*["']|=)|authoriz|credential|cookie|bearer |signature=|://[^/"]*@"""
-)
+# No pattern below matches without one of these, and looking for them takes a tenth of the time.
+_HINTS = (b"token", b"secret", b"passw", b"key", b"authoriz", b"credential", b"cookie", b"bearer", b"signature", b"@")
 _SECRET_KEY = rb"(?:(?<!progress)token|secret|password|passwd|(?:api|access|private|secret)[-_]?key|authorization|credentials?|cookie)"  # noqa: E501
 # None needs a value's end, since an excerpt may stop inside one; and each takes in a mask that is already there.
 _SECRET_VALUES = [
@@ -56,7 +55,7 @@ def mask_query(text: bytes) -> bytes:
 
 
 def mask_body(body: bytes) -> bytes:
-    if _HINT.search(body.lower()):
+    if any(map(body.lower().replace(b"progresstoken", b"").__contains__, _HINTS)):
         for pattern in _SECRET_VALUES:
             body = pattern.sub(rb"\1" + MASK, body)
     return body

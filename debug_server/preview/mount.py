@@ -99,7 +99,7 @@ async def _offline_browser(site: Site) -> AsyncIterator["Browser"]:
     try:
         from playwright.async_api import Error, async_playwright
     except ImportError:
-        raise BrowserMissing("this needs Playwright: pip install 'mcp-debug-server[browser]'") from None
+        raise BrowserMissing("this needs Playwright: pip install playwright") from None
     # All but our two ports goes to a proxy that never listens. That also stops what a route cannot: sockets and DNS.
     with socket.socket() as dead_end:
         dead_end.bind((ADDRESS, 0))

@@ -31,7 +31,7 @@ def load_driver(name: str) -> Driver:
         raise
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and (error.name or "").startswith("playwright"):
-            raise DriverError("this driver needs Playwright: pip install 'mcp-debug-server[browser]'") from None
+            raise DriverError("this driver needs Playwright: pip install playwright") from None
         raise DriverError(f"the driver {name} did not load: {type(error).__name__}: {error}") from None
     if not isinstance(driver, Driver):
         raise DriverError(f"{name} is no debug_server.hosts.driver.Driver")

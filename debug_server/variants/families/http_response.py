@@ -177,8 +177,8 @@ def compressed(reply: Reply, context: Context) -> Delivery:
 ).at(DELIVERY)
 def fails_once(reply: Reply, context: Context) -> Delivery:
     memory = context.recall()
-    failed: list[str] = memory.get("failed once", [])
-    this_call = context.request.headers.get("mcp-session-id", "") + context.marker("call")
+    failed: list[int] = memory.get("failed once", [])
+    this_call = hash((context.request.headers.get("mcp-session-id"), context.marker("call")))
     if this_call in failed:
         failed.remove(this_call)
         return Delivery([reply.body])
