@@ -24,24 +24,17 @@ def locales() -> dict[str, str]:
 
 @lru_cache(maxsize=16)
 def people(seed: int, locale: str) -> tuple[Person, ...]:
-    """Three people. The seed picks each value from a pool, since asking Faker anew would slow a call by a third."""
+    """Three people. The seed picks each from a pool, since asking Faker anew would slow a call by a third."""
     picks = hashlib.sha256(b"%d" % seed).digest()
-    return tuple(
-        Person(
-            # Each person draws on a pool of their own, so that no two come from the same pick.
-            _value(locale, "name", picks[number] * 3 + number),
-            _value(locale, "city", picks[number + 3]),
-            _value(locale, "sentence", picks[number + 6] * 3 + number),
-        )
-        for number in range(3)
-    )
+    # Each of the three has a pool of their own, so that no two come from the same pick.
+    return _person(locale, picks[0] * 3), _person(locale, picks[1] * 3 + 1), _person(locale, picks[2] * 3 + 2)
 
 
-@lru_cache(maxsize=16_384)
-def _value(locale: str, kind: str, seed: int) -> str:
+@lru_cache(maxsize=8_192)
+def _person(locale: str, seed: int) -> Person:
     fake = _generator(locale)
     fake.seed_instance(seed)
-    return fake.format(kind)
+    return Person(fake.format("name"), fake.format("city"), fake.format("sentence"))
 
 
 @lru_cache(maxsize=16)

@@ -13,10 +13,12 @@ if TYPE_CHECKING:
 
 PNG_CHUNK_OVERHEAD = 12
 
-_CELL = (16, 28)
-_MARGIN = 16
+_CELL = (16, 24)
+_MARGIN = 20
 # Two bits for each pixel give four shades.
 _PIXELS_PER_BYTE = 4
+_ZLIB_HEADER = b"\x78\x01"
+_LAST_DEFLATE_BLOCK = b"\x03\x00"
 
 
 def png(label: str, number: int = 0) -> bytes:
@@ -38,12 +40,23 @@ def _lettering(label: str) -> tuple[bytes, bytes]:
     width, height = _size(label)
     # A row opens with the number of its filter, and 0 is none.
     edge = bytes(_MARGIN // _PIXELS_PER_BYTE)
-    margin = bytes(1 + width // _PIXELS_PER_BYTE) * _MARGIN
+    margin, packed_margin = _margin(width)
     rows = (edge + b"\0" + edge).join(map(b"".join, zip(*map(_glyph, label), strict=True)))
-    packer = zlib.compressobj(level=1, wbits=9, memLevel=4)
-    packed = packer.compress(b"".join((margin, b"\0", edge, rows, edge, margin))) + packer.flush()
+    rows = b"".join((b"\0", edge, rows, edge))
+    # The lettering is stored as it is, since compressing it would take longer than all the rest.
+    stored = struct.pack("<BHH", 0, len(rows), len(rows) ^ 0xFFFF) + rows
+    checksum = struct.pack(">I", zlib.adler32(margin + rows + margin))
+    packed = b"".join((_ZLIB_HEADER, packed_margin, stored, packed_margin, _LAST_DEFLATE_BLOCK, checksum))
     header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 2, 3, 0, 0, 0))
     return b"\x89PNG\r\n\x1a\n" + header, png_chunk(b"IDAT", packed) + png_chunk(b"IEND", b"")
+
+
+@cache
+def _margin(width: int) -> tuple[bytes, bytes]:
+    """Blank rows, and the same as deflate blocks that can stand anywhere in a stream."""
+    rows = bytes(1 + width // _PIXELS_PER_BYTE) * _MARGIN
+    packer = zlib.compressobj(wbits=-zlib.MAX_WBITS)
+    return rows, packer.compress(rows) + packer.flush(zlib.Z_FULL_FLUSH)
 
 
 @cache

@@ -27,7 +27,10 @@ def tool_result(context: Context) -> Json:
             "marker": context.marker("structured"),
             "config": {name: value for name, value in arguments.items() if name not in large_input},
             **large_input,
-            "people": [person._asdict() for person in people(arguments["seed"], arguments["locale"])],
+            "people": [
+                {"name": name, "city": city, "remark": remark}
+                for name, city, remark in people(arguments["seed"], arguments["locale"])
+            ],
         }
     if large_input and (kinds[0] == "text" or not arguments["includeStructuredContent"]):
         _add_line(result, ", ".join(f"{name}: {value}" for name, value in large_input.items()))

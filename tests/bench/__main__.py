@@ -6,7 +6,7 @@ from tests.bench import commands, dashboard, scaling, versus
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description="Prints the tables of docs/performance.md.")
 parser.add_argument("parts", nargs="*", help="which parts to run; all by default")
-parser.add_argument("--seconds", type=float, default=4, help="the length of each round of load")
+parser.add_argument("--seconds", type=float, default=3, help="the length of each round of load")
 options = parser.parse_args()
 
 PARTS = {

@@ -2,6 +2,7 @@
 
 import random
 import time
+from statistics import median
 
 from tests.bench.load import CONNECTIONS, CONTENT_TYPES, rate, varied_arguments
 from tests.bench.servers import OURS, started
@@ -13,15 +14,20 @@ def result_sizes():
     rows = []
     for where in ("text", "image"):
         for millions in (1, 8, 64):
-            with started(OURS) as server:
-                client, before = Client(server.url), server.peak_megabytes
-                message = client.call_message(resultSize=millions * 10**6, sizeIn=where)
-                seconds = seconds_for(lambda: _drain(client, message))  # noqa: B023
-                added = server.peak_megabytes - before
+            seconds, added = map(median, zip(*(_one_large_call(where, millions) for _ in range(3)), strict=True))
             rows.append(
                 [f"{millions} M in {where}", f"{seconds * 1000:.0f} ms", f"{added / millions:.1f} times the size"]
             )
     print_table(["`resultSize`", "Time", "Rise in peak memory"], rows)
+
+
+def _one_large_call(where, millions):
+    with started(OURS) as server:
+        client = Client(server.url)
+        # The first picture loads Pillow, whatever its size.
+        client.call(contentType="mixed")
+        before, message = server.peak_megabytes, client.call_message(resultSize=millions * 10**6, sizeIn=where)
+        return seconds_for(lambda: _drain(client, message)), server.peak_megabytes - before
 
 
 def _drain(client, message):

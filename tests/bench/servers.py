@@ -6,6 +6,7 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+import httpx2
 import psutil
 
 from tests.support.client import Client
@@ -45,6 +46,6 @@ def started(command):
 
 def _answers(url):
     client = Client(url, "legacy", handshake=False)
-    with suppress(ConnectionError):
-        return client.raw(client.call_message()).status == 200
+    with suppress(httpx2.ConnectError):
+        return client.post(client.call_message()).status_code == 200
     return False
