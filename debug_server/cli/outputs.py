@@ -64,7 +64,8 @@ class Outputs:
         interrupted: the reports are written, the baseline is left alone, and the status is 2.
         """
         from debug_server.report.baseline import compare, is_observed, print_changes
-        from debug_server.report.terminal import print_report
+        from debug_server.report.terminal import fold_unobserved, print_report, tally
+        from debug_server.verdicts import CHECKS
 
         if not (unusable or any(is_observed(result.verdict) for result in report.results)):
             unusable = "nothing was observed"
@@ -76,7 +77,7 @@ class Outputs:
                 self._update(report, selects)
         finally:
             # After the files, since a reader such as `head` may close the pipe.
-            print_report(report, console=self.console)
+            print_report(fold_unobserved(report, CHECKS), footer=tally(report.results), console=self.console)
             if changes is not None:
                 print_changes(changes, report, str(self.files["--baseline"]), self.console)
         if unusable:

@@ -56,6 +56,20 @@ def print_report(
     print_lines(lines, console)
 
 
+def fold_unobserved(report: Report, ids: Collection[str]) -> Report:
+    """Where many of these ids went unobserved for one reason, they become one result, so as not to bury the rest."""
+
+    def reason(result: Result) -> str | None:
+        return result.evidence if result.verdict == "not-observed" and result.id in ids else None
+
+    counts = Counter(filter(None, map(reason, report.results)))
+    common = {why: count for why, count in counts.most_common() if count > _MAX_REPEATS}
+    folded = [Result(id=f"{count} checks", group="Also not observed", evidence=why) for why, count in common.items()]
+    return report.model_copy(
+        update={"results": [each for each in report.results if reason(each) not in common] + folded}
+    )
+
+
 def print_lines(lines: Iterable[Text], console: Console) -> None:
     encodable = Text("\n").join(lines)
     encodable.plain = encodable.plain.encode(console.encoding, "replace").decode(console.encoding)
