@@ -66,5 +66,5 @@ def test_a_missing_browser_or_playwright_is_named(target, monkeypatch, tmp_path)
     with pytest.raises(BrowserMissing, match="playwright install chromium"):
         mount(target, "")
     monkeypatch.setitem(sys.modules, "playwright.async_api", None)
-    with pytest.raises(BrowserMissing, match=r"mcp-debug-server\[browser\]"):
+    with pytest.raises(BrowserMissing, match="pip install playwright"):
         mount(target, "")
