@@ -30,8 +30,8 @@ def launch(settings: Settings, *, stdio: bool) -> None:
     listeners = _journal_listeners(settings)
     # What is loaded by now lives for good, so the collector need not keep looking at it.
     gc.freeze()
-    # Each full collection walks the whole journal, so let them be rare.
-    gc.set_threshold(10_000, 10, 20)
+    # Each full collection walks the whole journal. Much rarer ones would let ended sessions pile up.
+    gc.set_threshold(2_000, 10, 10)
     gc.enable()
     if stdio:
         print(f"debug-server {__version__} is serving on stdio", file=sys.stderr)

@@ -10,9 +10,9 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support.client import MODERN, VIEW_URI
-from tests.support.inspector import LAUNCHER
-from tests.support.paths import COMMAND, NODE, ROOT
+from tests.support.paths import COMMAND, NODE, PEERS, ROOT
 
+LAUNCHER = PEERS / "@modelcontextprotocol" / "inspector" / "clients" / "launcher" / "build" / "index.js"
 APP_MIME_TYPE = "text/html;profile=mcp-app"
 VERSIONS = {"legacy": "2025-11-25", "modern": MODERN}
 ARGUMENTS = {"contentType": "mixed"}
