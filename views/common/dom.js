@@ -21,6 +21,9 @@ export function element(tag, attributes = {}, ...children) {
   return node;
 }
 
+/** @param {string} text */
+export const badge = (text, tone = "") => element("span", { class: `badge ${tone}` }, text);
+
 /** @param {unknown} value */
 function isPresent(value) {
   return value !== false && value !== null && value !== undefined;

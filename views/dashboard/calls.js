@@ -1,11 +1,11 @@
 // How far each call got, and what the host changed on the way to the view.
-import { byId, element } from "../common/dom.js";
+import { badge, byId, element } from "../common/dom.js";
 import { count } from "../common/json-text.js";
 import { CHANGE_TONES } from "../common/tones.js";
 import { get, ofRun } from "./api.js";
 import { STATES } from "./entry.js";
 import { showItems } from "./list.js";
-import { badge, entryLink, variantLinks } from "./parts.js";
+import { entryLink, variantLinks } from "./parts.js";
 
 /**
  * @typedef {{path: string, change: string, sent: string | null, received: string | null}} Field

@@ -1,9 +1,9 @@
 // One entry of the journal.
 import { copyButton } from "../common/clipboard.js";
-import { element } from "../common/dom.js";
+import { badge, element } from "../common/dom.js";
 import { count, jsonText } from "../common/json-text.js";
 import { jsonView, longText } from "../common/json-view.js";
-import { badge, facts, variantLinks } from "./parts.js";
+import { facts, variantLinks } from "./parts.js";
 
 /**
  * @typedef {{seq: number, revision: number, started: number, kind: string, client: string, endpoint: string,

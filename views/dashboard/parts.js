@@ -5,14 +5,6 @@ import { endpointUrl, inRun, linkTo } from "./place.js";
 
 /** @typedef {import("../common/dom.js").Child} Child */
 
-/**
- * @param {string} text
- * @param {string} [tone]
- */
-export function badge(text, tone = "") {
-  return element("span", { class: `badge ${tone}` }, text);
-}
-
 /** @param {[string, Child | Child[]][]} pairs those with no value are left out */
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => value);

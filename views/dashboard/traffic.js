@@ -1,10 +1,10 @@
 // The run's journal as a live list. Only summaries are polled, and only those that have changed.
-import { byId, element } from "../common/dom.js";
+import { badge, byId, element } from "../common/dom.js";
 import { count } from "../common/json-text.js";
 import { get, ofRun } from "./api.js";
 import { entryPage, outcome, title } from "./entry.js";
 import { choosePane, markCurrent, matcher, moveByKeys, showItems } from "./list.js";
-import { backLink, badge, failure, setOptions } from "./parts.js";
+import { backLink, failure, setOptions } from "./parts.js";
 import { linkTo, place } from "./place.js";
 
 /** @typedef {import("./entry.js").Summary} Summary */

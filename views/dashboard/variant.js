@@ -1,8 +1,8 @@
 // One variant's page: what it is, where it is served, and its exchange.
 import { copyButton } from "../common/clipboard.js";
-import { element } from "../common/dom.js";
+import { badge, element } from "../common/dom.js";
 import { get } from "./api.js";
-import { backLink, badge, clauseLink, copyable, facts, failure, hostLink } from "./parts.js";
+import { backLink, clauseLink, copyable, facts, failure, hostLink } from "./parts.js";
 import { endpointUrl, linkTo } from "./place.js";
 
 /**

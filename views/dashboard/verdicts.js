@@ -1,9 +1,9 @@
 // The checks of one host, and the report to download.
-import { byId, element } from "../common/dom.js";
+import { badge, byId, element } from "../common/dom.js";
 import { VERDICT_TONES } from "../common/tones.js";
 import { get, ofRun, send } from "./api.js";
 import { showItems } from "./list.js";
-import { badge, clauseLink, entryLink, setOptions } from "./parts.js";
+import { clauseLink, entryLink, setOptions } from "./parts.js";
 import { linkTo, place } from "./place.js";
 
 /** @typedef {{id: string, title: string, group: string, verdict: string, source: string, evidence: string, clause: string, seq: number | null}} Result */

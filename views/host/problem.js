@@ -1,10 +1,4 @@
-export const INVALID_REQUEST = -32600;
-export const METHOD_NOT_FOUND = -32601;
-export const INVALID_PARAMS = -32602;
-export const INTERNAL_ERROR = -32603;
-export const HEADER_MISMATCH = -32020;
-export const MISSING_CAPABILITY = -32021;
-export const UNSUPPORTED_VERSION = -32022;
+import { INTERNAL_ERROR } from "../common/spec.js";
 
 /** Something that went wrong, in plain words, with what a correct host does about it. */
 export class Problem extends Error {

@@ -51,29 +51,3 @@ export function hasUnsafeInteger(root) {
 export function isBase64(value) {
   return typeof value === "string" && value.length % 4 === 0 && !/[^A-Za-z0-9+/]/.test(value.replace(/={1,2}$/, ""));
 }
-
-/** @param {string} base64 */
-export function decodeBase64(base64) {
-  const binary = atob(base64);
-  const bytes = new Uint8Array(binary.length);
-  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
-  return bytes;
-}
-
-/**
- * Waits, but no longer than `signal` lasts.
- * @param {number} milliseconds
- * @param {AbortSignal} signal
- * @returns {Promise<void>}
- */
-export function pause(milliseconds, signal) {
-  return new Promise((resolve) => {
-    const finish = () => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", finish);
-      resolve();
-    };
-    const timer = setTimeout(finish, signal.aborted ? 0 : milliseconds);
-    signal.addEventListener("abort", finish);
-  });
-}

@@ -1,9 +1,9 @@
 // Renders content blocks and resource contents. Any field may be missing or of the wrong type.
-import { element } from "../common/dom.js";
+import { badge, element } from "../common/dom.js";
 import { brief, count, isObject } from "../common/json-text.js";
 import { jsonView, longText, paged } from "../common/json-view.js";
 import { bytesOf, media } from "./media.js";
-import { badge, button, lengthOf, muted, row, stack } from "./parts.js";
+import { button, lengthOf, muted, row, stack } from "./parts.js";
 
 const BLOCKS_A_PAGE = 12;
 const LONG_TEXT = 300;

@@ -1,7 +1,6 @@
 import { isObject } from "../common/json-text.js";
+import { METHOD_NOT_FOUND } from "../common/spec.js";
 import { MessageLog } from "./message-log.js";
-
-const METHOD_NOT_FOUND = -32601;
 
 /**
  * The host's reply, with `result` or `error`, and the origin that it came from.

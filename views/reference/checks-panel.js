@@ -1,8 +1,8 @@
 // The server's verdicts on this host, as its reply to the view's last report gave them.
-import { element } from "../common/dom.js";
+import { badge, element } from "../common/dom.js";
 import { brief } from "../common/json-text.js";
 import { VERDICT_TONES } from "../common/tones.js";
-import { badge, button, muted, row, stack } from "./parts.js";
+import { button, muted, row, stack } from "./parts.js";
 
 const STATES = {
   waiting: "The checks start after the handshake.",

@@ -1,10 +1,10 @@
 // Shows what the server sent against what this view received.
-import { byId, element } from "../common/dom.js";
+import { badge, byId, element } from "../common/dom.js";
 import { brief, count, isObject } from "../common/json-text.js";
 import { CHANGE_TONES } from "../common/tones.js";
 import { INPUT, RESULT } from "./observer.js";
 import { compare } from "./outline.js";
-import { badge, button, copyJson, muted, row } from "./parts.js";
+import { button, copyJson, muted, row } from "./parts.js";
 
 /** @import { Reporter } from "./reporter.js" */
 /** @import { Difference } from "./outline.js" */

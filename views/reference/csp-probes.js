@@ -1,7 +1,9 @@
 // Tries each directive of the CSP. The tries run in a srcdoc frame, which inherits the policy, so that what loads
 // cannot change this view and a host does not take the violations for the view's own mistakes.
+
 import { element } from "../common/dom.js";
-import { PATIENCE_MS, pause } from "./frame-facts.js";
+import { pause } from "../common/pause.js";
+import { PATIENCE_MS } from "./frame-facts.js";
 
 /** @typedef {Record<string, "allowed" | "blocked" | "failed">} Loads */
 

@@ -1,10 +1,10 @@
 // Shows the call that the host mounted this view for: its input, and its result or cancellation.
-import { byId, element } from "../common/dom.js";
+import { badge, byId, element } from "../common/dom.js";
 import { brief, count, isObject } from "../common/json-text.js";
 import { jsonView } from "../common/json-view.js";
 import { banner } from "./banners.js";
 import { isEcho } from "./echo.js";
-import { badge, copyJson, muted, otherFields, row } from "./parts.js";
+import { copyJson, muted, otherFields, row } from "./parts.js";
 import { resultView } from "./result.js";
 import { markStep } from "./steps.js";
 

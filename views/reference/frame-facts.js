@@ -1,12 +1,11 @@
 // What the view can tell of its own frame, with no message to the host.
+
 import { isObject } from "../common/json-text.js";
+import { pause } from "../common/pause.js";
 import { abridge } from "./observer.js";
 
 export const PATIENCE_MS = 4200;
 const SLACK = 4;
-
-/** @param {number} ms */
-export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** @param {() => unknown} attempt */
 function works(attempt) {

@@ -1,10 +1,9 @@
 import { brief, isObject } from "../common/json-text.js";
+import { APPS_VERSION, DISPLAY_MODES } from "../common/spec.js";
 import { addBanner } from "./banners.js";
 import { markStep } from "./steps.js";
 
-const APPS_VERSION = "2026-01-26";
 const PATIENCE_MS = 3000;
-export const DISPLAY_MODES = ["inline", "fullscreen", "pip"];
 
 export class Handshake {
   method = "ui/initialize";

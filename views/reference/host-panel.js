@@ -1,6 +1,6 @@
-import { byId, element } from "../common/dom.js";
+import { badge, byId, element } from "../common/dom.js";
 import { brief } from "../common/json-text.js";
-import { badge, copyJson, field, muted, otherFields, row, stack } from "./parts.js";
+import { copyJson, field, muted, otherFields, row, stack } from "./parts.js";
 
 /** ChatGPT's own API for views. This view only reports it. */
 const hasOpenAi = () => "openai" in window;

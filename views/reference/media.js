@@ -1,4 +1,5 @@
 // Shows an image or plays a sound from base64.
+import { decodeBase64 } from "../common/base64.js";
 import { element } from "../common/dom.js";
 import { brief, count } from "../common/json-text.js";
 import { jsonView } from "../common/json-view.js";
@@ -58,14 +59,8 @@ export function media(tag, data, mimeType) {
 }
 
 /** @param {string} base64 */
-function decode(base64) {
-  const text = atob(base64);
-  return new Uint8Array(text.length).map((_, index) => text.charCodeAt(index)).buffer;
-}
-
-/** @param {string} base64 */
 async function drawn(base64) {
-  const bitmap = await createImageBitmap(new Blob([decode(base64)]));
+  const bitmap = await createImageBitmap(new Blob([decodeBase64(base64)]));
   const { width, height } = bitmap;
   const node = element("canvas", { width, height, role: "img", "aria-label": IMAGE_LABEL });
   node.getContext("2d")?.drawImage(bitmap, 0, 0);
@@ -74,7 +69,7 @@ async function drawn(base64) {
 
 /** @param {string} base64 */
 async function playable(base64) {
-  const buffer = await new OfflineAudioContext(1, 1, 44100).decodeAudioData(decode(base64));
+  const buffer = await new OfflineAudioContext(1, 1, 44100).decodeAudioData(decodeBase64(base64).buffer);
   const play = () => {
     const speakers = new AudioContext();
     const source = new AudioBufferSourceNode(speakers, { buffer });

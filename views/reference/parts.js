@@ -6,9 +6,6 @@ import { jsonView } from "../common/json-view.js";
 
 /** @typedef {import("../common/dom.js").Child} Child */
 
-/** @param {string} text */
-export const badge = (text, tone = "") => element("span", { class: `badge ${tone}` }, text);
-
 /** @param {Child[]} children */
 export const row = (...children) => element("div", { class: "row" }, children);
 

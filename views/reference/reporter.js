@@ -1,7 +1,9 @@
 // Makes the view's probes, asks what was sent, and gives the server its observations in few tool calls.
+
 import { brief, isObject } from "../common/json-text.js";
+import { pause } from "../common/pause.js";
 import { probePolicy } from "./csp-probes.js";
-import { frameFacts, PATIENCE_MS, pause, settledSize } from "./frame-facts.js";
+import { frameFacts, PATIENCE_MS, settledSize } from "./frame-facts.js";
 import { INPUT, Observer, PROBE_KEY, RESULT } from "./observer.js";
 
 // Its error shows in every log, so the name explains it.

@@ -1,9 +1,9 @@
-import { element } from "../common/dom.js";
+import { badge, element } from "../common/dom.js";
 import { brief } from "../common/json-text.js";
 import { jsonView } from "../common/json-view.js";
 import { readView } from "./blocks.js";
 import { schemaForm } from "./form.js";
-import { badge, button, muted, row, stack } from "./parts.js";
+import { button, muted, row, stack } from "./parts.js";
 import { CONTROLS, SIZE_CHANGED, toolControl } from "./requests.js";
 import { resultView } from "./result.js";
 

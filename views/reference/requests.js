@@ -1,6 +1,7 @@
 // Everything that a view can send to a host, as data.
+
 import { element } from "../common/dom.js";
-import { DISPLAY_MODES } from "./handshake.js";
+import { DISPLAY_MODES } from "../common/spec.js";
 
 /**
  * @typedef {object} Control

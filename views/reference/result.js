@@ -1,8 +1,8 @@
-import { element } from "../common/dom.js";
+import { badge, element } from "../common/dom.js";
 import { compactJson, count, isObject, jsonText } from "../common/json-text.js";
 import { jsonView } from "../common/json-view.js";
 import { blocksView } from "./blocks.js";
-import { badge, copyJson, field, lengthOf, otherFields, row } from "./parts.js";
+import { copyJson, field, lengthOf, otherFields, row } from "./parts.js";
 
 /**
  * A tool result, or whatever came in its place.

@@ -1,8 +1,8 @@
-import { element } from "../common/dom.js";
+import { badge, element } from "../common/dom.js";
 import { brief, count } from "../common/json-text.js";
 import { jsonView } from "../common/json-view.js";
 import { PROBE_KEY } from "./observer.js";
-import { badge, copyJson, lengthOf, muted, row, stack } from "./parts.js";
+import { copyJson, lengthOf, muted, row, stack } from "./parts.js";
 
 /** @typedef {import("./message-log.js").Entry} Entry */
 

@@ -1,6 +1,6 @@
 import { element, readConfig } from "../common/dom.js";
+import { SANDBOX_PREFIX } from "../common/spec.js";
 
-const RESERVED = "ui/notifications/sandbox-";
 const { hostOrigin, policy } = readConfig();
 
 /** @type {Window | null} */
@@ -11,12 +11,12 @@ let view = null;
  * @param {object} params
  */
 function tellHost(name, params) {
-  parent.postMessage({ jsonrpc: "2.0", method: RESERVED + name, params }, hostOrigin);
+  parent.postMessage({ jsonrpc: "2.0", method: SANDBOX_PREFIX + name, params }, hostOrigin);
 }
 
 /** @param {any} message */
 function isReserved(message) {
-  return typeof message?.method === "string" && message.method.startsWith(RESERVED);
+  return typeof message?.method === "string" && message.method.startsWith(SANDBOX_PREFIX);
 }
 
 /**
@@ -56,7 +56,7 @@ function watchForTrouble(inner) {
 /** @param {any} message */
 function fromHost(message) {
   if (!isReserved(message)) view?.postMessage(message, location.origin);
-  else if (message.method === `${RESERVED}resource-ready` && !view) load(message.params);
+  else if (message.method === `${SANDBOX_PREFIX}resource-ready` && !view) load(message.params);
 }
 
 /** @param {any} message */

@@ -1,7 +1,8 @@
 import { isObject } from "../../common/json-text.js";
+import { INVALID_PARAMS, METHOD_NOT_FOUND } from "../../common/spec.js";
 import { ask } from "../page/ask.js";
 import { argumentTemplate, parseArguments } from "../page/template.js";
-import { INVALID_PARAMS, METHOD_NOT_FOUND, Problem, Refusal } from "../problem.js";
+import { Problem, Refusal } from "../problem.js";
 import { schemaFault } from "../schema.js";
 import { quote } from "../values.js";
 

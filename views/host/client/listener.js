@@ -1,7 +1,7 @@
+import { pause } from "../../common/pause.js";
 import { logNote } from "../page/log.js";
 import { warn } from "../page/notices.js";
 import { asProblem, RemoteError } from "../problem.js";
-import { pause } from "../values.js";
 import { EventParser } from "./sse.js";
 import { isEventStream, readEvents } from "./transport.js";
 

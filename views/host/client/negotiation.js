@@ -1,15 +1,9 @@
 import { readConfig } from "../../common/dom.js";
 import { isObject } from "../../common/json-text.js";
+import { HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION } from "../../common/spec.js";
 import { LIMITS } from "../limits.js";
 import { logNote } from "../page/log.js";
-import {
-  asProblem,
-  HEADER_MISMATCH,
-  MISSING_CAPABILITY,
-  Problem,
-  RemoteError,
-  UNSUPPORTED_VERSION,
-} from "../problem.js";
+import { asProblem, Problem, RemoteError } from "../problem.js";
 import { quote } from "../values.js";
 
 /** @import { Client } from "./client.js" */

@@ -1,7 +1,8 @@
+import { pause } from "../../common/pause.js";
+import { HEADER_MISMATCH } from "../../common/spec.js";
 import { warn } from "../page/notices.js";
-import { asProblem, Cancelled, HEADER_MISMATCH, RemoteError } from "../problem.js";
+import { asProblem, Cancelled, RemoteError } from "../problem.js";
 import { checkToolResult } from "../results.js";
-import { pause } from "../values.js";
 import { parameterHeaders } from "./headers.js";
 import { listen } from "./listener.js";
 import { allPages, usableTools } from "./listing.js";

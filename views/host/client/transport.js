@@ -1,7 +1,8 @@
+import { pause } from "../../common/pause.js";
 import { logMessage, logNote } from "../page/log.js";
 import { warn } from "../page/notices.js";
 import { Problem, RemoteError } from "../problem.js";
-import { pause, quote } from "../values.js";
+import { quote } from "../values.js";
 import { answers, parseMessage, resultOf, wrongId } from "./envelope.js";
 import { EventParser, refuseOversize } from "./sse.js";
 

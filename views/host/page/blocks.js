@@ -1,4 +1,4 @@
-import { element } from "../../common/dom.js";
+import { badge, element } from "../../common/dom.js";
 import { longText, paged } from "../../common/json-view.js";
 
 /** @import { Json } from "../values.js" */
@@ -10,7 +10,7 @@ import { longText, paged } from "../../common/json-view.js";
 export function blockList(blocks) {
   if (!blocks.length) return element("p", { class: "muted" }, "No content blocks.");
   const item = (/** @type {number} */ index) =>
-    element("div", { class: "block" }, element("span", { class: "badge" }, blocks[index].type), body(blocks[index]));
+    element("div", { class: "block" }, badge(blocks[index].type), body(blocks[index]));
   return element("div", {}, paged(blocks.length, item));
 }
 

@@ -1,4 +1,4 @@
-import { byId, element } from "../../common/dom.js";
+import { badge, byId, element } from "../../common/dom.js";
 import { longText } from "../../common/json-view.js";
 import { LIMITS } from "../limits.js";
 
@@ -27,7 +27,7 @@ export function logMessage(from, to, label, text) {
       "summary",
       {},
       time(),
-      element("span", { class: `badge ${[from, to].includes("server") ? "info" : "good"}` }, `${from} → ${to}`),
+      badge(`${from} → ${to}`, [from, to].includes("server") ? "info" : "good"),
       element("code", {}, name),
       element("span", { class: "muted push" }, length.toLocaleString("en")),
     );

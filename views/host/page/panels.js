@@ -1,4 +1,4 @@
-import { byId, element } from "../../common/dom.js";
+import { badge, byId, element } from "../../common/dom.js";
 import { jsonView, longText } from "../../common/json-view.js";
 import { LIMITS } from "../limits.js";
 import { asProblem } from "../problem.js";
@@ -105,7 +105,7 @@ export function showViewTools(owner, tools) {
     return element(
       "div",
       { class: "stack", "data-testid": "view-tool", "data-name": tool.name },
-      element("h3", { class: "row" }, tool.name, element("span", { class: "badge" }, `from the view ${owner}`)),
+      element("h3", { class: "row" }, tool.name, badge(`from the view ${owner}`)),
       typeof tool.description === "string" && element("p", { class: "muted" }, longText(tool.description)),
       field,
       element("div", {}, element("button", { "data-testid": "call-view-tool", onclick }, "Call in the view")),

@@ -1,8 +1,9 @@
+import { INTERNAL_ERROR, SANDBOX_PREFIX } from "../../common/spec.js";
 import { envelopeFault } from "../client/envelope.js";
 import { LIMITS } from "../limits.js";
 import { logMessage } from "../page/log.js";
 import { warn } from "../page/notices.js";
-import { asProblem, asRpcError, Cancelled, INTERNAL_ERROR, Problem, Refusal, RemoteError } from "../problem.js";
+import { asProblem, asRpcError, Cancelled, Problem, Refusal, RemoteError } from "../problem.js";
 import { quote, serialize } from "../values.js";
 import { SANDBOX_ORIGIN } from "./frame.js";
 
@@ -12,8 +13,6 @@ import { SANDBOX_ORIGIN } from "./frame.js";
  * @property {(method: string, params: Json, signal: AbortSignal) => Json | Promise<Json>} onRequest
  * @property {(method: string, params: Json) => void} onNotification
  */
-
-export const SANDBOX_PREFIX = "ui/notifications/sandbox-";
 
 /** JSON-RPC over postMessage with one sandbox frame. */
 export class Bridge {

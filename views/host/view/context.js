@@ -1,5 +1,5 @@
+import { DISPLAY_MODES } from "../../common/spec.js";
 import { HOST_INFO } from "../client/negotiation.js";
-import { DISPLAY_MODES } from "./layout.js";
 
 /** @import { Json } from "../values.js" */
 /** @import { Layout } from "./layout.js" */

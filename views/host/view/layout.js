@@ -4,8 +4,6 @@ import { warn } from "../page/notices.js";
 
 /** @import { Json } from "../values.js" */
 
-export const DISPLAY_MODES = ["inline", "fullscreen", "pip"];
-
 /** Where a view's frame sits on the page, and how large it is. */
 export class Layout {
   mode = "inline";

@@ -1,8 +1,10 @@
+import { decodeBase64 } from "../../common/base64.js";
 import { element } from "../../common/dom.js";
+import { INVALID_PARAMS } from "../../common/spec.js";
 import { ask } from "../page/ask.js";
-import { INVALID_PARAMS, Refusal } from "../problem.js";
+import { Refusal } from "../problem.js";
 import { contentFault, resourceFault } from "../results.js";
-import { decodeBase64, quote } from "../values.js";
+import { quote } from "../values.js";
 
 /** @import { Json } from "../values.js" */
 /** @import { Handler } from "./requests.js" */

@@ -1,8 +1,9 @@
 import { isObject } from "../../common/json-text.js";
+import { INVALID_PARAMS, METHOD_NOT_FOUND } from "../../common/spec.js";
 import { isVisibleTo } from "../client/listing.js";
 import { warn } from "../page/notices.js";
 import { showMessage, showModelContext } from "../page/panels.js";
-import { INVALID_PARAMS, METHOD_NOT_FOUND, Refusal } from "../problem.js";
+import { Refusal } from "../problem.js";
 import { contentFault } from "../results.js";
 import { quote } from "../values.js";
 import { downloadFile, openLink } from "./outside.js";

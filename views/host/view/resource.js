@@ -1,9 +1,10 @@
+import { decodeBase64 } from "../../common/base64.js";
 import { isObject } from "../../common/json-text.js";
 import { APP_MIME_TYPE } from "../client/negotiation.js";
 import { warn } from "../page/notices.js";
 import { Problem, RemoteError } from "../problem.js";
 import { resourceFault } from "../results.js";
-import { decodeBase64, quote } from "../values.js";
+import { quote } from "../values.js";
 
 /** @import { Json } from "../values.js" */
 /** @import { Server } from "../client/server.js" */

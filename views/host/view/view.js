@@ -1,16 +1,17 @@
 import { isObject } from "../../common/json-text.js";
+import { APPS_VERSION, DISPLAY_MODES, INVALID_PARAMS, INVALID_REQUEST, SANDBOX_PREFIX } from "../../common/spec.js";
 import { HOST_INFO } from "../client/negotiation.js";
 import { LIMITS } from "../limits.js";
 import { logNote } from "../page/log.js";
 import { fail, warn } from "../page/notices.js";
 import { showLogMessage } from "../page/panels.js";
 import { record, setStatus } from "../page/status.js";
-import { asProblem, INVALID_PARAMS, INVALID_REQUEST, Problem, Refusal, RemoteError } from "../problem.js";
+import { asProblem, Problem, Refusal, RemoteError } from "../problem.js";
 import { quote } from "../values.js";
-import { Bridge, SANDBOX_PREFIX } from "./bridge.js";
+import { Bridge } from "./bridge.js";
 import { changedFields, hostContext } from "./context.js";
 import { createFrame, grantedPermissions, sandboxUnreachable } from "./frame.js";
-import { DISPLAY_MODES, Layout } from "./layout.js";
+import { Layout } from "./layout.js";
 import { answerView, hostCapabilities } from "./requests.js";
 import { ViewTools } from "./tools.js";
 
@@ -20,7 +21,6 @@ import { ViewTools } from "./tools.js";
 /** @typedef {{result: Json} | {reason: string}} Outcome */
 /** @typedef {{toolInfo?: Json, args?: Json, outcome?: Outcome}} Call what a view is told; each part as it is known */
 
-const APPS_VERSION = "2026-01-26";
 const AFTER_LOAD_MILLISECONDS = 4000;
 
 /** One mounted view, from the sandbox's first word to teardown. */
