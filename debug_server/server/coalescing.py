@@ -1,27 +1,29 @@
-"""Sends a response's head and body in one system call. uvicorn makes two, which costs a sixth of a small call."""
+"""Holds small writes until the loop's next turn, so that a response leaves in one system call, beside the others.
+
+uvicorn writes the head and the body apart, and each at once, which costs a quarter of a small call.
+"""
 
 import asyncio
 from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-_SMALL_BYTES = 16 * 1024
+_MOST_HELD_BYTES = 32 * 1024
 
 
 class _Coalescing:
-    """A transport that holds one small write until the next write, or until the loop's next turn."""
-
     def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
         self._transport = transport
         self._loop = loop
         self._held = b""
 
     def write(self, data: bytes) -> None:
-        if self._held or len(data) > _SMALL_BYTES:
+        if len(self._held) + len(data) > _MOST_HELD_BYTES:
             self._release(data)
-        else:
-            self._held = data
+            return
+        if not self._held:
             self._loop.call_soon(self._release)
+        self._held += data
 
     def close(self) -> None:
         self._release()
