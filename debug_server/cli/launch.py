@@ -10,11 +10,12 @@ from urllib.parse import quote
 import anyio
 
 from debug_server import __version__
+from debug_server.addresses import is_loopback
 from debug_server.journal.outputs import LogFile, print_entry
 from debug_server.journal.store import Listener
 from debug_server.server import listen
 from debug_server.server.app import App
-from debug_server.server.guard import guarded, is_loopback
+from debug_server.server.guard import guarded
 from debug_server.server.sandbox import sandbox_app
 from debug_server.server.service import Service
 from debug_server.server.stdio import serve_stdio

@@ -9,9 +9,9 @@ from urllib.parse import parse_qs, quote, urlsplit
 import httpx2
 from pydantic import ValidationError
 
+from debug_server.addresses import reaches_this_machine
 from debug_server.names import DEFAULT_RUN
 from debug_server.report.model import Report
-from debug_server.server.guard import is_loopback
 from debug_server.settings import SettingError, base_url
 from debug_server.spec import Json
 
@@ -54,7 +54,7 @@ class LiveServer:
             headers={b"authorization": f"Bearer {self.token}".encode()} if self.token else None,
             timeout=_TIMEOUT_SECONDS,
             # A proxy that the environment names could not reach this machine's loopback.
-            trust_env=not is_loopback(parts.hostname or ""),
+            trust_env=not reaches_this_machine(parts.hostname or ""),
         )
 
     def __enter__(self) -> Self:

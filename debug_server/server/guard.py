@@ -1,6 +1,5 @@
 """Checks Host and Origin, so that a web page elsewhere can neither call this server nor rebind a name to it."""
 
-import ipaddress
 import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -8,6 +7,7 @@ from functools import lru_cache
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from debug_server.addresses import ip_address, is_loopback
 from debug_server.journal.terminal import say
 from debug_server.settings import Settings, origin_of
 from debug_server.spec import INVALID_REQUEST
@@ -39,18 +39,13 @@ def host_name(authority: str) -> str:
     return parts[1].strip("[]").removesuffix(".") if parts else ""
 
 
-def is_loopback(name: str) -> bool:
-    address = _ip_address(name)
-    return address.is_loopback if address else name == "localhost" or name.endswith(".localhost")
-
-
 @lru_cache(maxsize=256)
 def _is_own_name(host: str, bound: str, public_url: str | None) -> bool:
     """True for names that public DNS cannot serve, and so cannot rebind, and for those that the user gave."""
     name = host_name(host)
     given = (bound.lower(), host_name(origin_of(public_url or "").partition("://")[2]))
     is_private = "." not in name or name.endswith((".localhost", ".internal"))
-    return bool(name) and (is_private or _ip_address(name) is not None or name in given)
+    return bool(name) and (is_private or ip_address(name) is not None or name in given)
 
 
 def _is_allowed_origin(origin: str, host: str, settings: Settings) -> bool:
@@ -61,13 +56,6 @@ def _is_allowed_origin(origin: str, host: str, settings: Settings) -> bool:
         or (settings.public_url is not None and origin == origin_of(settings.public_url))
         or any(origin == allowed or fnmatchcase(origin, allowed) for allowed in settings.allowed_origins)
     )
-
-
-def _ip_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(name)
-    except ValueError:
-        return None
 
 
 def cors_headers(headers: dict[str, str]) -> list[tuple[bytes, bytes]]:

@@ -5,7 +5,8 @@ import secrets
 
 from starlette.requests import Request
 
-from debug_server.server.guard import host_name, is_loopback
+from debug_server.addresses import is_loopback
+from debug_server.server.guard import host_name
 from debug_server.settings import Settings, origin_of
 from debug_server.web.replies import Refusal
 

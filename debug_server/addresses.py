@@ -1,0 +1,41 @@
+"""Addresses as people type them, and which of them are this machine's."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+_TLS_PORTS = (443, 8443)
+
+
+def with_scheme(typed: str) -> str:
+    """The address as a URL. A number alone is a port of localhost. Raises ValueError if host or port is malformed.
+
+    A missing scheme is `http` for this machine, a private address or a named port, as development servers have.
+    """
+    address = typed.strip()
+    if "://" in address:
+        return address
+    if address.isdecimal():
+        address = f"localhost:{address}"
+    parts = urlsplit(f"//{address}")
+    name, port = parts.hostname or "", parts.port
+    number = ip_address(name)
+    is_plain = port is not None or reaches_this_machine(name) or (number is not None and number.is_private)
+    return f"{'http' if is_plain and port not in _TLS_PORTS else 'https'}://{address}"
+
+
+def is_loopback(name: str) -> bool:
+    """Whether only this machine can use the lower-case name or IP address."""
+    number = ip_address(name)
+    return number.is_loopback if number else name == "localhost" or name.endswith(".localhost")
+
+
+def reaches_this_machine(name: str) -> bool:
+    """Also true for `0.0.0.0` and `::`, which mean every interface to a listener, but this machine to a caller."""
+    return is_loopback(name) or name in ("0.0.0.0", "::")
+
+
+def ip_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name)
+    except ValueError:
+        return None
