@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from debug_server.addresses import with_scheme
 from debug_server.spec import Json
 
 DEFAULT_PORT = 3001
@@ -71,12 +72,8 @@ class Settings:
 
 def base_url(typed: str, flag: str) -> str:
     """An address as a person types or pastes it, with a scheme and with no `/mcp` or slash at its end."""
-    address = typed.strip()
-    if "://" not in address:
-        is_local = re.match(r"localhost\b(?![.-])|[\d.]+(?![^:/])|\[", address, re.IGNORECASE)
-        address = f"{'http' if is_local else 'https'}://{address}"
     try:
-        parts = urlsplit(address)
+        parts = urlsplit(with_scheme(typed))
         port = parts.port
     except ValueError as error:
         raise SettingError(f"{flag} {typed!r} is not a URL: {error}") from None

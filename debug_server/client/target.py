@@ -1,7 +1,6 @@
 """The server to talk to, and the secrets that must not leave with its replies."""
 
 import base64
-import ipaddress
 import json
 import re
 import shlex
@@ -11,6 +10,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
+
+from debug_server.addresses import reaches_this_machine, with_scheme
 
 TIMEOUT_SECONDS = 10.0
 MAX_REPLY_BYTES = 32 * 2**20
@@ -74,7 +75,7 @@ class Target:
 
     @property
     def is_local(self) -> bool:
-        return not self.url or is_loopback(urlsplit(self.url).hostname or "")
+        return not self.url or reaches_this_machine(urlsplit(self.url).hostname or "")
 
     def redact(self, value: Any) -> Any:
         """A text, or any JSON value, with each header's value hidden."""
@@ -101,13 +102,8 @@ class Target:
 
 
 def full_url(typed: str) -> str:
-    """The URL with its scheme: `http` for this machine or a named port, else `https`."""
-    url = typed.strip()
     try:
-        if "://" not in url:
-            bare = urlsplit(f"//{url}")
-            plain = is_loopback(bare.hostname or "") or bare.port not in (None, 443)
-            url = f"{'http' if plain else 'https'}://{url}"
+        url = with_scheme(typed)
         parts = urlsplit(url)
         usable = bool(parts.hostname) and parts.port != 0 and url.isprintable() and " " not in parts.netloc
     except ValueError:
@@ -117,14 +113,6 @@ def full_url(typed: str) -> str:
     if parts.scheme not in ("http", "https"):
         raise TargetError(f"the URL must start with http:// or https://, not {parts.scheme}://")
     return url
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-    return address.is_loopback or address.is_unspecified
 
 
 def _secret_arguments(command: Sequence[str]) -> Iterable[str]:

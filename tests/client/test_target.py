@@ -2,25 +2,10 @@ import base64
 import json
 from urllib.parse import quote
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from debug_server.client.target import Target, full_url
-
-
-@pytest.mark.parametrize(
-    ("typed", "meant"),
-    [
-        (" localhost:3001/mcp\r\n", "http://localhost:3001/mcp"),
-        ("[::1]/mcp", "http://[::1]/mcp"),
-        ("server:8000/mcp", "http://server:8000/mcp"),
-        ("example.com/mcp/", "https://example.com/mcp/"),
-        ("HTTP://Example.com/MCP", "HTTP://Example.com/MCP"),
-    ],
-)
-def test_a_url_as_people_type_it(typed, meant):
-    assert full_url(typed) == meant
+from debug_server.client.target import Target
 
 
 def test_secrets_in_a_url_are_sent_and_not_shown():

@@ -2,11 +2,11 @@
 
 import re
 
+from debug_server.addresses import reaches_this_machine
 from debug_server.check.observed import Document
 from debug_server.check.origins import address_of, is_relative
 from debug_server.check.rule import Findings, Seen, Severity, rule
 from debug_server.check.values import from_base64, shown, some
-from debug_server.client.target import is_loopback
 from debug_server.spec import apps_clause
 
 CONTENT = apps_clause("content-requirements")
@@ -103,8 +103,8 @@ def local_url(document: Document) -> Findings:
     survey = document.view.survey
     public = address_of(survey.connector_url or survey.target.url)
     addresses = [address for use in document.page.uses if (address := address_of(use.url))]
-    local = dict.fromkeys(address.origin for address in addresses if is_loopback(address.host))
-    if local and public and not is_loopback(public.host):
+    local = dict.fromkeys(address.origin for address in addresses if reaches_this_machine(address.host))
+    if local and public and not reaches_this_machine(public.host):
         yield f"it loads from {some(local)}"
 
 
@@ -118,7 +118,9 @@ def local_url(document: Document) -> Findings:
 )
 def mixed_content(document: Document) -> Findings:
     addresses = [address for use in document.page.uses if (address := address_of(use.url))]
-    plain = [address for address in addresses if address.scheme in ("http", "ws") and not is_loopback(address.host)]
+    plain = [
+        address for address in addresses if address.scheme in ("http", "ws") and not reaches_this_machine(address.host)
+    ]
     return [f"it loads from {origin}" for origin in dict.fromkeys(address.origin for address in plain)]
 
 
