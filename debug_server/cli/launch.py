@@ -32,7 +32,7 @@ def launch(settings: Settings, *, stdio: bool) -> None:
     # What is loaded by now lives for good, so the collector need not keep looking at it.
     gc.freeze()
     # Each full collection walks the whole journal. Much rarer ones would let ended sessions pile up.
-    gc.set_threshold(2_000, 10, 10)
+    gc.set_threshold(1_000, 20, 10)
     gc.enable()
     if stdio:
         print(f"debug-server {__version__} is serving on stdio", file=sys.stderr)

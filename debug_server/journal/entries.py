@@ -126,8 +126,8 @@ class Traffic(_Entry):
 
     @property
     def weight(self) -> int:
-        sizes = (self.request_headers, self.response_headers, self.request.excerpt, self.response.excerpt, self.target)
-        return _OVERHEAD_BYTES + sum(map(len, sizes))
+        heads = len(self.target) + len(self.request_headers) + len(self.response_headers)
+        return _OVERHEAD_BYTES + heads + len(self.request.excerpt) + len(self.response.excerpt)
 
     def describe(self) -> Json:
         return self._common() | {
@@ -169,7 +169,7 @@ Entry = Traffic | Event
 
 
 def header_fields(lines: bytes) -> dict[str, str]:
-    """Stored headers by name. A repeated header's values are joined by commas, as HTTP allows."""
+    """Lines of `name: value`, by name. A repeated header's values are joined by commas, as HTTP allows."""
     fields: dict[str, str] = {}
     for line in filter(None, lines.decode("latin-1").split("\n")):
         name, _, value = line.partition(": ")

@@ -31,7 +31,8 @@ _SECRET_VALUES = [
 
 def mask_headers(headers: Iterable[tuple[bytes, bytes]]) -> bytes:
     """The headers as lines of text, which take far less memory than pairs do."""
-    return b"\n".join([name + b": " + _mask_header(name, value) for name, value in headers])
+    lines = [name + b": " + (value if _is_plain(name) else _mask_header(name, value)) for name, value in headers]
+    return b"\n".join(lines)
 
 
 def _mask_header(name: bytes, value: bytes) -> bytes:
@@ -39,15 +40,13 @@ def _mask_header(name: bytes, value: bytes) -> bytes:
         return mask_query(value)
     if name == b"mcp-name":
         return mask_body(value) if b":" in value else value
-    if not _names_a_secret(name):
-        return value
     scheme = _SCHEME.match(value)
     return scheme[0] + MASK if scheme else MASK
 
 
 @lru_cache(maxsize=256)
-def _names_a_secret(name: bytes) -> bool:
-    return name != b"www-authenticate" and _SECRET_NAME.search(name) is not None
+def _is_plain(name: bytes) -> bool:
+    return name == b"www-authenticate" or not (name in (b"referer", b"mcp-name") or _SECRET_NAME.search(name))
 
 
 def mask_query(text: bytes) -> bytes:

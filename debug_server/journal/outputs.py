@@ -18,11 +18,11 @@ def print_entry(entry: Entry) -> None:
 
 def _summary(entry: Traffic) -> str:
     words = (
-        f"{entry.status or '-':>3} {entry.era:6}",
+        f"{entry.status or '  -'} {entry.era}",
         entry.method or entry.verb or "message",
         entry.name,
         entry.variants and f"[{', '.join(entry.variants)}]",
-        f"{entry.response.size:,} B in {(entry.seconds or 0) * 1000:,.0f} ms",
+        f"{entry.response.size:,} B in {round((entry.seconds or 0) * 1000):,} ms",
         entry.state != "done" and f"({entry.state})",
         entry.problem and f"({entry.problem})",
         entry.client and f"from {entry.client}",

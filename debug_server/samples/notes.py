@@ -6,7 +6,12 @@ from debug_server.names import SAMPLE_PREFIX
 from debug_server.samples.people import locales, people
 from debug_server.spec import Json
 
-URI_TEMPLATE = SAMPLE_PREFIX + "{locale}/{seed}/{number}.txt"
+
+def _uri(locale: str, seed: int | str, number: int | str) -> str:
+    return f"{SAMPLE_PREFIX}{locale}/{seed}/{number}.txt"
+
+
+URI_TEMPLATE = _uri("{locale}", "{seed}", "{number}")
 _URI = re.compile(re.escape(SAMPLE_PREFIX) + r"(\w+)/(-?[0-9]{1,16})/([123])\.txt")
 
 
@@ -14,7 +19,7 @@ def note(seed: int, locale: str, number: int) -> Json:
     """The contents of note 1, 2 or 3."""
     person = people(seed, locale)[number - 1]
     return {
-        "uri": URI_TEMPLATE.format(locale=locale, seed=seed, number=number),
+        "uri": _uri(locale, seed, number),
         "mimeType": "text/plain",
         "text": f"A note from {person.name}, {person.city}: {person.remark}",
     }

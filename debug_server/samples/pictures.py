@@ -5,6 +5,7 @@ import html
 import io
 import struct
 import zlib
+from array import array
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -41,14 +42,20 @@ def _lettering(label: str) -> tuple[bytes, bytes]:
     # A row opens with the number of its filter, and 0 is none.
     edge = bytes(_MARGIN // _PIXELS_PER_BYTE)
     margin, packed_margin = _margin(width)
-    rows = (edge + b"\0" + edge).join(map(b"".join, zip(*map(_glyph, label), strict=True)))
-    rows = b"".join((b"\0", edge, rows, edge))
+    rows = b"".join((b"\0", edge, (edge + b"\0" + edge).join(_rows(label)), edge))
     # The lettering is stored as it is, since compressing it would take longer than all the rest.
     stored = struct.pack("<BHH", 0, len(rows), len(rows) ^ 0xFFFF) + rows
     checksum = struct.pack(">I", zlib.adler32(margin + rows + margin))
     packed = b"".join((_ZLIB_HEADER, packed_margin, stored, packed_margin, _LAST_DEFLATE_BLOCK, checksum))
     header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 2, 3, 0, 0, 0))
     return b"\x89PNG\r\n\x1a\n" + header, png_chunk(b"IDAT", packed) + png_chunk(b"IEND", b"")
+
+
+def _rows(label: str) -> tuple[bytes, ...]:
+    words = _glyph(" ") * len(label)
+    for place, character in enumerate(label):
+        words[place :: len(label)] = _glyph(character)
+    return struct.unpack(f"{words.itemsize * len(label)}s" * _CELL[1], words)
 
 
 @cache
@@ -107,13 +114,12 @@ def svg(label: str) -> bytes:
 
 
 @cache
-def _glyph(character: str) -> list[bytes]:
-    """The character's rows of packed pixels."""
+def _glyph(character: str) -> "array[int]":
+    """The character's packed pixels. Each row is one 32-bit word."""
     from PIL import Image, ImageDraw, ImageFont
 
     cell = Image.new("L", _CELL)
     centre = (_CELL[0] / 2, _CELL[1] / 2)
     ImageDraw.Draw(cell).text(centre, character, fill=255, font=ImageFont.load_default(20), anchor="mm")
     packed = Image.frombytes("P", _CELL, bytes(level // 64 for level in cell.tobytes())).tobytes("raw", "P;2")
-    row = _CELL[0] // _PIXELS_PER_BYTE
-    return [packed[start : start + row] for start in range(0, len(packed), row)]
+    return array("I", packed)

@@ -16,7 +16,7 @@ from debug_server.variants.steps import CannotHonour
 _BESIDE_RAW_RESULT = ("rawResult", "delayMs", "variant", "largeInput")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Choice:
     # Those that act on this call.
     in_force: tuple[Variant, ...]

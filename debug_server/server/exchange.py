@@ -52,7 +52,10 @@ class Endpoint:
         return name in (DEBUG_TOOL, self.variant.tool) or (prefix is not None and name.startswith(prefix))
 
     def variant_of(self, tool: str) -> Variant | None:
-        return next((variant for variant in self.gallery if variant.id == tool), self.variant)
+        for variant in self.gallery:
+            if variant.id == tool:
+                return variant
+        return self.variant
 
 
 @dataclass(slots=True, eq=False)

@@ -8,6 +8,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from debug_server.addresses import ip_address, is_loopback
+from debug_server.journal.entries import header_fields
 from debug_server.journal.terminal import say
 from debug_server.settings import Settings, origin_of
 from debug_server.spec import INVALID_REQUEST
@@ -95,10 +96,8 @@ def guarded(app: ASGIApp, settings: Settings) -> ASGIApp:
 def request_headers(scope: Scope) -> dict[str, str]:
     fields = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
     if len(fields) < len(scope["headers"]):
-        # Joined as HTTP defines, so that a second Host or Origin cannot hide behind the first.
-        fields = {}
-        for name, value in ((name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]):
-            fields[name] = f"{fields[name]}, {value}" if name in fields else value
+        # Repeats are joined, so that a second Host or Origin cannot hide behind the first.
+        return header_fields(b"\n".join(map(b": ".join, scope["headers"])))
     return fields
 
 

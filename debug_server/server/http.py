@@ -67,6 +67,7 @@ class HttpTransport:
             endpoint,
             request,
             body,
+            upload.weight,
             link.connection if link else None,
             peer=scope["client"][0] if scope.get("client") else "",
             target=scope["path"] + ("?" + mask_query(query).decode("latin-1") if query else ""),

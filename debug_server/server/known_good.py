@@ -21,11 +21,12 @@ def tool_result(context: Context) -> Json:
     if not arguments["multipleBlocks"] and arguments["contentType"] != "mixed":
         kinds = kinds[:1]  # type: ignore[assignment]
     result: Json = {"content": [_block(kind, number, context) for number, kind in enumerate(kinds, 1)]}
-    large_input = {name: arguments[name] for name in _LARGE_INPUT_FACTS if name in arguments}
+    config = dict(arguments)
+    large_input = {name: config.pop(name) for name in _LARGE_INPUT_FACTS if name in config}
     if arguments["includeStructuredContent"]:
         result["structuredContent"] = {
             "marker": context.marker("structured"),
-            "config": {name: value for name, value in arguments.items() if name not in large_input},
+            "config": config,
             **large_input,
             "people": [
                 {"name": name, "city": city, "remark": remark}

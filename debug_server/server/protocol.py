@@ -14,20 +14,18 @@ from mcp.server.subscriptions import ListenHandler
 from mcp.shared.exceptions import MCPError
 from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, event_to_notification
 from mcp_types import SubscriptionsListenRequestParams
-from mcp_types.methods import validate_client_request
-from pydantic import ValidationError
 
 from debug_server.server import conformance, resources, tools, tour
 from debug_server.server.announcer import AudienceBus
-from debug_server.server.call import SERVER_INFO, Call, Handler, complaints
+from debug_server.server.call import SERVER_INFO, Call, Handler
 from debug_server.server.exchange import STAND_IN, Exchange
 from debug_server.server.rounds import InputRequired
 from debug_server.server.service import Service
+from debug_server.server.validation import is_valid_in_this_era
 from debug_server.spec import (
     APP_MIME_TYPE,
     APPS_EXTENSION,
     INTERNAL_ERROR,
-    INVALID_PARAMS,
     INVALID_REQUEST,
     MODERN_VERSION,
     Json,
@@ -120,7 +118,7 @@ async def _answer(call: Call, call_next: CallNext) -> HandlerResult:
     if sdk.method == "initialize":
         return _initialize(call, await call_next(sdk))
     handler = (_CONFORMANCE_HANDLERS if call.exchange.endpoint.is_conformance else HANDLERS).get(sdk.method)
-    if handler is None or not _is_valid_in_this_era(sdk):
+    if handler is None or not is_valid_in_this_era(call):
         return await call_next(sdk)
     if sdk.method in _NEVER_PAGED:
         tools.refuse_cursor(call)
@@ -138,17 +136,6 @@ async def _answer(call: Call, call_next: CallNext) -> HandlerResult:
             raise RpcError(INTERNAL_ERROR, str(refusal)) from None
     call.service.sent.close(sent, call.exchange.result)
     return STAND_IN
-
-
-def _is_valid_in_this_era(sdk: ServerRequestContext[Any, Any]) -> bool:
-    """False for a method of the other era; an error that names the fields for bad params."""
-    try:
-        validate_client_request(sdk.method, sdk.protocol_version, sdk.params)
-    except KeyError:
-        return False
-    except ValidationError as error:
-        raise RpcError(INVALID_PARAMS, f"Invalid params for {sdk.method}. {complaints(error)}") from None
-    return True
 
 
 def _initialize(call: Call, negotiated: HandlerResult) -> Json:

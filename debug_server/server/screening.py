@@ -24,7 +24,7 @@ def screen(exchange: Exchange, body: bytes) -> Delivery | None:
     if not headers.get("content-type", "").lower().startswith(JSON_TYPE):
         return rpc_refusal(415, INVALID_REQUEST, f"Send the header Content-Type: {JSON_TYPE}.", request_id)
     accepted = headers.get("accept", "").lower()
-    if not any(media_type in accepted for media_type in (JSON_TYPE, "*/*", "application/*")):
+    if not (JSON_TYPE in accepted or "*/*" in accepted or "application/*" in accepted):
         return rpc_refusal(406, INVALID_REQUEST, f"Send the header Accept: {JSON_TYPE}, {SSE_TYPE}.", request_id)
     if body.startswith(_BYTE_ORDER_MARKS):
         return rpc_refusal(400, PARSE_ERROR, "The body starts with a byte order mark. Send plain UTF-8.")

@@ -11,7 +11,7 @@ from debug_server.journal.entries import Body, State, Traffic
 from debug_server.journal.masking import mask_body
 from debug_server.journal.store import Journal, Listener
 from debug_server.server.announcer import Announcer
-from debug_server.server.budget import Budget, parsed_size
+from debug_server.server.budget import Budget
 from debug_server.server.exchange import NAME_LENGTH, Connection, Endpoint, Exchange, identify
 from debug_server.server.pins import Pins
 from debug_server.server.sent import SentCalls
@@ -47,6 +47,7 @@ class Service:
         endpoint: Endpoint,
         request: Incoming,
         body: bytes,
+        weight: int,
         connection: Connection | None,
         *,
         peer: str = "",
@@ -76,7 +77,7 @@ class Service:
         if entry.request.may_hold_secrets:
             entry.name = mask_body(entry.name.encode()).decode()
         self.journal.add(entry)
-        return Exchange(endpoint, request, entry, capabilities, connection, f"{peer} {client}", parsed_size(body))
+        return Exchange(endpoint, request, entry, capabilities, connection, f"{peer} {client}", weight)
 
     def end(self, exchange: Exchange, state: State) -> None:
         self._large_replies.give_back(exchange.reserved_bytes)

@@ -15,6 +15,7 @@ from mcp.shared.message import SessionMessage
 
 from debug_server.journal.entries import State
 from debug_server.names import DEFAULT_RUN
+from debug_server.server.budget import parsed_size
 from debug_server.server.exchange import Connection, Exchange
 from debug_server.server.protocol import sdk_server
 from debug_server.server.service import Service, parse_message
@@ -63,7 +64,7 @@ class Pipe:
         """Opens the line's exchange, and says whether the SDK should see it."""
         request = Incoming("POST", {}, {} if too_large else parse_message(line))
         endpoint = self._service.main_endpoint(DEFAULT_RUN)
-        exchange = self._service.begin(endpoint, request, line.rstrip(b"\r\n"), self._connection)
+        exchange = self._service.begin(endpoint, request, line.rstrip(b"\r\n"), parsed_size(line), self._connection)
         # One process has one client, whatever its requests call it.
         exchange.caller = "stdio"
         if answer := self._early_answer(exchange, too_large):
@@ -122,7 +123,7 @@ class Pipe:
         alone = exchange is None
         if exchange is None:
             endpoint = self._service.main_endpoint(DEFAULT_RUN)
-            exchange = self._service.begin(endpoint, Incoming("POST", {}, message), b"", self._connection)
+            exchange = self._service.begin(endpoint, Incoming("POST", {}, message), b"", 0, self._connection)
         _emit(exchange, line + b"\n")
         if alone:
             self._service.end(exchange, "done")

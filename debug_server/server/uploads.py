@@ -22,6 +22,8 @@ class Upload:
     is_whole: bool = False
     # Why the rest was not read. If the body is not whole and this is None, the caller has left.
     refusal: Delivery | None = None
+    # About what it takes in memory once parsed, and how much of that counts against the budget.
+    weight: int = 0
     held_bytes: int = 0
 
 
@@ -34,13 +36,13 @@ class Uploads:
         # The parser has made sure of digits, but lets any number of zeros lead.
         if int(headers.get("content-length", "").lstrip("0") or 0) > self._limits.request_bytes:
             return Upload(refusal=self._too_large())
-        upload, chunks, size, weight = Upload(), [], 0, 0
+        upload, chunks, size = Upload(), [], 0
         message = await receive()
         while message["type"] == "http.request":
             chunks.append(message.get("body", b""))
             size += len(chunks[-1])
-            weight += parsed_size(chunks[-1])
-            upload.refusal = self._too_large() if size > self._limits.request_bytes else self._hold(upload, weight)
+            upload.weight += parsed_size(chunks[-1])
+            upload.refusal = self._too_large() if size > self._limits.request_bytes else self._hold(upload)
             upload.is_whole = not message.get("more_body")
             if upload.refusal or upload.is_whole:
                 break
@@ -55,10 +57,10 @@ class Uploads:
     def release(self, upload: Upload) -> None:
         self._budget.give_back(upload.held_bytes)
 
-    def _hold(self, upload: Upload, weight: int) -> Delivery | None:
-        if weight > _SMALL_BYTES:
+    def _hold(self, upload: Upload) -> Delivery | None:
+        if upload.weight > _SMALL_BYTES:
             # Any one body may have the whole budget.
-            weight = min(weight, self._limits.large_request_bytes)
+            weight = min(upload.weight, self._limits.large_request_bytes)
             if not self._budget.take(weight - upload.held_bytes):
                 return rpc_refusal(503, INTERNAL_ERROR, self._budget.refusal)
             upload.held_bytes = weight

@@ -37,7 +37,7 @@ class Wire:
         if self._exchange.caller_left:
             return
         if message["type"] == "http.response.start":
-            if any(name == b"content-length" for name, _ in message["headers"]):
+            if b"content-length" in dict(message["headers"]):
                 # The length changes when the result is spliced in.
                 self._held_head = message
             else:

@@ -21,15 +21,13 @@ class Incoming:
     # The JSON-RPC message; empty if the body is anything but a JSON object.
     message: Json
     query: str = ""
+    method: str = field(init=False)
+    params: Json = field(init=False)
 
-    @property
-    def method(self) -> str:
+    def __post_init__(self) -> None:
         method = self.message.get("method")
-        return method if isinstance(method, str) else ""
-
-    @property
-    def params(self) -> Json:
-        return member(self.message, "params")
+        self.method = method if isinstance(method, str) else ""
+        self.params = member(self.message, "params")
 
     @property
     def is_notification(self) -> bool:
@@ -52,7 +50,7 @@ class Reply:
         return {"jsonrpc": "2.0", "id": id_json(self.id), "result": orjson.Fragment(self.result)}
 
 
-@dataclass
+@dataclass(slots=True)
 class Context:
     request: Incoming
     era: Era
