@@ -18,6 +18,7 @@ VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 CLIENT_INFO_KEY = "io.modelcontextprotocol/clientInfo"
 CLIENT_CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 SERVER_INFO_KEY = "io.modelcontextprotocol/serverInfo"
+LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel"
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -42,6 +43,11 @@ def core_clause(page: str, version: str = MODERN_VERSION) -> str:
 def apps_clause(anchor: str, version: str = "2026-01-26") -> str:
     """The link to a section of the MCP Apps spec; `version` may be `draft`."""
     return f"https://github.com/modelcontextprotocol/ext-apps/blob/main/specification/{version}/apps.mdx#{anchor}"
+
+
+def apps_type_clause(name: str) -> str:
+    """The link to one of the MCP Apps types, for a rule that the spec's prose leaves out."""
+    return f"https://github.com/modelcontextprotocol/ext-apps/blob/main/src/spec.types.ts#:~:text=interface%20{name}"
 
 
 def claude_domain(connector_url: str) -> str:

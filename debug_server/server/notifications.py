@@ -6,7 +6,7 @@ from mcp.shared.subscriptions import PromptsListChanged, ResourcesListChanged, S
 from mcp_types import Notification as SdkNotification
 
 from debug_server.server.call import SERVER_INFO, Call
-from debug_server.spec import Json
+from debug_server.spec import LOG_LEVEL_KEY, Json
 from debug_server.variants.context import member
 from debug_server.variants.steps import (
     LOG_LEVELS,
@@ -20,7 +20,6 @@ from debug_server.variants.steps import (
 
 NO_STREAM = "the reply is one JSON body, since the Accept header lacks text/event-stream"
 
-_LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel"
 _EVENTS: dict[type, ServerEvent] = {
     AnnounceTools: ToolsListChanged(),
     AnnounceResources: ResourcesListChanged(),
@@ -54,7 +53,7 @@ async def _log(step: Log, call: Call) -> str | None:
     if not step.ignores_level:
         least = _least_log_level(call)
         if least is None:
-            return f'the request has no _meta["{_LOG_LEVEL_KEY}"]'
+            return f'the request has no _meta["{LOG_LEVEL_KEY}"]'
         if LOG_LEVELS.index(step.level) < LOG_LEVELS.index(least):
             return f"the client set the level {least}"
     return await _send(
@@ -64,7 +63,7 @@ async def _log(step: Log, call: Call) -> str | None:
 
 def _least_log_level(call: Call) -> str | None:
     if call.is_modern:
-        return member(call.params, "_meta").get(_LOG_LEVEL_KEY)
+        return member(call.params, "_meta").get(LOG_LEVEL_KEY)
     # Until a legacy client sets a level, the choice is the server's.
     connection = call.exchange.connection
     return (connection and connection.log_level) or LOG_LEVELS[0]
