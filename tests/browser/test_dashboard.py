@@ -89,6 +89,20 @@ def test_a_stage_that_was_not_seen_does_not_read_as_reached(page, run):
     expect(page.locator("#journeys")).not_to_contain_text("intact")
 
 
+def test_a_missing_stage_is_not_laid_on_the_host_alone_under_a_variant(page, run):
+    Client(f"{run}/variant/view-no-link/mcp", "modern").call()
+    open_dashboard(page, run, "tab=calls")
+    expect(page.locator("#journeys article")).to_contain_text("The variant may be the cause")
+
+
+def test_a_tab_chosen_while_the_server_is_down_does_not_show_the_last_one(page, run):
+    open_dashboard(page, run, "")
+    page.route("**/api/**", lambda route: route.abort())
+    page.get_by_role("link", name="Verdicts").click()
+    expect(page.locator("#problem")).to_contain_text("does not answer")
+    expect(page.locator("#catalogue")).to_be_hidden(timeout=5000)
+
+
 def test_traffic_is_live_and_filtered(page, run):
     open_dashboard(page, run, "tab=traffic")
     client, rows = Client(f"{run}/mcp"), page.locator("#entries a")

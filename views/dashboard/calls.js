@@ -69,7 +69,7 @@ function card(journey) {
       { class: "stages" },
       Object.keys(journey.stages).map((stage) => step(stage, journey.evidence[stage])),
     ),
-    hint && element("p", { class: "muted" }, hint),
+    hint && element("p", { class: "muted" }, hint, journey.variant && " The variant may be the cause, too."),
     comparison(journey),
   );
 }

@@ -72,7 +72,10 @@ function showProblem(error) {
   byId("problem").hidden = isLocked;
   byId(isLocked ? "unlock-reason" : "problem").textContent = error instanceof Error ? error.message : String(error);
   setStatus(isLocked ? "locked" : "not live", isLocked ? "warn" : "bad");
-  if (!isLocked) return;
+  if (!isLocked) {
+    if (byId(place().tab).hidden) showSection([element("p", { class: "muted" }, "This tab has nothing to show yet.")]);
+    return;
+  }
   setOptions(runSelect, [[place().run]]);
   byId("pins").replaceChildren();
   const words = "Traffic, calls and verdicts show once the token is given. The catalogue needs none.";
