@@ -80,7 +80,7 @@ async def mount_view(
 ) -> Mount:
     """Mounts `uri` with no tool call, or else makes `call` (a tool and its arguments) and mounts that tool's view.
 
-    Given a `result`, the call gets that and never reaches the server.
+    No tool call reaches the server: `call` gets `result`, and any other gets an error.
     The view has `seconds` to settle. Looking at it afterwards takes a few more, whatever it does.
     """
     query = {"view": uri} if call is None else {"tool": call[0], "arguments": json.dumps(call[1]), "call": "1"}
@@ -133,14 +133,12 @@ async def _watched_page(
         if message.get("method") != "tools/call":
             return await route.continue_()
         call = {key: message["params"].get(key) for key in ("name", "arguments")}
-        # The host's own call comes first, and a retry of it has the same arguments.
+        # The host's own call comes first. A view that repeats it gets the same result.
         if not asked_for and call["name"] == allowed_tool:
             asked_for.append(call)
         if call in asked_for and result is not None:
             replayed = {"resultType": "complete", **result}
             return await route.fulfill(json={"jsonrpc": "2.0", "id": message["id"], "result": replayed})
-        if call in asked_for:
-            return await route.continue_()
         _note(mount.withheld_calls, call["name"])
         error = {"code": INVALID_REQUEST, "message": "debug-server check calls no tool unless it is asked to"}
         return await route.fulfill(json={"jsonrpc": "2.0", "id": message["id"], "error": error})
@@ -250,6 +248,7 @@ async def _reads_openai(page: "Page", url: str, seconds: float) -> bool:
     async with _at_most(seconds):
         await page.goto(url, wait_until="commit", timeout=0)
         await page.wait_for_selector("html[data-handshake=loaded], html[data-settled=true]", state="attached")
-        await page.wait_for_function("window.openaiRead", timeout=_PROBE_SECONDS * 1000)
+        # A bare expression would be polled by eval, which the page's CSP forbids.
+        await page.wait_for_function("() => window.openaiRead", timeout=_PROBE_SECONDS * 1000)
         return True
     return False

@@ -19,7 +19,7 @@ def open_host(page, server, name="127.0.0.1", **query):
 def test_one_link_renders_the_reference_view(page, server, era, name):
     host = open_host(page, server, name, era=era, arguments=json.dumps({"contentType": "mixed"}))
     host.expect(era=era, call="result", view="ready", delivered="result", error="")
-    page.wait_for_function("document.querySelector('#result img').naturalWidth > 0")
+    page.wait_for_function("() => document.querySelector('#result img').naturalWidth > 0")
     assert host.view.evaluate("origin") != page.evaluate("origin")
     page.set_viewport_size({"width": 320, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 320

@@ -43,13 +43,16 @@ def test_a_view_is_observed_and_touches_nothing(target):
     assert seen.screenshot.startswith(b"\x89PNG")
 
 
-def test_only_the_call_that_was_asked_for_is_made(target):
-    seen = mount(target, HANDSHAKE + "ask('tools/call', {name: 'show', arguments: {a: 2}})", call=("show", {"a": 1}))
-    assert [request.params["arguments"] for request in target.seen("tools/call")] == [{"a": 1}]
-    assert seen.withheld_calls == ["show"]
+def test_the_call_gets_its_recorded_result_and_no_call_reaches_the_server(target):
+    script = f"""{HANDSHAKE}
+      ask("tools/call", {{name: "show", arguments: {{a: 2}}}});
+      addEventListener("message", ({{data}}) => document.body.append(JSON.stringify(data)));"""
+    seen = mount(target, script, call=("show", {"a": 1}), result={"content": [{"type": "text", "text": "recorded"}]})
+    assert "recorded" in seen.text
+    assert (seen.withheld_calls, target.seen("tools/call")) == (["show"], [])
 
 
-@pytest.mark.parametrize(("script", "waits"), [("if (window.openai) document.title = 'up'", True), ("", False)])
+@pytest.mark.parametrize(("script", "waits"), [("setTimeout(() => window.openai, 700)", True), ("", False)])
 def test_a_view_with_no_handshake_may_be_waiting_for_openai(target, script, waits):
     seen = mount(target, script)
     assert (seen.handshake, seen.waits_for_openai) == ("loaded", waits)
