@@ -31,7 +31,7 @@ class HttpRelay(HttpTransport):
             started = True
             await self._pass_on(response, reply)
         if not started:
-            await reply.plain(502, f"No reply from {self._target.label}: {self._target.redact(exchange.detail)}")
+            await reply.refuse(502, f"No reply from {self._target.label}: {self._target.redact(exchange.detail)}")
 
     async def _pass_on(self, response: httpx2.Response, reply: Reply) -> None:
         secrets = _credentials_only(self._target) if response.is_success else self._target

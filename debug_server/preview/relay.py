@@ -26,9 +26,10 @@ class Reply:
     async def end(self) -> None:
         await self.send({"type": "http.response.body"})
 
-    async def plain(self, status: int, text: str = "") -> None:
-        await self.start(status, {"content-type": "text/plain; charset=utf-8"})
-        await self.write(text.encode(errors="replace"))
+    async def refuse(self, status: int, reason: str) -> None:
+        """Marked as the relay's own words, so that the page does not put them down to the server."""
+        await self.start(status, {"content-type": "text/plain; charset=utf-8", "debug-server-relay": "refusal"})
+        await self.write(reason.encode(errors="replace"))
         await self.end()
 
 

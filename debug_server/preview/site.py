@@ -86,11 +86,11 @@ class _App:
         if scope["path"] == "/host":
             await host_page(request, self._site.sandbox_port, self._target.label)(scope, receive, send)
         elif not secrets.compare_digest(scope["path"].encode(), self._site.endpoint.encode()):
-            await Reply(send).plain(404, "Open the whole link that `debug-server preview` printed.")
+            await Reply(send).refuse(404, "Open the whole link that `debug-server preview` printed.")
         elif not _is_from_host_page(request):
-            await Reply(send).plain(403, "Only the preview's own page may use the relay.")
+            await Reply(send).refuse(403, "Only the preview's own page may use the relay.")
         elif request.method not in ("GET", "POST", "DELETE"):
-            await Reply(send).plain(405)
+            await Reply(send).refuse(405, "The relay takes only GET, POST and DELETE.")
         else:
             await self._forward(request, Reply(send))
 
@@ -100,7 +100,7 @@ class _App:
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > self._target.max_bytes:
-                    return await reply.plain(413, f"The relay's limit is {self._target.max_bytes >> 20} MiB.")
+                    return await reply.refuse(413, f"The relay's limit is {self._target.max_bytes >> 20} MiB.")
         except ClientDisconnect:
             return None
         async with asyncio.TaskGroup() as tasks:

@@ -12,7 +12,7 @@ from debug_server.client.http import SSE_TYPE
 from debug_server.client.stdio import StdioTransport
 from debug_server.client.target import Target
 from debug_server.preview.relay import Reply
-from debug_server.spec import INTERNAL_ERROR, Json
+from debug_server.spec import Json
 
 _OPENING_METHODS = ("server/discover", "initialize")
 _SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
@@ -24,7 +24,7 @@ class _Stream:
     """One of the page's open requests; the legacy GET stream has an empty one."""
 
     request: Json
-    # None ends the stream.
+    # None means that the process has ended.
     messages: asyncio.Queue[Json | None] = field(default_factory=asyncio.Queue)
 
     @property
@@ -44,16 +44,17 @@ class StdioRelay:
         except ValueError:
             message = None
         if method == "DELETE" or not isinstance(message, dict):
-            return await reply.plain(405 if method == "DELETE" else 400)
+            return await reply.refuse(400, "A server on stdio takes only JSON-RPC messages, and has no session to end.")
         child = await self._running_child(is_opening=message.get("method") in _OPENING_METHODS)
         if child.failure:
-            return await reply.plain(502, child.failure)
+            return await reply.refuse(502, child.failure)
         if method == "GET" or ("id" in message and "method" in message):
             return await child.stream(message, reply)
         # The page also closes a request that it cancels, and that tells the child, under the id that it knows.
         if message.get("method") != "notifications/cancelled":
             child.tell(message)
-        return await reply.plain(202)
+        await reply.start(202, {})
+        return await reply.end()
 
     async def close(self) -> None:
         async with self._starting:
@@ -100,13 +101,23 @@ class _Child(StdioTransport):
         try:
             if request:
                 self._write(_renumbered(request, own_id))
-            await reply.start(200, {"content-type": SSE_TYPE})
-            while (message := await stream.messages.get()) is not None:
-                await reply.write(f"data: {json.dumps(message)}\n\n".encode())
-            await reply.end()
+            await self._play(stream, reply)
         finally:
             if self._streams.pop(own_id, None) and request and request["method"] not in _OPENING_METHODS:
                 self._write({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": own_id}})
+
+    async def _play(self, stream: _Stream, reply: Reply) -> None:
+        """The status waits for the first message, so that an end before it can be given with its reason."""
+        message = await stream.messages.get()
+        if message is None:
+            return await reply.refuse(502, self.failure)
+        await reply.start(200, {"content-type": SSE_TYPE})
+        while message is not None:
+            await reply.write(f"data: {json.dumps(message)}\n\n".encode())
+            if "method" not in message:
+                return await reply.end()
+            message = await stream.messages.get()
+        return None
 
     def _receive(self, line: bytes) -> None:
         try:
@@ -114,19 +125,18 @@ class _Child(StdioTransport):
         except ValueError:
             message = None
         if not isinstance(message, dict):
-            if line.strip():
-                self._say(f"ignored on stdout, which is only for JSON-RPC: {line.decode(errors='replace').strip()}")
+            self._ignore(line, "which is only for JSON-RPC")
         elif "method" in message:
             self._pass_on(message)
-        elif response_id(message) in self._streams:
+        elif stream := self._streams.pop(response_id(message), None):
             self.has_served |= "result" in message
-            self._finish(message["id"], message)
+            stream.messages.put_nowait({**message, "id": stream.request.get("id")})
+        else:
+            self._ignore(line, "since it answers no open request")
 
-    def _finish(self, own_id: Any, response: Json) -> None:
-        stream = self._streams.pop(own_id)
-        if stream.request:
-            stream.messages.put_nowait({**response, "id": stream.request["id"]})
-        stream.messages.put_nowait(None)
+    def _ignore(self, line: bytes, reason: str) -> None:
+        if text := line.decode(errors="replace").strip():
+            self._say(f"ignored on stdout, {reason}: {text}")
 
     def _pass_on(self, message: Json) -> None:
         """Stdio does not say which request a log or a question belongs to, so it goes to the latest."""
@@ -154,8 +164,8 @@ class _Child(StdioTransport):
 
     def _end(self, failure: Failure, detail: str) -> None:
         super()._end(failure, detail)
-        for own_id in list(self._streams):
-            self._finish(own_id, {"jsonrpc": "2.0", "error": {"code": INTERNAL_ERROR, "message": self.failure}})
+        while self._streams:
+            self._streams.popitem()[1].messages.put_nowait(None)
 
     def _receive_stderr(self, chunk: bytes) -> None:
         super()._receive_stderr(chunk)

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 
 from debug_server.spec import APP_MIME_TYPE, APPS_EXTENSION, CLIENT_CAPABILITIES_KEY, MODERN_VERSION, VERSION_KEY
 from tests.preview.scripted import RESULT, event, tool
@@ -187,15 +188,62 @@ def test_endless_input_required_ends(host, scripted):
 def test_legacy_server_requests_are_answered_as_advertised(host, scripted):
     def ask(request):
         request.stream(event(id="p", method="ping") + event(id="s", method="sampling/createMessage"))
-        request.write(event(id="e", **ELICITATION))
-        scripted.wait_for("reply", 3)
+        request.write(event(id="e", **ELICITATION) + event(id="u", method="elicitation/create", params={"mode": "url"}))
+        scripted.wait_for("reply", 4)
         request.write(event(id=request.id, result=RESULT))
 
     scripted.scripts["tools/call"] = ask
     host.call(era="legacy", unattended="1").expect(call="result")
     replies = {request.id: request.message for request in scripted.seen("reply")}
     assert (replies["p"]["result"], replies["e"]["result"]) == ({}, {"action": "decline"})
-    assert replies["s"]["error"]["code"] == -32601
+    assert (replies["s"]["error"]["code"], replies["u"]["error"]["code"]) == (-32601, -32602)
+
+
+def test_a_question_names_its_server_and_goes_unanswered_when_it_is_withdrawn(host, scripted):
+    scripted.scripts["initialize"]["serverInfo"] = {"name": "asker", "version": "1"}
+    scripted.scripts["tools/call"] = lambda request: request.stream(event(id="e", **ELICITATION)) or request.hold()
+    host.call(era="legacy").shows("question", "asker")
+    host.shows("question", "required")
+    [call] = scripted.seen("tools/call")
+    call.write(event(method="notifications/cancelled", params={"requestId": "e"}))
+    host.expect(questions="0", call="running")
+    call.write(event(id="p", method="ping"))
+    assert scripted.wait_for("reply").id == "p"
+    expect(host.page.locator("#log [data-from=host][data-label=reply]")).to_have_count(1)
+
+
+def test_a_legacy_error_with_the_code_of_a_header_mismatch_is_not_retried(host, scripted):
+    scripted.scripts["tools/call"] = lambda request: request.reply(error={"code": -32020, "message": "mine"})
+    host.call(era="legacy").expect(call="failed")
+    assert len(scripted.seen("tools/call")) == 1
+
+
+@pytest.mark.parametrize("status", [404, 502])
+def test_a_lost_session_or_an_outage_is_not_called_a_missing_405(host, scripted, status):
+    scripted.scripts["GET"] = lambda request: request.raw("", status)
+    host.call(era="legacy").shows("log", f"GET with HTTP {status}")
+    assert host.state["notices"] == []
+
+
+def test_kept_pages_are_dropped_when_their_cursor_has_expired(host, scripted):
+    def list_tools(request):
+        current = str(len(scripted.seen("tools/call")))
+        if "cursor" not in request.params:
+            return {"tools": [], "nextCursor": current, "ttlMs": 600_000}
+        if request.params["cursor"] == current:
+            return {"tools": scripted.tools}
+        return request.reply(error={"code": -32602, "message": "no such cursor"})
+
+    scripted.scripts["tools/list"] = list_tools
+    host.call().expect(call="result").click("call")
+    host.expect(calls="2", call="result")
+
+
+def test_a_subscription_that_is_only_partly_granted_is_noticed(host, scripted):
+    scripted.capabilities["tools"] = {"listChanged": True}
+    granted = event(method="notifications/subscriptions/acknowledged", params={"notifications": {}})
+    scripted.scripts["subscriptions/listen"] = lambda request: request.stream(granted) or request.hold()
+    host.open().shows("notices", "toolsListChanged")
 
 
 def test_each_broken_reply_is_named_and_the_next_call_works(host, scripted):

@@ -133,6 +133,21 @@ def test_size_and_display_modes_follow_what_the_view_declared(host):
     assert host.received()[-1]["params"]["displayMode"] == "inline"
 
 
+def test_a_view_that_declares_only_fullscreen_is_offered_it(host):
+    host.call("show").shake_hands(availableDisplayModes=["fullscreen"])
+    expect(host.page.get_by_test_id("mode-fullscreen")).to_be_visible()
+
+
+def test_requests_that_share_an_id_all_end_with_their_view(host):
+    host.call("show").shake_hands()
+    host.view.evaluate("""() => {
+      waiting.set("same", () => {});
+      for (const _ of [1, 2]) post({id: "same", method: "ui/open-link", params: {url: "https://a.test/"}});
+    }""")
+    host.expect(questions="2").click("teardown")
+    host.expect(view="closed", questions="0")
+
+
 def test_messages_add_up_and_model_context_is_replaced(host):
     host.call("show").shake_hands()
     for text in ("<i>one</i>", "two"):

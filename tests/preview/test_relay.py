@@ -111,6 +111,13 @@ def test_a_child_that_dies_is_reported_and_each_connection_gets_a_new_one():
         first, second = (last_event(post(site, "initialize"))["result"]["pid"] for _ in range(2))
         assert first != second
         assert not psutil.pid_exists(first)
-        assert "out of luck" in last_event(post(site, "die"))["error"]["message"].rpartition("exited with 1")[2]
+        assert "out of luck" in post(site, "die").text.rpartition("exited with 1")[2]
         assert post(site, "ping").status_code == 502
         assert "result" in last_event(post(site, "initialize"))
+
+
+def test_a_reply_to_no_open_request_is_named_in_the_terminal():
+    said = []
+    with previewing([sys.executable, "-c", 'input(); print(\'{"id": "1", "result": {}}\')'], say=said.append) as site:
+        assert post(site, "ping").status_code == 502
+    assert any("answers no open request" in line and '"id": "1"' in line for line in said)

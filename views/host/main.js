@@ -31,6 +31,7 @@ async function connect() {
     await server.client.connect(fields.era.value);
     if (!document.hidden) server.startListening();
     await server.loadTools();
+    if (!fields.tool.options.length) explainNoTools(server.client);
     keepNotices();
     describe(server.client);
     return opened;
@@ -52,10 +53,15 @@ async function disconnect() {
 }
 
 /** @param {Client} client */
-function describe({ serverInfo, transport, era }) {
-  const name = [serverInfo.name, serverInfo.version].filter((part) => typeof part === "string").join(" ");
-  byId("server").textContent = `${name.slice(0, 100) || "A server with no name"} · ${era}, ${transport.version}`;
+function describe({ serverName, transport, era }) {
+  byId("server").textContent = `${serverName} · ${era}, ${transport.version}`;
   setStatus({ era });
+}
+
+/** @param {Client} client */
+function explainNoTools({ capabilities }) {
+  if (capabilities.tools) warn("The server lists no tool that a model may call.", "The Model panel names hidden ones.");
+  else warn("The server does not declare the tools capability.", "A host does not ask it for tools.");
 }
 
 /** Connects, and does what the page's address asks for. */

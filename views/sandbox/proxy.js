@@ -38,11 +38,9 @@ function load({ html }) {
 function watchForTrouble(inner) {
   /** @param {ErrorEvent} event */
   const onError = ({ message, target }) => {
-    const { localName, src, href } = /** @type {any} */ (target);
+    const node = /** @type {Element} */ (target);
     if (message) tellHost("script-error", { message });
-    else if (localName === "script" || localName === "link") {
-      tellHost("script-error", { message: `Could not load the ${localName} ${src ?? href}` });
-    }
+    else if (node.localName === "script" || node.localName === "link") tellHost("script-error", loadFailure(node));
   };
   inner.addEventListener("error", onError, { capture: true });
   inner.addEventListener("unhandledrejection", ({ reason }) =>
@@ -51,6 +49,14 @@ function watchForTrouble(inner) {
   inner.addEventListener("securitypolicyviolation", ({ effectiveDirective, blockedURI }) =>
     tellHost("csp-violation", { directive: effectiveDirective, blocked: blockedURI }),
   );
+}
+
+/** @param {Element} node */
+function loadFailure(node) {
+  const address = node.getAttribute("src") ?? node.getAttribute("href");
+  if (address === null) return { message: "Could not load a module that an inline script imports" };
+  const isRelative = URL.canParse(address, node.baseURI) && new URL(address, node.baseURI).origin === location.origin;
+  return { message: `Could not load the ${node.localName} ${address}`, isRelative };
 }
 
 /** @param {any} message */
@@ -67,6 +73,10 @@ function fromView(message) {
 window.addEventListener("message", ({ source, origin, data }) => {
   if (source === parent && origin === hostOrigin) fromHost(data);
   else if (view && source === view) fromView(data);
+});
+// Where the view's frame may go is for this document's policy to say, so that violation is reported here.
+window.addEventListener("securitypolicyviolation", ({ effectiveDirective, blockedURI }) => {
+  if (effectiveDirective === "frame-src") tellHost("navigation", { blocked: blockedURI });
 });
 tellHost("policy", policy);
 tellHost("proxy-ready", {});

@@ -35,6 +35,8 @@ export class Client {
   #lastId = 0;
   /** @type {Promise<void> | undefined} */
   #renewal;
+  /** @type {Map<unknown, AbortController>} the requests of a legacy server that await an answer */
+  #answering = new Map();
 
   /**
    * @param {string} endpoint
@@ -43,6 +45,11 @@ export class Client {
   constructor(endpoint, seconds) {
     this.transport = new Transport(endpoint);
     this.seconds = seconds;
+  }
+
+  get serverName() {
+    const parts = [this.serverInfo.name, this.serverInfo.version].filter((part) => typeof part === "string");
+    return parts.join(" ").slice(0, 100) || "A server with no name";
   }
 
   /** @param {string} firstEra */
@@ -69,7 +76,7 @@ export class Client {
     for (let round = 0; round <= LIMITS.inputRounds; round++) {
       const result = await this.#inLiveSession(() => this.exchange(method, { ...params, ...input }, options));
       if (this.era === "legacy" || isComplete(result)) return { result, cacheable: round === 0 };
-      if (round < LIMITS.inputRounds) input = await gatherInput(result, signal);
+      if (round < LIMITS.inputRounds) input = await gatherInput(result, this.serverName, signal);
     }
     throw new Problem(
       `The server still asked for input after ${LIMITS.inputRounds} retries of ${method}.`,
@@ -134,6 +141,7 @@ export class Client {
    * @param {AbortSignal} signal
    */
   async receive(message, signal) {
+    if (message.method === "notifications/cancelled") return this.#answering.get(message.params?.requestId)?.abort();
     if (message.id === undefined) return this.onNotification(message);
     if (this.era === "modern") {
       return warn(
@@ -141,14 +149,17 @@ export class Client {
         "A modern host sends no JSON-RPC replies, so it ignores the request. Servers ask by input_required.",
       );
     }
+    const withdrawn = new AbortController();
+    this.#answering.set(message.id, withdrawn);
     let reply;
     try {
-      reply = { result: await answerServer(message, signal) };
+      reply = { result: await answerServer(message, this.serverName, AbortSignal.any([signal, withdrawn.signal])) };
     } catch (thrown) {
       warn(asProblem(thrown).message, asProblem(thrown).advice);
       reply = { error: asRpcError(thrown) };
     }
-    await this.#send({ jsonrpc: "2.0", id: message.id, ...reply });
+    this.#answering.delete(message.id);
+    if (!withdrawn.signal.aborted) await this.#send({ jsonrpc: "2.0", id: message.id, ...reply });
   }
 
   /** @param {Json} message */

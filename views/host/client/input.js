@@ -11,34 +11,37 @@ import { quote } from "../values.js";
 /**
  * Answers what a server asks for, as a request of its own (legacy) or inside `input_required` (modern).
  * @param {Json} request
+ * @param {string} asker the server's name
  * @param {AbortSignal} signal
  * @returns {Promise<Json>}
  */
-export async function answerServer(request, signal) {
+export async function answerServer(request, asker, signal) {
   if (request?.method === "ping") return {};
-  if (request?.method === "elicitation/create" && (request.params?.mode ?? "form") === "form") {
-    return elicit(request.params ?? {}, signal);
-  }
+  const isElicitation = request?.method === "elicitation/create";
+  const mode = request?.params?.mode ?? "form";
+  if (isElicitation && mode === "form") return elicit(request.params ?? {}, asker, signal);
+  const wanted = isElicitation ? `elicitation in the mode ${quote(mode)}` : quote(request?.method);
   throw new Refusal(
-    METHOD_NOT_FOUND,
-    `The server asked for ${quote(request?.method)}, but this host advertises only form elicitation.`,
+    isElicitation ? INVALID_PARAMS : METHOD_NOT_FOUND,
+    `The server asked for ${wanted}, but this host advertises only form elicitation.`,
     "A server must not ask for what the client did not advertise. A host declines at once.",
   );
 }
 
 /**
  * @param {Json} params
+ * @param {string} asker
  * @param {AbortSignal} signal
  */
-async function elicit({ message, requestedSchema }, signal) {
+async function elicit({ message, requestedSchema }, asker, signal) {
   requireFlatForm(requestedSchema);
   /** @param {string} text */
   const check = (text) => {
     const fault = schemaFault(requestedSchema, parseArguments(text));
     if (fault) throw new Problem(`The answer does not fit the server's form: ${fault}.`);
   };
-  const input = { text: JSON.stringify(argumentTemplate(requestedSchema), null, 2), check };
-  const answer = await ask({ title: "The server asks", detail: String(message), accept: "Send", input }, signal);
+  const input = { text: JSON.stringify(argumentTemplate(requestedSchema), null, 2), schema: requestedSchema, check };
+  const answer = await ask({ title: `${asker} asks`, detail: String(message), accept: "Send", input }, signal);
   return answer.action === "accept" ? { action: "accept", content: parseArguments(answer.text) } : answer;
 }
 
@@ -56,9 +59,10 @@ function requireFlatForm(schema) {
 /**
  * What to add to a request's params in order to retry it after `input_required`.
  * @param {Json} result
+ * @param {string} asker
  * @param {AbortSignal} signal
  */
-export async function gatherInput({ inputRequests, requestState }, signal) {
+export async function gatherInput({ inputRequests, requestState }, asker, signal) {
   if (!isObject(inputRequests) && typeof requestState !== "string") {
     throw new Problem(
       "The input_required result has neither inputRequests nor requestState.",
@@ -67,7 +71,7 @@ export async function gatherInput({ inputRequests, requestState }, signal) {
   }
   const responses = [];
   for (const [key, request] of Object.entries(inputRequests ?? {})) {
-    responses.push([key, await answerServer(request, signal)]);
+    responses.push([key, await answerServer(request, asker, signal)]);
   }
-  return { inputResponses: inputRequests && Object.fromEntries(responses), requestState };
+  return { inputResponses: inputRequests ? Object.fromEntries(responses) : undefined, requestState };
 }

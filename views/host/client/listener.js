@@ -1,10 +1,11 @@
 import { pause } from "../../common/pause.js";
 import { logNote } from "../page/log.js";
 import { warn } from "../page/notices.js";
-import { asProblem, RemoteError } from "../problem.js";
+import { asProblem, Problem, RemoteError } from "../problem.js";
 import { EventParser } from "./sse.js";
 import { isEventStream, readEvents } from "./transport.js";
 
+/** @import { Json } from "../values.js" */
 /** @import { Client } from "./client.js" */
 
 const SHORT_LIVED_TRIES = 4;
@@ -35,6 +36,25 @@ export async function listen(client, signal, onGap) {
     if (signal.aborted) return;
     onGap();
   }
+  logNote(`The stream of list changes did not last in ${SHORT_LIVED_TRIES} tries. The host goes on without it.`);
+}
+
+/** @param {Client} client */
+function wantedChanges({ capabilities: { tools, resources } }) {
+  return {
+    ...(tools?.listChanged && { toolsListChanged: true }),
+    ...(resources?.listChanged && { resourcesListChanged: true }),
+  };
+}
+
+/**
+ * @param {Client} client
+ * @param {Json} params
+ */
+export function reviewAcknowledgement(client, { notifications: granted }) {
+  for (const name of Object.keys(wantedChanges(client)).filter((each) => !granted?.[each])) {
+    warn(`The server declares listChanged, but did not grant ${name}.`, "A host then relies on ttlMs alone.");
+  }
 }
 
 /**
@@ -42,11 +62,7 @@ export async function listen(client, signal, onGap) {
  * @param {AbortSignal} signal
  */
 async function subscribe(client, signal) {
-  const { tools, resources } = client.capabilities;
-  const notifications = {
-    ...(tools?.listChanged && { toolsListChanged: true }),
-    ...(resources?.listChanged && { resourcesListChanged: true }),
-  };
+  const notifications = wantedChanges(client);
   if (!Object.keys(notifications).length) return false;
   await client.exchange("subscriptions/listen", { notifications }, { signal, seconds: Number.POSITIVE_INFINITY });
   return true;
@@ -61,11 +77,17 @@ async function readGetStream(client, parser, signal) {
   const response = await client.transport.openStream(parser, signal);
   if (!isEventStream(response)) {
     response.body?.cancel();
-    if (response.status === 405) return false;
-    warn(
-      `The server answered GET with HTTP ${response.status} and no event stream; without one it must answer 405.`,
-      "The GET stream is optional, so a host carries on without it.",
-    );
+    const answer = `The server answered GET with HTTP ${response.status}`;
+    if (response.status >= 500) throw new Problem(`${answer}.`);
+    if (response.status === 404 && client.transport.sessionId) {
+      // Some servers say this of every GET, so a new session is left to the next request that meets a 404.
+      logNote(`${answer}: the session has ended, or it has no such stream and should answer 405.`);
+    } else if (response.status !== 405) {
+      warn(
+        `${answer} and no event stream; without one it must answer 405.`,
+        "The GET stream is optional, so a host carries on without it.",
+      );
+    }
     return false;
   }
   for await (const message of readEvents(response, parser, "GET")) {

@@ -4,7 +4,7 @@ import { warn } from "../page/notices.js";
 import { asProblem, Cancelled, RemoteError } from "../problem.js";
 import { checkToolResult } from "../results.js";
 import { parameterHeaders } from "./headers.js";
-import { listen } from "./listener.js";
+import { listen, reviewAcknowledgement } from "./listener.js";
 import { allPages, usableTools } from "./listing.js";
 
 /** @import { Json } from "../values.js" */
@@ -35,6 +35,7 @@ export class Server {
       if (method === "notifications/progress") {
         warn("The server sent progress whose token names no request on its stream.", "A host ignores it.");
       }
+      if (method === "notifications/subscriptions/acknowledged") reviewAcknowledgement(client, params);
       if (method === "notifications/tools/list_changed") this.#toolsChanged();
       if (method === "notifications/resources/list_changed") this.#resourcesChanged();
     };
@@ -102,7 +103,9 @@ export class Server {
     try {
       return await attempt(tool);
     } catch (thrown) {
-      if (!(thrown instanceof RemoteError && thrown.error.code === HEADER_MISMATCH)) throw thrown;
+      // In the legacy era that code is the server's own, and the tool may have run.
+      const isMismatch = thrown instanceof RemoteError && thrown.error.code === HEADER_MISMATCH;
+      if (!isMismatch || this.client.era === "legacy") throw thrown;
       this.#forget("tools/");
       await this.loadTools(options.signal);
       return attempt(this.tools.get(tool.name) ?? tool);
@@ -113,8 +116,17 @@ export class Server {
    * @param {"tools" | "resources"} field
    * @param {AbortSignal} [signal]
    */
-  #list(field, signal) {
-    return allPages(field, (params) => this.#cached(`${field}/list`, params, signal));
+  async #list(field, signal) {
+    const fetchAll = () => allPages(field, (params) => this.#cached(`${field}/list`, params, signal));
+    const kept = [...this.#cache.keys()].filter((key) => key.startsWith(`${field}/list`));
+    try {
+      return await fetchAll();
+    } catch (thrown) {
+      if (!(thrown instanceof RemoteError && kept.length)) throw thrown;
+      // The cursor in a kept page may have expired.
+      for (const key of kept) this.#cache.delete(key);
+      return fetchAll();
+    }
   }
 
   /**
@@ -128,7 +140,7 @@ export class Server {
     if (kept && performance.now() < kept.staleAt) return kept.result;
     const changesBefore = this.#changes;
     const { result, cacheable } = await this.client.request(method, params, { signal });
-    if (cacheable && changesBefore === this.#changes) {
+    if (cacheable && freshFor(result) && changesBefore === this.#changes) {
       this.#cache.set(key, { result, staleAt: performance.now() + freshFor(result) });
     }
     return result;

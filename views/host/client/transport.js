@@ -10,6 +10,8 @@ import { EventParser, refuseOversize } from "./sse.js";
 /** @typedef {{signal: AbortSignal, headers?: Record<string, string>, onMessage: (message: Json) => void}} Exchange */
 
 const EVENT_STREAM = "text/event-stream";
+/** Marks what `debug-server preview` answers itself, in the server's place. */
+const RELAY_HEADER = "debug-server-relay";
 const LINGER_MILLISECONDS = 2000;
 const FRUITLESS_RESUMPTIONS = 2;
 
@@ -106,16 +108,14 @@ export class Transport {
   async #fetch(options, headers) {
     if (this.version) headers["MCP-Protocol-Version"] = this.version;
     if (this.sessionId) headers["Mcp-Session-Id"] = this.sessionId;
-    try {
-      return await fetch(this.endpoint, { ...options, headers, mode: "same-origin", cache: "no-store" });
-    } catch {
-      options.signal?.throwIfAborted();
-      throw new Problem(
-        `No response came from ${this.endpoint}. ` +
-          "The server is down, closed the connection, or redirects in a loop or to another origin.",
-        "A host fails this request, and tries the server afresh for the next one.",
-      );
-    }
+    const response = await fetch(this.endpoint, { ...options, headers, mode: "same-origin", cache: "no-store" }).catch(
+      () => {
+        options.signal?.throwIfAborted();
+        throw noResponse(this.endpoint);
+      },
+    );
+    if (!response.headers.has(RELAY_HEADER)) return response;
+    throw new Problem(await readText(response), "That is from the preview's relay. Mend it, then press Connect.");
   }
 
   /**
@@ -149,6 +149,15 @@ export class Transport {
 }
 
 class BrokenBody extends Problem {}
+
+/** @param {string} endpoint */
+function noResponse(endpoint) {
+  return new Problem(
+    `No response came from ${endpoint}. ` +
+      "The server is down, closed the connection, or redirects in a loop or to another origin.",
+    "A host fails this request, and tries the server afresh for the next one.",
+  );
+}
 
 /** @param {EventParser} parser */
 function endedEarly(parser) {
@@ -242,12 +251,18 @@ async function httpFailure(response, method) {
   } catch {
     failure = new Problem(`${sender} answered ${text ? quote(text.slice(0, 400), 400) : "with no body"}.`);
   }
-  failure.advice = httpAdvice(response);
+  failure.advice = httpAdvice(response, method);
   return failure;
 }
 
-/** @param {Response} response */
-function httpAdvice({ status, headers }) {
+/**
+ * @param {Response} response
+ * @param {string} method
+ */
+function httpAdvice({ status, headers }, method) {
+  if (method === "initialize" && (status === 404 || status === 405)) {
+    return "Check the URL's path, which for most servers is /mcp. This host does not speak the old HTTP+SSE transport.";
+  }
   if (status === 401) {
     return "A host with OAuth would sign in now. This one has none: give `debug-server preview` a --header.";
   }

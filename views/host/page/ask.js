@@ -1,4 +1,5 @@
 import { byId, element } from "../../common/dom.js";
+import { jsonView } from "../../common/json-view.js";
 import { LIMITS } from "../limits.js";
 import { asProblem } from "../problem.js";
 import { logNote } from "./log.js";
@@ -10,7 +11,7 @@ import { setStatus } from "./status.js";
  * @property {string} title
  * @property {string} detail
  * @property {string} accept the label of the button that agrees
- * @property {{text: string, check: (text: string) => void}} [input] a field to fill in; `check` throws to refuse it
+ * @property {{text: string, schema: object, check: (text: string) => void}} [input] a field; `check` throws to refuse it
  */
 /** @typedef {{action: "accept", text: string} | {action: "decline" | "cancel"}} Answer */
 
@@ -48,7 +49,7 @@ export async function ask({ title, detail, accept, input }, signal) {
       { class: "card stack", role: "alertdialog", "aria-label": title, "data-testid": "question" },
       element("h2", {}, title),
       element("pre", {}, detail.slice(0, 4000)),
-      input && [field, fault],
+      input && [jsonView(input.schema, { open: 3 }), field, fault],
       element(
         "div",
         { class: "row" },

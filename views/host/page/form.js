@@ -13,6 +13,8 @@ export const fields = {
   arguments: /** @type {HTMLTextAreaElement} */ (byId("arguments")),
 };
 
+let described = "";
+
 /**
  * The person stands in for the model, and so is offered only what a model may see.
  * @param {Map<string, Json>} tools
@@ -33,7 +35,8 @@ export function offerTools(tools) {
   fields.tool.replaceChildren(element("optgroup", { label: "Tools that the model sees" }, offered.map(option)));
   const chosen = kept ?? offered.find(linkedView) ?? offered[0];
   fields.tool.value = chosen?.name ?? "";
-  if (!kept) startArguments(chosen);
+  if (kept) describeTool(kept);
+  else startArguments(chosen);
   const hidden = [...tools.values()].filter((tool) => !isVisibleTo(tool, "model"));
   byId("model-tools").replaceChildren(names(offered));
   byId("hidden-tools").replaceChildren(names(hidden));
@@ -47,6 +50,15 @@ function names(tools) {
 /** @param {Json | undefined} tool */
 export function startArguments(tool) {
   fields.arguments.value = tool ? JSON.stringify(argumentTemplate(tool.inputSchema), null, 2) : "";
+  describeTool(tool);
+}
+
+/** @param {Json | undefined} tool */
+function describeTool(tool) {
+  // Each call may list the tools again, which must not fold up a definition that is being read.
+  const text = JSON.stringify(tool);
+  if (text === described) return;
+  described = text;
   byId("description").replaceChildren(typeof tool?.description === "string" ? longText(tool.description, 240) : "");
   byId("definition").replaceChildren(tool ? jsonView(tool) : "");
 }

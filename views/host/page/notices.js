@@ -1,8 +1,10 @@
 import { byId, element } from "../../common/dom.js";
+import { LIMITS } from "../limits.js";
 import { asProblem } from "../problem.js";
 import { logNote } from "./log.js";
-import { observed, record, setStatus } from "./status.js";
+import { observed, setStatus } from "./status.js";
 
+const OVERFLOW = "The log has the other notices.";
 let aboutConnection = 0;
 
 /**
@@ -26,7 +28,20 @@ export function banner(tone, message, advice) {
  * @param {string} [kind] a lasting name for a view's fault, which `check --browser` reads from `data-kind`
  */
 export function warn(message, advice = "", kind = "") {
-  if (!record("notices", message)) return;
+  if (observed.notices.includes(message)) return;
+  const isFirstOfKind = kind !== "" && !byId("notices").querySelector(`[data-kind="${kind}"]`);
+  if (observed.notices.length < LIMITS.notices || isFirstOfKind) return show(message, advice, kind);
+  logNote(message);
+  if (!observed.notices.includes(OVERFLOW)) show(OVERFLOW, "", "");
+}
+
+/**
+ * @param {string} message
+ * @param {string} advice
+ * @param {string} kind
+ */
+function show(message, advice, kind) {
+  observed.notices.push(message);
   const notice = byId("notices").appendChild(banner("warn", message, advice));
   if (kind) notice.dataset.kind = kind;
 }

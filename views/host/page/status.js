@@ -55,7 +55,7 @@ export function setStatus(changes) {
 
 /**
  * Adds a new item to a bounded list, and says whether it did.
- * @param {"notices" | "scriptErrors" | "cspViolations"} list
+ * @param {"scriptErrors" | "cspViolations"} list
  * @param {any} item
  */
 export function record(list, item) {

@@ -20,7 +20,7 @@ export class Bridge {
   #lastId = 0;
   /** @type {Map<unknown, (reply: Json | Problem) => void>} */
   #awaited = new Map();
-  /** @type {Map<unknown, AbortController>} */
+  /** @type {Map<AbortController, unknown>} each with its request's id, which a view may use twice */
   #serving = new Map();
 
   /**
@@ -30,8 +30,7 @@ export class Bridge {
   constructor(frame, receiver) {
     this.frame = frame;
     this.receiver = receiver;
-    const onMessage = (/** @type {MessageEvent} */ event) => this.#isFromSandbox(event) && this.#receive(event.data);
-    window.addEventListener("message", onMessage, { signal: this.#closing.signal });
+    window.addEventListener("message", (event) => this.#onMessage(event), { signal: this.#closing.signal });
   }
 
   /**
@@ -74,12 +73,14 @@ export class Bridge {
     const closed = new Cancelled("The view is closed.");
     this.#closing.abort();
     for (const settle of this.#awaited.values()) settle(closed);
-    for (const work of this.#serving.values()) work.abort(closed);
+    for (const work of this.#serving.keys()) work.abort(closed);
   }
 
   /** @param {MessageEvent} event */
-  #isFromSandbox({ source, origin }) {
-    return source === this.frame.contentWindow && origin === SANDBOX_ORIGIN;
+  #onMessage({ source, origin, data }) {
+    if (origin !== SANDBOX_ORIGIN || !source) return;
+    if (source === this.frame.contentWindow) this.#receive(data);
+    else warn("The view posted a message straight to the top window.", "A host hears only what goes to window.parent.");
   }
 
   /**
@@ -108,7 +109,9 @@ export class Bridge {
 
   /** @param {unknown} id */
   #cancel(id) {
-    this.#serving.get(id)?.abort(new Cancelled("The view cancelled its request."));
+    for (const [work, itsId] of this.#serving) {
+      if (itsId === id) work.abort(new Cancelled("The view cancelled its request."));
+    }
   }
 
   /** @param {Json} request */
@@ -119,7 +122,7 @@ export class Bridge {
       if (this.#serving.size >= LIMITS.viewRequestsInFlight) {
         throw new Refusal(INTERNAL_ERROR, `A view may have ${LIMITS.viewRequestsInFlight} requests in flight.`);
       }
-      this.#serving.set(id, work);
+      this.#serving.set(work, id);
       reply = { result: await this.receiver.onRequest(method, params, work.signal) };
     } catch (thrown) {
       reply = { error: asRpcError(thrown) };
@@ -130,7 +133,7 @@ export class Bridge {
         warn(`The view's ${quote(method)} was refused. ${message}`, advice, kind);
       }
     }
-    this.#serving.delete(id);
+    this.#serving.delete(work);
     if (!work.signal.aborted) this.#post({ id, ...reply }, `${method} reply`);
   }
 }

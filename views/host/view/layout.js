@@ -1,6 +1,7 @@
 import { byId, element } from "../../common/dom.js";
 import { LIMITS } from "../limits.js";
 import { warn } from "../page/notices.js";
+import { quote } from "../values.js";
 
 /** @import { Json } from "../values.js" */
 
@@ -31,7 +32,10 @@ export class Layout {
 
   /** @param {unknown} height */
   followHeight(height) {
-    if (typeof height !== "number" || !(height >= 0)) return;
+    if (height === undefined) return;
+    if (typeof height !== "number" || !(height >= 0)) {
+      return warn(`The view's height is ${quote(height)}, not a number of pixels.`, "A host ignores that report.");
+    }
     this.frame.style.setProperty("--height", `${Math.min(Math.ceil(height), LIMITS.viewHeight)}px`);
     document.documentElement.dataset.height = String(height);
     this.#holder.dataset.flat = String(height === 0);
@@ -55,7 +59,7 @@ export class Layout {
         { type: "button", value: mode, "data-testid": `mode-${mode}`, onclick: () => choose(mode) },
         mode,
       );
-    byId("modes").replaceChildren(...(modes.length > 1 ? modes.map(button) : []));
+    byId("modes").replaceChildren(...(modes.some((mode) => mode !== "inline") ? modes.map(button) : []));
     this.show(this.mode);
   }
 

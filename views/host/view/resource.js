@@ -106,6 +106,9 @@ function explainResource(html, meta) {
   if (!/<!doctype html/i.test(html)) {
     warn("The view has no <!doctype html>.", "A view must be an HTML5 document. This host loads it all the same.");
   }
+  for (const field of ["csp", "permissions"].filter((name) => !isObject(meta[name] ?? {}))) {
+    warn(`The view's _meta.ui.${field} is ${quote(meta[field])}, not an object.`, "A host takes nothing as declared.");
+  }
   if (meta.domain !== undefined) {
     warn(
       `The view asks for the domain ${quote(meta.domain)}, which this host ignores.`,

@@ -2,10 +2,9 @@ import { isObject } from "../../common/json-text.js";
 import { APPS_VERSION, DISPLAY_MODES, INVALID_PARAMS, INVALID_REQUEST, SANDBOX_PREFIX } from "../../common/spec.js";
 import { HOST_INFO } from "../client/negotiation.js";
 import { LIMITS } from "../limits.js";
-import { logNote } from "../page/log.js";
 import { fail, warn } from "../page/notices.js";
 import { showLogMessage } from "../page/panels.js";
-import { record, setStatus } from "../page/status.js";
+import { setStatus } from "../page/status.js";
 import { asProblem, Problem, Refusal, RemoteError } from "../problem.js";
 import { quote } from "../values.js";
 import { Bridge } from "./bridge.js";
@@ -14,6 +13,7 @@ import { createFrame, grantedPermissions, sandboxUnreachable } from "./frame.js"
 import { Layout } from "./layout.js";
 import { answerView, hostCapabilities } from "./requests.js";
 import { ViewTools } from "./tools.js";
+import { reportNavigation, reportPolicy, reportScriptError, reportViolation } from "./trouble.js";
 
 /** @import { Json } from "../values.js" */
 /** @import { Server } from "../client/server.js" */
@@ -119,15 +119,19 @@ export class View {
    * @param {Json} params
    */
   onNotification(method, params) {
-    if (method === `${SANDBOX_PREFIX}policy`) this.#reviewPolicy(params);
+    if (method === `${SANDBOX_PREFIX}policy`) this.#takePolicy(params);
     else if (method === `${SANDBOX_PREFIX}proxy-ready`) this.#sendResource();
     else if (method === `${SANDBOX_PREFIX}script-error`) reportScriptError(params);
     else if (method === `${SANDBOX_PREFIX}csp-violation`) reportViolation(params);
+    else if (method === `${SANDBOX_PREFIX}navigation`) reportNavigation(params);
     else if (method === "ui/notifications/initialized") this.#becomeReady();
     else if (method === "ui/notifications/size-changed") this.layout.followHeight(params.height);
     else if (method === "ui/notifications/request-teardown") this.close();
     else if (method === "notifications/message") showLogMessage("view", params);
     else if (method === "notifications/tools/list_changed") this.#tools?.refresh();
+    else if (method !== "notifications/progress") {
+      warn(`The view sent ${quote(method)}, which is no notification of MCP Apps.`, "A host ignores it.");
+    }
   }
 
   /** @param {number} milliseconds */
@@ -139,19 +143,11 @@ export class View {
     }, milliseconds);
   }
 
-  /** @param {Json} policy what the sandbox's server made of the declared domains */
-  #reviewPolicy({ header, approved, refused }) {
+  /** @param {Json} policy */
+  #takePolicy(policy) {
     if (this.#loaded) return;
-    this.sandbox.csp = approved;
-    logNote(`Content-Security-Policy of ${this.resource.uri}: ${header}`);
-    for (const entry of refused) {
-      warn(
-        `${quote(entry)} in the view's csp is not an origin in a list that the spec names.`,
-        "A host leaves it out, so it cannot loosen the policy.",
-      );
-    }
-    const domains = [...new Set(Object.values(approved).flat())];
-    if (domains.length) warn(`The view may reach ${domains.join(", ")}.`, "It declared these. All else is blocked.");
+    this.sandbox.csp = policy.approved;
+    reportPolicy(this.resource.uri, policy);
   }
 
   /** Only once: a view could reload the proxy with a looser policy, and ask for its HTML again. */
@@ -193,7 +189,10 @@ export class View {
   }
 
   #becomeReady() {
-    if (!this.#app || this.#initialized || this.#closing) return;
+    if (!this.#app) {
+      return warn("The view sent ui/notifications/initialized before a valid ui/initialize.", "A host ignores it.");
+    }
+    if (this.#initialized || this.#closing) return;
     this.#initialized = true;
     clearTimeout(this.#timer);
     setStatus({ view: "ready", handshake: "initialized" });
@@ -262,18 +261,4 @@ function requireHandshakeParams({ appInfo, appCapabilities, protocolVersion, cli
   if (!missing.length) return;
   const advice = clientInfo ? "It sent clientInfo, as in core MCP. Hosts built on the SDK refuse that too." : "";
   throw new Refusal(INVALID_PARAMS, `It lacks ${missing.join(" and ")}.`, advice);
-}
-
-/** @param {Json} params */
-function reportScriptError({ message }) {
-  if (record("scriptErrors", String(message))) warn(`An error in the view: ${String(message).slice(0, 500)}`);
-}
-
-/** @param {Json} params */
-function reportViolation({ directive, blocked }) {
-  if (!record("cspViolations", { directive: String(directive), blocked: String(blocked) })) return;
-  logNote(`The view's CSP blocked ${blocked} (${directive}).`);
-  // Libraries such as zod try eval and do without. A view that needs it fails with a script error.
-  if (blocked === "eval") return;
-  warn(`The view's CSP (${directive}) blocked something; the log says what.`, "A view gets only what it declares.");
 }
