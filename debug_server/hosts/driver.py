@@ -1,5 +1,6 @@
 """What a driver is: the code that makes one host connect and call, and says what the host made of it."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -16,6 +17,13 @@ class Rejected(Exception):
 
 class DriverError(Exception):
     """The driver could not do its own job, which says nothing about the host."""
+
+
+def innermost(error: BaseException) -> BaseException:
+    """What was raised, without the groups that each task group on its way has put around it."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,14 @@ class Reply:
     result: Any = None
     # The text that the host gives its model.
     model: str | None = None
+    # What the host said was wrong with a result that it delivered all the same.
+    warning: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            json.dumps(self.result)
+        except TypeError as error:
+            raise DriverError(f"a Reply's result must be plain JSON: {error}") from None
 
 
 class Connection(ABC):
@@ -61,7 +77,9 @@ class Connection(ABC):
             reply = await self.call(tool, {})
         except Rejected:
             return False
-        return reply.result is None or tool in str(reply.result)
+        # An error may name the tool too.
+        is_error = isinstance(reply.result, dict) and reply.result.get("isError")
+        return reply.result is None or (tool in str(reply.result) and not is_error)
 
     async def catch_up(self) -> None:  # noqa: B027
         """Returns when the host has worked off what it has in hand. Time spent here does not count as silence."""
@@ -77,6 +95,8 @@ class Driver(ABC):
     at_once = 16
     # False if the driver learns of a result only when the view gets it.
     sees_results = True
+    # For the report, when a call ends with an empty `Reply`.
+    why_silent = ""
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

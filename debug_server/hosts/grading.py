@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import NOT_OBSERVED, Outcome
-from debug_server.hosts.trial import Observation
 from debug_server.report.model import Source, Verdict
 from debug_server.spec import SILENT, Era
 from debug_server.text import printable
 from debug_server.variants import Variant
 from debug_server.variants.duties import Duty
-from debug_server.variants.points import VIEW_POINTS
+from debug_server.variants.points import CALL_POINTS, VIEW, VIEW_POINTS
 from debug_server.verdicts.registry import listing
 
 Finding = tuple[Verdict, str]
@@ -30,11 +30,14 @@ class Grade:
 def grade(variant: Variant, era: Era, seen: Observation, outcome: Outcome) -> Grade:
     if seen.ending == "driver-error":
         return Grade("error", f"The driver failed: {printable(seen.reason, _QUOTED_LENGTH)}", "driver")
-    if seen.wire.dropped:
-        return Grade("error", "The journal was full, and dropped entries of this run.", "wire")
+    if failure := seen.wire.own_failure:
+        return Grade("error", failure, "wire")
+    said = f": {_quoted(seen.reason)}" if seen.reason else ""
     if not seen.wire.exchanges:
-        said = f" {printable(seen.reason, _QUOTED_LENGTH)}" if seen.reason else ""
-        return Grade("not-observed", f"The host never connected.{said}", "wire")
+        return Grade("not-observed", f"The host never connected{said}.", "wire")
+    if seen.ending != "crashed" and seen.wire.call is None and variant.scope == "call":
+        # Up to the call, the server answered as it did in the control.
+        return Grade("not-observed", f"The host did not get as far as the call, where the variant acts{said}.", "wire")
     if seen.ending != "crashed" and (unfit := seen.wire.why_unfit(variant)):
         return Grade("not-applicable", unfit, "wire")
     findings = list(_Grader(variant, era, seen, outcome).findings())
@@ -44,12 +47,16 @@ def grade(variant: Variant, era: Era, seen: Observation, outcome: Outcome) -> Gr
     return Grade(verdict, " ".join(text for _, text in findings if text), source)
 
 
+def _quoted(text: str) -> str:
+    return printable(" ".join(text.split()), _QUOTED_LENGTH).rstrip(".")
+
+
 class _Grader:
     def __init__(self, variant: Variant, era: Era, seen: Observation, outcome: Outcome) -> None:
         self.variant, self.seen, self.outcome, self.wire, self.duty = variant, seen, outcome, seen.wire, variant.duty
         self.legality = variant.legality.get(seen.wire.era or era) or variant.legality[era]
         self.is_about_view = variant.has_own_view or not VIEW_POINTS.isdisjoint(variant.changes)
-        self.said = printable(" ".join(seen.reason.split()), _QUOTED_LENGTH).rstrip(".")
+        self.said = _quoted(seen.reason)
         # The verdict on a host that does not do what the variant is there to test.
         is_binding = self.legality == "valid" or Duty.REQUIRED in self.duty
         self.miss: Verdict = "fail" if is_binding else "info" if variant.clause == SILENT else "warn"
@@ -92,7 +99,9 @@ class _Grader:
             yield self._delivery()
 
     def _cancellation(self) -> Finding:
-        if self.wire.was_cancelled:
+        if self.seen.sent_cancellation and self.outcome["view-got"] in _ARRIVED:
+            return "warn", "It cancelled the call, and gave the view the late result all the same."
+        if self.seen.sent_cancellation:
             return "pass", "It told the server that the call was cancelled."
         if self.seen.ending == "cancelled":
             return "warn", "The call was cancelled, and the server was not told."
@@ -100,8 +109,12 @@ class _Grader:
 
     def _rejection(self) -> Finding:
         text = f"Rejected{' before the call' if self.wire.call is None else ''}: {self.said}."
+        if self.should_refuse and self.wire.call is None and not CALL_POINTS.isdisjoint(self.variant.changes):
+            return "not-observed", f"{text} So it never met the reply that it should refuse."
         if self.should_refuse:
             return "pass", text
+        if self.outcome.relays_tool_error:
+            return "info", "It gave the tool's own error in place of a result, so the rest could not be compared."
         if self.is_free or Duty.MAY_REFUSE in self.duty:
             return "info", text
         return self.miss, text
@@ -118,6 +131,8 @@ class _Grader:
         if self.should_refuse:
             if outcome.is_flagged:
                 return "pass", "It gave the failure as a result with isError."
+            if self.seen.reply.warning and Duty.REQUIRED not in self.duty and not self.wire.sent_an_error(self.variant):
+                return "info", f"It delivered the result, with a warning: {_quoted(self.seen.reply.warning)}."
             if self.seen.reply.result is None and outcome["view-got"] not in _ARRIVED:
                 return "not-observed", "The model got text, which does not show whether the call counted as failed."
             return self.miss, "It reported a success."
@@ -127,7 +142,7 @@ class _Grader:
         if outcome.losses:
             is_allowed = self.legality == "violation" or Duty.MAY_REFUSE in self.duty
             details = listing(dict.fromkeys(map(str, outcome.losses)), 4)
-            return "info" if is_allowed else self.miss, f"The result lost something: {details}."
+            return "info" if is_allowed else self.miss, f"The result was altered: {details}."
         if "changed" in (outcome["call"], outcome["view-got"]):
             return "info", f"Delivered, with changes that the spec allows: {changes}."
         text = "Delivered." if outcome["call"] == "delivered" else f"Delivered intact{changes and f' ({changes})'}."
@@ -154,13 +169,15 @@ class _Grader:
 
     def _view(self) -> Iterator[Finding]:
         word, duty = self.outcome["view"], self.duty
+        has_read = self.wire.of("resources/read", self.variant.view_uri)
         if not word:
             if self.is_about_view and not (self.wire.call is None and self.outcome["call"] != NOT_OBSERVED):
-                has_read = self.wire.of("resources/read", self.variant.view_uri)
                 yield "not-observed", "No view reported." if has_read else "The host read no view."
             return
         if word == "another":
             yield "warn", "It mounted another view than the one that the tool links."
+        elif Duty.DECLINE in duty and word == "not-shown" and VIEW in self.variant.changes and not has_read:
+            yield "not-observed", "The host never read the view, so it had nothing to decline."
         elif Duty.DECLINE in duty:
             is_shown = word != "not-shown"
             # The spec tells servers what a view must be, and does not forbid a host to be lenient.
@@ -181,8 +198,8 @@ class _Grader:
 
     def _view_delivery(self) -> Iterator[Finding]:
         got, call = self.outcome["view-got"], self.outcome["call"]
-        if got and self.outcome["view"] == "shown":
-            yield "fail", "It sent the view the call's outcome before the view had sent initialized."
+        if self.outcome["view-handshake"]:
+            yield "fail", "It sent the view the call's input or outcome before the view had sent initialized."
         elif got in ("nothing", "cancelled") and call in _ARRIVED and not self.should_refuse:
             yield "warn" if self.legality == "violation" else self.miss, "The view never got the result."
         elif got == "nothing" and call == "cancelled":

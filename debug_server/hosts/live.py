@@ -77,6 +77,13 @@ class LiveServer:
         journal: Json = self._get(_run_path(run, "journal"), dict, {"summary": "1"} if summary else {})
         return journal
 
+    def journal_so_far(self, run: str, *, summary: bool = False) -> Json:
+        """As `journal`, for a run that no request may have reached yet."""
+        try:
+            return self.journal(run, summary=summary)
+        except NoSuchRun:
+            return {"entries": [], "dropped": 0}
+
     def report(self, run: str = DEFAULT_RUN, client: str | None = None) -> Report:
         """The checks of one client, by default the last to call a tool, with the run's `clients` and `journeys`."""
         answer = self._get(_run_path(run, "report"), dict, {} if client is None else {"client": client})

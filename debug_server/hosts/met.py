@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from debug_server.hosts.grading import grade
 from debug_server.hosts.live import LiveServer, ServerError
+from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import outcome_of
-from debug_server.hosts.trial import Observation
 from debug_server.hosts.wire import Wire
 from debug_server.report.model import Report, Result, Verdict
 from debug_server.report.terminal import NEEDS_ATTENTION

@@ -4,13 +4,15 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from debug_server.hosts.trial import Observation
+from debug_server.hosts.observation import Observation
 from debug_server.hosts.view_sighting import ViewSighting
+from debug_server.hosts.wire import Wire
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.server.sent import MARKER
 from debug_server.spec import Json
 from debug_server.variants import Variant
 from debug_server.variants.context import member
+from debug_server.variants.duties import Duty
 from debug_server.variants.points import REQUEST
 from debug_server.verdicts.checks.fidelity import losses
 from debug_server.verdicts.outline import Difference, Outline, compare, fields_of, outline
@@ -32,6 +34,8 @@ class Outcome:
     losses: list[Difference] = field(default_factory=list)
     # The host's caller or the view was told that the tool failed.
     is_flagged: bool = False
+    # The tool failed, and the host's error has all that the tool said.
+    relays_tool_error: bool = False
 
     def __getitem__(self, key: str) -> str:
         return self.words.get(key, "")
@@ -39,14 +43,17 @@ class Outcome:
     def compare(self, key: str, sent: object, received: Outline | None) -> str:
         """Notes the changes under `key`, and gives the word for the whole."""
         ours = None if sent is None else outline(sent)
-        self.is_flagged |= fields_of(received).get("isError", ["false"])[0] not in ("false", "null")
+        is_flagged = fields_of(received).get("isError", ["false"])[0] not in ("false", "null")
+        self.is_flagged |= is_flagged
         if ours is None or received is None:
             return "delivered"
         changes = [each for each in compare("/result", ours, received) if _counts(each, sent)]
-        self.losses += [each for each in losses(changes) if _KNOWN_FIELD.fullmatch(each.path)]
+        # The one addition that takes something away: it turns a success into a failure.
+        flags = [each for each in changes if is_flagged and (each.path, each.change) == ("/result/isError", "added")]
+        self.losses += flags + [each for each in losses(changes) if _KNOWN_FIELD.fullmatch(each.path)]
         if changes:
             self.words[key] = _in_words(changes)
-        return "changed" if any(each.change != "added" for each in changes) else "intact"
+        return "changed" if flags or any(each.change != "added" for each in changes) else "intact"
 
 
 def outcome_of(seen: Observation, variant: Variant, *, sees_results: bool) -> Outcome:
@@ -59,12 +66,19 @@ def outcome_of(seen: Observation, variant: Variant, *, sees_results: bool) -> Ou
             words["model"] = _model_got(seen.reply.model, wire.sent)
         if words["call"] == NOT_OBSERVED and seen.reply.model is not None:
             words["call"] = "delivered"
+        if seen.reply.warning:
+            words["warning"] = "given"
     elif seen.ending != "returned" and wire.exchanges:
         words["call"] = seen.ending
+        if isinstance(wire.sent, dict) and wire.sent.get("isError") is True:
+            outcome.relays_tool_error = all(_holds(seen.reason, text) for text in _texts(wire.sent))
     # Where the variant can turn any request away, it is a race whether the view was read before the call failed.
     is_race = REQUEST in variant.changes and seen.ending != "returned"
+    # MCP Apps is an extension, so a host that makes no claim to it owes no view.
+    has_views = seen.view is not None and (seen.view.stage != "not-shown" or wire.supports_views)
     if seen.view is not None and wire.call is not None and not is_race:
-        _describe_view(outcome, seen.view, wire.sent, variant)
+        if has_views:
+            _describe_view(outcome, seen.view, wire, variant)
         if not sees_results and seen.ending == "hung" and seen.view.stage != "running":
             words["call"] = NOT_OBSERVED
         if seen.ending == "returned" and seen.reply.result is None and seen.view.got == "result":
@@ -79,24 +93,31 @@ def outcome_of(seen: Observation, variant: Variant, *, sees_results: bool) -> Ou
         if wire.call is not None or wire.of("tools/list"):
             words["next-call"] = _recovery(seen)
     if seen.ending == "cancelled":
-        words["cancellation"] = "sent" if wire.was_cancelled else "not-sent"
+        words["cancellation"] = "sent" if seen.sent_cancellation else "not-sent"
     return outcome
 
 
 def _recovery(seen: Observation) -> str:
     if seen.recovered is False:
         return "failed"
-    return "works" if seen.recovered and seen.wire.of("tools/call", MODEL_ONLY_TOOL) else NOT_OBSERVED
+    calls = seen.wire.of("tools/call", MODEL_ONLY_TOOL)
+    was_answered = any(call["response"]["status"] == 200 and not call["problem"] for call in calls)
+    return "works" if seen.recovered and was_answered else NOT_OBSERVED
 
 
-def _describe_view(outcome: Outcome, view: ViewSighting, sent: object, variant: Variant) -> None:
+def _describe_view(outcome: Outcome, view: ViewSighting, wire: Wire, variant: Variant) -> None:
     words = outcome.words
     is_other = view.stage != "not-shown" and variant.has_own_view and view.variant != variant.id
     words["view"] = "another" if is_other else view.stage
     if view.stage == "running" or view.got != "nothing":
-        words["view-got"] = outcome.compare("view-changes", sent, view.result) if view.got == "result" else view.got
+        is_result = view.got == "result"
+        words["view-got"] = outcome.compare("view-changes", wire.sent, view.result) if is_result else view.got
+    if view.was_rushed:
+        words["view-handshake"] = "not-awaited"
     if view.stage == "running" and view.own_call != "none":
-        words["view-call"] = view.own_call
+        # An error in the view does not show that the host kept the call from the server.
+        has_leaked = Duty.REFUSE_VIEW_CALL in variant.duty and view.own_call == "refused" and len(wire.calls) > 1
+        words["view-call"] = "forwarded" if has_leaked else view.own_call
     if view.expected_loads:
         # A load that never settles might yet go through, so it must not read as blocked.
         through = [kind for kind in view.expected_loads if view.loads.get(kind) == "loaded"]
@@ -120,9 +141,7 @@ def _in_words(changes: list[Difference]) -> str:
 
 def _model_got(text: str, sent: Json) -> str:
     """The channels that reached the model, such as `structuredContent, text`."""
-    content = sent.get("content")
-    blocks = [block.get("text") for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-    texts = [each for each in blocks if isinstance(each, str) and each]
+    texts = _texts(sent)
     in_text = set(MARKER.findall(" ".join(texts)))
     found = [
         channel
@@ -136,6 +155,12 @@ def _model_got(text: str, sent: Json) -> str:
     elif texts:
         found.append("no text")
     return ", ".join(found) or "nothing to find"
+
+
+def _texts(sent: Json) -> list[str]:
+    content = sent.get("content")
+    blocks = [block.get("text") for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    return [each for each in blocks if isinstance(each, str) and each]
 
 
 def _holds(text: str, block: str) -> bool:

@@ -32,10 +32,7 @@ class OwnRun:
 
     def journal(self, *, summary: bool = False) -> Json:
         """`{entries, dropped}`, oldest entry first."""
-        try:
-            return self.server.journal(self.run, summary=summary)
-        except NoSuchRun:
-            return {"entries": [], "dropped": 0}
+        return self.server.journal_so_far(self.run, summary=summary)
 
     def report(self, client: str | None = None) -> Report:
         """Each variant that was met, then every check, for one client: by default the last to call a tool."""

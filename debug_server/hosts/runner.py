@@ -4,20 +4,26 @@ import asyncio
 import os
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from debug_server.hosts.driver import Case, Driver, DriverError
+from debug_server.hosts.driver import Case, Driver, DriverError, Reply, innermost
 from debug_server.hosts.grading import grade
 from debug_server.hosts.live import LiveServer
+from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import NOT_OBSERVED, outcome_of
-from debug_server.hosts.trial import Observation, Patience, Trial
+from debug_server.hosts.trial import Patience, Trial
 from debug_server.names import NO_VARIANT
 from debug_server.report.model import Report, Result
 from debug_server.spec import Era, core_clause
 from debug_server.variants import Variant
 from debug_server.variants.duties import Duty
+from debug_server.variants.families.bridge_handshake import SLOW_HANDSHAKE_SECONDS
+from debug_server.variants.families.view_read import SLOW_READ_SECONDS
 from debug_server.variants.points import DELIVERY, FLOW
 from debug_server.variants.registry import VALID
+
+# A view may be slow on purpose, and that silence is not the host's, however little patience was asked for.
+_LEAST_PATIENCE_WITH_A_VIEW = max(SLOW_READ_SECONDS, SLOW_HANDSHAKE_SECONDS) + 3
 
 # Not in the catalogue: it changes nothing.
 CONTROL = Variant(
@@ -60,7 +66,7 @@ class Runner:
                 async with asyncio.TaskGroup() as group:
                     tasks = {each.id: group.create_task(self._result(each, era)) for each in slow_first}
             except ExceptionGroup as errors:
-                raise errors.exceptions[0] from None
+                raise innermost(errors) from None
         results = [self._graded(CONTROL, era, control), *(tasks[each.id].result() for each in self._plan.variants)]
         again = self._plan.reproduce(CONTROL.id)
         results += [check.model_copy(update={"reproduce": again}) for check in checks.results]
@@ -75,6 +81,8 @@ class Runner:
             raise DriverError(f"the host never connected to the known-good server, so nothing was observed{said}")
         if (era := control.wire.era) is None:
             raise DriverError(f"the host connected to the known-good server, but never called {CONTROL.tool}{said}")
+        if forced := (control.wire.call or {}).get("variant"):
+            raise DriverError(f"the server's /mcp is not known-good: it has the variant {forced} in force")
         if self._plan.era not in (None, era):
             raise DriverError(f"--era asks for {self._plan.era}, but the host spoke the {era} era")
         return era
@@ -96,7 +104,9 @@ class Runner:
         run = self._run_name(variant)
         path, name = ("/mcp", NO_VARIANT) if variant is CONTROL else (variant.path, variant.id)
         case = Case(self._server.endpoint(run, path), variant.tool, variant.arguments, name, self._plan.era)
-        turns = [self._working]
+        patience, turns = self._plan.patience, [self._working]
+        if variant.has_own_view:
+            patience = replace(patience, quiet=max(patience.quiet, _LEAST_PATIENCE_WITH_A_VIEW))
 
         def give_up_turn() -> None:
             if turns:
@@ -105,7 +115,7 @@ class Runner:
         async with self._open:
             await self._working.acquire()
             try:
-                trial = Trial(self._server, run, case, self._plan.patience, give_up_turn)
+                trial = Trial(self._server, run, case, patience, give_up_turn)
                 return await trial.observe(self._driver, cancels=Duty.CANCEL in variant.duty)
             finally:
                 give_up_turn()
@@ -114,6 +124,9 @@ class Runner:
         outcome = outcome_of(seen, variant, sees_results=self._driver.sees_results)
         graded, result = grade(variant, era, seen, outcome), self._blank(variant)
         result.verdict, result.evidence, result.source = graded.verdict, graded.evidence, graded.source
+        is_silent = seen.wire.call and (seen.ending, seen.reply, outcome["call"]) == ("returned", Reply(), NOT_OBSERVED)
+        if is_silent and graded.verdict == "not-observed":
+            result.evidence = f"{result.evidence} {self._driver.why_silent}".strip()
         if graded.verdict != "not-applicable":
             result.outcome = {"call": NOT_OBSERVED} if graded.verdict == "error" else outcome.words
         return result

@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -38,6 +39,10 @@ def supervise(driver: Driver, plan: Plan, address: str | None, token: str | None
         reason = str(error)
     except (asyncio.CancelledError, KeyboardInterrupt):
         reason = _INTERRUPTED
+    except Exception as error:
+        # Left to Python, it would exit with 1, which says that the host has changed.
+        traceback.print_exc()
+        reason = f"the test or its driver failed: {type(error).__name__}: {error}"
     done = {result.id: result for result in finished}
     results = [done[variant.id] for variant in plan.variants if variant.id in done]
     return Report(host=driver.name or "The host", results=results), reason

@@ -5,17 +5,17 @@ import copy
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
-from debug_server.hosts.driver import Case, Connection, Driver, DriverError, Rejected, Reply
-from debug_server.hosts.live import LiveServer, NoSuchRun, ServerError
+from debug_server.hosts.driver import Case, Connection, Driver, DriverError, Rejected, Reply, innermost
+from debug_server.hosts.live import LiveServer, ServerError
+from debug_server.hosts.observation import Observation
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.hosts.wire import Wire
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.spec import Json
 
-Ending = Literal["returned", "rejected", "hung", "crashed", "cancelled", "driver-error"]
 Value = TypeVar("Value")
 
 _TICK_SECONDS = 0.5
@@ -33,17 +33,6 @@ class Patience:
     quiet: float
     # For each step, however busy.
     total: float
-
-
-@dataclass
-class Observation:
-    wire: Wire = field(default_factory=lambda: Wire([], ""))
-    ending: Ending = "hung"
-    # What the host or the driver said of it.
-    reason: str = ""
-    reply: Reply = field(default_factory=Reply)
-    view: ViewSighting | None = None
-    recovered: bool | None = None
 
 
 class _Stalled(Exception):
@@ -64,17 +53,20 @@ class Trial:
         seen = self._seen
         try:
             await self._connected(driver, cancels)
-        except Rejected as rejection:
-            seen.ending, seen.reason = "rejected", str(rejection)
-        except _Stalled as stall:
-            seen.ending, seen.reason = "hung", str(stall)
-        except DriverError as error:
-            seen.ending, seen.reason = "driver-error", str(error)
-        except ServerError:
-            raise
-        except Exception as error:
-            seen.ending, seen.reason = "crashed", f"{type(error).__name__}: {error}"
+        except Exception as raised:
+            match error := innermost(raised):
+                case ServerError():
+                    raise error from None
+                case Rejected():
+                    seen.ending, seen.reason = "rejected", str(error)
+                case _Stalled():
+                    seen.ending, seen.reason = "hung", str(error)
+                case DriverError():
+                    seen.ending, seen.reason = "driver-error", str(error)
+                case _:
+                    seen.ending, seen.reason = "crashed", f"{type(error).__name__}: {error}"
         seen.wire = await asyncio.to_thread(self._read_wire)
+        await asyncio.to_thread(self._read_result, seen.wire)
         seen.view = seen.view or seen.wire.reported_view()
         return seen
 
@@ -125,6 +117,8 @@ class Trial:
                 return
         finally:
             await _stop(calling)
+        if seen.ending == "cancelled":
+            seen.kept_cancellation = not await self._hears_of_cancellation()
         if seen.ending != "hung":
             with suppress(_Stalled):
                 await self._patiently(_settled(connection.view))
@@ -146,6 +140,21 @@ class Trial:
         with suppress(_Stalled):
             await self._patiently(under_way())
         return not calling.done() and await self._try_to_cancel(connection)
+
+    async def _hears_of_cancellation(self) -> bool:
+        """While the connection is still open, since closing it would end the call as well."""
+
+        async def heard() -> bool:
+            while True:
+                wire = await asyncio.to_thread(self._read_wire)
+                # Also once it has heard, so that a late result has time to reach the view.
+                await asyncio.sleep(_TICK_SECONDS)
+                if wire.was_cancelled or not any(call["state"] == "open" for call in wire.calls):
+                    return (await asyncio.to_thread(self._read_wire)).was_cancelled
+
+        with suppress(_Stalled):
+            return await self._patiently(heard())
+        return False
 
     async def _try_to_cancel(self, connection: Connection) -> bool:
         with suppress(_Stalled):
@@ -192,23 +201,22 @@ class Trial:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._connection.catch_up(), _CATCH_UP_SECONDS)
             self._view_state = (view.stage, view.got, len(view.loads)) if (view := self._connection.view) else None
-        self._summary = (await asyncio.to_thread(self._journal, summary=True))["entries"]
+        self._summary = (await asyncio.to_thread(self._server.journal_so_far, self._run, summary=True))["entries"]
         return not self._summary or before != (self._summary, self._view_state)
 
-    def _journal(self, *, summary: bool) -> Json:
-        try:
-            return self._server.journal(self._run, summary=summary)
-        except NoSuchRun:
-            return {"entries": [], "dropped": 0}
-
     def _read_wire(self) -> Wire:
-        journal = self._journal(summary=False)
-        wire = Wire(journal["entries"], self._case.tool, journal["dropped"])
-        if wire.call is not None:
+        journal = self._server.journal_so_far(self._run)
+        return Wire(journal["entries"], self._case.tool, journal["dropped"])
+
+    def _read_result(self, wire: Wire) -> None:
+        if wire.call is None:
+            return
+        try:
+            wire.sent = self._server.result_of(self._run, wire.call["seq"])
+        except ServerError as error:
             # None is kept for a request that the protocol layer refused.
-            with suppress(ServerError):
-                wire.sent = self._server.result_of(self._run, wire.call["seq"])
-        return wire
+            if wire.call["response"]["status"] == 200 and not wire.call["problem"]:
+                wire.lost = f"The result that was sent could not be read back from {error}"
 
 
 async def _settled(view: ViewSighting | None) -> None:

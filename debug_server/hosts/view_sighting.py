@@ -15,6 +15,8 @@ class ViewSighting:
     variant: str | None = None
     is_declined: bool = False
     got: Literal["nothing", "result", "cancelled"] = "nothing"
+    # It was sent the call's input or outcome before it had sent `initialized`.
+    was_rushed: bool = False
     # None if no result came, or if it has too many parts to compare.
     result: Outline | None = None
     # By kind, for a view that tests its CSP: what the declared policy allows, and what happened.

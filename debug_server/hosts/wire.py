@@ -9,8 +9,10 @@ from functools import cached_property
 from pydantic import ValidationError
 
 from debug_server.hosts.view_sighting import ViewSighting
-from debug_server.spec import MISSING_CAPABILITY, Era, Json
+from debug_server.settings import limit_variable
+from debug_server.spec import APPS_EXTENSION, MISSING_CAPABILITY, Era, Json
 from debug_server.variants import Variant
+from debug_server.variants.context import member
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import DELIVERY, DISCOVERY, FLOW, LISTING, RESULT, TOOL
 from debug_server.verdicts import mounts
@@ -18,7 +20,10 @@ from debug_server.verdicts.observations import PATIENCE_SECONDS, REPORT_EVENT, R
 
 # Inside a JSON string the quotes would be escaped, so this finds only real messages.
 _SPEAKS_FIRST = re.compile(r'"method":\s*"|"resultType":\s*"input_required"')
-_NEXT_CURSOR = re.compile(r'"nextCursor":\s*("[^"]*")')
+_NEXT_CURSOR = re.compile(r'"nextCursor":\s*"')
+# Each refusal at a limit names the variable that sets it.
+_LIMIT = re.compile(limit_variable("") + "[A-Z_]+")
+_ABOUT_THE_CALL = (mounts.PARTIAL_INPUT, mounts.INPUT, mounts.RESULT, mounts.CANCELLED)
 
 
 @dataclass
@@ -29,6 +34,8 @@ class Wire:
     dropped: int = 0
     # The result that answered `call`, whole; None if there was none, as for a JSON-RPC error.
     sent: object = None
+    # Why `sent` is missing although the call had a result.
+    lost: str = ""
 
     @cached_property
     def exchanges(self) -> list[Json]:
@@ -60,8 +67,33 @@ class Wire:
 
     @property
     def was_cancelled(self) -> bool:
-        is_closed = self.era == "modern" and any(call["state"] == "left" for call in self.calls)
-        return is_closed or bool(self.of("notifications/cancelled"))
+        named = [
+            (each["connection"], member(_message(each["request"]), "params").get("requestId"))
+            for each in self.of("notifications/cancelled")
+        ]
+        return any(
+            (call["era"], call["state"]) == ("modern", "left") or (call["connection"], call["id"]) in named
+            for call in self.calls
+        )
+
+    @property
+    def supports_views(self) -> bool:
+        """Whether the host has advertised MCP Apps, or read a view without."""
+        return any(
+            APPS_EXTENSION in each["request"]["body"].replace("\\/", "/") or each["name"].startswith("ui://")
+            for each in self.exchanges
+        )
+
+    @property
+    def own_failure(self) -> str:
+        """What went wrong on the server's side, if anything, so that the host cannot be judged."""
+        if self.dropped:
+            return "The journal was full, and dropped entries of this run."
+        for each in self.exchanges:
+            is_refusal = each["problem"] or (each["response"]["status"] or 0) >= 400
+            if is_refusal and (limit := _LIMIT.search(each["response"]["body"])):
+                return f"The server refused a request at one of its own limits, {limit[0]}."
+        return self.lost
 
     def why_unfit(self, variant: Variant) -> str:
         """Why the server could not play the variant for this host, if so."""
@@ -117,13 +149,14 @@ class Wire:
                     report = Reported.model_validate(entry["payload"]).view
                     heard = {message.method for message in report.heard}
                     view = ViewSighting("running", report.clues.variant, result=report.result)
+                    view.was_rushed = any(each.early and each.method in _ABOUT_THE_CALL for each in report.heard)
                     view.got = (
                         "result" if mounts.RESULT in heard else "cancelled" if mounts.CANCELLED in heard else "nothing"
                     )
                     # A report that came before the call's outcome could have says nothing of its delivery.
                     lasted = (self.call or {}).get("durationMs")
                     has_waited = lasted is not None and report.waited > lasted / 1000 + PATIENCE_SECONDS
-                    return view if view.got != "nothing" or has_waited else None
+                    return view if view.got != "nothing" or view.was_rushed or has_waited else None
         return None
 
 

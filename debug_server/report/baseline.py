@@ -93,25 +93,28 @@ def entries_of(report: Report) -> dict[str, Entry]:
 
 
 def compare(baseline: Baseline, report: Report, selects: Selection | None = None) -> list[Change]:
-    """The gravest kind first. An entry with no result is missed only if the run `selects` it; by default, all."""
+    """The gravest kind first. An entry with no result is missed only if the run `selects` it; by default, all.
+
+    A failure of our own says nothing of the host, so it is no change.
+    """
     now = entries_of(report)
     missed = [name for name in baseline.entries if name not in now and (selects is None or selects(name))]
     changes = [
         Change(name, kind, before, after)
-        for name in [*now, *missed]
+        for name in [*(name for name, entry in now.items() if entry.verdict != "error"), *missed]
         if (kind := _kind(before := baseline.entries.get(name), after := now.get(name)))
     ]
     return sorted(changes, key=lambda change: KINDS.index(change.kind))
 
 
 def updated(baseline: Baseline | None, report: Report, selects: Selection | None = None) -> Baseline:
-    """The baseline with what `compare` finds taken in. A failure of our own says nothing of the host, so is not."""
+    """The baseline with what `compare` finds taken in."""
     baseline = baseline or Baseline(entries={})
     entries = dict(baseline.entries)
     for change in compare(baseline, report, selects):
         if change.after is None:
             del entries[change.id]
-        elif change.after.verdict != "error":
+        else:
             entries[change.id] = (change.before or change.after).model_copy(update=dict(change.after))
     return baseline.model_copy(update={"entries": entries})
 

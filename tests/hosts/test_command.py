@@ -11,7 +11,7 @@ import pytest
 
 from tests.hosts.testing import Run, faulty
 from tests.support.paths import COMMAND, ROOT
-from tests.support.server import run_command, wait_for
+from tests.support.server import run_command, running_server, wait_for
 
 PLAIN = "result-many-blocks"
 
@@ -32,7 +32,6 @@ def is_gone(pid):
     ("fault", "variant", "verdict", "outcome"),
     [
         ("", PLAIN, "pass", {"call": "intact", "next-call": "works"}),
-        ("lingers", PLAIN, "pass", {"call": "intact"}),
         ("chatters", PLAIN, "pass", {"call": "intact"}),
         ("rejects", PLAIN, "fail", {"call": "rejected"}),
         ("rejects", "result-empty", "warn", {"call": "rejected"}),
@@ -50,7 +49,17 @@ def is_gone(pid):
         ("silent", PLAIN, "not-observed", {"call": "not-observed"}),
         ("pretends", PLAIN, "not-observed", {"call": "not-observed"}),
         ("never-lists", "schema-ref", "not-observed", {"call": "intact"}),
-        ("loops", PLAIN, "fail", {"call": "hung-before-call"}),
+        ("loops", "schema-ref", "fail", {"call": "hung-before-call"}),
+        ("gives-up", PLAIN, "not-observed", {"call": "rejected-before-call"}),
+        ("gives-up", "rpc-null-result", "not-observed", {"call": "rejected-before-call"}),
+        ("gives-up", "schema-output-missing", "not-observed", {"call": "rejected-before-call"}),
+        ("flags-an-error", PLAIN, "fail", {"call": "changed", "changes": "added /isError"}),
+        ("raises-tool-errors", "error-several-blocks", "info", {"call": "rejected"}),
+        ("rejects", "error-several-blocks", "fail", {"call": "rejected"}),
+        ("", "schema-output-mismatch", "warn", {"call": "intact"}),
+        ("warns", "schema-output-mismatch", "info", {"call": "intact", "warning": "given"}),
+        ("warns", "result-unknown-result-type", "fail", {"call": "intact"}),
+        ("says-no-error", PLAIN, "pass", {"call": "intact"}),
         # It sends no header for the parameter, so the error that it gets is its own doing.
         ("", "tool-header-param", "fail", {"call": "rejected"}),
     ],
@@ -59,6 +68,27 @@ def test_what_a_host_does_is_recorded_and_graded(run, fault, variant, verdict, o
     result = run(variant, *faulty(fault)).results[variant]
     assert result["verdict"] == verdict, result["evidence"]
     assert result["outcome"].items() >= outcome.items()
+
+
+def test_the_wait_for_a_command_that_lingers_is_not_its_silence(run):
+    assert run(PLAIN, "--patience", 2, *faulty("lingers"))[PLAIN] == ("pass", "intact")
+
+
+def test_a_command_that_says_nothing_is_told_what_to_print(run):
+    assert '"result", "error" or "model"' in run(PLAIN, *faulty("silent")).results[PLAIN]["evidence"]
+
+
+def test_a_refusal_at_a_limit_of_ours_is_not_held_against_the_host():
+    done = Run("--only", "size-5m", *faulty(), env={"DEBUG_SERVER_MAX_LARGE_REPLY_BYTES": "1000"})
+    assert (done.status, done["size-5m"]) == (2, ("error", "not-observed"))
+    assert "DEBUG_SERVER_MAX_LARGE_REPLY_BYTES" in done.results["size-5m"]["evidence"]
+
+
+def test_a_server_whose_control_is_not_known_good_is_refused():
+    with running_server("--variant", "error-internal") as bent:
+        done = Run("--server", bent.url, "--only", PLAIN, *faulty())
+    assert (done.status, done.results) == (2, {})
+    assert "error-internal in force" in done.output
 
 
 def test_a_variant_that_the_host_never_met_does_not_pass(run):

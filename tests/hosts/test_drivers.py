@@ -8,6 +8,7 @@ from debug_server.hosts.driver import DriverError
 from debug_server.hosts.drivers.inspector_process import find_inspector
 from tests.hosts.testing import DRIVERS, Run
 from tests.support.paths import PEERS, ROOT, TESTS
+from tests.support.server import run_command
 
 PAGE = (ROOT / "docs/testing-hosts.md").read_text()
 PLAIN_EXAMPLE, WEB_EXAMPLE = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
@@ -31,6 +32,64 @@ class Page(ReferenceHost.host):
 class Leaky(ReferenceHost):
     host = Page
 """
+
+# The reference host, with a frame around the view that does not wait for its handshake.
+HASTY_HOST = """
+from debug_server.hosts.drivers.reference import ReferenceHost
+
+class Page(ReferenceHost.host):
+    async def open(self):
+        await self.page.add_init_script('''window !== top && parent === top && setInterval(() => {
+            const message = { jsonrpc: "2.0", method: "ui/notifications/tool-input", params: { arguments: {} } };
+            frames[0]?.postMessage(message, "*") }, 200)''')
+        if self.case.variant == "sse-plain":
+            raise KeyError("a slip in the driver")
+        if self.case.variant == "flow-cancel":
+            self.cancel = claim_to_cancel
+        await super().open()
+
+async def claim_to_cancel():
+    return True
+
+class Hasty(ReferenceHost):
+    host = Page
+"""
+
+# Each follows the driver in the docs.
+SLIPS = """
+from debug_server.hosts.driver import DriverError
+
+class Stuck(MyConnection):
+    async def call(self, tool, arguments):
+        raise DriverError("no button to press")
+
+class Unserialised(MyConnection):
+    async def call(self, tool, arguments):
+        return Reply(await self.client.call_tool(tool, arguments))
+
+class Slipping(Driver):
+    @asynccontextmanager
+    async def connect(self, case):
+        async with Client(case.url) as client:
+            yield {"sse-plain": Stuck, "sse-crlf": Unserialised}.get(case.variant, MyConnection)(client)
+
+class Unstartable(MyHost):
+    @asynccontextmanager
+    async def running(self):
+        raise OSError("no such host")
+        yield
+"""
+
+
+def test_a_drivers_own_failure_is_not_the_hosts(server, tmp_path):
+    (driver := tmp_path / "slips.py").write_text(PLAIN_EXAMPLE + SLIPS)
+    run = Run("--server", server.url, "--driver", f"{driver}:Slipping", "--only", "sse-plain,sse-crlf")
+    assert (run.status, run.having("error", "fail")) == (2, run.having("error"))
+    assert "no button to press" in run.results["sse-plain"]["evidence"]
+    assert "must be plain JSON" in run.results["sse-crlf"]["evidence"]
+    unstarted = run_command("test", "--server", server.url, "--driver", f"{driver}:Unstartable")
+    assert unstarted.returncode == 2
+    assert "no such host" in unstarted.stderr.splitlines()[-1]
 
 
 def test_the_driver_in_the_docs(server, tmp_path):
@@ -81,8 +140,24 @@ def test_a_web_host_that_drops_meta_and_the_csp_is_caught(server, tmp_path):
     assert "output-meta" in run.having("fail")
 
 
+def test_a_web_host_that_is_hasty_or_only_claims_to_cancel_is_caught(server, tmp_path):
+    (driver := tmp_path / "hasty.py").write_text(HASTY_HOST)
+    only = "bridge-slow-handshake,sse-plain,flow-cancel"
+    run = Run("--server", server.url, "--driver", f"{driver}:Hasty", "--only", only)
+    assert run["bridge-slow-handshake"] == ("fail", "intact")
+    assert run.outcome("bridge-slow-handshake")["view-handshake"] == "not-awaited"
+    assert run.outcome("flow-cancel")["cancellation"] == "not-sent"
+    assert run["sse-plain"] == ("error", "not-observed")
+
+
+def test_a_view_that_is_slow_on_purpose_does_not_use_up_the_patience(server):
+    only = "view-slow-read,bridge-slow-handshake"
+    run = Run("--server", server.url, "--driver", "reference", "--patience", 3, "--only", only)
+    assert run.having("pass") >= set(only.split(","))
+
+
 def test_the_inspector(server):
-    only = "tool-header-param-encoded,error-internal,view-no-link,flow-elicitation"
+    only = "tool-header-param-encoded,error-internal,view-no-link,view-missing,flow-elicitation,schema-output-mismatch"
     run = Run("--server", server.url, "--driver", "inspector", "--era", "modern", "--only", only)
     assert run.report["host"] == "MCP Inspector 2.19.0"
     assert run["tool-header-param-encoded"] == run["flow-elicitation"] == ("pass", "intact")
@@ -92,7 +167,9 @@ def test_the_inspector(server):
         "view-got": "nothing",
         "next-call": "works",
     }
-    assert run.outcome("view-no-link") == {"call": "not-observed", "view": "not-shown"}
+    assert run["view-no-link"] == run["view-missing"] == ("pass", "intact")
+    assert run["schema-output-mismatch"] == ("info", "intact")
+    assert "does not match" in run.results["schema-output-mismatch"]["evidence"]
 
 
 @pytest.mark.parametrize("host", ["AppBridge", "McpUi"])

@@ -2,17 +2,20 @@
 
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from debug_server.hosts.driver import Reply
 from debug_server.hosts.drivers.command import last_line
 from debug_server.hosts.grading import grade
+from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import outcome_of
-from debug_server.hosts.trial import Observation
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.hosts.wire import Wire
+from debug_server.spec import APPS_EXTENSION
 from debug_server.variants import CATALOGUE
+from debug_server.verdicts.outline import outline
 
 SENT = {"content": [{"type": "text", "text": "Hello [TEXT-123ABC]"}], "_meta": {"own": "META-123ABC"}}
 ANY_JSON = st.recursive(
@@ -27,10 +30,61 @@ VIEWS = st.none() | st.builds(
 )
 
 
-def exchange(method, name, era):
-    part = {"verb": "POST", "status": 200, "body": "{}", "truncated": False}
+def exchange(method, name="", era="legacy", **params):
+    part = {"verb": "POST", "status": 200, "body": json.dumps({"params": params}), "truncated": False}
     about = {"kind": "exchange", "state": "done", "problem": "", "request": part, "response": part}
-    return about | {"method": method, "name": name, "era": era}
+    return about | {"method": method, "name": name, "era": era, "id": 7, "connection": "c"}
+
+
+CALL = exchange("tools/call", "debug-tool")
+HELLO = exchange("initialize", extensions={APPS_EXTENSION: {}})
+
+
+def graded(name, *traffic, ending="returned", view=None, lost=""):
+    """For a host that lists the tools, sends `traffic`, and makes a next call that works."""
+    entries = [exchange("tools/list"), *traffic, exchange("tools/call", "debug-model-only")]
+    wire = Wire(entries, "debug-tool", sent=None if lost else SENT, lost=lost)
+    seen = Observation(wire, ending, "", Reply(SENT), view, recovered=True)
+    return grade(CATALOGUE[name], "legacy", seen, outcome_of(seen, CATALOGUE[name], sees_results=True)).verdict
+
+
+def running(name=None, **more):
+    return ViewSighting("running", name, **{"got": "result", "result": outline(SENT), **more})
+
+
+def test_declining_a_view_takes_reading_it():
+    read = exchange("resources/read", CATALOGUE["view-wrong-mime"].view_uri)
+    assert graded("view-wrong-mime", HELLO, CALL, read, view=ViewSighting()) == "pass"
+    assert graded("view-wrong-mime", HELLO, CALL, view=ViewSighting()) == "not-observed"
+
+
+def test_only_a_host_that_claims_views_owes_one():
+    assert graded("sse-plain", HELLO, CALL, view=ViewSighting()) == "fail"
+    assert graded("sse-plain", CALL, view=ViewSighting()) == "pass"
+    assert graded("view-blob", CALL, view=ViewSighting()) == "not-observed"
+
+
+@pytest.mark.parametrize(("calls", "verdict"), [(1, "pass"), (2, "fail")])
+def test_a_call_that_reached_the_server_was_not_refused(calls, verdict):
+    view = running("tool-model-only", own_call="refused")
+    assert graded("tool-model-only", *[CALL] * calls, view=view) == verdict
+
+
+@pytest.mark.parametrize(
+    ("request_id", "got", "verdict"), [(7, "cancelled", "pass"), (8, "cancelled", "warn"), (7, "result", "warn")]
+)
+def test_a_cancellation_names_the_call_and_keeps_its_result_from_the_view(request_id, got, verdict):
+    notice = exchange("notifications/cancelled", requestId=request_id)
+    assert graded("flow-ignores-cancel", CALL, notice, ending="cancelled", view=running(got=got)) == verdict
+
+
+@pytest.mark.parametrize(("ending", "verdict"), [("cancelled", "pass"), ("hung", "not-observed")])
+def test_a_stream_that_closed_because_we_ended_the_host_is_no_cancellation(ending, verdict):
+    assert graded("flow-cancel", CALL | {"era": "modern", "state": "left"}, ending=ending) == verdict
+
+
+def test_a_result_that_the_server_has_lost_is_our_failure():
+    assert graded("sse-plain", CALL, lost="It is gone.") == "error"
 
 
 @settings(max_examples=600)
@@ -47,10 +101,10 @@ def test_only_what_was_seen_to_go_right_passes(variant, requests, ending, reply,
     traffic = [exchange("tools/list", "", era), exchange("tools/call", variant.tool, era)][:requests]
     seen = Observation(Wire(traffic, variant.tool, sent=SENT), ending, "why", reply, view, recovered)
     outcome = outcome_of(seen, variant, sees_results=True)
-    graded = grade(variant, era, seen, outcome)
-    assert graded.evidence
+    found = grade(variant, era, seen, outcome)
+    assert found.evidence
     assert next(iter(outcome.words)) == "call"
-    if graded.verdict == "pass":
+    if found.verdict == "pass":
         # The wire holds no next call, so nothing but a delivery can pass.
         assert (ending, requests) == ("returned", 2)
         assert recovered is not False

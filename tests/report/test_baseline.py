@@ -25,7 +25,6 @@ reports = st.dictionaries(st.sampled_from("abcde"), judged.map(" ".join)).map(la
         ("not-observed", "pass intact", "changed", "not-observed -> pass; call: (none) -> intact"),
         ("fail", "not-observed", "no longer observed", "fail -> not-observed"),
         ("fail", "not-applicable", "no longer observed", "fail -> not-applicable"),
-        ("fail", "error", "no longer observed", "fail -> error"),
     ],
 )
 def test_kinds_of_difference(before, after, kind, summary):
@@ -41,8 +40,9 @@ def test_a_new_result_is_no_difference_and_a_stale_entry_is():
     ]
 
 
-def test_our_own_failure_never_enters_a_baseline():
+def test_our_own_failure_is_no_change_and_never_enters_a_baseline():
     before = updated(None, report_of(a="pass intact"))
+    assert compare(before, report_of(a="error", b="error")) == []
     assert updated(before, report_of(a="error", b="error")) == before
 
 

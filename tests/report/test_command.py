@@ -89,8 +89,10 @@ def test_a_saved_run_that_did_not_count_never_does():
     assert "interrupted" in report("report.json cut.json", 0)
 
 
-def test_our_own_failure_never_exits_0():
+def test_our_own_failure_exits_2():
     edit_report("sse-cut", verdict="error")
+    assert "--update-baseline" not in report("report.json --baseline baseline.json --html r.html", 2)
+    assert "could not be judged" in Path("r.html").read_text()
     assert "sse-cut" in report("report.json --baseline baseline.json --update-baseline", 2).splitlines()[-1]
     assert entries() == entries(SAMPLE_BASELINE)
 

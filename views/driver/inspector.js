@@ -37,6 +37,16 @@ if (window === top) {
     if (title) appErrors.add(title.nextElementSibling?.textContent ?? "");
   }).observe(document, { childList: true, subtree: true });
 
+  /** @type {{result: string, warning?: string} | undefined} The latest call's, as text so that it stays as it is. */
+  let delivered;
+  // The Apps tab shows a result nowhere but in the view. The Inspector's client hands it to the page by this event.
+  const dispatch = EventTarget.prototype.dispatchEvent;
+  EventTarget.prototype.dispatchEvent = function (/** @type {CustomEvent} */ event) {
+    if (event.type === "toolCallResultChange" && event.detail.success)
+      delivered ??= { result: JSON.stringify(event.detail.result), warning: event.detail.outputValidationError };
+    return dispatch.call(this, event);
+  };
+
   const lostConnection = () => {
     const { status, errorMessage } = part("connection-status")?.dataset ?? {};
     return (errorMessage || status === "error") && status !== "connected" && { error: errorMessage ?? status };
@@ -55,6 +65,8 @@ if (window === top) {
   };
 
   scope.debugServerInspector = {
+    delivered: () => delivered,
+
     connect: () => until(() => lostConnection() || (part("connection-status")?.dataset.status === "connected" && {})),
 
     /** Whether the link has led to the tool's form in the Apps tab. It does so as soon as the tools are listed. */
@@ -65,7 +77,6 @@ if (window === top) {
       return Boolean(part("open-app"));
     },
 
-    /** Settles only if the call fails: the Apps tab shows a result nowhere but in the view. */
     async openApp() {
       // The form may be on its way in or out, and then a click does nothing.
       const hasOpened = () => (part("apps-form")?.dataset.appStatus ?? "idle") !== "idle" || lostConnection();
@@ -75,7 +86,8 @@ if (window === top) {
       // The same kind of notification tells of a view that failed, and then the form has its text too.
       const callError = () => [...appErrors].find((text) => text !== part("apps-form")?.dataset.appError);
       for (;;) {
-        await until(() => answerQuestion() || lostConnection() || callError());
+        await until(() => delivered || answerQuestion() || lostConnection() || callError());
+        if (delivered) return {};
         await pause();
         const failure = callError() ? { error: callError() } : lostConnection();
         if (failure) return failure;
@@ -89,12 +101,15 @@ if (window === top) {
       const row = withText("[data-testid=tools-screen] button p", name);
       if (!row) return { error: screen.querySelector("[role=alert]")?.textContent ?? `The Tools tab lacks ${name}.` };
       const runs = () => [...document.querySelectorAll("[data-testid=tool-run]")].length;
+      delivered = undefined;
       row.click();
       await until(() => !runs() && withText("[data-testid=tools-screen] button", "Execute Tool")).then((run) =>
         run.click(),
       );
       await until(() => lostConnection() || (runs() && screen.dataset.callStatus !== "pending"));
-      return screen.dataset.callStatus === "ok" ? {} : { error: "The Tools tab shows the call as failed." };
+      return delivered || screen.dataset.callStatus === "ok"
+        ? {}
+        : { error: "The Tools tab shows the call as failed." };
     },
   };
 }

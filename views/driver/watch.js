@@ -21,6 +21,7 @@
         if (method === "ui/notifications/initialized") tell({ kind: "initialized" });
         if (method === "tools/call" && triesCall && !params._meta?.[PROBE_KEY]) ownCall ??= id;
       } else if (direction === "in") {
+        if (/^ui\/notifications\/tool-input(-partial)?$/.test(method)) tell({ kind: "input" });
         if (method === "ui/notifications/tool-result") tell({ kind: "result", text });
         if (method === "ui/notifications/tool-cancelled") tell({ kind: "cancelled" });
         if (!method && id !== undefined && id === ownCall)

@@ -24,6 +24,8 @@ class CommandDied(Exception):
 
 
 class Command(Driver):
+    why_silent = 'The last line that the command printed is no JSON object with "result", "error" or "model".'
+
     def __init__(self, words: Sequence[str]) -> None:
         self.words = words
 
@@ -37,6 +39,7 @@ class _Invocation(Connection):
         self._words = words
         self._case = case
         self._said: Json = {}
+        self._child: Child | None = None
 
     async def call(self, tool: str, arguments: Json) -> Reply:
         values = {"url": self._case.url, "tool": tool, "arguments": json.dumps(arguments)}
@@ -44,13 +47,13 @@ class _Invocation(Connection):
         values |= {"variant": self._case.variant, "next_tool": MODEL_ONLY_TOOL, "era": self._case.era or ""}
         env = os.environ | {f"MCP_{name.upper()}": value for name, value in values.items()}
         async with child_process(words, env, stdout_bytes=_LAST_LINE_BYTES) as child:
+            self._child = child
             status = await _finish(child)
         self._said = said = last_line(child.stdout)
-        if said.get("error") is not None:
-            error = said["error"]
-            raise Rejected(error if isinstance(error, str) else json.dumps(error))
-        model = said.get("model")
-        reply = Reply(said.get("result"), model if model is None or isinstance(model, str) else json.dumps(model))
+        reply = Reply(said.get("result"), _text(said.get("model")), _text(said.get("warning") or None))
+        # Many languages write an error that did not happen as "" or false.
+        if said.get("error") or (said.get("error") is not None and reply == Reply()):
+            raise Rejected(_text(said["error"]))
         if status and reply == Reply():
             ending = f"was ended by signal {-status}" if status < 0 else f"exited with {status}"
             raise CommandDied(f"the command {ending}" + (f": {child.stderr[-400:]}" if child.stderr else ""))
@@ -60,6 +63,18 @@ class _Invocation(Connection):
         recovered = self._said.get("recovered")
         return recovered if isinstance(recovered, bool) else None
 
+    async def catch_up(self) -> None:
+        if self._child is not None and _has_spoken(self._child):
+            await self._child.exited.wait()
+
+
+def _text(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)
+
+
+def _has_spoken(child: Child) -> bool:
+    return not last_line(child.stdout).keys().isdisjoint({"result", "error", "model"})
+
 
 async def _finish(child: Child) -> int:
     """A command that has had its say is done, though an open stream may keep it from exiting."""
@@ -67,7 +82,7 @@ async def _finish(child: Child) -> int:
     while not child.exited.is_set():
         with suppress(TimeoutError):
             await asyncio.wait_for(child.exited.wait(), _LINGER_SECONDS)
-        if child.printed == printed and last_line(child.stdout).keys() & {"result", "error", "model"}:
+        if child.printed == printed and _has_spoken(child):
             return 0
         printed = child.printed
     return await child.finish()

@@ -1,6 +1,7 @@
 """The MCP Inspector's web client, through its Apps tab. A tool that is not offered there is called in the Tools tab."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -17,6 +18,7 @@ class _Page(WebHost):
     def __init__(self, page: Page, case: Case, inspector: RunningInspector) -> None:
         super().__init__(page, case)
         self._inspector = inspector
+        self._went_well = False
 
     async def open(self) -> None:
         await self.page.add_init_script(self._inspector.page_script(self.case))
@@ -27,7 +29,13 @@ class _Page(WebHost):
         if tool != self.case.tool or not await self._do("hasApp"):
             self.view.decline()
             await self._do("callInTools", tool)
-            return Reply()
+        else:
+            await self._open_app()
+        said = await self._do("delivered") or {}
+        self._went_well = not said.get("warning")
+        return Reply(json.loads(said.get("result", "null")), warning=said.get("warning"))
+
+    async def _open_app(self) -> None:
         endings = [asyncio.create_task(each) for each in (self._do("openApp"), self.result_in_view())]
         try:
             done, _ = await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
@@ -35,11 +43,10 @@ class _Page(WebHost):
         finally:
             for each in endings:
                 each.cancel()
-        return Reply()
 
     async def call_again(self, tool: str) -> bool | None:
         """Only after trouble, since drawing the Tools tab adds a third to each case."""
-        return None if self.view.got == "result" else await super().call_again(tool)
+        return None if self._went_well else await super().call_again(tool)
 
     async def _do(self, step: str, *arguments: str) -> Any:
         """A step of `views/driver/inspector.js`."""
@@ -51,6 +58,7 @@ class _Page(WebHost):
 
 class Inspector(WebDriver):
     name = "MCP Inspector"
+    # It reads them from an event inside the Inspector, which another release may not have.
     sees_results = False
 
     @asynccontextmanager

@@ -10,7 +10,7 @@ from typing import Any
 
 from mcp import Client, types
 
-from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply
+from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply, innermost
 from debug_server.spec import Json
 
 
@@ -95,8 +95,7 @@ class _OpenClient(Connection):
 
 
 def _describe(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = innermost(error)
     return f"{type(error).__name__}: {error}"
 
 

@@ -10,6 +10,7 @@ from playwright.async_api import Browser, Error, Page, async_playwright
 from debug_server.chromium import QUIET_FLAGS, chromium_path
 from debug_server.documents import VIEWS
 from debug_server.hosts.driver import Case, Connection, Driver, DriverError, Rejected, Reply
+from debug_server.hosts.live import ServerError
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.names import NO_VARIANT
 from debug_server.probe_paths import PROBE_PREFIX
@@ -129,14 +130,20 @@ class WebDriver(Driver):
 
 @contextmanager
 def _blaming_the_driver() -> Iterator[None]:
+    """The host runs in the page, so nothing that is raised here is its crash but the loss of that page."""
     try:
         yield
+    except (Rejected, DriverError, ServerError):
+        raise
     except Error as error:
-        reason = error.message.splitlines()[0]
+        reason = error.message.partition("\n")[0]
         raise (PageCrashed if "crashed" in reason else DriverError)(reason) from None
+    except Exception as error:
+        raise DriverError(f"{type(error).__name__}: {error}") from None
 
 
 def _take(view: ViewSighting, news: Json) -> None:
+    view.was_rushed |= news["kind"] in ("input", "result", "cancelled") and view.stage != "running"
     match news["kind"]:
         case "started" if view.stage == "not-shown":
             view.stage, view.variant, view.awaits_report = "shown", news.get("variant"), news["awaitsReport"]
@@ -144,7 +151,7 @@ def _take(view: ViewSighting, news: Json) -> None:
             view.own_call = "unanswered" if news["triesCall"] else "none"
         case "initialized":
             view.stage = "running"
-        case "result" if view.got == "nothing":
+        case "result" if view.got != "result":
             view.got, view.result = "result", outline(json.loads(news["text"]).get("params"))
         case "cancelled" if view.got == "nothing":
             view.got = "cancelled"

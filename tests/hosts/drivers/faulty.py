@@ -37,6 +37,9 @@ if fault in ("never-connects", "pretends"):
     sys.exit(print('{"result": {"content": []}}'))
 if fault != "never-lists":
     request("tools/list")
+if fault == "gives-up":
+    request("tools/call", name=os.environ["MCP_NEXT_TOOL"], arguments={})
+    sys.exit(print('{"error": "Not today.", "recovered": true}'))
 while fault == "loops":
     request("tools/list")
 reply = request("tools/call", name=os.environ["MCP_TOOL"], arguments=json.loads(os.environ["MCP_ARGUMENTS"]))
@@ -52,6 +55,14 @@ match fault:
         block["text"] = f"{block['text'][:middle]}\0{block['text'][middle + 1 :]}"
     case "rejects":
         line = {"error": "No\x1b[2J thanks"}
+    case "flags-an-error":
+        result["isError"] = True
+    case "raises-tool-errors":
+        line = {"error": "ToolError: " + " ".join(block["text"] for block in result["content"])}
+    case "warns":
+        line["warning"] = "It does not fit its schema."
+    case "says-no-error":
+        line["error"] = ""
     case "invents":
         line = {"result": {"content": []}}
     case "tells-model":
