@@ -38,7 +38,7 @@ class LiveServer:
         location, _, query = location.partition("?")
         parameters = parse_qs(f"{query}&{fragment}")
         try:
-            parts = urlsplit(base_url(f"localhost:{location}" if location.isdecimal() else location, "the server"))
+            parts = urlsplit(base_url(location, "the server"))
         except SettingError as error:
             raise ServerError(str(error)) from None
         if parts.scheme not in ("http", "https"):

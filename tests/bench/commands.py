@@ -1,14 +1,23 @@
-"""`check`, `diff` and `show`, each timed as a whole command."""
+"""Each command but `serve`, timed whole, at its usual size and at ten times that."""
 
+import json
 import statistics
 import tempfile
 from pathlib import Path
 
+from debug_server.variants import CATALOGUE
 from tests.bench.servers import OURS, REFERENCE, started
 from tests.bench.timing import command_seconds, print_table
 from tests.check.fake import GOOD, Fake, serving_fakes
+from tests.support.client import Client
 
 ROUNDS = 3
+# One request and no patience, so that the time is ours.
+QUICK_HOST = """
+call='{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"'$MCP_TOOL'","arguments":'$MCP_ARGUMENTS'}}'
+curl -s -m 1 -H 'content-type: application/json' -H 'accept: application/json, text/event-stream' -d "$call" $MCP_URL
+exit 0
+"""
 
 
 def command_times():
@@ -28,7 +37,40 @@ def command_times():
             commands[f"`check`, {count:,} tools"] = ["check", url]
             commands[f"`diff`, snapshots of {count:,} tools, all changed"] = ["diff", *saved]
         commands |= {f"`show {variant}`": ["show", variant] for variant in ("view-wrong-mime", "size-5m")}
+        commands |= _tests_and_reports(server, Path(folder))
         print_table(["Command", "Time"], [[name, _median(words)] for name, words in commands.items()])
+
+
+def _tests_and_reports(server, folder):
+    commands, host, saved = {}, ["--", "sh", "-c", QUICK_HOST], folder / "report.json"
+    for ids in (list(CATALOGUE)[::10], list(CATALOGUE)):
+        commands[f"`test -- curl`, {len(ids)} variants"] = ["test", "--only", ",".join(ids), *host]
+    command_seconds([*OURS, "test", "--json", saved, *host])
+    report = json.loads(saved.read_bytes())
+    files = [word for kind in ("json", "junit", "html") for word in (f"--{kind}", folder / f"out.{kind}")]
+    for times in (1, 10):
+        results = [each | {"id": f"{each['id']}-{copy}"} for copy in range(times) for each in report["results"]]
+        changed = [each | {"outcome": {"call": "other"}} for each in results]
+        before, after, size = (
+            folder / f"before-{times}.json",
+            folder / f"after-{times}.json",
+            f"{len(results):,} results",
+        )
+        before.write_text(json.dumps(report | {"results": changed}))
+        after.write_text(json.dumps(report | {"results": results}))
+        commands[f"`report`, {size}"] = ["report", after]
+        commands[f"`report`, {size}, all unlike the baseline, in every format"] = [
+            *["report", after, "--baseline", before, *files]
+        ]
+        commands[f"`report`, a grid of two with {size}, as HTML"] = ["report", before, after, *files[-2:]]
+    for calls in (500, 5000):
+        address = server.url.replace("/mcp", f"/run/calls-{calls}")
+        client = Client(f"{address}/gallery/result/mcp", "modern")
+        tools = [name for name, each in CATALOGUE.items() if each.family == "result" and "huge" not in name]
+        for number in range(calls):
+            client.post(client.call_message(tools[number % len(tools)]))
+        commands[f"`report`, a live run of {calls:,} calls"] = ["report", address]
+    return commands
 
 
 def _median(words):

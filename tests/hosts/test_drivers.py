@@ -169,7 +169,7 @@ def test_the_inspector(server):
     }
     assert run["view-no-link"] == run["view-missing"] == ("pass", "intact")
     assert run["schema-output-mismatch"] == ("info", "intact")
-    assert "does not match" in run.results["schema-output-mismatch"]["evidence"]
+    assert "with a warning: data/people" in run.results["schema-output-mismatch"]["evidence"]
 
 
 @pytest.mark.parametrize("host", ["AppBridge", "McpUi"])
