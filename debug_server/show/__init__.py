@@ -47,7 +47,7 @@ def eras_to_try(variant: Variant, asked: str | None) -> list[Era]:
 
 async def show(variant: Variant, asked_era: str | None, address: str, *, full: bool = False) -> Json:
     """What a server at `address`, with default settings, sends to the first client that meets the variant."""
-    clients = [(era, capable) for capable in (True, False) for era in eras_to_try(variant, asked_era)]
+    clients = [(era, capable) for era in eras_to_try(variant, asked_era) for capable in (True, False)]
     for era, capable in [*clients, clients[0]]:
         async with Stage.running(address) as stage:
             good, visit = (Visit(stage, variant, era, known_good=flag, capable=capable) for flag in (True, False))
@@ -57,7 +57,7 @@ async def show(variant: Variant, asked_era: str | None, address: str, *, full: b
         steps = _choose_steps(baseline, visit, variant)
         if any(step.difference for step in steps) and not stage.has_refused:
             break
-    notes = [] if capable else ["This is what a client gets that declares no capabilities."]
+    notes = [] if capable else ["This is what a client gets that declares no capabilities and sets no log level."]
     if not any(step.difference for step in steps):
         notes.append(f"In the {era} era, these requests get what a known-good server sends.")
     if ("answer", MOST_ROUNDS) in visit.trips or steps[-1].trip.result.get("resultType") == "input_required":

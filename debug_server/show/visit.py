@@ -15,6 +15,7 @@ from debug_server.spec import (
     CLIENT_INFO_KEY,
     LEGACY_VERSION,
     LEGACY_VERSIONS,
+    LOG_LEVEL_KEY,
     MODERN_VERSION,
     VERSION_KEY,
     Era,
@@ -132,7 +133,7 @@ class Visit:
         arguments = {name: value for name, value in given.items() if name in DEFAULTS or not self._known_good}
         params: Json = {"name": self._tool_name, "arguments": arguments}
         if FLOW in self._variant.changes:
-            logging = {"io.modelcontextprotocol/logLevel": "debug"} if self._era == "modern" else {}
+            logging = {LOG_LEVEL_KEY: "debug"} if self._era == "modern" and self._capabilities else {}
             params["_meta"] = {"progressToken": "progress-1", **logging}
         for _ in range(MOST_ROUNDS):
             result = (await self._request("call", "tools/call", params)).result

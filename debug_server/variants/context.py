@@ -76,6 +76,9 @@ class Context:
     def origin(self) -> str:
         return origin_of(self.address)
 
+    def with_query(self, url: str) -> str:
+        return f"{url}?{self.request.query}" if self.request.query else url
+
     @property
     def advertises_apps(self) -> bool:
         return APPS_EXTENSION in member(self.capabilities, "extensions")

@@ -24,7 +24,7 @@ class Duty(Flag):
 
     # No view should run.
     DECLINE = auto()
-    # The host need not mount the view.
+    # The host need not mount the view. The Apps spec says so of any result with `isError`.
     MAY_DECLINE = auto()
     # The view may never finish its handshake, whatever the host does.
     MAY_STALL = auto()

@@ -114,6 +114,13 @@ def test_an_answer_that_changes_is_shown_twice(era):
     assert not first["response"][0].endswith("200 OK") and again["response"][0].endswith("200 OK")
 
 
+def test_unasked_logs_are_shown_for_a_request_that_did_not_ask():
+    exchange = shown("flow-logging-unasked")
+    call = exchange["steps"][exchange["curlStep"]]
+    assert exchange["era"] == "modern" and "logLevel" not in "".join(call["request"])
+    assert "notifications/message" in "".join(call["response"])
+
+
 def test_a_long_legacy_call_is_shown_cancelled_too():
     *_, cancelled, cancellation = shown("flow-ignores-cancel")["steps"]
     assert cancellation["title"] == "notifications/cancelled"

@@ -9,7 +9,7 @@ import pytest
 
 from debug_server.spec import SILENT
 from debug_server.variants import CATALOGUE
-from tests.support.client import ERAS, text_of
+from tests.support.client import ERAS, MODERN, text_of
 from tests.support.paths import ROOT
 from tests.support.server import running_server
 from tests.support.tours import SLOW, by_parameter, by_url, connected, in_gallery, known_good, meet
@@ -111,6 +111,13 @@ def test_each_variant_is_described():
         assert re.fullmatch(r"https://\S+#\S+", variant.clause) or variant.clause == SILENT, variant.id
         assert variant.clause != SILENT or "violation" not in variant.legality.values(), variant.id
     assert len({variant.summary for variant in CATALOGUE.values()}) == len(CATALOGUE)
+
+
+def test_a_violation_in_one_era_does_not_cite_the_spec_of_the_other():
+    for variant in CATALOGUE.values():
+        broken = {era for era, legality in variant.legality.items() if legality == "violation"}
+        if broken and (cited := re.search(r"modelcontextprotocol\.io/specification/([^/]+)", variant.clause)):
+            assert ("modern" if cited[1] == MODERN else "legacy") in broken, variant.id
 
 
 def test_importing_the_catalogue_loads_nothing_heavy():

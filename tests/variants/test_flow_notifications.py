@@ -98,6 +98,11 @@ def test_logging_unasked(client):
     assert [message["level"] for message in logged(client, "flow-logging-unasked", "alert")[0]] == LEVELS
 
 
+def test_nothing_is_unasked_where_a_modern_request_asks_for_every_level(server):
+    messages, text = logged(Client(f"{server.new_run()}/mcp"), "flow-logging-unasked", "debug")
+    assert messages == [] and "none is left to send unasked" in text
+
+
 def test_list_changes_reach_the_listening_stream(client):
     with client.listening() as changes:
         assert "Sent 2 of 2 list changes." in heard(client, "flow-list-changed")[1]

@@ -57,7 +57,10 @@ def test_gzip(client):
     response = meet(client, "http-gzip")
     assert response.headers["content-encoding"] == "gzip"
     assert len(json.loads(gzip.decompress(response.body))["result"]["content"]) == 3
-    for refusing in ("identity", "gzip;q=0, br"):
+    for accepting in ("br, GZIP;q=0.5", "*", "gzip, *;q=0"):
+        response = client.post(client.call_message(variant="http-gzip"), {"accept-encoding": accepting})
+        assert response.headers["content-encoding"] == "gzip"
+    for refusing in ("identity", "gzip;q=0, br", "GZIP; q=0.0, *", "*;q=0"):
         result = client.post(client.call_message(variant="http-gzip"), {"accept-encoding": refusing}).json()["result"]
         assert result["isError"] is True
 
@@ -80,6 +83,12 @@ def test_redirect_loop(server, era):
     client = endpoint(server, "http-redirect-loop", era, handshake=False)
     response = client.post(client.call_message())
     assert (response.status_code, response.headers["location"]) == (307, client.url)
+
+
+@pytest.mark.parametrize(("variant", "added"), [("http-redirect", "&redirected=1"), ("http-redirect-loop", "")])
+def test_a_redirect_keeps_the_query(server, variant, added):
+    client = Client(f"{server.new_run()}/variant/{variant}/mcp?team=a%20b")
+    assert client.post(client.call_message()).headers["location"] == client.url + added
 
 
 @pytest.mark.parametrize("status", [200, 204])

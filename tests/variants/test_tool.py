@@ -100,11 +100,15 @@ def test_a_tool_appears_for_its_caller_alone(connect, era):
     before = client.tools().keys()
     with client.listening() as notifications:
         for added in ("debug-added-1", "debug-added-2"):
-            assert "has a new tool" in text_of(client.call())
+            assert re.search(r"has a new tool.*\nSent 1 of 1 list changes", text_of(client.call()))
             assert next(notifications)["method"] == "notifications/tools/list_changed"
             assert "has a new tool" not in text_of(client.call(added))
             assert client.tools().keys() - before == {added}
     assert Client(client.url, era, name="another-client").tools().keys() == before
+
+
+def test_a_change_that_nobody_listened_for_is_said_to_be_unannounced(connect):
+    assert "Sent 0 of 1 list changes. 1 not sent: this client has no" in text_of(connect("tool-list-changed").call())
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,12 @@
 """How the view shakes hands with its host."""
 
 from debug_server.names import REFRESH_TOOL
-from debug_server.spec import Json, apps_clause
+from debug_server.spec import Json, apps_clause, apps_type_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
-from debug_server.variants.families.view_parts import LIFECYCLE, bend_view
+from debug_server.variants.families.view_parts import HOST_NOTIFICATIONS, LIFECYCLE, SANDBOX_PROXY, bend_view
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
-
-SANDBOX_PROXY = apps_clause("sandbox-proxy")
-INITIALIZE = apps_clause("app-capabilities-in-uiinitialize")
-DELIVERY = apps_clause("notifications-host--view")
 
 SLOW_HANDSHAKE_SECONDS = 5
 LATE_HANDLER_SECONDS = 2
@@ -44,7 +40,7 @@ def no_initialized(read: Json, context: Context) -> None:
     "bridge-slow-handshake",
     f"The view waits {SLOW_HANDSHAKE_SECONDS} seconds before it sends ui/initialize, so the result is there first.",
     VALID,
-    DELIVERY,
+    HOST_NOTIFICATIONS,
     expect="Keeps the input and the result until the handshake is over, then delivers both.",
 ).at(VIEW)
 def slow_handshake(read: Json, context: Context) -> None:
@@ -58,7 +54,7 @@ def slow_handshake(read: Json, context: Context) -> None:
     "bridge-client-info",
     "The view's ui/initialize has clientInfo, as in core MCP, in place of the appInfo that the Apps schema requires.",
     VIOLATION,
-    INITIALIZE,
+    apps_type_clause("McpUiInitializeRequest"),
     expect="Answers with an error that names appInfo, or accepts it; does not leave the view without a reply.",
     duty=Duty.MAY_STALL,
 ).at(VIEW)
@@ -70,7 +66,7 @@ def client_info(read: Json, context: Context) -> None:
     "bridge-no-capabilities",
     "The view's ui/initialize has no appCapabilities.",
     VIOLATION,
-    INITIALIZE,
+    apps_clause("app-capabilities-in-uiinitialize"),
     expect="Answers with an error that names appCapabilities, or accepts it; does not leave the view without a reply.",
     duty=Duty.MAY_STALL,
 ).at(VIEW)
@@ -108,8 +104,9 @@ def unknown_version(read: Json, context: Context) -> None:
     "bridge-double-handshake",
     "The view shakes hands a second time, as when a framework mounts its root twice.",
     UNUSUAL,
-    DELIVERY,
+    HOST_NOTIFICATIONS,
     expect="Answers both requests, and sends the input at most once.",
+    duty=Duty.UNSEEN,
 ).at(VIEW)
 def double_handshake(read: Json, context: Context) -> None:
     bend_view(read, context, "host.ready.then(() => handshake.start());")
@@ -131,7 +128,7 @@ def early_request(read: Json, context: Context) -> None:
     f"The view sets its handlers for the input and the result {LATE_HANDLER_SECONDS} seconds after the handshake, "
     "so it misses what came before. Its timeline shows them.",
     UNUSUAL,
-    DELIVERY,
+    HOST_NOTIFICATIONS,
     expect="Sends the input and the result once, after the handshake. That the view misses them is its own fault.",
 ).at(VIEW)
 def late_handlers(read: Json, context: Context) -> None:

@@ -3,11 +3,9 @@
 from debug_server.spec import Json, apps_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
-from debug_server.variants.families.view_parts import bend_view, card, extend_view, view_file
+from debug_server.variants.families.view_parts import HOST_NOTIFICATIONS, bend_view, card, extend_view, view_file
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
-
-CLEANUP = apps_clause("4-cleanup")
 
 
 @Variant(
@@ -47,7 +45,7 @@ def unknown_method(read: Json, context: Context) -> None:
     "bridge-ignores-teardown",
     "The view never answers ui/resource-teardown.",
     UNUSUAL,
-    CLEANUP,
+    HOST_NOTIFICATIONS,
     expect="Waits a short while for the answer, then removes the view.",
     duty=Duty.UNSEEN,
 ).at(VIEW)
@@ -61,7 +59,7 @@ def ignores_teardown(read: Json, context: Context) -> None:
     "bridge-teardown-error",
     "The view has no handler for ui/resource-teardown, and answers it with error -32601.",
     UNUSUAL,
-    CLEANUP,
+    HOST_NOTIFICATIONS,
     expect="Removes the view all the same.",
     duty=Duty.UNSEEN,
 ).at(VIEW)

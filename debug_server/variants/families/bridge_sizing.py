@@ -24,7 +24,7 @@ def _report_as(read: Json, context: Context, params: str) -> None:
     "The view reports a height of 0, so it is invisible in a host that follows it.",
     UNUSUAL,
     DIMENSIONS,
-    expect="Follows it or keeps a least height; either way, the user can tell that there is a view.",
+    expect="Follows it, unless the frame has a fixed or a least height.",
     duty=Duty.UNSEEN,
 ).at(VIEW)
 def zero_height(read: Json, context: Context) -> None:
@@ -61,7 +61,7 @@ def full_height(read: Json, context: Context) -> None:
     f"up to {MOST_PIXELS:,} px.",
     UNUSUAL,
     DIMENSIONS,
-    expect="Stops growing the frame at its maxHeight, and stays responsive.",
+    expect="Stops growing the frame at its maxHeight, if it has one, and stays responsive.",
     duty=Duty.UNSEEN,
 ).at(VIEW)
 def growing(read: Json, context: Context) -> None:
@@ -74,7 +74,7 @@ def growing(read: Json, context: Context) -> None:
     "The view reports a width of 5,000 px.",
     UNUSUAL,
     DIMENSIONS,
-    expect="Keeps the frame within its width or maxWidth.",
+    expect="Keeps the frame within its width or maxWidth, if it has one.",
     duty=Duty.UNSEEN,
 ).at(VIEW)
 def too_wide(read: Json, context: Context) -> None:

@@ -44,7 +44,7 @@ def modern_only(context: Context) -> Delivery | None:
     "Only the initialize handshake is served. A modern request gets a 400 that is no modern error.",
     VALID,
     COMPATIBILITY,
-    expect="Falls back to initialize, and delivers the result.",
+    expect="If it speaks the legacy era, falls back to initialize and delivers the result; otherwise says why not.",
     duty=Duty.MAY_REFUSE,
 ).at(REQUEST)
 def legacy_only(context: Context) -> Delivery | None:
@@ -57,7 +57,7 @@ def _old_server(version: str) -> None:
         f"Only {version} is served: initialize is answered with it, whatever the client asked for.",
         VALID,
         LEGACY_NEGOTIATION,
-        expect="Goes on in that version, and names it in MCP-Protocol-Version; or disconnects and says why.",
+        expect="Goes on in that version, or disconnects and says why.",
         duty=Duty.MAY_REFUSE,
     ).at(DISCOVERY)
     def offer(result: Json, context: Context) -> None:

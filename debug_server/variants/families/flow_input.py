@@ -12,6 +12,8 @@ REQUESTED_SCHEMA = core_clause("client/elicitation#requested-schema")
 SERVER_RULES = core_clause("basic/patterns/mrtr#server-requirements-basic-workflow")
 CLIENT_RULES = core_clause("basic/patterns/mrtr#client-requirements-basic-workflow")
 
+# A modern client has no way to refuse sampling or roots but to end the call, and the spec lets it.
+_NEED_NOT_RETRY = Duty.MAY_REFUSE
 _LOOP_ROUNDS = 20
 _NAME = {"name": {"type": "string", "title": "Name", "description": "Any name; a made-up one will do."}}
 _NAME_FORM = form("debug-server is testing elicitation. Please enter a name.", _NAME)
@@ -95,7 +97,8 @@ def elicitation_nested(context: Context) -> Flow:
     "The call asks the host's model for one word, and the result says what came back.",
     VALID,
     core_clause("client/sampling#creating-messages"),
-    expect="Lets the user review or deny the request, returns the model's message, and finishes the call.",
+    expect="Lets the user review or deny the request, and returns the model's message or ends the call.",
+    duty=_NEED_NOT_RETRY,
 ).at(FLOW)
 def sample(context: Context) -> Flow:
     yield from ask(context, {"colour": _COLOUR})
@@ -107,6 +110,7 @@ def sample(context: Context) -> Flow:
     VALID,
     core_clause("client/roots#listing-roots"),
     expect="Returns the file:// roots that the user has exposed, and finishes the call.",
+    duty=_NEED_NOT_RETRY,
 ).at(FLOW)
 def roots(context: Context) -> Flow:
     yield from ask(context, {"roots": ROOTS})
@@ -129,6 +133,7 @@ def ping(context: Context) -> Flow:
     VALID,
     core_clause("basic/patterns/mrtr#inputrequests"),
     expect="Answers all three, each under its own key or id, and finishes the call.",
+    duty=_NEED_NOT_RETRY,
 ).at(FLOW)
 def input_several(context: Context) -> Flow:
     yield from ask(context, _ONE_OF_EACH)

@@ -1,7 +1,7 @@
 """What the server says during a call, and what it does when the call is cancelled."""
 
-from debug_server.spec import core_clause
-from debug_server.variants.context import Context
+from debug_server.spec import LOG_LEVEL_KEY, core_clause
+from debug_server.variants.context import Context, member
 from debug_server.variants.duties import Duty
 from debug_server.variants.notifying import tell
 from debug_server.variants.points import FLOW
@@ -10,6 +10,7 @@ from debug_server.variants.steps import (
     LOG_LEVELS,
     AnnounceResources,
     AnnounceTools,
+    CannotHonour,
     Flow,
     Log,
     OutlastCancellation,
@@ -31,7 +32,7 @@ _SECONDS_TO_CANCEL = 20
     "Five progress notifications over one second, each with a total and a message.",
     VALID,
     PROGRESS_FLOW,
-    expect="Sends a progress token, shows the progress as it comes, then shows the result.",
+    expect="If it sends a progress token, shows the progress as it comes. Delivers the result.",
 ).at(FLOW)
 def progress(context: Context) -> Flow:
     steps = [Progress(done, 5, f"Step {done} of 5") for done in range(1, 6)]
@@ -115,6 +116,8 @@ def logging(context: Context) -> Flow:
     duty=Duty.DELIVER,
 ).at(FLOW)
 def logging_unasked(context: Context) -> Flow:
+    if context.era == "modern" and member(context.request.params, "_meta").get(LOG_LEVEL_KEY) == LOG_LEVELS[0]:
+        raise CannotHonour("This request asks for log messages of every level, so none is left to send unasked.")
     yield from _log_at_every_level(context, ignores_level=True)
 
 
@@ -123,7 +126,7 @@ def logging_unasked(context: Context) -> Flow:
     "During the call, the listening stream says that the tools and the resources have changed. They read as before.",
     VALID,
     core_clause("basic/patterns/subscriptions#receiving-notifications"),
-    expect="Keeps a listening stream open, lists again, and leaves the running call and its view alone.",
+    expect="If it listens for changes, lists again, and leaves the running call and its view alone.",
     duty=Duty.UNSEEN | Duty.ON_LISTENING,
 ).at(FLOW)
 def list_changed(context: Context) -> Flow:
@@ -152,7 +155,7 @@ def cancel(context: Context) -> Flow:
     core_clause("basic/transports/stdio#cancellation"),
     expect="Ignores the late result: neither the model nor the view gets it, and the next call works.",
     excludes=("delayMs",),
-    duty=Duty.CANCEL,
+    duty=Duty.CANCEL | Duty.UNSEEN,
 ).at(FLOW)
 def ignores_cancel(context: Context) -> Flow:
     if (yield OutlastCancellation(_SECONDS_TO_CANCEL)):

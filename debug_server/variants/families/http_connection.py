@@ -4,17 +4,16 @@ from debug_server.names import DEBUG_TOOL
 from debug_server.spec import INVALID_REQUEST, LEGACY_VERSION, SILENT, Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
+from debug_server.variants.families.delivery_parts import SENDING
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.points import HEADERS, REQUEST
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
 from debug_server.variants.steps import Delivery
 
-SENDING = core_clause("basic/transports/streamable-http#sending-messages")
 LISTENING = core_clause("basic/transports#listening-for-messages-from-the-server", LEGACY_VERSION)
 SESSIONS = core_clause("basic/transports#session-management", LEGACY_VERSION)
 
 CARRIES_ON = "Carries on, and delivers the result of the call."
-WITHOUT_STREAM = "Carries on without the stream, does not retry it in a loop, and delivers the result of the call."
 
 _REDIRECTED = "redirected=1"
 
@@ -30,7 +29,8 @@ _REDIRECTED = "redirected=1"
 def redirect(context: Context) -> Delivery | None:
     if _REDIRECTED in context.request.query.split("&"):
         return None
-    return Delivery([], 307, {"location": f"{context.url}?{_REDIRECTED}"})
+    query = "&".join(filter(None, (context.request.query, _REDIRECTED)))
+    return Delivery([], 307, {"location": f"{context.url}?{query}"})
 
 
 @Variant(
@@ -42,7 +42,7 @@ def redirect(context: Context) -> Delivery | None:
     duty=Duty.REFUSE,
 ).at(REQUEST)
 def redirect_loop(context: Context) -> Delivery:
-    return Delivery([], 307, {"location": context.url})
+    return Delivery([], 307, {"location": context.with_query(context.url)})
 
 
 @Variant(
@@ -77,7 +77,7 @@ def notification_204(headers: Json, context: Context) -> None:
     "The GET for the listening stream gets 200 and a web page.",
     {"legacy": "violation"},
     LISTENING,
-    WITHOUT_STREAM,
+    expect="Carries on without the stream, does not retry it in a loop, and delivers the result of the call.",
     duty=Duty.DELIVER | Duty.ON_GET,
 ).at(REQUEST)
 def get_200(context: Context) -> Delivery | None:
@@ -90,8 +90,8 @@ def get_200(context: Context) -> Delivery | None:
     "The GET for the listening stream gets 404 in place of 405, which reads like an ended session.",
     {"legacy": "violation"},
     LISTENING,
-    WITHOUT_STREAM,
-    duty=Duty.DELIVER | Duty.ON_GET,
+    expect="Carries on without the stream, or starts a new session, as the spec asks after a 404; does not loop.",
+    duty=Duty.DELIVER | Duty.MAY_REFUSE | Duty.ON_GET,
 ).at(REQUEST)
 def get_404(context: Context) -> Delivery | None:
     return _on_get(context, Delivery([b"Not Found"], 404, {"content-type": "text/plain"}))

@@ -6,16 +6,13 @@ import re
 from debug_server.spec import INTERNAL_ERROR, SILENT, core_clause
 from debug_server.variants.context import Context, Reply
 from debug_server.variants.duties import Duty
+from debug_server.variants.families.delivery_parts import DELIVERS, FAILS, SENDING, TAKES_OR_FAILS
 from debug_server.variants.framing import rpc_refusal, trickle
 from debug_server.variants.points import DELIVERY
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Variant
 from debug_server.variants.steps import HANG, JSON_TYPE, CannotHonour, Cut, Delivery
 
-SENDING = core_clause("basic/transports/streamable-http#sending-messages")
-AUTH_ERRORS = core_clause("basic/authorization/index#error-handling")
-
-DELIVERS = "Delivers the result intact."
-FAILS = "Fails the call with a message that names the fault, and can make the next call."
+AUTH_ERRORS = core_clause("basic/authorization#error-handling")
 
 # Outside the range that JSON-RPC reserves, as the spec asks of an application's own codes.
 _TOO_MANY_CALLS = 4290
@@ -79,7 +76,7 @@ def bad_gateway(reply: Reply, context: Context) -> Delivery:
     return Delivery([page], 502, {"content-type": "text/html"})
 
 
-@Variant("http-wrong-type", "A correct reply, labelled text/plain.", VIOLATION, SENDING, FAILS).at(DELIVERY)
+@Variant("http-wrong-type", "A correct reply, labelled text/plain.", VIOLATION, SENDING, TAKES_OR_FAILS).at(DELIVERY)
 def wrong_type(reply: Reply, context: Context) -> Delivery:
     return Delivery([reply.body], headers={"content-type": "text/plain"})
 
@@ -160,8 +157,9 @@ def chunked(reply: Reply, context: Context) -> Delivery:
 @Variant("http-gzip", "The body is compressed with gzip.", VALID, SILENT, DELIVERS).at(DELIVERY)
 def compressed(reply: Reply, context: Context) -> Delivery:
     # A request with no Accept-Encoding accepts any.
-    accepted_codings = context.request.headers.get("accept-encoding", "*")
-    if not re.search(r"(gzip|\*)(?!\s*;\s*q=0(\.0*)?\s*(,|$))", accepted_codings, re.IGNORECASE):
+    offers = context.request.headers.get("accept-encoding", "*").lower().replace(" ", "").split(",")
+    weights = dict(offer.partition(";q=")[::2] for offer in offers)
+    if re.fullmatch(r"0\.?0*", weights.get("gzip", weights.get("*", "0"))):
         raise CannotHonour("http-gzip needs a client that accepts gzip, and this request's Accept-Encoding does not.")
     body = gzip.compress(reply.body, compresslevel=1, mtime=0)
     return Delivery([body], headers={"content-type": JSON_TYPE, "content-encoding": "gzip"})

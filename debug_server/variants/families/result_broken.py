@@ -135,7 +135,7 @@ snake_case.also(ARGUMENTS)(fixing(contentType="image"))
     "A modern result has no resultType.",
     {"modern": "violation"},
     _RESULT_TYPE,
-    expect='Treats the result as "complete", as the spec requires of clients.',
+    expect='Treats the result as "complete", as the spec has clients do for the sake of older servers.',
     duty=Duty.DELIVER,
 ).at(RESULT)
 def no_result_type(result: Json, context: Context) -> None:

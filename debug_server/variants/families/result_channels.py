@@ -4,8 +4,9 @@ import orjson
 
 from debug_server.samples.blocks import text_block
 from debug_server.samples.people import people
-from debug_server.spec import Era, Json
+from debug_server.spec import LEGACY_VERSION, Era, Json, core_clause
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT
 from debug_server.variants.registry import UNUSUAL, VALID, Legality, Variant
 from debug_server.variants.results import (
@@ -22,6 +23,8 @@ from debug_server.variants.results import (
 )
 
 _MODERN_ONLY: dict[Era, Legality] = {"legacy": "violation", "modern": "valid"}
+_OBJECTS_ONLY = core_clause("server/tools#structured-content", LEGACY_VERSION)
+_CORE_ALONE = "Core MCP allows that; MCP Apps requires meaningful content of a tool with a view."
 _ANY_JSON = "Modern: passes the value on unchanged. Legacy: keeps the text, or says that an object was required."
 
 
@@ -57,10 +60,10 @@ channels_mirror.also(ARGUMENTS)(fixing(multipleBlocks=False))
 
 @Variant(
     "result-structured-only",
-    "content is empty, and all the data is in structuredContent.",
+    f"content is empty, and all the data is in structuredContent. {_CORE_ALONE}",
     UNUSUAL,
     STRUCTURED_CONTENT,
-    expect="Gives structuredContent to the view, and to the model in place of the missing text.",
+    expect="Treats the call as a success, and gives structuredContent to the view. It need not give it to the model.",
     excludes=(*BLOCK_PARAMETERS, "includeStructuredContent"),
 ).at(RESULT)
 def structured_only(result: Json, context: Context) -> None:
@@ -72,7 +75,7 @@ structured_only.also(ARGUMENTS)(fixing(includeMeta=False))
 
 @Variant(
     "result-meta-only",
-    "content is empty, there is no structuredContent, and all the data is in _meta.",
+    f"content is empty, there is no structuredContent, and all the data is in _meta. {_CORE_ALONE}",
     UNUSUAL,
     TOOL_RESULT,
     expect="Gives _meta to the view, keeps it from the model, and treats the call as a success.",
@@ -89,7 +92,7 @@ meta_only.also(ARGUMENTS)(fixing(includeStructuredContent=False))
 
 @Variant(
     "result-empty",
-    "content is an empty array, and no other channel holds data.",
+    f"content is an empty array, and no other channel holds data. {_CORE_ALONE}",
     UNUSUAL,
     TOOL_RESULT,
     expect="Ends the call as a success, and tells the model that there was no output.",
@@ -101,11 +104,13 @@ def empty(result: Json, context: Context) -> None:
 
 @Variant(
     "result-empty-text",
-    "The only block is an empty string. A model API that refuses empty text can then fail every later turn.",
+    f"The only block is an empty string. {_CORE_ALONE} "
+    "A model API that refuses empty text can then fail every later turn.",
     UNUSUAL,
     TOOL_RESULT,
     expect="Ends the call as a success, and gives the model a placeholder if it cannot take empty text.",
     excludes=("contentType", *DATA_PARAMETERS),
+    duty=Duty.UNSEEN,
 ).at(RESULT)
 def empty_text(result: Json, context: Context) -> None:
     set_content(result, context, [text_block("")])
@@ -119,7 +124,7 @@ empty_text.also(ARGUMENTS)(fixing(includeStructuredContent=False, includeMeta=Fa
     "result-structured-array",
     "structuredContent is an array, which only the modern era allows.",
     _MODERN_ONLY,
-    STRUCTURED_CONTENT,
+    _OBJECTS_ONLY,
     expect=_ANY_JSON,
     excludes=("includeStructuredContent",),
 ).at(RESULT)
@@ -132,7 +137,7 @@ def structured_array(result: Json, context: Context) -> None:
     "result-structured-scalar",
     "structuredContent is a string, which only the modern era allows.",
     _MODERN_ONLY,
-    STRUCTURED_CONTENT,
+    _OBJECTS_ONLY,
     expect=_ANY_JSON,
     excludes=("includeStructuredContent", "largeInput"),
 ).at(RESULT)
@@ -144,7 +149,7 @@ def structured_scalar(result: Json, context: Context) -> None:
     "result-structured-null",
     "structuredContent is null, which only the modern era allows.",
     _MODERN_ONLY,
-    STRUCTURED_CONTENT,
+    _OBJECTS_ONLY,
     expect=_ANY_JSON,
     excludes=("includeStructuredContent", "largeInput"),
 ).at(RESULT)

@@ -2,20 +2,19 @@
 
 import orjson
 
-from debug_server.spec import INTERNAL_ERROR, Json, core_clause
+from debug_server.spec import INTERNAL_ERROR, SILENT, Json, core_clause
 from debug_server.variants.context import Context, Reply
 from debug_server.variants.duties import Duty
+from debug_server.variants.families.delivery_parts import FAILS, JSON_RPC_RESPONSE, SENDING, TAKES_OR_FAILS
 from debug_server.variants.framing import event, stream
 from debug_server.variants.points import DELIVERY
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VIOLATION, Variant
 from debug_server.variants.steps import CannotHonour, Delivery
 
-MESSAGES = core_clause("basic/index#messages")
-RESULT_RESPONSES = core_clause("basic/index#result-responses")
-ERROR_RESPONSES = core_clause("basic/index#error-responses")
-JSON_RPC_RESPONSE = "https://www.jsonrpc.org/specification#response_object"
+MESSAGES = core_clause("basic#messages")
+RESULT_RESPONSES = core_clause("basic#result-responses")
+ERROR_RESPONSES = core_clause("basic#error-responses")
 
-REJECTS = "Fails the call with a message that names the fault, and can make the next call."
 DOES_NOT_MATCH = "Does not take it as the answer, ends the call with an error or a timeout, and can make the next call."
 
 
@@ -63,7 +62,7 @@ def no_id(reply: Reply, context: Context) -> Delivery:
     return _send({key: value for key, value in reply.envelope.items() if key != "id"})
 
 
-@Variant("rpc-no-version", 'The reply lacks "jsonrpc": "2.0".', VIOLATION, MESSAGES, REJECTS).at(DELIVERY)
+@Variant("rpc-no-version", 'The reply lacks "jsonrpc": "2.0".', VIOLATION, MESSAGES, TAKES_OR_FAILS).at(DELIVERY)
 def no_version(reply: Reply, context: Context) -> Delivery:
     return _send({key: value for key, value in reply.envelope.items() if key != "jsonrpc"})
 
@@ -96,7 +95,7 @@ def null_error(reply: Reply, context: Context) -> Delivery:
     "The reply's result is null.",
     VIOLATION,
     RESULT_RESPONSES,
-    REJECTS,
+    FAILS,
     excludes=RESULT_PARAMETERS,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
@@ -109,7 +108,7 @@ def null_result(reply: Reply, context: Context) -> Delivery:
     "The reply's error is a bare string, with no code.",
     VIOLATION,
     ERROR_RESPONSES,
-    REJECTS,
+    FAILS,
     excludes=RESULT_PARAMETERS,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
@@ -121,7 +120,7 @@ def error_string(reply: Reply, context: Context) -> Delivery:
     "rpc-extra-field",
     "The envelope has a member that JSON-RPC does not define.",
     UNUSUAL,
-    RESULT_RESPONSES,
+    SILENT,
     expect="Ignores the member and delivers the result.",
 ).at(DELIVERY)
 def extra_field(reply: Reply, context: Context) -> Delivery:
@@ -146,7 +145,7 @@ def duplicate(reply: Reply, context: Context) -> Delivery:
     "The reply has a trailing comma, so it is not JSON.",
     VIOLATION,
     MESSAGES,
-    REJECTS,
+    FAILS,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
 def invalid_json(reply: Reply, context: Context) -> Delivery:
@@ -157,7 +156,7 @@ def invalid_json(reply: Reply, context: Context) -> Delivery:
     "rpc-batch",
     "The reply is wrapped in an array, though the request was no batch.",
     VIOLATION,
-    core_clause("basic/transports/streamable-http#sending-messages"),
+    SENDING,
     expect="Unwraps it or fails the call; never waits for ever.",
 ).at(DELIVERY)
 def batch(reply: Reply, context: Context) -> Delivery:

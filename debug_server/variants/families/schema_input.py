@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from debug_server.spec import Era, Json, core_clause
+from debug_server.spec import ERAS, LEGACY_VERSION, Era, Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.listings import echoing
@@ -19,8 +19,9 @@ _DROPS_ONE = "Repairs the schema, or drops this tool alone and says why."
 
 def _risky(name: str, summary: str, legality: Mapping[Era, Legality], clause: str) -> Variant:
     warning = "A host may drop every tool over it, or fail every turn of the chat."
-    expect = _DROPS_ONE if "violation" in legality.values() else _OFFERS_IT
-    return Variant(name, f"{summary} {warning}", legality, clause, expect=expect, spoils_listing=True)
+    legacy, modern = (_DROPS_ONE if legality[era] == "violation" else _OFFERS_IT for era in ERAS)
+    expect = modern if modern == legacy else f"Modern: {modern} Legacy: {legacy}"
+    return Variant(name, f"{summary} {warning}", legality, clause, expect, spoils_listing=True, duty=Duty.UNSEEN)
 
 
 def _properties(tool: Json) -> Json:
@@ -81,7 +82,7 @@ array_no_items.also(ARGUMENTS)(echoing("tags"))
     "schema-boolean-property",
     "An added parameter, anything, has the schema true, which only the modern era allows.",
     {"legacy": "violation", "modern": "unusual"},
-    _TOOL_SCHEMA,
+    core_clause("schema#tool", LEGACY_VERSION),
 ).at(TOOL)
 def boolean_property(tool: Json, context: Context) -> None:
     _properties(tool)["anything"] = True

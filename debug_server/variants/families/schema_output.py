@@ -1,6 +1,6 @@
 """The tool's `outputSchema`, against the result that it gives."""
 
-from debug_server.spec import Json, core_clause
+from debug_server.spec import LEGACY_VERSION, Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT, TOOL
@@ -66,6 +66,7 @@ def output_mismatch(result: Json, context: Context) -> None:
     UNUSUAL,
     _OUTPUT_SCHEMA,
     expect="Reports the tool's own error, not a failure to validate.",
+    duty=Duty.MAY_DECLINE,
 ).at(ARGUMENTS)
 def output_on_error(context: Context) -> Json:
     return {"simulateError": True, "includeStructuredContent": False}
@@ -76,9 +77,10 @@ def output_on_error(context: Context) -> Json:
     "An isError result has error details in structuredContent, which the outputSchema does not allow for.",
     VIOLATION,
     _OUTPUT_SCHEMA,
-    expect="Reports the tool's own error, whatever it says about the schema.",
+    expect="Reports the tool's own error, or that the result does not conform; the next call works.",
     excludes=("includeStructuredContent",),
-    duty=Duty.DELIVER,
+    # A client should pass a tool's error on, and should also validate the result.
+    duty=Duty.DELIVER | Duty.MAY_REFUSE,
 ).at(RESULT)
 def output_error_mismatch(result: Json, context: Context) -> None:
     del result["structuredContent"]["people"]
@@ -95,7 +97,7 @@ for _variant in (output_missing, output_mismatch, output_on_error, output_error_
     "schema-output-array",
     "The outputSchema and structuredContent are arrays, which only the modern era allows. A host may drop every tool.",
     {"legacy": "violation", "modern": "valid"},
-    _OUTPUT_SCHEMA,
+    core_clause("schema#tool", LEGACY_VERSION),
     expect="Modern: accepts the tool and its result. Legacy: drops this tool at most, and says why.",
     excludes=("includeStructuredContent", "largeInput"),
     spoils_listing=True,

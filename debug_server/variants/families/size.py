@@ -3,6 +3,7 @@
 from debug_server.spec import SILENT, Json, core_clause
 from debug_server.variants.context import Context, Reply
 from debug_server.variants.duties import Duty
+from debug_server.variants.families.delivery_parts import RECEIVING
 from debug_server.variants.framing import event, stream
 from debug_server.variants.listings import cursor_of, plain_tool
 from debug_server.variants.points import ARGUMENTS, DELIVERY, LISTING, VIEW
@@ -59,7 +60,7 @@ _view("size-view-5m", _PAST_5_MIB, "just past 5 MiB")
     core_clause("server/tools#listing-tools"),
     expect="Can still call debug-tool, or says how many tools it left out.",
     also_answers=_FILLER_PREFIX,
-    duty=Duty.MAY_REFUSE,
+    duty=Duty.MAY_REFUSE | Duty.UNSEEN,
 ).at(LISTING)
 def listing(listing: Json, context: Context) -> None:
     cursor_of(context)
@@ -75,7 +76,7 @@ def listing(listing: Json, context: Context) -> None:
     "size-sse-event",
     f"A result of {_PAST_1_MIB:,} characters comes as one SSE event, on one line of over 1 MiB.",
     UNUSUAL,
-    core_clause("basic/transports/streamable-http#receiving-messages"),
+    RECEIVING,
     expect="Reads the whole event, or fails this call alone and names its limit; it does not hang.",
     needs_http=True,
     duty=Duty.MAY_REFUSE,

@@ -6,18 +6,15 @@ from debug_server.samples.blocks import text_block
 from debug_server.spec import LEGACY_VERSION, Era, Json, core_clause
 from debug_server.variants.context import Context, Reply
 from debug_server.variants.duties import Duty
+from debug_server.variants.families.delivery_parts import DELIVERS, JSON_RPC_RESPONSE, RECEIVING, SENDING
 from debug_server.variants.framing import event, stream, trickle
 from debug_server.variants.points import DELIVERY, RESULT
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Legality, Variant
 from debug_server.variants.steps import HANG, Cut, Delivery, Wait
 
-SENDING = core_clause("basic/transports/streamable-http#sending-messages")
-RECEIVING = core_clause("basic/transports/streamable-http#receiving-messages")
-LEGACY_SENDING = core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION)
 EVENT_STREAMS = "https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation"
 
-DELIVERS = "Delivers the result intact."
-FAILS_PROMPTLY = "Fails the call when the stream ends, without waiting for a timeout, and can make the next call."
+FAILS_PROMPTLY = "When the stream ends, fails the call or sends it anew, without a timeout; can make the next call."
 
 # The legacy text says only that a stream should come to a response. The modern one leaves JSON-RPC's must in force.
 UNANSWERED: dict[Era, Legality] = {"legacy": "unusual", "modern": "violation"}
@@ -55,7 +52,7 @@ def comments(reply: Reply, context: Context) -> Delivery:
     "sse-priming",
     "An event with an id and empty data comes first, as 2025-11-25 recommends. Older clients parse it as JSON.",
     {"legacy": "valid", "modern": "unusual"},
-    LEGACY_SENDING,
+    core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION),
     expect="Skips the empty event and delivers the result intact.",
 ).at(DELIVERY)
 def priming(reply: Reply, context: Context) -> Delivery:
@@ -119,7 +116,7 @@ def slow_event(reply: Reply, context: Context) -> Delivery:
     "sse-no-reply",
     "The stream ends cleanly, with no reply in it.",
     UNANSWERED,
-    LEGACY_SENDING,
+    JSON_RPC_RESPONSE,
     FAILS_PROMPTLY,
     excludes=RESULT_PARAMETERS,
     duty=Duty.REFUSE,
@@ -132,7 +129,7 @@ def no_reply(reply: Reply, context: Context) -> Delivery:
     "sse-cut",
     "The connection closes halfway through the event.",
     UNANSWERED,
-    LEGACY_SENDING,
+    JSON_RPC_RESPONSE,
     FAILS_PROMPTLY,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
@@ -154,7 +151,11 @@ def unterminated(reply: Reply, context: Context) -> Delivery:
 
 
 @Variant(
-    "sse-not-sse", "The type is text/event-stream, but the body is bare JSON.", VIOLATION, SENDING, FAILS_PROMPTLY
+    "sse-not-sse",
+    "The type is text/event-stream, but the body is bare JSON.",
+    VIOLATION,
+    SENDING,
+    expect="Takes the result, or fails the call when the stream ends; can make the next call.",
 ).at(DELIVERY)
 def not_sse(reply: Reply, context: Context) -> Delivery:
     return stream(reply.body)

@@ -47,6 +47,7 @@ header_param_encoded.also(ARGUMENTS)(echoing("city"))
     _X_MCP_HEADER,
     expect="Leaves this tool out of the listing, as the spec requires, logs why, and keeps the others.",
     needs_http=True,
+    # Not REQUIRED: the spec's must is about the listing, and a test sees only the call.
     duty=Duty.REFUSE,
 ).at(TOOL)
 def header_param_invalid(tool: Json, context: Context) -> None:

@@ -5,6 +5,7 @@ from debug_server.spec import Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.listings import cursor_of, plain_tool
+from debug_server.variants.notifying import tell
 from debug_server.variants.points import FLOW, LISTING
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
 from debug_server.variants.steps import AnnounceTools, Flow
@@ -39,7 +40,8 @@ def paginated(listing: Json, context: Context) -> None:
 @Variant(
     "tool-cursor-empty",
     f"The first page's nextCursor is an empty string, and {DEBUG_TOOL} is on the second page.",
-    UNUSUAL,
+    # The modern spec names this very case.
+    {"legacy": "unusual", "modern": "valid"},
     _PAGINATION,
     expect="Sends the empty cursor back; only an absent one ends the listing.",
 ).at(LISTING)
@@ -65,7 +67,7 @@ def cursor_loop(listing: Json, context: Context) -> None:
     # The modern listing must not change as a side effect of a request.
     {"legacy": "valid", "modern": "violation"},
     core_clause("server/tools#capabilities"),
-    expect="Lists the tools again when notified, and offers the new one without reconnecting.",
+    expect="If it listens for changes, lists the tools again, and offers the new one without reconnecting.",
     also_answers=_ADDED_PREFIX,
     duty=Duty.DELIVER | Duty.UNSEEN | Duty.ON_LISTENING,
 ).at(FLOW)
@@ -73,7 +75,7 @@ def list_changed(context: Context) -> Flow:
     if context.request.params["name"] == DEBUG_TOOL:
         context.count(_CHANGES)
         context.remarks.append(f"The listing now has a new tool, whose name starts with {_ADDED_PREFIX}.")
-        yield AnnounceTools()
+        yield from tell(context, "list changes", [AnnounceTools()])
 
 
 @list_changed.also(LISTING)

@@ -21,6 +21,7 @@ def _renamed(variant_id: str, name: str, fact: str, legality: Mapping[Era, Legal
         _TOOL_NAMES,
         expect="Gives the model a name that it can take, and calls the server by the listed one.",
         tool=name,
+        duty=Duty.UNSEEN,
     ).at(TOOL)(lambda tool, context: tool.update(name=name))
 
 

@@ -8,10 +8,6 @@ from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
 
 
-def _with_query(url: str, context: Context) -> str:
-    return f"{url}?{context.request.query}" if context.request.query else url
-
-
 @Variant(
     "view-bad-domain",
     "The view's domain is an https:// origin, where hosts expect a bare host name of their own format.",
@@ -34,7 +30,7 @@ def bad_domain(read: Json, context: Context) -> None:
     duty=Duty.UNSEEN | Duty.MAY_DECLINE,
 ).at(VIEW)
 def domain_mismatch(read: Json, context: Context) -> None:
-    ui_meta(item(read))["domain"] = claude_domain(_with_query(f"{context.url}/", context))
+    ui_meta(item(read))["domain"] = claude_domain(context.with_query(f"{context.url}/"))
 
 
 @Variant(
@@ -42,8 +38,10 @@ def domain_mismatch(read: Json, context: Context) -> None:
     "The view's domain is the one that Claude expects: a hash of the URL in use. Behind a tunnel, set --public-url.",
     VALID,
     RESOURCE_FORMAT,
-    expect="Mounts the view: Claude on that domain, and another host on an origin of its own.",
+    expect="Claude mounts the view on that domain. Another host uses an origin of its own, or declines and says why.",
     needs_http=True,
+    # Each host has its own rules for a domain.
+    duty=Duty.MAY_DECLINE,
 ).at(VIEW)
 def domain_claude(read: Json, context: Context) -> None:
-    ui_meta(item(read))["domain"] = claude_domain(_with_query(context.url, context))
+    ui_meta(item(read))["domain"] = claude_domain(context.with_query(context.url))

@@ -2,10 +2,10 @@
 
 import re
 
-from debug_server.spec import SILENT, Json, apps_clause
+from debug_server.spec import SILENT, Json
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
-from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, LIFECYCLE, item
+from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, LIFECYCLE, SANDBOX_PROXY, item
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
 
@@ -98,7 +98,7 @@ def script_error(read: Json, context: Context) -> None:
     "view-relative-assets",
     "The view's script and stylesheet are separate files with relative URLs, which lead nowhere in a sandbox.",
     UNUSUAL,
-    apps_clause("sandbox-proxy"),
+    SANDBOX_PROXY,
     expect=NEVER_STARTS,
     duty=Duty.MAY_STALL,
 ).at(VIEW)

@@ -10,6 +10,8 @@ RESOURCE_FORMAT = apps_clause("ui-resource-format")
 CONTENT_REQUIREMENTS = apps_clause("content-requirements")
 RESOURCE_DISCOVERY = apps_clause("resource-discovery")
 LIFECYCLE = apps_clause("lifecycle")
+HOST_NOTIFICATIONS = apps_clause("notifications-host--view")
+SANDBOX_PROXY = apps_clause("sandbox-proxy")
 
 # In the reference view, what goes before this shows under the variant's banner, and runs before the view's script.
 ADDITIONS_GO_BEFORE = '<section id="input"'

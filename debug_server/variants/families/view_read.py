@@ -17,6 +17,7 @@ from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import (
     ADDITIONS_GO_BEFORE,
     CONTENT_REQUIREMENTS,
+    HOST_NOTIFICATIONS,
     RESOURCE_FORMAT,
     card,
     extend_view,
@@ -125,7 +126,7 @@ def read_error(read: Json, context: Context) -> None:
     "view-slow-read",
     f"Reading the view takes {SLOW_READ_SECONDS} seconds, so the tool's result is there first.",
     VALID,
-    apps_clause("notifications-host--view"),
+    HOST_NOTIFICATIONS,
     expect="Keeps the input and the result until the view has shaken hands, then delivers both.",
 ).at(READ_FLOW)
 def slow_read(context: Context) -> Flow:
@@ -138,6 +139,7 @@ def slow_read(context: Context) -> Flow:
     VALID,
     CONTENT_REQUIREMENTS,
     expect="Decodes the blob as UTF-8 and mounts it, with each character whole.",
+    duty=Duty.UNSEEN,
 ).at(VIEW)
 def blob(read: Json, context: Context) -> None:
     escaped = WIDE_CHARACTERS.encode("ascii", "xmlcharrefreplace").decode()
