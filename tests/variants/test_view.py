@@ -1,5 +1,6 @@
 """The defining bytes of each view variant, read off a real socket."""
 
+import asyncio
 import base64
 import hashlib
 import json
@@ -8,7 +9,8 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 
-from debug_server.variants import matching
+from debug_server.show import show
+from debug_server.variants import CATALOGUE, matching
 from tests.support.client import VIEW_URI, Client
 from tests.support.paths import PEERS
 from tests.support.schemas import schema_errors
@@ -191,6 +193,7 @@ def allowing(source):
 # The CSP on the tool, on the listing and on the contents.
 DECLARATIONS = {
     "declared": lambda at: (None, None, allowing([at])),
+    "base-uri": lambda at: (None, None, allowing([at]) | {"baseUriDomains": [at]}),
     "undeclared": lambda at: (None, None, None),
     "partial": lambda at: (None, None, {"resourceDomains": [at]}),
     "on-tool": lambda at: (allowing([at]), None, None),
@@ -217,6 +220,30 @@ def test_csp(served, server, name):
         f'fetch("{at}/data.json")',
     ):
         assert load in item["text"]
+
+
+def subdomain_view(address):
+    [step] = asyncio.run(show(CATALOGUE["view-csp-subdomain"], "modern", address, full=True))["steps"]
+    return json.loads(step["response"][-1])
+
+
+@pytest.mark.parametrize(
+    ("address", "wildcard", "loads_from"),
+    [
+        ("http://localhost:3001", "http://*.localhost:3001", "http://probe.localhost:3001"),
+        ("http://[::1]:3001", "http://*.localhost:3001", "http://probe.localhost:3001"),
+        ("https://mcp.tunnel.example/under", "https://*.tunnel.example", "https://mcp.tunnel.example/under"),
+    ],
+)
+def test_a_wildcard_alone_covers_the_assets(address, wildcard, loads_from):
+    [item] = subdomain_view(address)["result"]["contents"]
+    assert item["_meta"]["ui"]["csp"]["resourceDomains"] == [wildcard]
+    assert f'src="{loads_from}/probe/script.js"' in item["text"]
+
+
+@pytest.mark.parametrize("address", ["http://192.0.2.7:3001", "http://debug-server:3001", "https://tunnel.example"])
+def test_a_server_with_no_subdomain_says_so(address):
+    assert "needs a subdomain" in subdomain_view(address)["error"]["message"]
 
 
 def test_text_that_is_no_document(served):

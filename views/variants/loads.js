@@ -38,11 +38,19 @@
   // A blocked frame fires `load` too, so the framed page speaks for itself.
   addEventListener("message", ({ data }) => data?.debugServerProbe === "frame" && settle("frame", "loaded"));
 
-  Object.assign(globalThis, {
-    watchLoad: (/** @type {string} */ kind, /** @type {Promise<unknown>} */ load) =>
-      load.then(
-        () => settle(kind, "loaded"),
-        () => fail(kind),
-      ),
-  });
+  const watchLoad = (/** @type {string} */ kind, /** @type {Promise<unknown>} */ load) =>
+    load.then(
+      () => settle(kind, "loaded"),
+      () => fail(kind),
+    );
+  const watchBase = (/** @type {string} */ href) => {
+    if (!document.querySelector('[data-load="base"]')) return;
+    const base = Object.assign(document.createElement("base"), { href });
+    // Only the first one counts, and a host may have added its own.
+    document.head.prepend(base);
+    if (document.baseURI === new URL(href).href) settle("base", "loaded");
+    else fail("base");
+    base.remove();
+  };
+  Object.assign(globalThis, { watchLoad, watchBase });
 }

@@ -2,15 +2,26 @@
 
 import html
 from collections.abc import Collection
+from dataclasses import replace
 from string import Template
+from urllib.parse import urlsplit
 
+from debug_server.addresses import ip_address
 from debug_server.probe_paths import PROBE_PATHS
-from debug_server.spec import Json, apps_clause
+from debug_server.spec import INTERNAL_ERROR, Json, apps_clause, apps_type_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
-from debug_server.variants.families.view_parts import RESOURCE_FORMAT, extend_view, item, ui_meta, view_file
+from debug_server.variants.families.view_parts import (
+    RESOURCE_FORMAT,
+    SANDBOX_PROXY,
+    extend_view,
+    item,
+    ui_meta,
+    view_file,
+)
 from debug_server.variants.points import RESOURCES, TOOL, VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.steps import RpcError
 
 ENFORCEMENT = apps_clause("4-content-security-policy-enforcement")
 METADATA_LOCATION = apps_clause("metadata-location", "draft")
@@ -34,7 +45,7 @@ def _serve(
     read: Json, context: Context, csp: Json | None, loads: Collection[str] = (), may_load: Collection[str] = ()
 ) -> None:
     """`loads` are the kinds that the policy allows; a host that follows it blocks all but those and `may_load`."""
-    expected = {kind: "loaded" if kind in loads else "either" if kind in may_load else "blocked" for kind in ALL_KINDS}
+    expected = dict.fromkeys(ALL_KINDS, "blocked") | dict.fromkeys(may_load, "either") | dict.fromkeys(loads, "loaded")
     rows = "".join(
         f'<tr data-load="{kind}" data-expected="{outcome}" data-outcome="waiting">'
         f'<th>{kind}</th><td>{outcome}</td><td class="muted">no answer yet</td></tr>'
@@ -63,6 +74,54 @@ def _listed_bare(variant: Variant) -> Variant:
 ).at(VIEW)
 def csp_declared(read: Json, context: Context) -> None:
     _serve(read, context, _allowing(context.origin), loads=ALL_KINDS)
+
+
+@_listed_bare
+@Variant(
+    "view-csp-base-uri",
+    "The view also sets its base URL to this server, and declares that in baseUriDomains.",
+    VALID,
+    SANDBOX_PROXY,
+    expect="Lets the base URL and every load through, unless it has a stricter policy of its own.",
+    needs_http=True,
+    duty=Duty.BLOCK_LOADS,
+).at(VIEW)
+def csp_base_uri(read: Json, context: Context) -> None:
+    _serve(read, context, _allowing(context.origin) | {"baseUriDomains": [context.origin]}, loads=(*ALL_KINDS, "base"))
+
+
+@_listed_bare
+@Variant(
+    "view-csp-subdomain",
+    "The view loads assets from this server under a subdomain, which resourceDomains covers only by a *. wildcard.",
+    VALID,
+    RESOURCE_FORMAT,
+    expect="Lets every load through, unless it has a stricter policy of its own.",
+    needs_http=True,
+    # The read fails where this server has no such name.
+    duty=Duty.MAY_DECLINE | Duty.BLOCK_LOADS,
+).at(VIEW)
+def csp_subdomain(read: Json, context: Context) -> None:
+    context = replace(context, address=_under_a_subdomain(context.address))
+    scheme, _, authority = context.origin.partition("://")
+    wildcard = f"{scheme}://*.{authority.partition('.')[2]}"
+    _serve(read, context, _allowing(context.origin) | {"resourceDomains": [wildcard]}, loads=ALL_KINDS)
+
+
+def _under_a_subdomain(address: str) -> str:
+    """An address of this same server, whose first label a wildcard can stand for."""
+    url = urlsplit(address)
+    name = url.hostname or ""
+    if url.scheme == "http" and name in ("localhost", "127.0.0.1", "::1"):
+        # Browsers take any name under localhost for loopback, without asking DNS.
+        return url._replace(netloc=f"probe.localhost:{url.port or 80}").geturl()
+    if ip_address(name) is None and (name.count(".") > 1 or name.endswith(".localhost")):
+        return address
+    raise RpcError(
+        INTERNAL_ERROR,
+        f"view-csp-subdomain needs a subdomain that leads to this server, and {name} is none. "
+        "Connect to http://localhost, or give a name such as mcp.example.com with --public-url.",
+    )
 
 
 @_listed_bare
@@ -98,7 +157,7 @@ def csp_partial(read: Json, context: Context) -> None:
     "view-csp-on-tool",
     "The CSP that the view needs is declared on the tool, where the Apps schema forbids it, and not on the resource.",
     VIOLATION,
-    apps_clause("resource-discovery"),
+    apps_type_clause("McpUiToolMeta"),
     expect="Mounts the view, ignores the tool's CSP, and so blocks every load.",
     needs_http=True,
     duty=Duty.BLOCK_LOADS,
