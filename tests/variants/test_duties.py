@@ -74,4 +74,5 @@ def test_a_shape_that_can_wreck_a_chat_does_not_pass_for_having_been_delivered(v
 
 def test_a_view_does_not_pass_for_running_where_the_fault_would_show_inside_it(verdict):
     assert verdict("view-both-links", view="running") == "pass"
-    assert {verdict(name, view="running") for name in ("view-blob", "bridge-double-handshake")} == {"info"}
+    for name in ("view-blob", "bridge-double-handshake", "bridge-unknown-version", "bridge-early-request"):
+        assert verdict(name, view="running") == "info", name

@@ -95,6 +95,7 @@ def core_initialize(read: Json, context: Context) -> None:
     UNUSUAL,
     LIFECYCLE,
     expect="Answers with a version that it supports, and goes on.",
+    duty=Duty.UNSEEN,
 ).at(VIEW)
 def unknown_version(read: Json, context: Context) -> None:
     bend_view(read, context, 'handshake.params.protocolVersion = "2099-01-01";')
@@ -118,6 +119,7 @@ def double_handshake(read: Json, context: Context) -> None:
     UNUSUAL,
     LIFECYCLE,
     expect="Answers the call, with an error if it likes, and completes the handshake.",
+    duty=Duty.UNSEEN,
 ).at(VIEW)
 def early_request(read: Json, context: Context) -> None:
     bend_view(read, context, f'bridge.request("tools/call", {{ name: "{REFRESH_TOOL}", arguments: {{}} }});')
