@@ -177,7 +177,7 @@ def test_a_bare_bridge_forwards_a_call_that_is_for_the_model(server, host):
     run = Run(
         "--server", server.url, "--driver", f"{DRIVERS / 'web_hosts.py'}:{host}", "--only", "view-blob,tool-model-only"
     )
-    assert run["view-blob"] == ("pass", "intact")
+    assert run["view-blob"] == ("info", "intact")
     assert run["tool-model-only"] == ("fail", "intact")
     assert run.outcome("tool-model-only")["view-call"] == "forwarded"
 

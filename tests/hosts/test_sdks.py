@@ -38,9 +38,9 @@ def test_the_python_sdk_over_the_whole_catalogue():
     [
         (
             typescript(1),
-            {"rpc-extra-field", "sse-cr", "sse-no-reply", "sse-cut", "sse-unterminated", "http-session-expired"},
+            {"sse-cr", "sse-no-reply", "sse-cut", "sse-unterminated", "http-session-expired"},
         ),
-        (["--era", "modern", *typescript(2)], {"rpc-extra-field", "sse-cr"}),
+        (["--era", "modern", *typescript(2)], {"sse-cr"}),
     ],
     ids=["1.x", "2.x"],
 )

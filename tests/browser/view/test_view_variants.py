@@ -38,6 +38,7 @@ def surprises(view):
     ("name", "loaded"),
     [
         ("declared", EVERYTHING),
+        ("subdomain", EVERYTHING),
         ("on-listing", EVERYTHING),
         ("partial", ASSETS),
         ("conflict", {"fetch"}),
@@ -54,6 +55,15 @@ def test_what_loads_in_the_reference_host(mount, name, loaded):
 @pytest.mark.parametrize(("name", "loaded"), [("declared", EVERYTHING), ("undeclared", set())])
 def test_what_loads_in_the_inspector(page, server, inspector, name, loaded):
     expect_loads(inspector.open_app(page, f"{server.new_run()}/variant/view-csp-{name}/mcp"), loaded)
+
+
+def test_a_declared_base_url_is_told_from_a_blocked_one(page, server, mount):
+    expect(mount("csp-base-uri").locator("[data-load=base]")).to_have_attribute("data-outcome", "loaded")
+    [item] = Client(f"{server.url}/variant/view-csp-base-uri/mcp").read_linked_view()["contents"]
+    page.goto(f"{server.url}/probe/frame.html")
+    policy = """<meta http-equiv="Content-Security-Policy" content="base-uri 'none'">"""
+    page.set_content(item["text"].replace("<head>", f"<head>{policy}"))
+    expect(page.locator("[data-load=base]")).to_have_attribute("data-outcome", "blocked")
 
 
 def test_a_server_out_of_reach_is_not_taken_for_a_block(page, mount):
