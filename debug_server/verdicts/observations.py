@@ -14,6 +14,9 @@ REPORT_EVENT = "view-report"
 LOOKUP_EVENT = "view-lookup"
 MODEL_EVENT = "model-report"
 
+# In the `_meta` of each request that the view makes unasked.
+PROBE_KEY = "debug-server/probe"
+
 # The view's one trial call: it sends this as the payload, and the result comes back.
 PROBE_EVENT = "view-probe"
 PROBE_VALUE: Json = {"text": "ünï ✓ 🙂 <b>", "numbers": [0, -1.5], "nothing": None, "no": False, "empty": {}}

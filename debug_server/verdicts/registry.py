@@ -8,6 +8,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 
 from debug_server.report.model import Result, Source
 from debug_server.text import printable
+from debug_server.verdicts.clauses import LEGACY_CLAUSES
 from debug_server.verdicts.mounts import Mount
 from debug_server.verdicts.observations import Asked, ModelReport
 from debug_server.verdicts.requests import Request
@@ -18,6 +19,7 @@ Level = Literal["must", "should", "fact"]
 Subject = TypeVar("Subject")
 
 ONE_MOUNT = "one mount"
+_NOT_SHOWN = {"wire": "No request has shown it.", "view": "The view has reported, but had not seen this."}
 
 _GRAVEST_FIRST = ("broken", "pass", "info", "not-applicable", "not-observed")
 
@@ -103,8 +105,12 @@ class Check:
             "evidence": finding.evidence,
             "outcome": {"fact": finding.evidence} if finding.is_trait else {},
             "seq": finding.seq or None,
+            "clause": self._clause_for(seen, finding.seq),
         }
         return Result.model_validate(about | found)
+
+    def _clause_for(self, seen: Seen, seq: int) -> str:
+        return LEGACY_CLAUSES[self.clause] if self.clause in LEGACY_CLAUSES and seen.spoke_legacy(seq) else self.clause
 
     def _weigh(self, seen: Seen) -> Finding:
         """The latest of the gravest findings, so that a good request never hides a bad one."""
@@ -116,7 +122,8 @@ class Check:
                 latest[found.kind] = found, seq
         kind = next((kind for kind in _GRAVEST_FIRST if counts[kind]), None)
         if kind is None:
-            return unclear(seen.why_silent(self.source) or f"Needs {self.needs}.")
+            wanted = _NOT_SHOWN[self.source] if self.needs == ONE_MOUNT else f"Needs {self.needs}."
+            return unclear(seen.why_silent(self.source) or wanted)
         finding, seq = latest[kind]
         is_mixed = kind == "broken" and counts["pass"]
         share = f" Broken {counts['broken']} of {counts['broken'] + counts['pass']} times." if is_mixed else ""
@@ -163,5 +170,6 @@ def of_each_mount(group: str) -> Group[Mount]:
     return Group(group, "view", lambda seen: [(mount, mount.event.seq) for mount in seen.fair_mounts])
 
 
-def of_model(group: str) -> Group[ModelReport]:
-    return Group(group, "model", lambda seen: seen.model_reports[-1:])
+def of_model(group: str, *, every_answer: bool = False) -> Group[ModelReport]:
+    """By default its last answer alone, which may make up for what an earlier one left out."""
+    return Group(group, "model", lambda seen: seen.model_reports[0 if every_answer else -1 :])

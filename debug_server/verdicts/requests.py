@@ -11,6 +11,7 @@ from debug_server.names import DEBUG_TOOL
 from debug_server.spec import CLIENT_CAPABILITIES_KEY, Json
 from debug_server.variants import CATALOGUE, Variant
 from debug_server.variants.context import member
+from debug_server.variants.points import DELIVERY
 
 _SSE_DATA = re.compile(rb"^data: ?(.*)$", re.MULTILINE)
 # Most requests of a client have the same headers.
@@ -29,6 +30,22 @@ class Request:
         self.message: Json = body if isinstance(body, dict) else {}
         self.params = member(self.message, "params")
         self.meta = member(self.params, "_meta")
+
+    @property
+    def is_notification(self) -> bool:
+        return "method" in self.message and "id" not in self.message
+
+    @property
+    def may_come_again(self) -> bool:
+        """Whether we redirected, refused or cut it at the level of HTTP, where the same bytes may be sent again."""
+        return (self.entry.status or 0) >= 300 or self.entry.state == "cut"
+
+    def clashes_with(self, earlier: "Request") -> bool:
+        """Whether the earlier request was still open when this one was over."""
+        first, second = earlier.entry, self.entry
+        if second.seconds is None or first.state in ("left", "cut"):
+            return False
+        return first.seconds is None or first.started + first.seconds > second.started + second.seconds
 
     @property
     def capabilities(self) -> Json | None:
@@ -57,6 +74,11 @@ def was_answered(entry: Traffic) -> bool:
 
 def variants_of(entry: Traffic) -> list[Variant]:
     return [CATALOGUE[name] for name in entry.variants if name in CATALOGUE]
+
+
+def has_odd_delivery(entry: Traffic) -> bool:
+    """Whether a variant framed, held back or spoilt the reply in a way that a host may give up on."""
+    return any(DELIVERY in each.changes and each.legality.get(entry.era) != "valid" for each in variants_of(entry))
 
 
 def calls_debug_tool(entry: Traffic) -> bool:

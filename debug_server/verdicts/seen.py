@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from debug_server.journal.entries import Entry, Event, Traffic, header_fields
 from debug_server.journal.store import Run
@@ -22,12 +23,16 @@ def entries_by_client(run: Run) -> dict[str, list[Entry]]:
     # By User-Agent and endpoint, the handshake whose session has not been used so far.
     unused: dict[tuple[str, str], Traffic] = {}
     agents: dict[str, tuple[str, str]] = {}
+    on_stdio = ""
     for entry in run.entries:
         name = entry.client
         if isinstance(entry, Traffic) and (entry.verb == "OPTIONS" or not (entry.verb or entry.request.size)):
             # A browser's preflight, or a notification of our own on stdio.
             continue
-        if isinstance(entry, Traffic) and entry.connection and entry.method == "initialize":
+        if isinstance(entry, Traffic) and not entry.verb:
+            # One process has one client, and a modern notification does not name it.
+            name = on_stdio = name or on_stdio
+        elif isinstance(entry, Traffic) and entry.connection and entry.method == "initialize":
             agent = agents[entry.connection] = (
                 header_fields(entry.request_headers).get("user-agent", ""),
                 entry.endpoint,
@@ -73,11 +78,20 @@ class Seen:
         reports = ((read_event(event, ModelReport), event.seq) for event in self.events if event.type == MODEL_EVENT)
         self.model_reports = [(report, seq) for report, seq in reports if report is not None]
         self._by_method: dict[str, list[Request]] = defaultdict(list)
+        for previous, request in pairwise(self.requests):
+            if not request.entry.verb and request.is_notification:
+                # On stdio it has no header to give its era.
+                request.is_modern |= previous.is_modern
         for request in self.requests:
             self._by_method[request.entry.method].append(request)
 
     def sent(self, method: str) -> list[Request]:
         return self._by_method.get(method, [])
+
+    def spoke_legacy(self, seq: int) -> bool:
+        """At that entry of the journal, or else at the last."""
+        earlier = (request for request in reversed(self.requests) if not seq or request.entry.seq <= seq)
+        return next((not request.is_modern for request in earlier), False)
 
     def why_silent(self, source: Source) -> str:
         """Why no check of this source could be decided, if there is one reason for them all."""

@@ -9,6 +9,7 @@ from tests.support.verdicts import journal_of
 
 WIRE_FAULTS = {}
 CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
+ASKABLE = {"elicitation": {}, "roots": {}}
 
 
 def script(check):
@@ -36,6 +37,14 @@ _missing_header("header-name", "mcp-name", "modern")
 def accept(run, faulty):
     client = Client(f"{run}/mcp")
     client.post(client.call_message(), {"accept": "application/json"} if faulty else {})
+
+
+@script("header-version-negotiated")
+def negotiated_version(run, faulty):
+    client = Client(f"{run}/variant/era-2025-06-18/mcp", "legacy", handshake=False)
+    offered = client.result("initialize", client.initialize_params)["protocolVersion"]
+    client.version = client.version if faulty else offered
+    client.notify("notifications/initialized")
 
 
 @script("header-params")
@@ -87,6 +96,12 @@ def initialize_first(run, faulty):
     Client(f"{run}/mcp", "legacy", handshake=not faulty).call()
 
 
+@script("initialize-params")
+def initialize_params(run, faulty):
+    client = Client(f"{run}/mcp", "legacy", handshake=False)
+    client.reply("initialize", client.initialize_params | ({"capabilities": None} if faulty else {}))
+
+
 @script("initialized-sent")
 def initialized_sent(run, faulty):
     client = Client(f"{run}/mcp", "legacy", handshake=not faulty)
@@ -111,6 +126,11 @@ def client_info(run, faulty):
     if faulty:
         del message["params"]["_meta"]["io.modelcontextprotocol/clientInfo"]
     client.post(message)
+
+
+@script("client-extensions")
+def extension_names(run, faulty):
+    Client(f"{run}/mcp", capabilities={"extensions": {"widgets" if faulty else "com.example/widgets": {}}}).call()
 
 
 @script("apps-mime-types")
@@ -173,10 +193,30 @@ def cancel_reference(run, faulty):
     client.notify("notifications/cancelled", {"requestId": 1 if faulty else 2})
 
 
-@script("call-request-state")
-def request_state(run, faulty):
-    client = Client(f"{run}/variant/flow-input-loop/mcp", capabilities={"elicitation": {}, "roots": {}})
-    asked = client.call()
-    answers = {name: {"action": "decline"} for name in asked.get("inputRequests", {})}
-    state = {} if faulty else {"requestState": asked["requestState"]}
-    client.reply("tools/call", {"name": "debug-tool", "arguments": {}, "inputResponses": answers, **state})
+def retry_of(client, asked, answer=None, **arguments):
+    """The call again, with an answer to each question and with the state, if there was one."""
+    answers = dict.fromkeys(asked.get("inputRequests", {}), answer or {"action": "decline"})
+    message = client.call_message(**arguments)
+    message["params"] |= {"inputResponses": answers} | {key: asked[key] for key in asked.keys() & {"requestState"}}
+    return message
+
+
+def _bad_retry(check, spoil):
+    @script(check)
+    def retry(run, faulty):
+        client = Client(f"{run}/variant/flow-input-loop/mcp", capabilities=ASKABLE)
+        message = retry_of(client, client.call())
+        if faulty:
+            spoil(message)
+        client.post(message)
+
+
+_bad_retry("call-request-state", lambda retry: retry["params"].pop("requestState"))
+_bad_retry("call-retry-inputs", lambda retry: retry["params"].pop("inputResponses"))
+_bad_retry("call-retry-id", lambda retry: retry.update(id=1))
+
+
+@script("call-roots")
+def roots(run, faulty):
+    client = Client(f"{run}/variant/flow-roots/mcp", capabilities=ASKABLE)
+    client.post(retry_of(client, client.call(), {"roots": [{"uri": "/home/me" if faulty else "file:///home/me"}]}))

@@ -1,4 +1,4 @@
-"""The checks, one module for each group, in the order of a report."""
+"""The checks, in the order of a report."""
 
 import importlib
 
@@ -6,9 +6,8 @@ from debug_server.verdicts.registry import CHECKS
 
 __all__ = ["CHECKS"]
 
-_GROUPS = (
-    "transport negotiation listings calls bridge lifecycle fidelity proxying context layout sandbox csp actions model"
-)
+_ON_THE_WIRE = "transport sessions envelope negotiation listings calls answers"
+_BEYOND_IT = "bridge lifecycle fidelity proxying context layout sandbox csp actions model"
 
-for _group in _GROUPS.split():
+for _group in f"{_ON_THE_WIRE} {_BEYOND_IT}".split():
     importlib.import_module(f"{__name__}.{_group}")

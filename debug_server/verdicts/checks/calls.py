@@ -1,28 +1,35 @@
-"""Progress, cancellation and repeated requests, on the wire."""
+"""Progress and cancellation, on the wire."""
 
 from debug_server.spec import LEGACY_VERSION, core_clause
-from debug_server.verdicts.registry import Finding, broken, fact, held, inapplicable, of_client, of_each_request, quote
-from debug_server.verdicts.requests import Request
+from debug_server.verdicts.checks.envelope import is_id
+from debug_server.verdicts.registry import Finding, broken, fact, held, of_client, quote
+from debug_server.verdicts.requests import Request, has_odd_delivery
 from debug_server.verdicts.seen import Seen
 
-client, each_call = of_client("Calls"), of_each_request("Calls", "tools/call")
+client = of_client("Calls")
 
 
-@each_call(
+@client(
     "call-progress-token",
-    "Asks for progress with a valid token",
+    "Asks for progress with a valid token of its own",
     "must",
     core_clause("basic/patterns/progress#progress-flow"),
 )
-def progress_token(call: Request) -> Finding | None:
-    if not call.message:
-        return None
-    token = call.meta.get("progressToken")
-    if "progressToken" not in call.meta:
-        return fact("It does not ask for progress.")
-    if isinstance(token, str) or type(token) is int:
-        return held("It asks for progress.")
-    return broken("Its progressToken is neither a string nor an integer.")
+def progress_token(seen: Seen) -> Finding | None:
+    calls = [call for call in seen.sent("tools/call") if call.message]
+    finding = fact("It does not ask for progress.", calls[-1].entry.seq) if calls else None
+    holders: dict[object, Request] = {}
+    for call in (call for call in calls if "progressToken" in call.meta):
+        entry, token = call.entry, call.meta["progressToken"]
+        if not is_id(token):
+            return broken("Its progressToken is neither a string nor an integer.", entry.seq)
+        # Without a session, two calls may come from two copies of the client.
+        if entry.connection or not entry.verb:
+            if (holder := holders.get((entry.connection, token))) and call.clashes_with(holder):
+                return broken(f"Two open calls had the progressToken {quote(token)}.", entry.seq)
+            holders[entry.connection, token] = call
+        finding = held("It asks for progress.", entry.seq)
+    return finding
 
 
 @client(
@@ -40,12 +47,15 @@ def cancel_signal(seen: Seen) -> Finding | None:
     last_heard = {each.entry.connection: each.entry.started for each in seen.requests if each.is_post}
     for entry in (call.entry for call in seen.sent("tools/call") if call.entry.state in ("left", "cancelled")):
         if entry.era == "modern" and entry.verb:
-            finding = held("It closed the call's stream.", entry.seq)
-        elif entry.state == "cancelled" or (entry.connection, quote(entry.request_id)) in notices:
+            # A host that has had a reply, or part of a bad one, leaves for that reason.
+            if not (has_odd_delivery(entry) and entry.response.size):
+                finding = held("It closed the call's stream.", entry.seq)
+        elif (entry.connection, quote(entry.request_id)) in notices:
             finding = held("It sent notifications/cancelled.", entry.seq)
         # A host that has shut down owes no notification, and a variant's delivery may drive one away.
         elif (
-            entry.connection
+            entry.state == "left"
+            and entry.connection
             and not entry.variants
             and last_heard[entry.connection] > entry.started + (entry.seconds or 0) + 1
         ):
@@ -78,27 +88,4 @@ def cancel_reference(seen: Seen) -> Finding | None:
             finding = held(f"It cancelled its own {method}.", notice.entry.seq)
         elif seen.is_complete and not notice.entry.verb:
             return broken(f"It cancelled the request {target}, which it never sent.", notice.entry.seq)
-    return finding
-
-
-@client(
-    "call-request-state",
-    "Echoes requestState when it repeats a call with input",
-    "must",
-    core_clause("basic/patterns/mrtr#client-requirements-basic-workflow"),
-    needs="a modern call that asks for input",
-)
-def request_state(seen: Seen) -> Finding | None:
-    if not any(request.is_modern for request in seen.requests):
-        return inapplicable("The legacy era asks for input with requests of the server's.")
-    finding, given = None, set[str]()
-    for call in seen.sent("tools/call"):
-        if given and ("inputResponses" in call.params or "requestState" in call.params):
-            state = call.params.get("requestState")
-            if isinstance(state, str) and state in given:
-                finding = held("It echoed requestState exactly.", call.entry.seq)
-            elif seen.is_complete and not call.entry.request.masked:
-                return broken(f"On the repeated call, requestState is {quote(state)}.", call.entry.seq)
-        if b'"requestState"' in call.entry.response.excerpt:
-            given.add(str((call.result or {}).get("requestState")))
     return finding

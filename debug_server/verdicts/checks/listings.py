@@ -4,8 +4,9 @@ from debug_server.journal.entries import Traffic
 from debug_server.spec import apps_clause, core_clause
 from debug_server.variants.context import member
 from debug_server.variants.points import FLOW, LISTING
+from debug_server.verdicts.observations import PROBE_KEY
 from debug_server.verdicts.registry import Finding, broken, fact, held, listing, of_client, quote, unclear
-from debug_server.verdicts.requests import Request, calls_debug_tool, variants_of
+from debug_server.verdicts.requests import Request, calls_debug_tool, variants_of, was_answered
 from debug_server.verdicts.seen import Seen
 
 client = of_client("Listings and caching")
@@ -21,7 +22,7 @@ def _next_cursor(page: Request) -> str | None:
 
 @client("list-pagination", "Follows nextCursor", "should", PAGINATION, needs="a listing of several pages")
 def pagination(seen: Seen) -> Finding | None:
-    pages = seen.sent("tools/list")
+    pages = [page for page in seen.sent("tools/list") if PROBE_KEY not in page.meta]
     followed = {(page.entry.endpoint, str(page.params["cursor"])) for page in pages if "cursor" in page.params}
     last_calls = {call.entry.endpoint: call.entry.seq for call in seen.sent("tools/call")}
     finding = None
@@ -89,7 +90,7 @@ def list_changed(seen: Seen) -> Finding | None:
     finding, pin = None, None
     for request in seen.requests if told else ():
         entry = request.entry
-        if pin and entry.endpoint == pin.endpoint and entry.method == "tools/list":
+        if pin and entry.endpoint == pin.endpoint and entry.method == "tools/list" and PROBE_KEY not in request.meta:
             finding, pin = held("It listed the tools again after the change.", entry.seq), None
         elif pin and entry.endpoint == pin.endpoint and calls_debug_tool(entry) and entry.started > pin.started + 1:
             # The modern spec says that the notification invalidates the list; the legacy one only shows it.
@@ -99,13 +100,15 @@ def list_changed(seen: Seen) -> Finding | None:
             is_heard = any(
                 stream.seq < entry.seq and (stream.seconds is None or stream.started + stream.seconds > entry.started)
                 for stream in told
+                if stream.endpoint == entry.endpoint
             )
             pin = entry if is_heard else None
     return finding
 
 
 def _view_reads(seen: Seen) -> list[Request]:
-    return [read for read in seen.sent("resources/read") if read.entry.name.startswith("ui://")]
+    reads = seen.sent("resources/read")
+    return [read for read in reads if read.entry.name.startswith("ui://") and was_answered(read.entry)]
 
 
 @client("resource-read", "When it reads the view", "fact", apps_clause("behavior"))

@@ -6,6 +6,8 @@ from debug_server.verdicts.observations import ModelReport
 from debug_server.verdicts.registry import Finding, broken, held, listing, of_model, trait, unclear
 
 model = of_model("What reached the model")
+# A leak is proved by one answer, whatever the model says later.
+leak = of_model(model.name, every_answer=True)
 
 DATA_PASSING = apps_clause("2-tool-result-via-uinotificationstool-result-notification")
 VISIBILITY = apps_clause("visibility")
@@ -62,7 +64,7 @@ def structured(report: ModelReport) -> Finding | None:
     )
 
 
-@model("model-meta", "Keeps _meta from the model", "should", DATA_PASSING, TOUR)
+@leak("model-meta", "Keeps _meta from the model", "should", DATA_PASSING, TOUR)
 def meta(report: ModelReport) -> Finding | None:
     if "all" in report.steps and not any(report.steps["all"].values()):
         return unclear("The model quoted no marker of that result, so its silence proves nothing.")
@@ -103,7 +105,7 @@ def error_text(report: ModelReport) -> Finding | None:
     )
 
 
-@model("visibility-app-only", "Keeps app-only tools from the model", "must", VISIBILITY, TOUR)
+@leak("visibility-app-only", "Keeps app-only tools from the model", "must", VISIBILITY, TOUR)
 def app_only(report: ModelReport) -> Finding | None:
     if report.tools is None:
         return None

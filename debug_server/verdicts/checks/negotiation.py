@@ -12,6 +12,7 @@ from debug_server.spec import (
     core_clause,
 )
 from debug_server.variants.context import member
+from debug_server.verdicts.checks.envelope import is_meta_key
 from debug_server.verdicts.registry import (
     Finding,
     broken,
@@ -45,7 +46,10 @@ def protocol_version(seen: Seen) -> Finding | None:
     spoken = {
         f"{entry.version} ({entry.era}, {'HTTP' if entry.verb else 'stdio'})": None
         for entry in (request.entry for request in seen.requests)
-        if entry.method and was_answered(entry) and (entry.connection or entry.era == "modern" or not entry.verb)
+        if entry.method
+        and entry.request_id is not None
+        and was_answered(entry)
+        and (entry.connection or entry.era == "modern" or not entry.verb)
     }
     return trait(f"It speaks {listing(spoken)}.") if spoken else None
 
@@ -62,6 +66,24 @@ def initialize_first(seen: Seen) -> Finding | None:
     if first.entry.method == "initialize":
         return held("Its first request was initialize.", first.entry.seq)
     return broken(f"Its first request was {first.label}.", first.entry.seq)
+
+
+@each_request("initialize-params", "Gives its version, capabilities and name in initialize", "must", INITIALIZATION)
+def initialize_params(request: Request) -> Finding | None:
+    if request.is_modern:
+        return _NO_HANDSHAKE
+    if request.entry.method != "initialize" or not request.message:
+        return None
+    params, info = request.params, member(request.params, "clientInfo")
+    required = {
+        "protocolVersion": isinstance(params.get("protocolVersion"), str),
+        "capabilities": isinstance(params.get("capabilities"), dict),
+        "clientInfo.name": isinstance(info.get("name"), str),
+        "clientInfo.version": isinstance(info.get("version"), str),
+    }
+    if missing := [name for name, is_there in required.items() if not is_there]:
+        return broken(f"Missing or of the wrong type: {listing(missing)}.")
+    return held("initialize has all three.")
 
 
 @client("initialized-sent", "Completes the handshake with notifications/initialized", "must", INITIALIZATION)
@@ -90,7 +112,7 @@ def request_meta(request: Request) -> Finding | None:
 
 @each_request("client-info", "Gives its name and version", "should", core_clause("basic#meta"))
 def client_info(request: Request) -> Finding | None:
-    if request.capabilities is None:
+    if request.capabilities is None or request.is_notification:
         return None
     info = member(request.meta, CLIENT_INFO_KEY) if request.is_modern else member(request.params, "clientInfo")
     if isinstance(info.get("name"), str) and isinstance(info.get("version"), str):
@@ -114,6 +136,23 @@ def client_capabilities(seen: Seen) -> Finding | None:
         names = [*(name for name in capabilities if name != "extensions"), *member(capabilities, "extensions")]
         return trait(f"It declares {listing(names)}.", seq)
     return None
+
+
+@each_request(
+    "client-extensions",
+    "Names each extension with a prefix, and gives it an object",
+    "must",
+    core_clause("basic/versioning#extension-negotiation"),
+    "a client that declares an extension",
+)
+def extension_names(request: Request) -> Finding | None:
+    extensions = member(request.capabilities or {}, "extensions")
+    for name, settings in extensions.items():
+        if "/" not in name or not is_meta_key(name):
+            return broken(f"{quote(name)} is not of the form com.example/name.")
+        if not isinstance(settings, dict):
+            return broken(f"The settings of {quote(name)} are {quote(settings)}, not an object.")
+    return held(f"It declares {listing(extensions)}.") if extensions else None
 
 
 @client("apps-advertised", "Advertises MCP Apps if it shows views", "should", HOST_CAPABILITIES)

@@ -1,0 +1,104 @@
+"""What a client sends when the server has asked it for input."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import orjson
+
+from debug_server.spec import core_clause
+from debug_server.variants.context import member
+from debug_server.verdicts.registry import Finding, Group, broken, held, inapplicable, listing, of_each_request, quote
+from debug_server.verdicts.requests import Request
+from debug_server.verdicts.seen import Seen
+
+CLIENT_RULES = core_clause("basic/patterns/mrtr#client-requirements-basic-workflow")
+ASKS = "a modern call that asks for input"
+
+_NO_RETRIES = inapplicable("The legacy era asks for input with requests of the server's.")
+
+
+class Retry(NamedTuple):
+    call: Request
+    # The latest earlier call with the same name and arguments, for each state that such a call was given.
+    earlier: dict[str | None, Request]
+
+    @property
+    def original(self) -> Request | None:
+        state = self.call.params.get("requestState")
+        return self.earlier.get(state) if isinstance(state, str | None) else None
+
+
+def _retries(seen: Seen) -> Iterator[tuple[Retry | None, int]]:
+    """None stands for a client that speaks the legacy era alone."""
+    if seen.requests and not any(request.is_modern for request in seen.requests):
+        yield None, 0
+    asked: dict[bytes, dict[str | None, Request]] = defaultdict(dict)
+    for call in seen.sent("tools/call"):
+        is_retry = "inputResponses" in call.params or "requestState" in call.params
+        asks = b'"input_required"' in call.entry.response.excerpt
+        if not (is_retry or asks) or not call.is_modern or not call.message or call.entry.request.masked:
+            continue
+        same = [call.entry.endpoint, call.entry.name, member(call.params, "arguments")]
+        try:
+            earlier = asked[orjson.dumps(same, option=orjson.OPT_SORT_KEYS)]
+        except orjson.JSONEncodeError:
+            # orjson reads deeper nesting than it writes.
+            continue
+        if is_retry and earlier:
+            yield Retry(call, earlier), call.entry.seq
+        result = call.result or {}
+        if result.get("resultType") == "input_required" and isinstance(state := result.get("requestState"), str | None):
+            earlier[state] = call
+        elif asks and not result:
+            # The journal has only the start of this round, so the next retry cannot be judged.
+            earlier.clear()
+
+
+each_retry: Group[Retry | None] = Group("Calls", "wire", _retries)
+
+
+@each_retry("call-request-state", "Echoes requestState when it repeats a call with input", "must", CLIENT_RULES, ASKS)
+def request_state(retry: Retry | None) -> Finding | None:
+    if retry is None:
+        return _NO_RETRIES
+    state = retry.call.params.get("requestState")
+    if retry.original is None:
+        return broken(f"On the repeated call, requestState is {quote(state)}.")
+    return None if state is None else held("It echoed requestState exactly.")
+
+
+@each_retry("call-retry-inputs", "Answers every question before it repeats the call", "must", CLIENT_RULES, ASKS)
+def retry_inputs(retry: Retry | None) -> Finding | None:
+    if retry is None:
+        return _NO_RETRIES
+    questions = member(retry.original.result or {}, "inputRequests") if retry.original else {}
+    if missing := [key for key in questions if key not in member(retry.call.params, "inputResponses")]:
+        return broken(f"The repeated call has no answer to {listing(missing)}.")
+    return held("The repeated call answers each question.") if questions else None
+
+
+@each_retry("call-retry-id", "Gives the repeated call a new id", "must", CLIENT_RULES, ASKS)
+def retry_id(retry: Retry | None) -> Finding | None:
+    if retry is None:
+        return _NO_RETRIES
+    if retry.original is None:
+        return None
+    if retry.original.message.get("id") == (request_id := retry.call.message.get("id")):
+        return broken(f"The repeated call has the id {quote(request_id)} again.")
+    return held("The repeated call has a new id.")
+
+
+@of_each_request("Calls")(
+    "call-roots", "Gives only file:// roots", "must", core_clause("client/roots#root"), "a call that asks for roots"
+)
+def roots(request: Request) -> Finding | None:
+    answers = [request.message.get("result"), *member(request.params, "inputResponses").values()]
+    lists = [answer.get("roots") for answer in answers if isinstance(answer, dict)]
+    uris = [
+        root.get("uri") if isinstance(root, dict) else root for each in lists if isinstance(each, list) for root in each
+    ]
+    for uri in uris:
+        if not (isinstance(uri, str) and uri.lower().startswith("file://")):
+            return broken(f"A root's uri is {quote(uri)}.")
+    return held("Each root is a file:// URI.") if uris else None
