@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from debug_server.journal.entries import Entry, Event, Traffic
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.spec import Json
-from debug_server.variants import CATALOGUE
+from debug_server.variants import CATALOGUE, Variant
 from debug_server.variants.context import member
 from debug_server.verdicts.observations import (
     PATIENCE_SECONDS,
@@ -22,7 +21,7 @@ from debug_server.verdicts.observations import (
     read_event,
 )
 from debug_server.verdicts.outline import Difference, compare
-from debug_server.verdicts.requests import variants_of
+from debug_server.verdicts.requests import Request, variants_of
 
 INPUT = "ui/notifications/tool-input"
 PARTIAL_INPUT = "ui/notifications/tool-input-partial"
@@ -41,16 +40,22 @@ class Mount:
     # The arguments of the view's trial call as they reached the server.
     trial: Json | None
     reached_model_only: bool
+    # False if another mount had the call first. This one may be waiting for an equal call that is yet to be made.
+    is_first: bool
 
     @property
     def view(self) -> ViewReport:
         return self.record.view
 
     @property
+    def variant(self) -> Variant | None:
+        """The variant whose view this is."""
+        return CATALOGUE.get(self.record.clues.variant or "")
+
+    @property
     def misbehaves(self) -> bool:
         """Whether the view breaks the bridge on purpose, so that what followed is not the host's fault."""
-        variant = CATALOGUE.get(self.record.clues.variant or "")
-        return variant is not None and variant.family == "bridge"
+        return self.variant is not None and self.variant.family == "bridge"
 
     @property
     def is_legal(self) -> bool:
@@ -72,7 +77,8 @@ class Mount:
         return self.capabilities.get(capability) not in (None, False)
 
     def heard(self, method: str) -> list[Heard]:
-        return [message for message in self.view.heard if message.method == method]
+        """Not what came about a call that the view itself made."""
+        return [message for message in self.view.heard if message.method == method and not message.after_call]
 
     def asked(self, method: str) -> list[Asked]:
         return [request for request in self.view.asked if request.method == method]
@@ -86,7 +92,7 @@ class Mount:
 
         Both clocks must agree, since a host may hold a report back until a person approves it.
         """
-        if self.call is None or self.call.seconds is None:
+        if self.call is None or self.call.seconds is None or not self.is_first:
             return False
         since_start = min(self.event.started - self.call.started, self.view.waited)
         return since_start > self.call.seconds + PATIENCE_SECONDS
@@ -106,13 +112,15 @@ class MountIndex:
         self._calls = {entry.seq: entry for entry in entries if isinstance(entry, Traffic)}
         self._trials: dict[str, Json] = {}
         self._reached: set[str] = set()
+        self._first_mounts: dict[int | None, str] = {}
         for entry in entries:
             if isinstance(entry, Traffic):
                 if entry.name == MODEL_ONLY_TOOL:
-                    self._reached.add(str(_at(entry.request.json(), "params", "arguments", "mount")))
+                    self._reached.add(str(member(Request(entry).params, "arguments").get("mount")))
             elif entry.type == PROBE_EVENT and isinstance(payload := entry.payload.json(), dict):
                 self._trials[str(payload.get("mount"))] = payload
             elif entry.type == REPORT_EVENT and (heading := read_event(entry, Lookup)):
+                self._first_mounts.setdefault(heading.call, heading.clues.mount)
                 self.latest.pop(heading.clues.mount, None)
                 self.latest[heading.clues.mount] = (entry, heading)
 
@@ -120,10 +128,5 @@ class MountIndex:
         event = self.latest[name][0]
         if (record := read_event(event, Reported)) is None:
             return None
-        return Mount(event, record, self._calls.get(record.call or 0), self._trials.get(name), name in self._reached)
-
-
-def _at(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+        call, is_first = self._calls.get(record.call or 0), self._first_mounts.get(record.call) == name
+        return Mount(event, record, call, self._trials.get(name), name in self._reached, is_first)

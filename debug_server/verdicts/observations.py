@@ -59,6 +59,8 @@ class Clues(_Observed):
     input: Word | None = None
     markers: Annotated[list[Word], Field(max_length=8)] = []
     has_result: bool = False
+    # The host mounted it for `debug-refresh` or `debug-log`, whose calls are not kept.
+    is_of_side_tool: bool = False
     seconds: Number = 0
 
 
@@ -121,6 +123,8 @@ class Size(_Observed):
     width: Number
     height: Number
     container: Json = {}
+    # Whether the frame has had the container's fixed dimensions at some time.
+    has_fitted: bool = False
 
 
 class ViewReport(_Observed):

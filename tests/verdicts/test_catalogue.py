@@ -7,6 +7,7 @@ import pytest
 from debug_server.variants import FAMILIES
 from debug_server.verdicts import CHECKS
 from debug_server.verdicts.checks.context import STYLE_VARIABLE, STYLE_VARIABLE_COUNT
+from debug_server.verdicts.clauses import LEGACY_CLAUSES
 from debug_server.verdicts.registry import ONE_MOUNT
 from tests.support.client import Client
 from tests.support.paths import PEERS
@@ -33,6 +34,10 @@ def test_the_style_variables_are_those_of_the_official_types():
     types = (PEERS / "@modelcontextprotocol/ext-apps/dist/src/spec.types.d.ts").read_text()
     names = re.findall(r'"(--[\w-]+)"', re.search("type McpUiStyleVariableKey = .*", types)[0])
     assert len(names) == STYLE_VARIABLE_COUNT and all(map(STYLE_VARIABLE.fullmatch, names))
+
+
+def test_each_legacy_clause_stands_for_one_that_a_check_cites():
+    assert LEGACY_CLAUSES.keys() <= {check.clause for check in CHECKS.values()}
 
 
 @pytest.mark.parametrize("path", ["/mcp", "/gallery/result/mcp"])

@@ -1,6 +1,7 @@
 """Which call a view's report is laid to, and reports that are malformed, hostile or forged."""
 
 import json
+import time
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,6 +14,7 @@ from debug_server.journal.store import Run
 from debug_server.spec import INTERNAL_ERROR
 from debug_server.variants import CATALOGUE
 from debug_server.verdicts import journeys, judge
+from debug_server.verdicts.observations import PATIENCE_SECONDS
 from debug_server.verdicts.outline import checksum, outline
 from tests.support.client import ERAS, Client, text_of
 from tests.support.server import running_server
@@ -178,3 +180,54 @@ def test_no_answer_to_the_tour_and_no_trial_call_breaks_the_server(server, era, 
     client.post(client.call_message("debug-log", type="view-probe", payload=trial))
     client.call("debug-log", type="view-report", payload=RECORD["view"] | {"clues": {"mount": "a"}})
     _survives(client, client.call_message("debug-report", **answers))
+
+
+def _report(client, mount, arguments=None, result=None, variant=None, **view):
+    clues = clues_of(mount, arguments, result, variant=variant)
+    client.call("debug-log", type="view-report", payload=RECORD["view"] | {"clues": clues, "result": None} | view)
+    return Verdicts(client.url.partition("/variant/")[0].removesuffix("/mcp"))
+
+
+def test_a_view_that_waits_for_its_call_is_not_held_against_an_earlier_one(client):
+    result = client.call()
+    _report(client, "first", {}, result)
+    time.sleep(PATIENCE_SECONDS + 0.2)
+    waiting = {"heard": [{"method": "ui/notifications/tool-input"}], "waited": 6}
+    assert _report(client, "second", {}, **waiting)["output-sent"] == "pass"
+    assert _report(client, "first", {}, **waiting)["output-sent"] == "fail"
+
+
+@pytest.mark.parametrize(("variant", "verdict"), [("view-csp-snake-case", "not-observed"), ("view-border", "fail")])
+def test_a_host_may_honour_a_csp_that_is_declared_wrongly(client, variant, verdict):
+    assert _report(client, "a", variant=variant, loads={"connect-src": "allowed"})["csp-connect-src"] == verdict
+
+
+def test_a_host_cannot_guard_a_tool_that_a_variant_kept_from_its_listing(server):
+    client = Client(f"{server.new_run()}/variant/tool-paginated/mcp")
+    client.call("debug-model-only", mount="a")
+    assert _report(client, "a")["visibility-model-only"] == "not-observed"
+
+
+def test_a_native_host_needs_no_origin_for_its_frame(client):
+    frame = RECORD["view"]["frame"] | {"origin": "null", "depth": 1}
+    greeting = _changed(RECORD["view"]["greeting"], ("hostContext", "platform"), "mobile")
+    assert _report(client, "a", frame=frame, greeting=greeting)["sandbox-same-origin"] == "info"
+    assert _report(client, "a", frame=frame)["sandbox-same-origin"] == "fail"
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        (("hostCapabilities", "openLinks"), None),
+        (("hostContext", "userAgent"), 7),
+        (("hostContext", "availableDisplayModes"), "inline"),
+        (("hostContext", "containerDimensions"), {"maxHeight": None}),
+        (("hostContext", "styles"), None),
+        (("hostContext", "toolInfo", "id"), None),
+    ],
+    ids=str,
+)
+def test_a_value_that_keeps_a_view_on_the_sdk_from_connecting_fails(path, value):
+    results = _judged(_changed(RECORD, ("view", "greeting", *path), value))
+    assert [result.id for result in results.values() if result.verdict in ("fail", "warn")] == ["init-types"]
+    assert path[1] in results["init-types"].evidence

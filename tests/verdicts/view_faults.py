@@ -39,6 +39,7 @@ VIEW_FAULTS = {
     "apps-advertised": Fault(('"io.modelcontextprotocol/ui"', '"example.com/other"')),
     "init-result": Fault(greeting("delete m.result.hostInfo.version")),
     "init-context": Fault(greeting("delete m.result.hostContext")),
+    "init-types": Fault(greeting("m.result.hostCapabilities.logging = true")),
     "message-not-early": Fault(greeting(f"post({{jsonrpc: '2.0', method: '{CHANGED}', params: {{theme: 'dark'}}}})")),
     "message-json-rpc": Fault(sending(INPUT, f"post({{method: '{CHANGED}', params: {{}}}})")),
     "message-one-reply": Fault(sending("ping reply", "post(m)")),

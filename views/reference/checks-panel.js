@@ -18,6 +18,20 @@ function verdictRow({ id, title, evidence }) {
   return element("div", { "data-check": brief(id) }, heading, element("p", {}, brief(evidence, 600)));
 }
 
+/**
+ * For the tab, so that a failure shows while another panel is open.
+ * @param {import("./reporter.js").Reporter} reporter
+ */
+export function problemCount(reporter) {
+  const node = element("span", { class: "problems", title: "Failures and warnings" });
+  reporter.subscribe(() => {
+    const tones = reporter.verdicts.map((result) => VERDICT_TONES[result?.verdict]);
+    const problems = tones.filter((tone) => tone === "bad" || tone === "warn");
+    node.replaceChildren(problems.length ? badge(`${problems.length}`, problems.includes("bad") ? "bad" : "warn") : "");
+  });
+  return node;
+}
+
 /** @param {import("./reporter.js").Reporter} reporter */
 export function checksPanel(reporter) {
   const [status, list] = [muted(), element("div", { class: "controls" })];

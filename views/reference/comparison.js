@@ -79,9 +79,21 @@ function copyReport(reporter) {
   );
 }
 
+/**
+ * An outline's "text of 5 #1f" in plain words. The checksum stays, since two values of one size differ only in that.
+ * @param {string} description
+ */
+function spelledOut(description) {
+  const [, kind, size, sum] = /^(text|list|object) of (\d+) (#\w+)$/.exec(description) ?? [];
+  const unit = { text: "character", list: "item", object: "key" }[kind];
+  return unit ? `${count(Number(size), unit)} (${sum})` : description;
+}
+
 /** @param {Difference} difference */
 function differenceRow({ path, change, sent, received }) {
-  const detail = [sent && `sent ${sent}`, received && `received ${received}`].filter(Boolean).join(", ");
+  const detail = [sent && `sent ${spelledOut(sent)}`, received && `received ${spelledOut(received)}`]
+    .filter(Boolean)
+    .join(", ");
   const [tone, note] = ENVELOPE.test(path)
     ? ["", "the protocol's own, not the tool's"]
     : [CHANGE_TONES[change], detail];

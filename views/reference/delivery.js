@@ -8,11 +8,15 @@ import { copyJson, muted, otherFields, row } from "./parts.js";
 import { resultView } from "./result.js";
 import { markStep } from "./steps.js";
 
-/** @param {import("./main.js").View} view */
-export function showDelivery({ bridge, notices }) {
+/**
+ * @param {import("./main.js").View} view
+ * @param {import("./observer.js").Observer} observer
+ */
+export function showDelivery({ bridge, notices }, observer) {
   const [input, result] = [byId("input"), byId("result")];
   const title = (/** @type {string} */ text) => element("h2", {}, text);
-  const repeated = (/** @type {number} */ times) => times > 1 && badge(`delivered ${times} times`, "warn");
+  const repeated = (/** @type {number} */ times) =>
+    times > 1 && badge(`delivered ${times} times`, observer.hasCalled ? "" : "warn");
   const seen = { partials: 0, inputs: 0, results: 0 };
   const cancellation = element("div", { id: "cancellation" });
   const notice = element("div", { id: "notice", class: "stack" });

@@ -47,6 +47,9 @@ export function frameFacts({ bridge, host }) {
   };
 }
 
+/** The last dimensions that the frame was seen to have. A host need not announce that its window was resized. */
+let fitted = "";
+
 /**
  * The frame's size beside the size that the view asked for, once the host has had time to follow.
  * @param {import("./host.js").Host} host
@@ -62,10 +65,13 @@ export async function settledSize(host, observer) {
     // In the other modes the host decides the height, whether or not it says so.
     const isInline = !["fullscreen", "pip"].includes(host.context.displayMode);
     const { height: asked, ms = began } = (isInline && observer.lastSize) || {};
-    const height = container.height ?? (asked && Math.min(asked, container.maxHeight || Infinity));
-    const isSettled = fits(height, innerHeight) && fits(container.width, innerWidth);
+    const height = asked && Math.min(asked, container.maxHeight || Infinity);
+    const fixed = JSON.stringify([container.width, container.height]);
+    if (fits(container.width, innerWidth) && fits(container.height, innerHeight)) fitted = fixed;
+    const hasFitted = fitted === fixed;
+    const isSettled = hasFitted && (container.height !== undefined || fits(height, innerHeight));
     if (isSettled || performance.now() > ms + PATIENCE_MS) {
-      return { isSettled, asked, width: innerWidth, height: innerHeight, container: abridge(container) };
+      return { isSettled, hasFitted, asked, width: innerWidth, height: innerHeight, container: abridge(container) };
     }
     await pause(50);
   }

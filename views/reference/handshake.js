@@ -1,9 +1,11 @@
 import { brief, isObject } from "../common/json-text.js";
+import { pause } from "../common/pause.js";
 import { APPS_VERSION, DISPLAY_MODES } from "../common/spec.js";
 import { addBanner } from "./banners.js";
 import { markStep } from "./steps.js";
 
 const PATIENCE_MS = 3000;
+const LISTENING_MS = 100;
 
 export class Handshake {
   method = "ui/initialize";
@@ -38,6 +40,9 @@ export class Handshake {
     clearTimeout(timer);
     silence?.remove();
     if (!isObject(reply.result)) return this.#fail(`${this.method} got ${brief(reply.error ?? reply.result, 600)}`);
+    this.#host.merge(reply.result.hostContext);
+    // With no pause, a host that speaks straight after its reply would look like one that had waited for `initialized`.
+    await pause(LISTENING_MS);
     this.#bridge.hostOrigin = reply.origin;
     this.confirm();
     this.#host.greet(reply.result);

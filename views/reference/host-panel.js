@@ -35,14 +35,17 @@ export function hostPanel({ bridge, host, config }) {
     };
     const everything = () => ({ ...host.greeting, hostContext: host.context, frame });
     panel.replaceChildren(
-      row(muted(host.greeting ? "The context includes each later change." : "No handshake yet."), copyJson(everything)),
+      row(
+        muted(host.greeting ? "hostContext has each later change merged in." : "No handshake yet."),
+        copyJson(everything),
+      ),
       element(
         "div",
         { class: "grid" },
+        field("hostContext", host.context, 1),
+        field("hostCapabilities", hostCapabilities, 1),
         field("hostInfo", hostInfo),
         field("frame", frame),
-        field("hostCapabilities", hostCapabilities),
-        field("hostContext", host.context, 1),
         otherFields(rest),
       ),
     );

@@ -1,4 +1,5 @@
 import { isObject } from "../common/json-text.js";
+import { DISPLAY_MODES } from "../common/spec.js";
 
 /** What the host has said about itself. */
 export class Host {
@@ -13,7 +14,12 @@ export class Host {
 
   /** @param {import("./bridge.js").Bridge} bridge */
   constructor(bridge) {
-    bridge.on("ui/notifications/host-context-changed", (change) => this.#merge(change));
+    bridge.on("ui/notifications/host-context-changed", (change) => this.merge(change));
+    // The reply gives the resulting mode, whether or not the host announces it too.
+    bridge.log.subscribe(({ direction, replyTo, message }) => {
+      const displayMode = direction === "in" && replyTo === "ui/request-display-mode" && message.result?.mode;
+      if (DISPLAY_MODES.includes(displayMode) && displayMode !== this.context.displayMode) this.merge({ displayMode });
+    });
   }
 
   /** @param {string} capability */
@@ -33,11 +39,11 @@ export class Host {
   /** @param {Record<string, any>} greeting */
   greet(greeting) {
     this.greeting = greeting;
-    this.#merge(greeting.hostContext);
+    this.merge({});
   }
 
   /** @param {unknown} change */
-  #merge(change) {
+  merge(change) {
     if (isObject(change)) this.context = { ...this.context, ...change };
     for (const subscriber of this.#subscribers) subscriber();
   }

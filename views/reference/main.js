@@ -1,7 +1,7 @@
 import { byId, readConfig } from "../common/dom.js";
 import { addBanner } from "./banners.js";
 import { Bridge } from "./bridge.js";
-import { checksPanel } from "./checks-panel.js";
+import { checksPanel, problemCount } from "./checks-panel.js";
 import { showComparison } from "./comparison.js";
 import { showDelivery } from "./delivery.js";
 import { answerLifecycle, Handshake } from "./handshake.js";
@@ -37,14 +37,14 @@ dispatchEvent(new CustomEvent("debug-server:view", { detail: view }));
 const reporter = new Reporter(view);
 followHostStyle(host);
 showHostName(host);
-showDelivery(view);
+showDelivery(view, reporter.observer);
 showComparison(reporter);
 answerLifecycle(bridge, () => reporter.beforeTeardown());
 addPanel("timeline", "Timeline", timelinePanel(bridge.log));
 addPanel("host", "Host", hostPanel(view));
 addPanel("call", "Call tool", toolPanel(view));
 addPanel("requests", "Requests", requestsPanel(view));
-addPanel("checks", "Checks", checksPanel(reporter));
+addPanel("checks", ["Checks", problemCount(reporter)], checksPanel(reporter));
 view.notices.showOwnVariant(config);
 
 // Every handler is in place before the host hears from the view.

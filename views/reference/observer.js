@@ -1,6 +1,6 @@
 // Notes what the host does, from the log of raw messages. It sends nothing and judges nothing.
 import { brief, isObject } from "../common/json-text.js";
-import { isEcho } from "./echo.js";
+import { isEcho, isOfSideTool } from "./echo.js";
 import { checksum, outline } from "./outline.js";
 
 /** Marks a request that the view makes unasked. */
@@ -54,12 +54,13 @@ export class Observer {
   first = new Map();
   /** @type {{height: number, ms: number} | undefined} */
   lastSize;
+  /** Whether the view has called a tool that is no probe. A host may deliver that call as it did the first. */
+  hasCalled = false;
   /** Called when there is something new to judge. */
   onNews = () => {};
   #host;
   /** @type {number | undefined} */
   #initializedAt;
-  #hasCalled = false;
   /** @type {Map<string, import("./outline.js").Outline | null>} */
   #outlines = new Map();
 
@@ -108,6 +109,7 @@ export class Observer {
       input: this.outlineOf(INPUT)?.[0].slice(0, 80),
       markers: [...new Set(markers)].slice(0, 8).map((marker) => checksum(marker).toString(16)),
       hasResult: this.first.has(RESULT),
+      isOfSideTool: isOfSideTool(this.received(RESULT)),
       seconds: Math.round(performance.now() / 1000),
     };
   }
@@ -146,7 +148,7 @@ export class Observer {
       this.lastSize = { height: params.height, ms };
     }
     const probe = params?._meta?.[PROBE_KEY];
-    this.#hasCalled ||= method === "tools/call" && !probe;
+    this.hasCalled ||= method === "tools/call" && !probe;
     const isOwnTraffic = method === "ui/initialize" || probe === "report" || probe === "lookup";
     if (id === undefined || typeof method !== "string" || isOwnTraffic || this.asked.size >= MOST_MESSAGES) return;
     const { displayMode, availableDisplayModes } = params?.mode ? this.#host.context : /** @type {any} */ ({});
@@ -159,6 +161,9 @@ export class Observer {
   #answered({ message: { id, result, error }, ms }) {
     const request = this.asked.get(id);
     if (!request) return;
+    const isWhole = Number.isInteger(error?.code) && typeof error.message === "string" && result === undefined;
+    // The reply to a click may be a variant's, passed on as it came.
+    if (request.probe && error !== undefined && !isWhole) this.#noteMalformed(`the reply to ${request.method}`);
     const { isError, mode } = result ?? {};
     // Only what a check reads: a result may hold the model's words, or the user's.
     const reply = abridge(error ?? (isObject(result) ? { isError, mode } : (result ?? null)));
@@ -169,7 +174,9 @@ export class Observer {
 
   /** @param {import("./message-log.js").Entry} entry */
   #hear(entry) {
-    const { method, params } = entry.message;
+    const { id, method, params } = entry.message;
+    // A view takes it for a request, which it has no handler for.
+    if (id !== undefined && method.includes("notifications/")) return this.#noteMalformed(`${method} with an id`);
     const isAboutCall = method.startsWith("ui/notifications/tool-");
     if (isAboutCall && isEcho(params)) {
       this.echoes = true;
@@ -178,7 +185,7 @@ export class Observer {
     const hasSecondInput = this.heard.some((each) => each.method === INPUT && each.afterCall);
     const afterCall =
       isAboutCall &&
-      this.#hasCalled &&
+      this.hasCalled &&
       ((this.first.has(INPUT) && method !== RESULT && method !== CANCELLED) || this.hasOutcome || hasSecondInput);
     const keys = method === CONTEXT_CHANGED && isObject(params) ? Object.keys(params).slice(0, 20) : [];
     const changes = keys.map((key) => [word(key), key === "displayMode" ? abridge(params[key]) : null]);
@@ -208,8 +215,11 @@ export class Observer {
     // A host may post other things too, such as the messages of an API of its own.
     const isAttempt =
       isObject(message) && ("jsonrpc" in message || /^(ui|notifications)\//.test(brief(message.method)));
-    if (isAttempt && /JSON-RPC|no method/.test(note ?? "") && this.malformed.size < 10) {
-      this.malformed.add(word(message.method ?? "a reply"));
-    }
+    if (isAttempt && /JSON-RPC|no method/.test(note ?? "")) this.#noteMalformed(message.method ?? "a reply");
+  }
+
+  /** @param {unknown} what */
+  #noteMalformed(what) {
+    if (this.malformed.size < 10) this.malformed.add(word(what));
   }
 }

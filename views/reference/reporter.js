@@ -68,7 +68,7 @@ export class Reporter {
     if (!this.observer.first.has(INPUT)) await pause(INPUT_MS);
     this.#lookUp();
     if (!onClick && this.#isStepOfTour()) return this.#show("off");
-    await Promise.all([probes && this.#probe(), probes && mayCall && this.#probeCalls()]);
+    await Promise.all([probes && this.#probe(mayCall), probes && mayCall && this.#probeCalls()]);
     this.#mayReport = !this.refusals.call;
     this.#remindWhenOverdue();
     if (this.#mayReport) return this.#schedule();
@@ -105,8 +105,11 @@ export class Reporter {
     return this.#view.bridge.request(method, { ...params, _meta: { [PROBE_KEY]: probe } });
   }
 
-  /** None of these has an effect that a person sees. */
-  async #probe() {
+  /**
+   * None of these has an effect that a person sees.
+   * @param {boolean} hasTools
+   */
+  async #probe(hasTools) {
     const { config, host } = this.#view;
     const { displayMode: mode, availableDisplayModes: modes } = host.context;
     const replies = Promise.all([
@@ -114,7 +117,7 @@ export class Reporter {
       this.#ask("unknown", "ui/no-such-method"),
       this.#ask("read", "resources/read", { uri: config.probes.sampleUri }),
       this.#ask("missing", "resources/read", { uri: MISSING_URI }),
-      this.#ask("tools", "tools/list"),
+      hasTools && this.#ask("tools", "tools/list"),
       this.#ask("resources", "resources/list"),
       Array.isArray(modes) && modes.includes(mode) && this.#ask("mode", "ui/request-display-mode", { mode }),
     ]);

@@ -6,7 +6,7 @@ const pages = [];
 /**
  * Adds a tab and its panel. The first one added is on show.
  * @param {string} name the panel's element id
- * @param {string} title
+ * @param {import("../common/dom.js").Child | import("../common/dom.js").Child[]} title
  * @param {Node} content
  */
 export function addPanel(name, title, content) {

@@ -1,9 +1,7 @@
 """Requests with an effect that a person sees. Each waits for a click in the view's Requests panel."""
 
 from debug_server.spec import METHOD_NOT_FOUND, apps_clause
-from debug_server.verdicts.mounts import (
-    Mount,
-)
+from debug_server.verdicts.mounts import Mount
 from debug_server.verdicts.registry import (
     Finding,
     broken,

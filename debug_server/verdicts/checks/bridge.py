@@ -1,10 +1,11 @@
 """The view's handshake, and JSON-RPC over postMessage."""
 
-from debug_server.spec import LEGACY_VERSION, METHOD_NOT_FOUND, apps_clause, core_clause
+from collections.abc import Callable
+from typing import Any
+
+from debug_server.spec import LEGACY_VERSION, METHOD_NOT_FOUND, apps_clause, apps_type_clause, core_clause
 from debug_server.variants.context import member
-from debug_server.verdicts.mounts import (
-    Mount,
-)
+from debug_server.verdicts.mounts import Mount
 from debug_server.verdicts.registry import (
     Finding,
     broken,
@@ -15,14 +16,39 @@ from debug_server.verdicts.registry import (
     quote,
     trait,
 )
+from debug_server.verdicts.values import DISPLAY_MODES, are_dimensions, is_id
 
 each_mount = of_each_mount("Bridge")
 
 HANDSHAKE = apps_clause("host-context-in-mcpuiinitializeresult")
+RESULT_TYPE = apps_type_clause("McpUiInitializeResult")
 PROXY = apps_clause("sandbox-proxy")
 
+_NO_CONNECTION = "A view built on the SDK fails to connect."
+_CAPABILITIES = (
+    "experimental openLinks downloadFile serverTools serverResources logging sandbox updateModelContext viewState "
+    "message sampling"
+)
 
-@each_mount("init-result", "Answers ui/initialize with its version, name and capabilities", "must", HANDSHAKE)
+
+def _is_object(value: object) -> bool:
+    # The view puts an ellipsis for an object that its report has no room for.
+    return isinstance(value, dict) or value == "…"
+
+
+# The fields of hostContext that have no check of their own.
+_TYPES: dict[str, Callable[[Any], bool]] = {
+    "availableDisplayModes": lambda modes: isinstance(modes, list) and all(mode in DISPLAY_MODES for mode in modes),
+    "containerDimensions": are_dimensions,
+    "styles": lambda styles: (
+        isinstance(styles, dict) and all(_is_object(styles.get(k, {})) for k in ("variables", "css"))
+    ),
+    "toolInfo": lambda info: not isinstance(info, dict) or is_id(info.get("id", 0)),
+    "userAgent": lambda agent: isinstance(agent, str),
+}
+
+
+@each_mount("init-result", "Answers ui/initialize with its version, name and capabilities", "must", RESULT_TYPE)
 def init_result(mount: Mount) -> Finding:
     greeting = mount.view.greeting
     info = member(greeting, "hostInfo")
@@ -33,7 +59,7 @@ def init_result(mount: Mount) -> Finding:
         "hostCapabilities": isinstance(greeting.get("hostCapabilities"), dict),
     }
     if missing := [name for name, is_there in required.items() if not is_there]:
-        return broken(f"Missing or of the wrong type: {listing(missing)}. A view built on the SDK fails to connect.")
+        return broken(f"Missing or of the wrong type: {listing(missing)}. {_NO_CONNECTION}")
     return held(f"It is {quote(info['name'])} {quote(info['version'])}, at {quote(greeting['protocolVersion'])}.")
 
 
@@ -41,7 +67,16 @@ def init_result(mount: Mount) -> Finding:
 def init_context(mount: Mount) -> Finding:
     if isinstance(context := mount.view.greeting.get("hostContext"), dict):
         return held(f"It has {listing(context, 20)}.")
-    return broken(f"hostContext is {quote(context)}.")
+    return broken(f"hostContext is {quote(context)}. {_NO_CONNECTION}")
+
+
+@each_mount("init-types", "Gives the rest of that answer the spec's types", "must", RESULT_TYPE)
+def init_types(mount: Mount) -> Finding:
+    wrong = {name: value for name in _CAPABILITIES.split() if not _is_object(value := mount.capabilities.get(name, {}))}
+    wrong |= {name: value for name, value in mount.context.items() if name in _TYPES and not _TYPES[name](value)}
+    if odd := [f"{name} is {'null' if value is None else quote(value)}" for name, value in wrong.items()]:
+        return broken(f"Of the wrong type: {listing(odd, 5)}. A view built on the SDK may fail to connect.")
+    return held("Each capability is an object, and the rest of hostContext has its types.")
 
 
 @each_mount("init-capabilities", "The capabilities it declares to views", "fact", apps_clause("host-capabilities"))
@@ -59,7 +94,9 @@ def waits(mount: Mount) -> Finding:
 @each_mount("message-json-rpc", "Speaks JSON-RPC 2.0 to the view", "must", apps_clause("communication-protocol"))
 def json_rpc(mount: Mount) -> Finding:
     if mount.view.malformed:
-        return broken(f"These are not JSON-RPC 2.0, and a view ignores them: {listing(mount.view.malformed)}.")
+        return broken(
+            f"These are not JSON-RPC 2.0, and a view on the SDK ignores them: {listing(mount.view.malformed)}."
+        )
     return held("Each request, reply and notification is JSON-RPC 2.0.")
 
 

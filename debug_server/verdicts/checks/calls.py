@@ -1,10 +1,10 @@
 """Progress and cancellation, on the wire."""
 
 from debug_server.spec import LEGACY_VERSION, core_clause
-from debug_server.verdicts.checks.envelope import is_id
 from debug_server.verdicts.registry import Finding, broken, fact, held, of_client, quote
 from debug_server.verdicts.requests import Request, has_odd_delivery
 from debug_server.verdicts.seen import Seen
+from debug_server.verdicts.values import is_id
 
 client = of_client("Calls")
 

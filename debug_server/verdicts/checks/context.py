@@ -8,6 +8,7 @@ from debug_server.spec import apps_clause
 from debug_server.variants.context import member
 from debug_server.verdicts.mounts import CONTEXT_CHANGED, Mount
 from debug_server.verdicts.registry import Finding, broken, fact, held, listing, of_each_mount, quote, trait
+from debug_server.verdicts.values import is_length
 
 each_mount = of_each_mount("Host context")
 
@@ -21,10 +22,6 @@ STYLE_VARIABLE = re.compile(
     r"|border-radius-(xs|sm|md|lg|xl|full)|border-width-regular|shadow-(hairline|sm|md|lg))"
 )
 STYLE_VARIABLE_COUNT = 76
-
-
-def is_length(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e9
 
 
 def _field(mount: Mount, name: str, is_valid: Callable[[Any], bool], wanted: str) -> Finding:
@@ -44,7 +41,7 @@ def theme(mount: Mount) -> Finding:
 @each_mount(
     "context-style-variables",
     "Gives only the standard style variables",
-    "should",
+    "must",
     apps_clause("current-standardized-variables"),
 )
 def style_variables(mount: Mount) -> Finding:
@@ -54,7 +51,7 @@ def style_variables(mount: Mount) -> Finding:
     if odd := [
         name for name, value in variables.items() if not STYLE_VARIABLE.fullmatch(name) or not isinstance(value, str)
     ]:
-        return broken(f"Not standard, or not strings: {listing(odd, 5)}.")
+        return broken(f"Not standard, or not strings: {listing(odd, 5)}. A view built on the SDK fails to connect.")
     adaptive = sum("light-dark(" in value for value in variables.values())
     return held(f"It gives {len(variables)} of the {STYLE_VARIABLE_COUNT}; {adaptive} use light-dark().")
 

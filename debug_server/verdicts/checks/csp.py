@@ -4,6 +4,7 @@ from typing import Any
 
 from debug_server.spec import apps_clause
 from debug_server.variants.context import member
+from debug_server.variants.duties import Duty
 from debug_server.verdicts.mounts import Mount
 from debug_server.verdicts.registry import Finding, broken, fact, held, listing, of_each_mount, quote, trait, unclear
 
@@ -37,6 +38,8 @@ def _undeclared(mount: Mount, directive: str) -> Finding | None:
         return held("The browser reported a violation when the view tried this server.")
     if outcome == "failed":
         return unclear("The probe failed with no violation, so the network may have stopped it.")
+    if mount.variant and Duty.BLOCK_LOADS in mount.variant.duty and "violation" in mount.variant.legality.values():
+        return unclear("The view declares its origins wrongly, and a host may make sense of that.")
     if mount.view.frame and mount.view.frame.origin == target:
         return unclear("The view runs on this server's own origin, which is 'self'.")
     hint = " default-src does not cover base-uri." if directive == "base-uri" else ""

@@ -1,26 +1,17 @@
 """The JSON-RPC envelope of what a client sends."""
 
 import re
-from functools import lru_cache
 
 from debug_server.spec import core_clause
 from debug_server.variants.context import member
 from debug_server.verdicts.registry import Finding, broken, held, of_client, of_each_request, quote
 from debug_server.verdicts.requests import Request
 from debug_server.verdicts.seen import Seen
+from debug_server.verdicts.values import is_id, is_meta_key
 
 each_request, client = of_each_request("Transport"), of_client("Transport")
 
 _LONE_SURROGATE = re.compile(rb"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]", re.IGNORECASE)
-_META_KEY = re.compile(
-    r"(?:(?:{0}\.)*{0}/)?(?:[^\W_](?:[\w.-]*[^\W_])?)?".format(r"[a-zA-Z][a-zA-Z0-9-]*+(?<!-)"), re.A
-)
-is_meta_key = lru_cache(maxsize=256)(_META_KEY.fullmatch)
-
-
-def is_id(value: object) -> bool:
-    """Whether it is a string or an integer, which JSON may write as 1.0."""
-    return isinstance(value, str) or type(value) is int or (isinstance(value, float) and value.is_integer())
 
 
 @each_request("jsonrpc-envelope", "Sends one JSON-RPC 2.0 message at a time", "must", core_clause("basic#messages"))

@@ -3,11 +3,8 @@
 from typing import Any
 
 from debug_server.spec import apps_clause
-from debug_server.verdicts.checks.context import is_length
-from debug_server.verdicts.mounts import (
-    CONTEXT_CHANGED,
-    Mount,
-)
+from debug_server.verdicts.checks.context import CONTEXT
+from debug_server.verdicts.mounts import CONTEXT_CHANGED, Mount
 from debug_server.verdicts.observations import Asked
 from debug_server.verdicts.registry import (
     Finding,
@@ -20,30 +17,30 @@ from debug_server.verdicts.registry import (
     of_each_mount,
     quote,
     trait,
+    unclear,
 )
+from debug_server.verdicts.values import DISPLAY_MODES, are_dimensions, is_length
 
 each_mount = of_each_mount("Size and display mode")
 
 DIMENSIONS = apps_clause("container-dimensions")
 REQUIREMENTS = apps_clause("requirements")
 REQUEST_MODE = "ui/request-display-mode"
-MODES = ("inline", "fullscreen", "pip")
 
 # Room for a border, and for rounding under zoom.
 _SLACK = 4
 _AXES = {"height": "maxHeight", "width": "maxWidth"}
 
 
-@each_mount("frame-container", "Gives each dimension as fixed or flexible, not both", "must", DIMENSIONS)
+@each_mount("frame-container", "Gives each dimension as fixed or flexible, not both", "should", DIMENSIONS)
 def container(mount: Mount) -> Finding:
     if "containerDimensions" not in mount.context:
         return fact("It gives no containerDimensions, which means no limit.")
     given = mount.context["containerDimensions"]
-    is_valid = isinstance(given, dict) and all(
-        not (fixed in given and most in given) and is_length(given.get(fixed, given.get(most, 0)))
-        for fixed, most in _AXES.items()
-    )
-    return (held if is_valid else broken)(f"containerDimensions is {quote(given)}.")
+    evidence = f"containerDimensions is {quote(given)}."
+    if not are_dimensions(given):
+        return unclear(f"{evidence} See init-types.")
+    return (broken if any(fixed in given and most in given for fixed, most in _AXES.items()) else held)(evidence)
 
 
 @each_mount("frame-fixed-size", "Makes the frame as large as it says", "should", apps_clause("dimension-modes"))
@@ -55,9 +52,9 @@ def fixed_size(mount: Mount) -> Finding | None:
     if not fixed:
         return fact(f"It fixes neither dimension; the frame is {size.width:g} by {size.height:g} px.")
     for axis, said in fixed.items():
-        if abs(getattr(size, axis) - said) > _SLACK:
+        if abs(getattr(size, axis) - said) > _SLACK and not size.has_fitted:
             return broken(f"It says that the {axis} is {said:g} px, and the frame's is {getattr(size, axis):g} px.")
-    return held(f"The frame has the {' and '.join(fixed)} that it says.")
+    return held(f"It gave the frame the {' and '.join(fixed)} that it said.")
 
 
 @each_mount("frame-follows-size", "Resizes the frame on size-changed", "must", DIMENSIONS)
@@ -76,12 +73,12 @@ def followed(mount: Mount) -> Finding | None:
     )
 
 
-@each_mount("display-mode", "Shows the view only in modes that the view declared", "must", REQUIREMENTS)
+@each_mount("display-mode", "Names only the spec's display modes", "must", CONTEXT)
 def display_mode(mount: Mount) -> Finding:
     contexts = [mount.context, *(each.params for each in mount.heard(CONTEXT_CHANGED))]
     modes = [context["displayMode"] for context in contexts if isinstance(context, dict) and "displayMode" in context]
-    if odd := [mode for mode in modes if mode not in MODES]:
-        return broken(f"displayMode is {quote(odd[0])}; the view declared {listing(MODES)}.")
+    if odd := [mode for mode in modes if mode not in DISPLAY_MODES]:
+        return broken(f"displayMode is {quote(odd[0])}, not one of {listing(DISPLAY_MODES)}.")
     return held(f"It used {listing(dict.fromkeys(modes))}.") if modes else fact("It gives no displayMode.")
 
 
@@ -104,7 +101,7 @@ def mode_reply(mount: Mount) -> Finding | None:
     requests = [each for each in mount.asked(REQUEST_MODE) if _is_offered(each) and not each.is_pending]
     requests = [each for each in requests if each.probe or each.outcome != "none"]
     for request in requests:
-        if _mode_of(request) not in MODES:
+        if _mode_of(request) not in DISPLAY_MODES:
             return broken(f"A request for {quote(request.subject)} got {describe(request)}.")
     if requests:
         return held(f"A request for {quote(requests[-1].subject)} got {quote(_mode_of(requests[-1]))}.")
@@ -125,7 +122,9 @@ def mode_unavailable(mount: Mount) -> Finding | None:
             return verdict(f"In {quote(request.mode)}, a request for {quote(request.subject)} got {describe(request)}.")
     offers = mount.context.get("availableDisplayModes")
     return (
-        inapplicable("It offers every mode.") if isinstance(offers, list) and all(m in offers for m in MODES) else None
+        inapplicable("It offers every mode.")
+        if isinstance(offers, list) and all(m in offers for m in DISPLAY_MODES)
+        else None
     )
 
 
@@ -143,7 +142,7 @@ def mode_notified(mount: Mount) -> Finding | None:
     changes = [
         mode
         for each in mount.asked(REQUEST_MODE)
-        if (mode := _mode_of(each)) in MODES and mode != (each.mode or "inline")
+        if (mode := _mode_of(each)) in DISPLAY_MODES and mode != (each.mode or "inline")
     ]
     for mode in changes:
         if mode not in announced:

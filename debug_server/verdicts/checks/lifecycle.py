@@ -5,7 +5,7 @@ from debug_server.verdicts.mounts import CANCELLED, INPUT, PARTIAL_INPUT, RESULT
 from debug_server.verdicts.observations import PATIENCE_SECONDS
 from debug_server.verdicts.outline import fields_of
 from debug_server.verdicts.registry import Finding, broken, fact, held, of_each_mount, unclear
-from debug_server.verdicts.requests import was_answered
+from debug_server.verdicts.requests import has_odd_delivery, was_answered
 
 each_mount = of_each_mount("Lifecycle")
 
@@ -20,7 +20,9 @@ def _order(mount: Mount) -> list[str]:
 
 def _gave_result(mount: Mount) -> bool:
     """Whether we sent a result that a host has no ground to refuse."""
-    return mount.call is not None and was_answered(mount.call) and mount.is_legal and mount.record.result is not None
+    if mount.call is None or has_odd_delivery(mount.call):
+        return False
+    return was_answered(mount.call) and mount.is_legal and mount.record.result is not None
 
 
 def _is_error(mount: Mount) -> bool:
@@ -108,11 +110,14 @@ def error_sent(mount: Mount) -> Finding | None:
     needs="a mount whose call gets a JSON-RPC error",
 )
 def failure_resolved(mount: Mount) -> Finding | None:
-    if mount.call is None or not mount.call.problem.startswith("error"):
+    call = mount.call
+    if call is None or not (call.problem.startswith("error") or (has_odd_delivery(call) and not mount.heard(RESULT))):
         return None
     if endings := [method for method in (CANCELLED, TEARDOWN, RESULT) if mount.heard(method)]:
         return held(f"The view got {endings[0]}.")
-    return broken("The call failed, and the view was left waiting.") if mount.has_waited else None
+    # After a reply that was spoilt or held back, a host may still be waiting for a good one.
+    has_failed = call.problem.startswith("error") or call.state in ("left", "cut")
+    return broken("The call failed, and the view was left waiting.") if has_failed and mount.has_waited else None
 
 
 @each_mount("cancel-notified", "Sends tool-cancelled", "must", NOTIFICATIONS, needs="a mount whose call is cancelled")
@@ -121,7 +126,7 @@ def cancel_notified(mount: Mount) -> Finding | None:
         return None
     if mount.heard(CANCELLED):
         return held("The view got tool-cancelled.")
-    is_left_waiting = mount.has_waited and not mount.heard(TEARDOWN)
+    is_left_waiting = mount.has_waited and not mount.heard(TEARDOWN) and not has_odd_delivery(mount.call)
     return broken("It cancelled the call, and did not tell the view.") if is_left_waiting else None
 
 

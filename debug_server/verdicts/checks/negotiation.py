@@ -12,7 +12,6 @@ from debug_server.spec import (
     core_clause,
 )
 from debug_server.variants.context import member
-from debug_server.verdicts.checks.envelope import is_meta_key
 from debug_server.verdicts.registry import (
     Finding,
     broken,
@@ -27,6 +26,7 @@ from debug_server.verdicts.registry import (
 )
 from debug_server.verdicts.requests import Request, was_answered
 from debug_server.verdicts.seen import Seen
+from debug_server.verdicts.values import is_meta_key
 
 each_request, client = of_each_request("Negotiation"), of_client("Negotiation")
 

@@ -74,6 +74,8 @@ def proxy_result(mount: Mount) -> Finding | None:
     apps_clause("visibility"),
 )
 def model_only(mount: Mount) -> Finding | None:
+    if any(LISTING in CATALOGUE[name].changes for name in mount.event.variants if name in CATALOGUE):
+        return unclear("The variant changes the listing, so the host may not know the tool's visibility.")
     if mount.reached_model_only:
         return broken(f'The view\'s call to {MODEL_ONLY_TOOL}, whose visibility is ["model"], reached the server.')
     if mount.event.endpoint.startswith("/gallery/"):
@@ -81,13 +83,15 @@ def model_only(mount: Mount) -> Finding | None:
     probe = mount.probe("model-only")
     if probe is None or probe.outcome == "none":
         return None
-    if any(LISTING in CATALOGUE[name].changes for name in mount.event.variants if name in CATALOGUE):
-        return unclear("The variant changes the listing, and the refusal of an unlisted tool proves nothing.")
     if probe.seconds > PATIENCE_SECONDS:
         return unclear("The call was refused so late that a person may have declined it.")
-    if probe.is_refused and mount.trial is not None:
-        return held("It refused that call, and passed on the view's call to an app-only tool.")
-    return unclear("The view got a result for a call that this server did not see.")
+    if not probe.is_refused:
+        return unclear("The view got a result for a call that this server did not see.")
+    return (
+        None
+        if mount.trial is None
+        else held("It refused that call, and passed on the view's call to an app-only tool.")
+    )
 
 
 @each_mount("proxy-read", "Passes on a view's resources/read unchanged", "should", MESSAGES)
@@ -111,7 +115,7 @@ def proxy_read_error(mount: Mount) -> Finding | None:
         return inapplicable("It passes on no reads.")
     if probe.outcome == "error":
         return held(f"The view got error {quote(probe.code)}.")
-    return broken(f"The server answered with an error, and the view got {describe(probe)}.")
+    return broken(f"A read of a missing resource got {describe(probe)}.")
 
 
 def _listed(mount: Mount, probe_name: str) -> Finding | None:

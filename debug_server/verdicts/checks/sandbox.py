@@ -20,13 +20,18 @@ _FEATURES = {
 _NO_FEATURE_LIST = unclear("This browser does not tell a page its permissions policy.")
 
 
+def _is_native(mount: Mount) -> bool:
+    """The stable spec's rules on origins bind only a host that is a web page."""
+    return mount.context.get("platform") in ("desktop", "mobile")
+
+
 @each_mount("sandbox-origin", "Keeps the view off its own origin", "must", PROXY)
 def origin(mount: Mount) -> Finding | None:
     if (frame := mount.view.frame) is None:
         return None
     if not frame.reaches_top:
         return held(f"The view, at {quote(frame.origin)}, cannot read the top page.")
-    if mount.context.get("platform") in ("desktop", "mobile"):
+    if _is_native(mount):
         return fact("The view can read the top page, which in a native host may be a mere wrapper.")
     return broken(f"The view shares the origin {quote(frame.origin)} with the top page, and can read it.")
 
@@ -52,6 +57,8 @@ def same_origin(mount: Mount) -> Finding | None:
         return held("The view has an origin of its own.")
     if frame.depth > 1 and frame.parent_origin != "null":
         return fact("The proxy has an origin, but the view inside it has none: its requests carry Origin: null.")
+    if _is_native(mount):
+        return fact("The view has no origin. The stable spec allows that in a native host, and the draft does not.")
     return broken("The frame that the host made has no origin, so it lacks allow-same-origin.")
 
 

@@ -15,21 +15,28 @@ LEFT_OVER = {
     "request-sampling": ("not-applicable", "It does not declare sampling."),
     "display-mode-unavailable": ("not-applicable", "It offers every mode."),
     "input-partial": ("info", "It streamed no partial input."),
+    # It declares no roots.
+    "call-roots": ("not-observed", "Needs a call that asks for roots."),
 }
 NO_SESSIONS = ("not-applicable", "Only the legacy era on HTTP has sessions.")
 NO_HANDSHAKE = ("not-applicable", "The modern era has no handshake.")
 NO_SUCH_HEADER = ("not-applicable", "Only the modern era on HTTP has this header.")
+NO_RETRIES = ("not-applicable", "The legacy era asks for input with requests of the server's.")
 LEFT_OVER_IN = {
     "modern": {
         **dict.fromkeys(("session-id", "session-renewal", "session-delete"), NO_SESSIONS),
-        **dict.fromkeys(("initialize-first", "initialized-sent"), NO_HANDSHAKE),
+        **dict.fromkeys(("initialize-first", "initialize-params", "initialized-sent"), NO_HANDSHAKE),
+        "header-version-negotiated": (
+            "not-applicable",
+            "Only the legacy era on HTTP negotiates a version for this header.",
+        ),
         # It cancels by closing the call's stream.
         "cancel-reference": ("not-observed", "Needs a notifications/cancelled."),
     },
     "legacy": {
         **dict.fromkeys(("header-method", "header-name", "header-params"), NO_SUCH_HEADER),
         "request-meta": ("not-applicable", "The legacy era says these once, in initialize."),
-        "call-request-state": ("not-applicable", "The legacy era asks for input with requests of the server's."),
+        **dict.fromkeys(("call-request-state", "call-retry-inputs", "call-retry-id"), NO_RETRIES),
     },
 }
 

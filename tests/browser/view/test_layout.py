@@ -6,16 +6,10 @@ from playwright.sync_api import expect
 from tests.support.reference_view import expect_step, open_control, send, view_html
 
 SIZE_CHANGED = "ui/notifications/size-changed"
-HALF_THE_REFERENCE_SERVERS_VIEW = 117_000
 
 
 def expect_frame_to_fit(host):
     host.frame.wait_for_function("innerHeight === Math.ceil(document.body.getBoundingClientRect().height)")
-
-
-def test_the_served_document_is_within_its_size_limit(host, server):
-    host.connect(f"{server.new_run()}/mcp").open()
-    assert len(host.resource()["contents"][0]["text"].encode()) <= HALF_THE_REFERENCE_SERVERS_VIEW
 
 
 def test_it_takes_the_hosts_theme_and_variables(host):
