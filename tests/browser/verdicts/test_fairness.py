@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.reference_view import open_control, send
+from tests.support.reference_view import expect_step, open_control, send
 from tests.support.verdicts import ReferenceHost, Verdicts, expect_report, journal_of, receiving, sending
 from tests.verdicts.view_faults import CHANGED, INPUT, RESULT, greeting
 
@@ -60,6 +60,17 @@ def test_the_view_lists_no_tools_in_a_host_that_offers_none(page, server):
     host = ReferenceHost(page, server, [greeting("delete m.result.hostCapabilities.serverTools"), counting]).open()
     expect_report(host.view, "refused")
     assert page.evaluate("window.listed") is None
+
+
+def test_a_view_that_shows_another_tools_result_is_not_held_against_an_earlier_call(appbridge, server):
+    run = server.new_run()
+    expect_report(appbridge.connect(f"{run}/mcp").open(enforceVisibility=True))
+    before = Verdicts(run).problems
+    view = appbridge.open(tool="debug-refresh", enforceVisibility=True)
+    expect_step(view, "result")
+    expect_report(view)
+    assert Verdicts(run).problems == before
+    expect(view.locator("#comparison")).to_contain_text("not compared")
 
 
 def test_a_reply_that_never_left_is_not_missed(page, server):
