@@ -48,18 +48,25 @@ class _Visit:
         for journey in journeys:
             self._journeys[journey["variant"]].append(journey)
         calls = {journey["seq"] for journey in journeys}
-        self._exchanges: list[Json] = []
+        self._met: set[str] = set()
+        # Calls by their tool and variant; all else by its endpoint and variant.
+        self._calls: dict[tuple[str, str | None], list[Json]] = defaultdict(list)
+        self._others: dict[tuple[str, str | None], list[Json]] = defaultdict(list)
         # By the seq of the call that each tells of, the latest.
         self._view_reports: dict[int | None, Json] = {}
         for entry in server.journal(run)["entries"]:
             if entry.get("type") == REPORT_EVENT:
                 self._view_reports[member(entry, "payload").get("call")] = entry
             elif entry["kind"] == "exchange" and (entry["client"] == client or entry["seq"] in calls):
-                self._exchanges.append(entry)
+                self._met.update((entry["variant"] or "").split(","))
+                if entry["method"] == "tools/call":
+                    self._calls[entry["name"], entry["variant"]].append(entry)
+                # A view's own reads are many, and say nothing of a variant.
+                elif entry["method"] != "resources/read" or not entry["name"].startswith("debug://"):
+                    self._others[entry["endpoint"], entry["variant"]].append(entry)
 
     def results(self) -> Iterator[Result]:
-        met = {name for entry in self._exchanges for name in (entry["variant"] or "").split(",")}
-        for variant in (variant for variant in CATALOGUE.values() if variant.id in met):
+        for variant in (variant for variant in CATALOGUE.values() if variant.id in self._met):
             journeys = self._journeys[variant.id]
             # Of the calls on which no view reported, the one that got furthest says all that they can.
             furthest = max(reversed(journeys), key=lambda each: len(each["evidence"]), default=None)
@@ -101,14 +108,10 @@ class _Visit:
 
     def _wire(self, variant: Variant, journey: Json) -> Wire:
         """The traffic as it would be on a run that had this variant alone, and ended with this call."""
-
-        def belongs(entry: Json) -> bool:
-            if entry["method"] == "tools/call" and entry["name"] == journey["tool"]:
-                return bool(entry["variant"] == variant.id and entry["seq"] <= journey["seq"])
-            return entry["endpoint"] == journey["endpoint"] and entry["variant"] in (None, variant.id)
-
+        calls = [each for each in self._calls[journey["tool"], variant.id] if each["seq"] <= journey["seq"]]
+        others = self._others[journey["endpoint"], None] + self._others[journey["endpoint"], variant.id]
         view_report = self._view_reports.get(journey["seq"])
-        return Wire([*filter(belongs, self._exchanges), *([view_report] if view_report else [])], journey["tool"])
+        return Wire([*others, *calls, *([view_report] if view_report else [])], journey["tool"])
 
 
 def _client_named(typed: str, clients: list[str]) -> str:

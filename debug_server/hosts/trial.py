@@ -178,7 +178,7 @@ class Trial:
                     break
                 # Before the call, no variant keeps a host waiting, so silence is more likely a starved machine.
                 slack = 1 if self._has_called else _SLACK_BEFORE_CALL
-                if quiet >= _IDLE_SECONDS * slack:
+                if quiet >= _IDLE_SECONDS * slack or self._awaits_server:
                     self._on_idle()
                 if quiet_ends_it and quiet >= self._patience.quiet * slack:
                     raise _Stalled(f"still waiting after {quiet:g} s with no traffic")
@@ -193,6 +193,10 @@ class Trial:
     @property
     def _has_called(self) -> bool:
         return any(entry.get("method") == "tools/call" for entry in self._summary)
+
+    @property
+    def _awaits_server(self) -> bool:
+        return any((entry.get("method"), entry.get("state")) == ("tools/call", "open") for entry in self._summary)
 
     async def _has_news(self) -> bool:
         """Whether the wire or the view has moved since the last look. A host that has made no contact is starting."""

@@ -89,19 +89,17 @@ def is_observed(verdict: Verdict) -> bool:
 
 
 def entries_of(report: Report) -> dict[str, Entry]:
-    return {result.id: Entry.of(result) for result in report.results}
+    """A failure of our own says nothing of the host, so it is neither compared nor kept."""
+    return {result.id: Entry.of(result) for result in report.results if result.verdict != "error"}
 
 
 def compare(baseline: Baseline, report: Report, selects: Selection | None = None) -> list[Change]:
-    """The gravest kind first. An entry with no result is missed only if the run `selects` it; by default, all.
-
-    A failure of our own says nothing of the host, so it is no change.
-    """
-    now = entries_of(report)
-    missed = [name for name in baseline.entries if name not in now and (selects is None or selects(name))]
+    """The gravest kind first. An entry with no result is missed only if the run `selects` it; by default, all."""
+    now, ran = entries_of(report), {result.id for result in report.results}
+    missed = [name for name in baseline.entries if name not in ran and (selects is None or selects(name))]
     changes = [
         Change(name, kind, before, after)
-        for name in [*(name for name, entry in now.items() if entry.verdict != "error"), *missed]
+        for name in [*now, *missed]
         if (kind := _kind(before := baseline.entries.get(name), after := now.get(name)))
     ]
     return sorted(changes, key=lambda change: KINDS.index(change.kind))

@@ -57,7 +57,7 @@ def read_json(path: Path, model: type[Model], kind: str) -> Model:
     except (ValueError, RecursionError) as error:
         raise SavedFileError(f"{path} is not {kind}: it is not JSON ({error})") from error
     if not isinstance(value, dict) or type(value.get("format")) is not int:
-        raise SavedFileError(f'{path} is not {kind}: it has no "format" number')
+        raise SavedFileError(f'{path} is not {kind}: it has no "format" number, such as 1')
     if not 1 <= value["format"] <= FORMAT:
         raise SavedFileError(f"{path} has format {value['format']}, which this release cannot read: upgrade it")
     try:

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from debug_server.documents import VIEWS
 from debug_server.report.baseline import Change, tally_changes
 from debug_server.report.grid import Grid, headline
-from debug_server.report.model import Report, Result
+from debug_server.report.model import Report
 from debug_server.report.terminal import NEEDS_ATTENTION, STYLES
 from debug_server.text import printable
 
@@ -27,13 +27,10 @@ _TONES = {
 
 
 def render_html(report: Report, changes: Sequence[Change] | None = None, unusable: str | None = None) -> str:
-    groups: dict[str, list[Result]] = {}
-    for result in report.results:
-        groups.setdefault(result.group, []).append(result)
     return _render(
         "report.html.j2",
         title=report.host,
-        groups=groups,
+        groups=report.by_group(),
         counts=Counter(result.verdict for result in report.results),
         changes=changes,
         changed={change.id: change for change in changes or ()},

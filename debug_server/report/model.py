@@ -37,3 +37,9 @@ class Report(BaseModel):
     format: int = FORMAT
     host: str
     results: list[Result]
+
+    def by_group(self) -> dict[str, list[Result]]:
+        groups: dict[str, list[Result]] = {}
+        for result in self.results:
+            groups.setdefault(result.group, []).append(result)
+        return groups

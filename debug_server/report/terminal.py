@@ -45,11 +45,8 @@ def print_report(
     """
     console = console or Console()
     layout = _Layout(words or {}, detailed, console.width if console.is_terminal else None)
-    groups: dict[str, list[Result]] = {}
-    for result in report.results:
-        groups.setdefault(result.group, []).append(result)
     lines = [Text(printable(report.host), "bold")]
-    for group, results in groups.items():
+    for group, results in report.by_group().items():
         lines += [Text(), Text(printable(group), "bold underline")] if group else [Text()]
         lines += layout.group(results)
     lines += [Text(), Text(printable(tally(report.results, words) if footer is None else footer), "bold")]

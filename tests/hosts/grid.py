@@ -2,7 +2,7 @@
 
     python -m tests.hosts.grid [HOST...]
 
-With names it runs only those hosts, and takes the others' reports from the last time.
+With names it runs those hosts, and any that has no report yet. It takes the others' reports from the last time.
 """
 
 import json
@@ -28,17 +28,23 @@ HOSTS = {
     "app-bridge": ["--era", "modern", "--driver", f"{DRIVERS / 'web_hosts.py'}:AppBridge"],
     "mcp-ui": ["--driver", f"{DRIVERS / 'web_hosts.py'}:McpUi"],
     "inspector": ["--driver", "inspector"],
+    "reference": ["--driver", "reference"],
 }
 PACKAGES = {"typescript-1": "@modelcontextprotocol/sdk", "typescript-2": "@modelcontextprotocol/client"}
 
 
 def run(host):
-    started = time.monotonic()
-    words = [*COMMAND, "test", "--json", REPORTS / f"{host}.json", *HOSTS[host]]
+    """Keeps the host's report, with its time, if the run counts."""
+    file, started = REPORTS / f"{host}.json", time.monotonic()
+    file.unlink(missing_ok=True)
+    words = [*COMMAND, "test", "--json", file, *HOSTS[host]]
     status = subprocess.run(list(map(str, words)), env=os.environ | ENVIRONMENT, stdout=subprocess.DEVNULL).returncode
-    if status not in (0, 1):
-        sys.exit(f"{host} exited with {status}, so the page was left alone")
-    print(f"{host}: {time.monotonic() - started:.0f} s, load {os.getloadavg()[0]:.1f}", flush=True)
+    seconds = round(time.monotonic() - started)
+    print(f"{host}: status {status} after {seconds} s, load {os.getloadavg()[0]:.1f}", flush=True)
+    if status in (0, 1):
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"seconds": seconds}))
+    elif file.exists():
+        file.replace(file.with_suffix(".failed.json"))
 
 
 def saved(host):
@@ -49,11 +55,26 @@ def saved(host):
     return report
 
 
+def without_report():
+    return [host for host in HOSTS if not (REPORTS / f"{host}.json").exists()]
+
+
+def write_page(reports):
+    prose = PAGE.read_text().partition(MARK)[0]
+    times = "".join(f"| {report.host} | {report.seconds} |\n" for report in reports.values())
+    times = f"## Time\n\nThe whole catalogue, on {os.cpu_count()} cores.\n\n| Host | Seconds |\n| --- | --- |\n{times}"
+    PAGE.write_text(f"{prose}{MARK}\n\n{times}\n## Totals\n\n{render_markdown(make_grid(reports))}")
+    for host, report in reports.items():
+        for result in report.results:
+            if result.verdict == "fail" and f"`{result.id}`" not in prose:
+                print(f"The page does not explain that {host} fails {result.id}: {result.evidence}")
+
+
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - HOSTS.keys():
         sys.exit(f"{', '.join(unknown)} is not among {', '.join(HOSTS)}")
-    for name in HOSTS:
-        if name in (sys.argv[1:] or HOSTS) or not (REPORTS / f"{name}.json").exists():
-            run(name)
-    tables = render_markdown(make_grid({name: saved(name) for name in HOSTS}))
-    PAGE.write_text(f"{PAGE.read_text().partition(MARK)[0]}{MARK}\n\n{tables}")
+    for name in dict.fromkeys([*(sys.argv[1:] or HOSTS), *without_report()]):
+        run(name)
+    if failed := without_report():
+        sys.exit(f"The page was left alone. To try again: python -m tests.hosts.grid {' '.join(failed)}")
+    write_page({name: saved(name) for name in HOSTS})

@@ -98,6 +98,14 @@ def test_silence_is_never_a_pass(server, era):
     ]
 
 
+def test_a_call_past_a_limit_spoils_no_other_variant(server):
+    base = server.new_run()
+    client = Client(f"{base}/gallery/result/mcp")
+    assert client.call("result-many-blocks", delayMs=10**9)["isError"]
+    client.call("result-empty")
+    assert results_of(base)["result-empty"].verdict == "not-observed"
+
+
 def test_choosing_a_client_and_a_run(server):
     base = server.new_run()
     run = base.rpartition("/")[2]

@@ -93,6 +93,7 @@ def test_our_own_failure_exits_2():
     edit_report("sse-cut", verdict="error")
     assert "--update-baseline" not in report("report.json --baseline baseline.json --html r.html", 2)
     assert "could not be judged" in Path("r.html").read_text()
+    assert "1 new" in report("baseline.json --baseline report.json", 0)
     assert "sse-cut" in report("report.json --baseline baseline.json --update-baseline", 2).splitlines()[-1]
     assert entries() == entries(SAMPLE_BASELINE)
 
