@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
@@ -71,7 +71,11 @@ class Connection:
 
     async def request(self, method: str, params: Json | None = None, *, timeout: float | None = None) -> Exchange:
         """Sends one request, with what its era adds. Cancelling the task cancels the request on the server."""
-        params, headers = dict(params or {}), self.headers
+        return await self.send(*self.prepare(method, params), timeout=timeout)
+
+    def prepare(self, method: str, params: Json | None = None) -> tuple[Json, dict[str, str]]:
+        """A request and its headers, for a caller that alters them before it calls `send`."""
+        params, headers = dict(params or {}), dict(self.headers)
         if self.era == "modern":
             params["_meta"] = {
                 **params.get("_meta", {}),
@@ -79,8 +83,10 @@ class Connection:
                 spec.CLIENT_INFO_KEY: _CLIENT_INFO,
                 spec.CLIENT_CAPABILITIES_KEY: self._capabilities,
             }
-            headers = headers | mirrored_headers(method, params, self._input_schemas.get(str(params.get("name"))))
-        message = {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}
+            headers |= mirrored_headers(method, params, self._input_schemas.get(str(params.get("name"))))
+        return {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}, headers
+
+    async def send(self, message: Json, headers: Mapping[str, str], *, timeout: float | None = None) -> Exchange:
         started = time.monotonic()
         try:
             exchange = await self.transport.send(message, headers, timeout or self.target.timeout)
@@ -90,7 +96,7 @@ class Connection:
         exchange.seconds = time.monotonic() - started
         if exchange.failure == "timeout":
             await self._cancel(message)
-        if method == "tools/list" and isinstance(tools := (exchange.result or {}).get("tools"), list):
+        if exchange.method == "tools/list" and isinstance(tools := (exchange.result or {}).get("tools"), list):
             listed = (tool for tool in tools if isinstance(tool, dict))
             self._input_schemas |= {str(tool.get("name")): tool.get("inputSchema") for tool in listed}
         return exchange
@@ -99,10 +105,17 @@ class Connection:
         message = {"jsonrpc": "2.0", "method": method, **({"params": params} if params else {})}
         return await self.transport.send(message, self.headers, timeout or self.target.timeout)
 
+    async def end_session(self) -> bool:
+        """Whether there was a legacy session, and the server agreed to end it."""
+        if not isinstance(self.transport, HttpTransport) or SESSION_HEADER not in self.headers:
+            return False
+        farewell = await self.transport.probe("DELETE", self.headers, timeout=_FAREWELL_SECONDS)
+        del self.headers[SESSION_HEADER]
+        return farewell.status in (200, 204)
+
     async def aclose(self) -> None:
         try:
-            if isinstance(self.transport, HttpTransport) and SESSION_HEADER in self.headers:
-                await self.transport.probe("DELETE", self.headers, timeout=_FAREWELL_SECONDS)
+            await self.end_session()
         finally:
             await self.transport.close()
 

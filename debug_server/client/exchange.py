@@ -46,6 +46,8 @@ class Exchange:
     not_json: str = ""
     # The event stream stayed open after the response.
     lingered: bool = False
+    # On stdio, the response that came after the wait for it had ended.
+    late_response: Json | None = None
 
     @property
     def method(self) -> str:
@@ -118,6 +120,14 @@ def parse(data: bytes) -> Any:
 def response_id(message: Any) -> int | float | str | None:
     if isinstance(message, dict) and "method" not in message and type(message.get("id")) in (int, float, str):
         return message["id"]  # type: ignore[no-any-return]
+    return None
+
+
+def progress_token(message: Any) -> str | None:
+    """The token that a request gives, or that a progress notification carries, if it is a string."""
+    match message:
+        case {"params": {"_meta": {"progressToken": str(token)}} | {"progressToken": str(token)}}:
+            return token
     return None
 
 

@@ -5,6 +5,7 @@ import json
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass
 from functools import cache
 
 import httpx2
@@ -31,6 +32,14 @@ class _Stop(Exception):
     """The exchange has its failure, and nothing more is to be read."""
 
 
+@dataclass
+class _Resumption:
+    """What a stream said about coming back. It holds until a later event says otherwise."""
+
+    event_id: str = ""
+    wait_ms: int = 100
+
+
 class HttpTransport:
     def __init__(self, target: Target, listener: Listener | None = None) -> None:
         self._target = target
@@ -47,15 +56,16 @@ class HttpTransport:
                 if exchange.content_type != SSE_TYPE or not reply.is_success or not _is_request(message):
                     await self._read_whole(exchange, reply)
                     return exchange
-                last = await self._read_events(exchange, reply, headers, deadline)
+                resumption = _Resumption()
+                await self._read_events(exchange, reply, headers, deadline, resumption)
             # A legacy server may end the stream early, and have the client come back for the rest.
-            while exchange.response is None and last.id and headers.get(VERSION_HEADER) != MODERN_VERSION:
-                await asyncio.sleep((last.retry or 100) / 1000)
-                resume = {**headers, "accept": SSE_TYPE, "last-event-id": last.id}
+            while exchange.response is None and resumption.event_id and headers.get(VERSION_HEADER) != MODERN_VERSION:
+                await asyncio.sleep(min(resumption.wait_ms, timeout * 1000) / 1000)
+                resume = {**headers, "accept": SSE_TYPE, "last-event-id": resumption.event_id}
                 async with aclosing(await self._open(Exchange(message), "GET", resume)) as reply:
                     if not reply.is_success:
                         break
-                    last = await self._read_events(exchange, reply, headers, deadline)
+                    await self._read_events(exchange, reply, headers, deadline, resumption)
             exchange.fail("no-response", "the event stream ended with no response to the request")
         return exchange
 
@@ -145,15 +155,20 @@ class HttpTransport:
             exchange.fail("content-type" if body and exchange.content_type != JSON_TYPE else "no-response")
 
     async def _read_events(
-        self, exchange: Exchange, reply: httpx2.Response, headers: Mapping[str, str], deadline: asyncio.Timeout
-    ) -> httpx2.ServerSentEvent:
-        """Reads the stream to its end, and returns its last event."""
+        self,
+        exchange: Exchange,
+        reply: httpx2.Response,
+        headers: Mapping[str, str],
+        deadline: asyncio.Timeout,
+        resumption: _Resumption,
+    ) -> None:
         counted = httpx2.Response(
             200, headers={"content-type": SSE_TYPE}, content=self._chunks(exchange, reply), request=reply.request
         )
         counted.encoding = "utf-8-sig"
-        event = httpx2.ServerSentEvent()
         async for event in httpx2.EventSource(counted, max_event_size=None):
+            resumption.event_id = event.id or resumption.event_id
+            resumption.wait_ms = max(event.retry or resumption.wait_ms, 0)
             if event.event != "message" or not event.data:
                 continue
             data = event.data.encode()
@@ -168,7 +183,6 @@ class HttpTransport:
                 deadline.reschedule(asyncio.get_running_loop().time() + self._linger_seconds)
             elif (answer := route(message, self._listener)) and headers.get(VERSION_HEADER) != MODERN_VERSION:
                 await self.send(answer, headers, self._target.timeout)
-        return event
 
 
 def _is_request(message: Json) -> bool:

@@ -11,9 +11,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from debug_server.client.exchange import Exchange, Failure, Listener, parse, response_id, route
+from debug_server.client.exchange import Exchange, Failure, Listener, parse, progress_token, response_id, route
+from debug_server.client.http import VERSION_HEADER
 from debug_server.client.target import Target
-from debug_server.spec import Json
+from debug_server.spec import MODERN_VERSION, Json
 
 _STDERR_BYTES = 1200
 _EXIT_SECONDS = 0.5
@@ -28,11 +29,16 @@ class StdioTransport:
         self._waiting: dict[Any, tuple[Exchange, asyncio.Event]] = {}
         # Output that answers no request is put down to the request that was sent last.
         self._latest = Exchange({})
+        # The requests that timed out, by id and by progress token, so that no other is blamed for their late output.
+        self._abandoned: dict[Any, Exchange] = {}
+        self._may_answer = True
         self._stderr = b""
         self._ended: tuple[Failure, str] | None = None
 
     async def send(self, message: Json, headers: Mapping[str, str], timeout: float) -> Exchange:
         exchange, answered = Exchange(message), asyncio.Event()
+        # A modern client must write no response.
+        self._may_answer = headers.get(VERSION_HEADER) != MODERN_VERSION
         if "id" in message:
             self._latest = exchange
             self._waiting[message["id"]] = exchange, answered
@@ -48,6 +54,7 @@ class StdioTransport:
                     await answered.wait()
         except TimeoutError:
             exchange.fail("timeout", f"no response in {timeout:g} s{self._stderr_end()}")
+            self._abandoned |= {key: exchange for key in (message.get("id"), progress_token(message)) if key}
         finally:
             self._waiting.pop(message.get("id"), None)
         return exchange
@@ -120,12 +127,17 @@ class StdioTransport:
             if line.strip():
                 self._latest.refuse(line, reason)
             return
+        if abandoned := self._abandoned.get(response_id(message)):
+            abandoned.late_response = message
+            return
+        if progress_token(message) in self._abandoned:
+            return
         exchange, answered = self._waiting.get(response_id(message), (self._latest, None))
         exchange.count(line)
         exchange.take(message)
         if answered:
             answered.set()
-        elif answer := route(message, self._listener):
+        elif (answer := route(message, self._listener)) and self._may_answer:
             self._write(answer)
 
     async def _read_stderr(self, process: Process) -> None:

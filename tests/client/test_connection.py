@@ -60,6 +60,30 @@ def test_a_legacy_stream_that_ends_early_is_resumed(serve):
     assert (exchange.response, fake.called("GET")[0].headers["last-event-id"]) == (owed[0], "7")
 
 
+@pytest.mark.parametrize("retry", [b"1", b"-1"])
+def test_a_stream_is_polled_until_the_response_is_ready(serve, retry):
+    replies = [events(), events({"jsonrpc": "2.0", "method": "notifications/message"})]
+
+    def prime(_, good):
+        replies.append(events(good))
+        return Raw(b"id: 7\nretry: %s\ndata:\n\n" % retry, type="text/event-stream")
+
+    fake = Fake(on={"tools/call": prime, "GET": lambda *_: replies.pop(0)})
+    assert ask(serve(fake), "tools/call", era="legacy")[1].result
+    assert [request.headers["last-event-id"] for request in fake.called("GET")] == ["7"] * 3
+
+
+def test_an_absurd_wait_before_resuming_is_a_timeout(serve):
+    async def talk():
+        async with connect(
+            Target.at(serve(Fake(on={"tools/call": lambda *_: absurd})), timeout=60), "legacy"
+        ) as connection:
+            return await connection.request("tools/call", timeout=1)
+
+    absurd = Raw(b"id: 7\nretry: %s\ndata:\n\n" % (b"9" * 400), type="text/event-stream")
+    assert asyncio.run(talk()).failure == "timeout"
+
+
 def test_notifications_reach_the_listener_and_a_ping_is_answered(serve):
     note, ping = {"jsonrpc": "2.0", "method": "notifications/message"}, {"jsonrpc": "2.0", "id": "p", "method": "ping"}
     fake, heard = Fake(on={"tools/call": lambda _, good: events(note, ping, good)}), []
