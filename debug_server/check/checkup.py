@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from debug_server.check.judge import Finding, judge
 from debug_server.check.observed import Survey
 from debug_server.check.rule import SEVERITIES, Severity
+from debug_server.check.rules.duties import DUTIES
 from debug_server.check.snapshot import Snapshot, take_snapshot
 from debug_server.check.stages import GROUP, TITLES, describe_stages
 from debug_server.check.values import counted, some
@@ -17,7 +18,14 @@ SEVERITY_OF = {verdict: severity for severity, verdict in VERDICT_OF.items()}
 
 _WORDS: dict[Verdict, str] = {**SEVERITY_OF, "pass": "ok", "not-observed": "not run", "not-applicable": "n/a"}
 # Many servers have these faults, and their views show all the same.
-_SELDOM_THE_CAUSE = ("connection.get", "connection.any-origin", "connection.notification-status")
+_SELDOM_THE_CAUSE = (
+    "connection.get",
+    "connection.any-origin",
+    "connection.notification-status",
+    "html.no-doctype",
+    "rpc.logging",
+    "rpc.unasked-notification",
+)
 
 
 @dataclass(frozen=True)
@@ -119,7 +127,9 @@ class Checkup:
 
     def _suspects(self) -> list[str]:
         """The rules to look at, the likeliest cause of a missing view first."""
-        suspects = sorted(self.errors + self.warnings, key=lambda finding: finding.id in _SELDOM_THE_CAUSE)
+        suspects = sorted(
+            self.errors + self.warnings, key=lambda finding: finding.id in _SELDOM_THE_CAUSE or finding.id in DUTIES
+        )
         return list(dict.fromkeys(finding.id for finding in suspects))
 
 
@@ -137,6 +147,6 @@ def _result(survey: Survey, finding: Finding) -> Result:
         evidence=redact(finding.message) + (f" (seen {' '.join(only)})" if only else ""),
         expected=finding.rule.expected,
         fix=finding.fix if finding.fix == finding.rule.fix else redact(finding.fix),
-        clause=finding.rule.clause,
+        clause=finding.clause,
         outcome={"stage": finding.stage, "eras": " ".join(finding.eras)},
     )

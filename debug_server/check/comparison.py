@@ -98,11 +98,8 @@ def compare(first: Snapshot, second: Snapshot) -> Comparison:
 
 
 def compare_with_known_good(theirs: Snapshot, ours: Snapshot) -> Comparison:
-    """The differences that matter to a host are those that a rule objects to, and does not in known-good."""
-    in_ours = {finding.id for finding in ours.findings}
-    results = [
-        _beside_ours(finding, ours) for finding in theirs.findings if finding.id not in in_ours and _matters(finding)
-    ]
+    """The differences that matter to a host are those that a rule objects to."""
+    results = [_beside_ours(finding, ours) for finding in theirs.findings if _matters(finding)]
     results.sort(key=lambda result: SECTIONS.index(result.group))
     if not any(contract.results for contract in theirs.eras.values()):
         results.append(_gap(_RESULT_SHAPE, "no tool was called; add --call TOOL[=JSON]"))
@@ -113,7 +110,7 @@ def compare_with_known_good(theirs: Snapshot, ours: Snapshot) -> Comparison:
 
 
 def _matters(finding: Result) -> bool:
-    # How an endpoint treats browsers is no part of the contract.
+    # How an endpoint treats browsers and bad requests is no part of the contract.
     if finding.outcome.get("stage") == "connection":
         return finding.verdict == "fail"
     return finding.verdict != "info" or finding.id in _NOTES_THAT_MATTER

@@ -9,6 +9,7 @@ import debug_server.check.rules  # noqa: F401
 from debug_server.check.observed import Document, Stage, Survey, Tool, View, Visit
 from debug_server.check.replies import Output, Reply
 from debug_server.check.rule import RULES, SEVERITIES, Rule, Seen, Severity
+from debug_server.check.rules.duties import DUTIES
 from debug_server.check.rules.endpoint import uses_old_transport
 from debug_server.spec import Era
 
@@ -23,6 +24,7 @@ class Finding:
     subject: str
     message: str
     fix: str
+    clause: str
     eras: list[Era] = field(default_factory=list)
     # False if it showed only when the client did not advertise Apps.
     with_apps: bool = False
@@ -41,8 +43,11 @@ def judge(survey: Survey) -> list[Finding]:
                 # The same mistake reads a little differently in each era, so its place identifies it, not its words.
                 places[new.subject] = places.get(new.subject, 0) + 1
                 finding = findings.setdefault((rule.id, new.subject, places[new.subject]), new)
-                finding.severity = min(finding.severity, new.severity, key=SEVERITIES.index)
-                finding.with_apps |= visit is None or visit.apps
+                if SEVERITIES.index(new.severity) < SEVERITIES.index(finding.severity):
+                    finding.severity, finding.message = new.severity, new.message
+                    finding.fix, finding.clause = new.fix, new.clause
+                # Duties are probed in one visit only, so its lack of Apps says nothing.
+                finding.with_apps |= visit is None or visit.apps or rule.id in DUTIES
                 if visit and visit.era not in finding.eras:
                     finding.eras.append(visit.era)
     return list(findings.values())
@@ -55,7 +60,8 @@ def _finding(rule: Rule, subject: Any, seen: Seen) -> Finding:
         # No MCP Apps host reads it yet, so its faults are only what will break next.
         severity = max(severity, "warning", key=SEVERITIES.index)
     stage = subject.stage if isinstance(subject, Reply) else rule.stage
-    return Finding(rule, severity, stage, seen.subject or subject.subject, seen.message, seen.fix or rule.fix)
+    about = seen.subject or subject.subject
+    return Finding(rule, severity, stage, about, seen.message, seen.fix or rule.fix, seen.clause or rule.clause)
 
 
 def _subjects(survey: Survey) -> Iterator[tuple[Visit | None, Any]]:

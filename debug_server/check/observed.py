@@ -18,8 +18,20 @@ if TYPE_CHECKING:
     from debug_server.preview.mount import Mount
 
 Stage = Literal["connection", "discovery", "listing", "link", "view", "html", "policy", "bridge", "browser", "result"]
+Probe = Literal[
+    "get",
+    "preflight",
+    "local-origin",
+    "foreign-origin",
+    "ping",
+    "unknown-method",
+    "unknown-resource",
+    "unknown-version",
+    "no-capabilities",
+    "header-mismatch",
+    "ended-session",
+]
 
-PROGRESS_TOKEN = "check"
 # Anything nested deeper is emptied on arrival, so that no later walk can exhaust the stack.
 MAX_DEPTH = 128
 
@@ -70,7 +82,7 @@ class Visit:
     # The list of tools as it was after the calls.
     relisting: Listing = field(default_factory=lambda: Listing("tools"))
     too_deep: list[Exchange] = field(default_factory=list)
-    probes: dict[Literal["get", "preflight", "local-origin", "foreign-origin"], Exchange] = field(default_factory=dict)
+    probes: dict[Probe, Exchange] = field(default_factory=dict)
 
     subject = ""
 

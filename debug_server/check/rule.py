@@ -22,6 +22,8 @@ class Seen(NamedTuple):
     # Less than the rule's own, where the harm is smaller or less sure.
     severity: Severity | None = None
     subject: str = ""
+    # Where the era or the case has a clause of its own.
+    clause: str = ""
 
 
 Findings = Iterable[str | Seen]

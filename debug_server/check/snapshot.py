@@ -24,7 +24,7 @@ class Contract(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     server: Json
-    # By name. None if the list did not arrive.
+    # By name. None if the list did not arrive whole.
     tools: Json | None
     # The tools that a client without Apps sees differently; null for one that it does not see.
     without_apps: Json = {}
@@ -64,7 +64,7 @@ def _contract(survey: Survey, visit: Visit) -> Contract:
     others = plain.tools.by_name if plain and plain.tools.is_whole else tools
     parts = {
         "server": visit.greeting,
-        "tools": tools if visit.tools.arrived or "tools" not in visit.capabilities else None,
+        "tools": tools if visit.tools.is_whole or "tools" not in visit.capabilities else None,
         "without_apps": {name: others.get(name) for name in tools | others if others.get(name) != tools.get(name)},
         "resources": visit.resources.by_name if visit.resources.arrived or not visit.resources.pages else None,
         "views": {view.uri: _digested(_outcome(view.read)) for view in visit.views},

@@ -1,12 +1,13 @@
 """Visits a server as hosts would, and keeps what it sent. It judges nothing."""
 
 import asyncio
+import itertools
 import time
 from contextlib import aclosing
 
 from debug_server.check.links import is_view_uri
-from debug_server.check.observed import MAX_DEPTH, PROGRESS_TOKEN, Call, Listing, Stage, Survey, Tool, View, Visit
-from debug_server.check.probes import probe_endpoint, probe_old_transport
+from debug_server.check.observed import MAX_DEPTH, Call, Listing, Stage, Survey, Tool, View, Visit
+from debug_server.check.probes import probe_duties, probe_endpoint, probe_old_transport
 from debug_server.check.values import descendants, dig, list_at, object_at, text_at
 from debug_server.client.connection import Connection
 from debug_server.client.exchange import Exchange
@@ -43,7 +44,9 @@ class _Surveyor:
         self._bytes_left = MAX_SURVEY_BYTES
         # What hung or overflowed once is not asked for again in the next visit.
         self._given_up: set[tuple[str, str]] = set()
+        self._has_broken_off = False
         self._called: set[int] = set()
+        self._progress_tokens = (f"check-{number}" for number in itertools.count(1))
 
     async def run(self) -> None:
         visits = [Visit(era, apps) for apps in (True, False) for era in self._survey.eras]
@@ -115,8 +118,13 @@ class _Surveyor:
         await self._call_tools(visit, connection)
         if visit.calls and visit.apps and visit.era == "modern" and visit.tools.is_whole:
             await self._list(visit, connection, visit.relisting)
-        if visit.apps and not self._given_up:
-            await probe_endpoint(visit, connection, first=visit is self._survey.open_visits[0])
+        if self._given_up or self._has_broken_off:
+            self._survey.leave_out("connection", "no more probes were sent after a reply failed to arrive")
+        elif visit.apps:
+            await probe_endpoint(visit, connection)
+        # Last in each era, since a frail server may not outlive a bad request.
+        elif self._may_ask("connection", "probes") and not await probe_duties(visit, connection):
+            self._survey.leave_out("connection", f"in the {visit.era} era, probing ended at a request with no answer")
 
     async def _ask(self, visit: Visit, connection: Connection, method: str, params: Json) -> Exchange:
         timeout = self._target.timeout * (CALL_TIMEOUTS if method == "tools/call" else 1)
@@ -128,6 +136,7 @@ class _Surveyor:
         self._bytes_left -= exchange.size if exchange.response else 0
         if exchange.failure in ("timeout", "too-large"):
             self._given_up.add((method, params.get("name") or params.get("uri") or ""))
+        self._has_broken_off |= exchange.failure in ("cut", "unreachable")
         self._prune(visit, exchange)
         return exchange
 
@@ -209,7 +218,8 @@ class _Surveyor:
             if not self._may_ask("result", "tools/call", name):
                 continue
             self._called.add(index)
-            params: Json = {"name": name, "arguments": arguments, "_meta": {"progressToken": PROGRESS_TOKEN}}
+            meta = {"progressToken": next(self._progress_tokens)}
+            params: Json = {"name": name, "arguments": arguments, "_meta": meta}
             call = Call(
                 self._survey, visit, tools[name], arguments, [await self._ask(visit, connection, "tools/call", params)]
             )

@@ -1,6 +1,7 @@
 """Validates a value against a server's schema, in bounded time."""
 
 import json
+import re
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -34,6 +35,8 @@ def _validate(schema: dict[str, Any], value: Any) -> tuple[bool, str]:
         # An empty registry fetches nothing.
         validator = validator_for(schema, default=Draft202012Validator)(schema, registry=Registry())
         error = best_match(validator.iter_errors(value))
+    except re.error:
+        return False, "it has a pattern that Python cannot read"
     except Exception as failure:  # A broken schema can raise nearly anything.
         return False, f"the schema cannot be applied here ({type(failure).__name__})"
     if error is None:

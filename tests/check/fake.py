@@ -90,6 +90,17 @@ def error(request, code=-32603, message="It broke", **more):
     return {"jsonrpc": "2.0", "id": request.message["id"], "error": {"code": code, "message": message, **more}}
 
 
+def _refusal(request):
+    version = request.headers.get("mcp-protocol-version", "")
+    if version > "2026-07-28":
+        return as_json(error(request, -32022, data={"supported": ["2026-07-28"]}), status=400)
+    if request.modern and request.headers["mcp-method"] != request.method:
+        return as_json(error(request, -32020), status=400)
+    if request.modern and "io.modelcontextprotocol/clientCapabilities" not in request.params["_meta"]:
+        return as_json(error(request, -32602), status=400)
+    return None
+
+
 class Fake:
     """`changes` maps dotted paths in GOOD to new values. `on` maps a method to `(request, good reply) -> reply`."""
 
@@ -122,6 +133,8 @@ class Fake:
             return Raw(status=403)
         if "id" not in request.message:
             return Raw(status={"GET": 405, "POST": 202}.get(request.verb, 204))
+        if refusal := _refusal(request):
+            return refusal
         data = self.data
         result = {
             "initialize": {"protocolVersion": "2025-11-25", **data["greeting"]},
@@ -130,7 +143,10 @@ class Fake:
             "resources/list": {"resources": data["resources"]},
             "resources/read": data["read"],
             "tools/call": data["result"],
-        }.get(request.method, {})
+            "ping": {},
+        }.get(request.method)
+        if result is None:
+            return as_json(error(request, -32601), status=404 if request.modern else 200)
         if request.method == "resources/read" and request.params["uri"] != URI:
             return error(request, -32602, "No such resource")
         hints = {"ttlMs": 0, "cacheScope": "private"} if request.method != "tools/call" else {}

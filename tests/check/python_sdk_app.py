@@ -40,6 +40,13 @@ def get_time(zone: Zone | None = None) -> Time:
 
 
 server = MCPServer("clock", version="1.0", extensions=[apps])
+
+
+@server.tool(description="Has nothing to say.")
+def wind_up() -> None:
+    return None
+
+
 if sys.argv[1:]:
     server.run("streamable-http", port=int(sys.argv[1]))
 else:

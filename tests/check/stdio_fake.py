@@ -26,16 +26,30 @@ for line in sys.stdin:
     request = json.loads(line)
     if "id" not in request or mode == "mute" or (mode == "silent" and request["method"] == "server/discover"):
         continue
+    if mode == "late" and request["method"] == "tools/call":
+        token = request["params"]["_meta"]["progressToken"]
+        if request["params"]["name"] == "slow":
+            held = [{"method": "notifications/progress", "params": {"progressToken": token, "progress": 1}}]
+            held.append({"id": request["id"], "result": {"content": []}})
+            continue
+        for message in held:
+            print(json.dumps({"jsonrpc": "2.0", **message}))
+    if (mode, request["method"]) in (("frail", "debug-server/no-such-method"), ("dies", "tools/list")):
+        sys.exit("KeyError")
+    names = ["forecast", "slow"] if mode == "late" else ["forecast"]
     result = {
         "initialize": {
             "protocolVersion": "2025-11-25",
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "s", "version": "1"},
         },
-        "tools/list": {"tools": [{"name": "forecast", "description": "d", "inputSchema": {"type": "object"}}]},
+        "tools/list": {
+            "tools": [{"name": name, "description": "d", "inputSchema": {"type": "object"}} for name in names]
+        },
+        "ping": {},
         "tools/call": {"content": [{"type": "text", "text": "Sunny"}]},
     }.get(request["method"])
-    answer = {"result": result} if result else {"error": {"code": -32601, "message": "Method not found"}}
+    answer = {"result": result} if result is not None else {"error": {"code": -32601, "message": "Method not found"}}
     print("a log line", file=sys.stderr)
     print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
 if mode == "stubborn":

@@ -6,6 +6,7 @@ import pytest
 
 from debug_server.check import check
 from tests.check.cases import stdio, with_result
+from tests.check.cases.wire import LATE, asks
 from tests.check.fake import DROP, GOOD, URI, Fake, Raw, error
 from tests.support.server import free_port, run_command
 
@@ -217,3 +218,24 @@ def test_a_document_that_would_take_minutes_to_parse_is_given_up(serve, monkeypa
     monkeypatch.setattr("debug_server.check.bounded.SECONDS", 2)
     stages = stages_of(check(serve(Fake({"item.text": markup})), era="modern"))
     assert (stages["html"]["ran"], stages["policy"]["verdict"]) == ("partly", "not-observed")
+
+
+def test_an_endpoint_that_was_not_probed_does_not_pass(serve):
+    fake = Fake(on={"resources/read": lambda _, good: time.sleep(4) or good})
+    connection = stages_of(check(serve(fake), timeout=2, era="modern"))["connection"]
+    assert (connection["verdict"], connection["ran"], fake.called("OPTIONS")) == ("not-observed", "partly", [])
+
+
+def test_a_finding_cites_the_era_that_it_was_seen_in(serve):
+    (finding,) = check(serve(Fake(on={"tools/call": asks("roots/list")})), calls={"forecast": {}}).errors
+    assert finding.clause.endswith("2025-11-25/basic/lifecycle#operation")
+
+
+def test_what_comes_late_for_one_call_is_not_held_against_the_next():
+    checkup = check(stdio("late"), **LATE["options"])
+    assert [(error.id, error.subject) for error in checkup.errors] == [("connection.timeout", "tools/call slow")]
+
+
+def test_a_server_that_has_died_is_not_also_blamed_for_its_ping():
+    checkup = check(stdio("dies"), era="legacy")
+    assert [finding.id for finding in checkup.errors + checkup.warnings] == ["connection.cut"]

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from debug_server.check import check, diff
-from tests.check.cases import stdio
+from tests.check.cases import stdio, with_result
 from tests.check.fake import DROP, GOOD, Fake, error, page
 from tests.support.server import free_port, run_command
 
@@ -139,3 +139,12 @@ def test_a_view_with_a_new_uri_is_compared_with_its_predecessor(server):
     before, after = (check(f"{server.new_run()}{path}/mcp") for path in ("", "/variant/view-wrong-mime"))
     paths = {path for _, path, _ in listed(diff(before, after))}
     assert "contents[0].mimeType" in paths and not paths & {"removed", "contents[0].uri"}
+
+
+def test_a_tool_beyond_a_page_that_failed_is_not_called_removed(checked):
+    def first_page_only(request, good):
+        return error(request) if "cursor" in request.params else with_result(nextCursor="2")(request, good)
+
+    tools = {"tools": [*GOOD["tools"], {"name": "other"}]}
+    comparison = diff(checked(tools), checked(on={"tools/list": first_page_only}))
+    assert listed(comparison) == [("Descriptor", "tools/list", "answers → fails")]

@@ -68,12 +68,13 @@ def test_an_npm_server_on_stdio(package):
 @pytest.mark.parametrize("package", TOOLS)
 def test_an_npm_server_over_http(package):
     with listening(node(package, *["streamableHttp"] * (package == "server-everything")), free_port()) as url:
-        # Each of them does answer any web page.
-        assert_clean(url, TOOLS[package], "connection.any-origin")
+        # Each of them does answer any web page, and one meets an ended session with 400.
+        ended = ["connection.ended-session"] * (package == "server-everything")
+        assert_clean(url, TOOLS[package], "connection.any-origin", *ended)
 
 
 def test_the_python_sdks_apps_extension_on_stdio():
-    assert_clean(PYTHON_APP, {"get_time": {}})
+    assert_clean(PYTHON_APP, {"get_time": {}, "wind_up": {}})
 
 
 def test_the_python_sdks_apps_extension_over_http_and_in_a_browser(tmp_path):

@@ -7,12 +7,12 @@ from debug_server.check import check
 from debug_server.check.observed import Mounted
 from debug_server.check.rule import RULES, Seen
 from debug_server.preview.mount import Mount
-from tests.check.cases import results, tools, views, wire
+from tests.check.cases import duties, results, tools, views, wire
 from tests.check.cases.mounts import MOUNTS
 from tests.check.fake import GOOD, Fake
 from tests.support.paths import ROOT
 
-CASES = [*wire.CASES, *tools.CASES, *views.CASES, *results.CASES]
+CASES = [*wire.CASES, *duties.CASES, *tools.CASES, *views.CASES, *results.CASES]
 GOOD_MOUNT = Mount(handshake="initialized", height=80, content_height=80, text="Sunny, 21 degrees")
 
 

@@ -4,7 +4,7 @@ import re
 
 from debug_server.check.observed import Document
 from debug_server.check.rule import Findings, rule
-from debug_server.spec import apps_clause
+from debug_server.spec import apps_clause, apps_type_clause
 
 LIFECYCLE = apps_clause("lifecycle")
 
@@ -58,7 +58,7 @@ def openai_only(document: Document) -> Findings:
     Document,
     "bridge.app-info",
     "warning",
-    apps_clause("app-capabilities-in-uiinitialize"),
+    apps_type_clause("McpUiInitializeRequest"),
     expected="`ui/initialize` carries `appInfo`, `appCapabilities` and `protocolVersion`.",
     fix="Use those names. A sample in the spec has `clientInfo` and `capabilities`, which hosts reject.",
 )

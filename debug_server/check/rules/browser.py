@@ -4,7 +4,7 @@ from debug_server.check.observed import Mounted
 from debug_server.check.origins import address_of, list_for
 from debug_server.check.rule import Findings, Seen, rule
 from debug_server.check.values import descendants, dig, list_at, shown, some
-from debug_server.spec import apps_clause
+from debug_server.spec import SILENT, apps_clause
 
 LIFECYCLE = apps_clause("lifecycle")
 DIMENSIONS = apps_clause("container-dimensions")
@@ -65,7 +65,7 @@ def waits_for_openai(mounted: Mounted) -> Findings:
     Mounted,
     "browser.script-error",
     "error",
-    apps_clause("content-requirements"),
+    SILENT,
     expected="The view's scripts run without an uncaught error.",
     fix="Mend the error. To step through it, run `debug-server preview` and open the browser's developer tools.",
 )
@@ -139,7 +139,7 @@ def zero_height(mounted: Mounted) -> Findings:
 )
 def no_size(mounted: Mounted) -> Findings:
     if _is_running(mounted) and mounted.mount.height is None:
-        yield "it never reported a size, so the frame keeps the host's first height"
+        yield "it never reported a height as a number, so the frame keeps the host's first height"
 
 
 @rule(

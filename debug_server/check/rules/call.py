@@ -5,12 +5,7 @@ import re
 from debug_server.check.observed import Call, Survey
 from debug_server.check.replies import Output, refusal
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.check.values import (
-    ABSENT,
-    dig,
-    object_at,
-    shown,
-)
+from debug_server.check.values import ABSENT, dig, field_problems, object_at, shown
 from debug_server.spec import MISSING_CAPABILITY, core_clause
 from debug_server.text import nearest
 
@@ -34,7 +29,11 @@ def unknown_tool(survey: Survey) -> Findings:
     listings = [visit.tools for visit in survey.open_visits if visit.tools.arrived]
     names = {name for listing in listings for name in listing.by_name}
     for name, _ in survey.wanted_calls:
-        if listings and name not in names:
+        if name in names or not listings:
+            continue
+        if not any(listing.is_whole for listing in listings):
+            survey.leave_out("result", f"{name} was not in the part of the list that arrived")
+        else:
             near = nearest(name, names)
             yield Seen("not listed, so not called" + (f"; the nearest is {near[0]}" if near else ""), subject=name)
 
@@ -67,7 +66,9 @@ def refused(call: Call) -> Findings:
 def unfinished(call: Call) -> Findings:
     result = call.exchange.result or {}
     if call.wants_input and not result.get("inputRequests"):
-        if "requestState" in result:
+        if problems := list(field_problems(result, "", {}, {"requestState": str})):
+            yield from problems
+        elif "requestState" in result:
             yield Seen(f"still input_required after {len(call.rounds)} rounds", severity="warning")
         else:
             yield "input_required, with nothing asked for"

@@ -72,6 +72,9 @@ def shape(visit: Visit) -> Findings:
         ["tools", "resources", "prompts", "logging", "completions", "experimental", "extensions"], dict
     )
     yield from field_problems(visit.capabilities, "capabilities", {}, known)
+    for name in ("tools", "resources", "prompts"):
+        flags = object_at(visit.capabilities, name)
+        yield from field_problems(flags, f"capabilities.{name}", {}, {"listChanged": bool, "subscribe": bool})
     info = dig(greeting, "serverInfo") if visit.era == "legacy" else dig(greeting, "_meta", SERVER_INFO_KEY)
     if info or visit.era == "legacy":
         yield from field_problems(info, "serverInfo", {"name": str, "version": str})

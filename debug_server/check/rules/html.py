@@ -45,11 +45,11 @@ def not_html(document: Document) -> Findings:
 @rule(
     Document,
     "html.no-doctype",
-    "warning",
+    "error",
     CONTENT,
-    expected="The document starts with <!DOCTYPE html>.",
+    expected="The view is a valid HTML5 document, so it starts with <!DOCTYPE html>.",
     fix="Add it. "
-    "Without it browsers use quirks mode, where the body fills the frame and its height cannot be measured.",
+    "Without it a view may get quirks mode, where the body fills the frame and its height cannot be measured.",
 )
 def no_doctype(document: Document) -> Findings:
     if document.is_html and not _DOCTYPE.match(document.view.html):
@@ -67,16 +67,19 @@ def no_doctype(document: Document) -> Findings:
     "Or use absolute URLs and declare their origin.",
 )
 def relative_url(document: Document) -> Findings:
-    for use in document.page.uses:
-        if not is_relative(use.url) or use.kind == "base" or document.base:
-            continue
+    uses = [use for use in dict.fromkeys(document.page.uses) if is_relative(use.url) and not document.base]
+    # A bundled stylesheet names dozens of pictures, and a browser asks only for those whose rule matches.
+    pictures = dict.fromkeys(use for use in uses if (use.kind, use.where) == ("image", "<style>"))
+    for use in uses:
         if use.kind == "connect":
             fix = "Get the data with a tool call. Or use an absolute URL, and declare its origin in `connectDomains`."
             yield Seen(f"{use.where} asks for {shown(use.url)}", fix, "warning")
-        elif use.is_certain:
+        elif use.is_certain and use.kind != "base" and use not in pictures:
             unbuilt = ", which is source code that was not built" if re.search(r"\.(tsx?|jsx)$", use.url) else ""
             severity: Severity = "error" if use.kind == "script" else "warning"
             yield Seen(f"{use.where} loads {shown(use.url)}{unbuilt}", severity=severity)
+    if pictures:
+        yield Seen(f"<style> names {some((shown(use.url) for use in pictures), 3)}", severity="warning")
 
 
 @rule(

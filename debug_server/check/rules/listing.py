@@ -37,6 +37,7 @@ _HINTS: Fields = {
 _SPEC_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 _PORTABLE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _MANY_TOOLS = 128
+_SCOPES = {"public", "private"}
 
 
 @rule(
@@ -108,6 +109,20 @@ def endless(visit: Visit) -> Findings:
             said = f"still more after {len(listing.pages):,} pages and {len(listing.items):,} {listing.key}"
             # Nothing bounds a list of resources, and a view need not be in it.
             yield Seen(said, severity=None if listing.key == "tools" else "note", subject=f"{listing.key}/list")
+
+
+@rule(
+    Visit,
+    "listing.cache-scope",
+    "error",
+    core_clause("server/utilities/caching#interaction-with-pagination"),
+    expected="In 2026-07-28, each page of a list has the same `cacheScope`.",
+    fix="Choose the scope for the whole list. A shared cache would otherwise hand out part of a private one.",
+)
+def cache_scope(visit: Visit) -> Findings:
+    for listing in (visit.tools, visit.resources):
+        if visit.era == "modern" and {text_at(page.result, "cacheScope") for page in listing.pages} >= _SCOPES:
+            yield Seen("one page is public and another is private", subject=f"{listing.key}/list")
 
 
 @rule(

@@ -1,14 +1,15 @@
-"""The JSON-RPC envelope, and what travels beside a response."""
+"""The JSON-RPC envelope."""
 
-from itertools import pairwise
 from typing import Any
 
-from debug_server.check.observed import MAX_DEPTH, PROGRESS_TOKEN
+from debug_server.check.observed import MAX_DEPTH
 from debug_server.check.replies import Reply
 from debug_server.check.rule import Findings, rule
-from debug_server.check.values import NUMBER, dig, field_problems, object_at, shown, text_at
+from debug_server.check.values import NUMBER, dig, field_problems, shown
+from debug_server.client.http import SSE_TYPE
 from debug_server.spec import (
     LEGACY_RESOURCE_NOT_FOUND,
+    MISSING_CAPABILITY,
     UNSUPPORTED_VERSION,
     Json,
     core_clause,
@@ -31,12 +32,14 @@ def _is_response(value: Any) -> bool:
     return isinstance(value, dict) and ("result" in value or "error" in value)
 
 
+def _is_repeat(reply: Reply, stray: Any) -> bool:
+    """Whether it answers a request that has had its response. Ids count up from 1."""
+    got, latest = dig(stray, "id"), reply.exchange.request.get("id", 0)
+    return type(got) is int and 0 < got <= latest and reply.exchange.response is not None
+
+
 def _modern_result(reply: Reply) -> Json | None:
     return reply.exchange.result if reply.visit.era == "modern" else None
-
-
-def _sent(reply: Reply, method: str) -> list[Json]:
-    return [object_at(other, "params") for other in reply.exchange.others if dig(other, "method") == method]
 
 
 @rule(
@@ -51,7 +54,7 @@ def wrong_id(reply: Reply) -> Findings:
     wanted = dig(reply.exchange.request, "id")
     for stray in filter(_is_response, _strays(reply)):
         got = dig(stray, "id")
-        if not (type(got) is int and wanted and 0 < got <= wanted and reply.exchange.response):
+        if not _is_repeat(reply, stray):
             note = ", the same but for its type" if str(got) == str(wanted) else ""
             yield f"the request's id was {shown(wanted)} and a response's was {shown(got)}{note}: {shown(stray)}"
 
@@ -65,10 +68,9 @@ def wrong_id(reply: Reply) -> Findings:
     fix="Return after sending the response. Look for a handler that both sends and returns, or one registered twice.",
 )
 def duplicate(reply: Reply) -> Findings:
-    wanted = dig(reply.exchange.request, "id")
     for stray in filter(_is_response, _strays(reply)):
-        if type(got := dig(stray, "id")) is int and wanted and 0 < got <= wanted and reply.exchange.response:
-            yield f"a second response with id {got}"
+        if _is_repeat(reply, stray):
+            yield f"a second response with id {stray['id']}"
 
 
 @rule(
@@ -210,54 +212,19 @@ def cache_hints(reply: Reply) -> Findings:
 
 @rule(
     Reply,
-    "rpc.undeclared-request",
+    "rpc.missing-capability",
     "error",
-    core_clause("basic/patterns/mrtr"),
-    expected="A server asks a client only for what the client declared that it can do; this one declared none.",
-    fix="Check the client's capabilities before asking for elicitation, sampling or roots. "
-    "In 2026-07-28, send no request at all: return input_required, or error -32021.",
+    core_clause("basic#meta"),
+    expected=f"Error {MISSING_CAPABILITY} names what is missing in `data.requiredCapabilities`, over HTTP with 400.",
+    fix='Send, for example, "data": {"requiredCapabilities": {"elicitation": {}}}, with that status.',
 )
-def undeclared_request(reply: Reply) -> Findings:
-    for other in reply.exchange.others:
-        method = text_at(other, "method")
-        if method and "id" in other and (method != "ping" or reply.visit.era == "modern"):
-            yield f"the server sent the request {shown(method)}"
-    for request in object_at(_modern_result(reply), "inputRequests").values():
-        yield f"inputRequests asks for {shown(dig(request, 'method'))}"
-
-
-@rule(
-    Reply,
-    "rpc.progress",
-    "error",
-    core_clause("basic/patterns/progress"),
-    expected="Progress carries the request's token, and a number that rises each time.",
-    fix="Copy `_meta.progressToken` from the request, and count work done across all of the call's steps.",
-)
-def progress(reply: Reply) -> Findings:
-    updates = _sent(reply, "notifications/progress")
-    values = [dig(update, "progress") for update in updates]
-    if tokens := [dig(update, "progressToken") for update in updates if update.get("progressToken") != PROGRESS_TOKEN]:
-        yield f"progressToken is {shown(tokens[0])}, which the client never gave"
-    elif any(type(value) not in NUMBER for value in values) or any(a >= b for a, b in pairwise(values)):
-        yield f"progress went {', '.join(map(shown, values[:10]))}"
-
-
-@rule(
-    Reply,
-    "rpc.logging",
-    "error",
-    core_clause("server/utilities/logging"),
-    expected="A server that sends log messages declares `logging`, and in 2026-07-28 sends them only when asked.",
-    fix="Declare the `logging` capability, and honour the request's logLevel; or log to stderr.",
-)
-def logging(reply: Reply) -> Findings:
-    if not reply.visit.is_open or not _sent(reply, "notifications/message"):
-        return
-    if reply.visit.era == "modern":
-        yield "notifications/message came for a request that set no log level"
-    elif "logging" not in reply.visit.capabilities:
-        yield "notifications/message came, and the capabilities have no `logging`"
+def missing_capability(reply: Reply) -> Findings:
+    exchange = reply.exchange
+    if reply.visit.era == "modern" and dig(exchange.error, "code") == MISSING_CAPABILITY:
+        yield from field_problems(dig(exchange.error, "data"), "error.data", {"requiredCapabilities": dict})
+        # A stream has its status before the handler can fail.
+        if exchange.status not in (None, 400) and exchange.content_type != SSE_TYPE:
+            yield f"the error came with {exchange.status_line}"
 
 
 @rule(

@@ -8,6 +8,7 @@ from debug_server.check.origins import (
     Address,
     address_of,
     allows,
+    is_relative,
     is_source,
     is_wide_open,
     list_for,
@@ -54,7 +55,7 @@ def _blocked(document: Document) -> Iterator[tuple[Use, Address, list[str]]]:
         )
         return
     reported = set()
-    for use in sorted(dict.fromkeys(document.page.uses), key=lambda use: _severity(use) != "error"):
+    for use in sorted(dict.fromkeys(document.page.uses), key=lambda use: not _is_script(use)):
         address, needed = address_of(use.url, document.base), list_for(use.kind)
         if address is None or use.kind == "object" or (address.origin, needed) in reported:
             continue
@@ -63,9 +64,17 @@ def _blocked(document: Document) -> Iterator[tuple[Use, Address, list[str]]]:
             yield use, address, [name for name in CSP_LISTS if any(allows(entry, address) for entry in lists[name])]
 
 
-def _severity(use: Use) -> Severity:
+def _is_script(use: Use) -> bool:
+    return use.kind == "script" and use.is_certain
+
+
+def _severity(use: Use, document: Document) -> Severity:
     """Without a script the view does not run; without anything else it is only the worse for it."""
-    return "error" if use.kind == "script" and use.is_certain else "warning"
+    if use.kind == "base":
+        # A browser ignores a base that is blocked, so what relies on it leads nowhere.
+        is_vital = any(_is_script(other) and is_relative(other.url) for other in document.page.uses)
+        return "error" if is_vital and use.url == document.base else "warning"
+    return "error" if _is_script(use) else "warning"
 
 
 def _add(use: Use, address: Address) -> str:
@@ -86,7 +95,7 @@ def undeclared_origin(document: Document) -> Findings:
         if not other_lists:
             near = [entry for entry in declared(document.view, list_for(use.kind)) if names_host(entry, address)]
             hint = f"; {shown(near[0])} is declared, but scheme, host, port and path must all match" if near else ""
-            yield Seen(f"{use.where} loads {shown(use.url)}{hint}", _add(use, address), _severity(use))
+            yield Seen(f"{use.where} loads {shown(use.url)}{hint}", _add(use, address), _severity(use, document))
 
 
 @rule(
@@ -103,7 +112,7 @@ def wrong_list(document: Document) -> Findings:
     for use, address, other_lists in _blocked(document):
         if other_lists:
             said = f"{use.where} needs {address.origin} in {list_for(use.kind)}, and it is only in {other_lists[0]}"
-            yield Seen(said, _add(use, address), _severity(use))
+            yield Seen(said, _add(use, address), _severity(use, document))
 
 
 @rule(

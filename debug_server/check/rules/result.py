@@ -11,6 +11,8 @@ RESULT = core_clause("server/tools#tool-result")
 OUTPUT_SCHEMA = core_clause("server/tools#output-schema")
 STRUCTURED_FIELD = "result.structuredContent"
 
+# The last three are how the Python SDK wraps None, an empty string and an empty list.
+_NOTHING: tuple[object, ...] = (None, {}, {"result": None}, {"result": ""}, {"result": []})
 _OPTIONAL: Fields = {"isError": bool, "_meta": dict}
 
 
@@ -77,7 +79,12 @@ def no_fallback(output: Output) -> Findings:
     if isinstance(content, list) and all(
         dig(block, "type") == "text" and dig(block, "text") == "" for block in content
     ):
-        yield f"content is {shown(content)}"
+        said = f"content is {shown(content)}"
+        if output.call.tool.link or output.is_error:
+            yield said
+        # The Apps spec has no say in a tool without a view, which may have nothing to tell.
+        elif output.result.get("structuredContent") not in _NOTHING:
+            yield Seen(said, clause=core_clause("server/tools#structured-content"))
 
 
 @rule(

@@ -12,7 +12,7 @@ from debug_server.spec import LEGACY_VERSION, Json, core_clause
 
 TOOL = core_clause("server/tools#tool")
 LEGACY_TOOL = core_clause("schema#tool", LEGACY_VERSION)
-REFERENCES = core_clause("basic#%24ref-resolution")
+REFERENCES = core_clause("basic#ref-resolution")
 
 _COMBINATORS = ("oneOf", "anyOf", "allOf")
 

@@ -7,7 +7,7 @@ from debug_server.check.observed import View, body_of
 from debug_server.check.replies import refusal
 from debug_server.check.rule import Findings, Seen, rule
 from debug_server.check.values import dig, field_problems, from_base64, letters, shown, text_at, why_not_base64
-from debug_server.spec import APP_MIME_TYPE, apps_clause, core_clause
+from debug_server.spec import APP_MIME_TYPE, SILENT, apps_clause, core_clause
 from debug_server.text import nearest
 
 CONTENT = apps_clause("content-requirements")
@@ -99,7 +99,7 @@ def several_contents(view: View) -> Findings:
 @rule(
     View,
     "view.uri",
-    "warning",
+    "error",
     FORMAT,
     expected="The content item's `uri` is the one that the tool links.",
     fix="Return the URI that was asked for, unchanged.",
@@ -108,7 +108,9 @@ def several_contents(view: View) -> Findings:
 def uri(view: View) -> Findings:
     if view.item and (got := dig(view.item, "uri")) != view.uri:
         how = _what_differs(view.uri, text_at(view.item, "uri"))
-        yield f"uri is {shown(got)}" + (f", which differs only in {how}" if how else "")
+        said = f"uri is {shown(got)}" + (f", which differs only in {how}" if how else "")
+        # The schema requires a string, and the official SDKs fail the read without one.
+        yield Seen(said, severity="warning" if isinstance(got, str) else None)
 
 
 @rule(
@@ -218,7 +220,7 @@ def changing(view: View) -> Findings:
     View,
     "view.slow",
     "warning",
-    apps_clause("behavior"),
+    SILENT,
     expected=f"A view is read within {_SLOW_SECONDS} s; until then the user sees an empty frame.",
     fix="Build the HTML ahead of time, and keep it in memory.",
 )
@@ -231,7 +233,7 @@ def slow(view: View) -> Findings:
     View,
     "view.large",
     "note",
-    apps_clause("behavior"),
+    SILENT,
     expected="A view is under 1 MB; a host may read it again for each call.",
     fix="Minify it, or load large libraries from an origin in `resourceDomains`.",
 )

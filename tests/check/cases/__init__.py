@@ -31,4 +31,8 @@ def stdio(*words):
 
 
 def with_result(**fields):
-    return lambda _, good: {**good, "result": {**good["result"], **fields}}
+    def change(_, good):
+        is_result = isinstance(good, dict) and "result" in good
+        return {**good, "result": {**good["result"], **fields}} if is_result else good
+
+    return change

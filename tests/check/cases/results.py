@@ -47,6 +47,12 @@ SVG = base64.b64encode(b"<svg/>").decode()
 
 CASES = [
     Case("result.unknown-tool", "the nearest is forecast", options={"calls": {"forcast": {}}}),
+    Case(
+        "result.unknown-tool",
+        None,
+        on={"tools/list": with_result(nextCursor="again")},
+        options={"calls": {"later": {}}},
+    ),
     Case("result.refused", "-32602", on={CALL: lambda request, _: error(request, -32602)}),
     Case("result.refused", 'it needs {"elicitation"', on=asks_for({"type": "string"})),
     Case("result.form", '"home"', on=asks_for({"type": "object"})),
@@ -67,6 +73,12 @@ CASES = [
     Case("result.wrapped-twice", "another result", {"result.structuredContent": GOOD["result"]}),
     Case("result.wrapped-twice", None, {"result.structuredContent.content": ["a"]}),
     Case("result.no-fallback", "[]", {"result.content": []}),
+    Case("result.no-fallback", "[]", {"result.content": [], "tool._meta": DROP}),
+    Case("result.no-fallback", None, {"result": {"content": []}, "tool._meta": DROP}),
+    Case(
+        "result.no-fallback", None, {"result": {"content": [], "structuredContent": {"result": []}}, "tool._meta": DROP}
+    ),
+    Case("result.unfinished", "not a string", {"result": {"resultType": "input_required", "requestState": {}}}),
     Case("result.no-fallback", None, image(picture())),
     Case("result.no-structured", "no structuredContent", {"result.structuredContent": DROP}),
     Case("result.no-structured", None, {"result.structuredContent": DROP, "tool._meta": DROP}),

@@ -37,7 +37,17 @@ def city(schema):
     return {"schema.properties.city": schema}
 
 
+def scoped(second):
+    def page(request, good):
+        is_second = "cursor" in request.params
+        return with_result(**({"cacheScope": second, "tools": []} if is_second else {"nextCursor": "2"}))(request, good)
+
+    return {"tools/list": page}
+
+
 CASES = [
+    Case("listing.cache-scope", "public", on=scoped("public")),
+    Case("listing.cache-scope", None, on=scoped("private")),
     Case("listing.refused", "It broke", on={"resources/list": lambda request, _: error(request)}),
     Case("listing.refused", None, {"greeting.capabilities": {}}, {LIST: lambda request, _: error(request, -32601)}),
     Case("listing.shape", "nextCursor is null", on={LIST: with_result(nextCursor=None)}),

@@ -10,6 +10,7 @@ ITEM = GOOD["read"]["contents"][0]
 CDN = "https://cdn.example.com"
 SCRIPT = f'<script src="{CDN}/a.js"></script>'
 FONTS = "<style>@import url(https://fonts.googleapis.com/css2?family=Inter:wght@400;700);</style>"
+ICONS = "".join(f".i{number} {{ background: url({number}.svg) }}" for number in range(20))
 PUBLIC = {"connector_url": "https://example.com/mcp"}
 # printf https://example.com/mcp | sha256sum, and the same with a final slash.
 RIGHT = "c3d80a4ed901ee05b21755a88273b4a4.claudemcpcontent.com"
@@ -41,7 +42,8 @@ CASES = [
     Case("view.no-contents", "[]", {"read.contents": []}),
     Case("view.no-contents", "almost right", {"read": {"content": [ITEM]}}),
     Case("view.several-contents", "2 items", {"read.contents": [ITEM, ITEM]}),
-    Case("view.uri", "the query", {"item.uri": URI + "?v=2"}),
+    Case("view.uri", "the query", {"item.uri": URI + "?v=2"}, verdict="warn"),
+    Case("view.uri", "uri is absent", {"item.uri": DROP}, verdict="fail"),
     Case("view.mime-type", "without the profile", {"item.mimeType": "text/html"}, verdict="fail"),
     Case("view.mime-type", "almost right", {"item.mimeType": "text/html; profile=mcp-app"}, verdict="warn"),
     Case("view.mime-type", "almost right", {"item.mimeType": "text/html;profile=mcp-apps"}, verdict="fail"),
@@ -71,10 +73,11 @@ CASES = [
     Case("html.not-html", "serialised twice", {"item.text": '"<!DOCTYPE html>"'}),
     Case("html.not-html", "base64", {"item.text": blob(page())["item.blob"]}),
     Case("html.not-html", None, {"item.text": "\ufeff\n<div>Sunny</div>"}),
-    Case("html.no-doctype", "<div>", {"item.text": "<div>Sunny</div>"}),
+    Case("html.no-doctype", "<div>", {"item.text": "<div>Sunny</div>"}, verdict="fail"),
     Case("html.no-doctype", None, {"item.text": "\ufeff<!-- built -->\n<!doctype HTML>"}),
     Case("html.relative-url", "not built", html('<script type="module" src="/src/main.tsx"></script>'), verdict="fail"),
     Case("html.relative-url", "bg.png", html("<style>p { background: url(bg.png) }</style>"), verdict="warn"),
+    Case("html.relative-url", "and 17 more", html(f"<style>{ICONS}</style>"), verdict="warn"),
     Case("html.relative-url", "/api/cart", html(script='fetch("/api/cart")'), verdict="warn"),
     Case("html.relative-url", None, html(script='// fetch("/api/cart")\nrouter.prefetch("/next")')),
     Case("html.relative-url", "./app.js", html(module('import "./app.js";'))),
@@ -129,7 +132,19 @@ CASES = [
         verdict="warn",
     ),
     Case("policy.undeclared-origin", "frameDomains", html(f'<iframe src="{CDN}/a"></iframe>')),
-    Case("policy.undeclared-origin", "baseUriDomains", html(f'<base href="{CDN}/">')),
+    Case("policy.undeclared-origin", "baseUriDomains", html(f'<base href="{CDN}/">'), verdict="warn"),
+    Case(
+        "policy.wrong-list",
+        "baseUriDomains",
+        html(f'<base href="{CDN}/"><script src="a.js"></script>', resourceDomains=[CDN]),
+        verdict="fail",
+    ),
+    Case(
+        "policy.wrong-list",
+        "baseUriDomains",
+        html(f'<base href="{CDN}/">{SCRIPT}', resourceDomains=[CDN]),
+        verdict="warn",
+    ),
     Case("policy.undeclared-origin", "import loads", html(module(f'import * as a from "{CDN}/a.js"')), verdict="fail"),
     Case("policy.undeclared-origin", "must all match", html(SCRIPT, resourceDomains=["https://example.com"])),
     Case("policy.undeclared-origin", None, html(SCRIPT, resourceDomains=["https://*.example.com"])),

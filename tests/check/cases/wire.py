@@ -26,9 +26,20 @@ def note(method, **params):
     return {"jsonrpc": "2.0", "method": method, "params": params}
 
 
-def progress(*values, token="check"):
-    updates = [note("notifications/progress", progressToken=token, progress=value) for value in values]
-    return {CALL: lambda _, good: events(*updates, good)}
+def progress(*values, token=None):
+    def reply(request, good):
+        given = token or request.params["_meta"]["progressToken"]
+        return events(*(note("notifications/progress", progressToken=given, progress=value) for value in values), good)
+
+    return {CALL: reply}
+
+
+def announces(request, good):
+    return events(note("notifications/tools/list_changed"), good)
+
+
+def needs_capability(status, **more):
+    return {CALL: lambda request, _: as_json(error(request, -32021, **more), status=status)}
 
 
 def session(value):
@@ -66,6 +77,11 @@ def refuses(code=-32601):
     return lambda request, _: error(request, code)
 
 
+NEEDED = {"data": {"requiredCapabilities": {"elicitation": {}}}}
+LATE = {
+    "at": lambda _: stdio("late"),
+    "options": {"calls": {"slow": {}, "forecast": {}}, **QUICK},
+}
 LOGS = {
     CALL: lambda request, good: good if request.modern else events(note("notifications/message", level="info"), good)
 }
@@ -207,6 +223,12 @@ CASES = [
     Case("rpc.progress", "went 1, 1", on=progress(1, 1)),
     Case("rpc.progress", "never gave", on=progress(1, token=7)),
     Case("rpc.progress", None, on=progress(0, 0.5, 2)),
+    Case("rpc.after-cancel", "then its result came", **LATE),
+    Case("rpc.unasked-notification", "tools/list_changed", on={CALL: announces}),
+    Case("rpc.unasked-notification", None, on={CALL: announces}, options={"era": "legacy"}),
+    Case("rpc.missing-capability", "error.data is absent", on=needs_capability(400)),
+    Case("rpc.missing-capability", "200 OK", on=needs_capability(200, **NEEDED)),
+    Case("rpc.missing-capability", None, on=needs_capability(400, **NEEDED)),
     Case("rpc.logging", "no `logging`", on=LOGS),
     Case("rpc.logging", None, {"greeting.capabilities.logging": {}}, LOGS),
     Case("rpc.deep-nesting", "128 levels", {"result.structuredContent": nested(200)}),
@@ -215,6 +237,7 @@ CASES = [
     Case("discovery.refused", None, on={"server/discover": refuses()}),
     Case("discovery.version", '"1.0"', {"greeting.protocolVersion": "1.0"}, {"server/discover": refuses()}),
     Case("discovery.shape", "capabilities.tools is true", {"greeting.capabilities.tools": True}),
+    Case("discovery.shape", "tools.listChanged is null", {"greeting.capabilities.tools.listChanged": None}),
     Case("discovery.shape", "serverInfo.version is absent", {"greeting.serverInfo.version": DROP}),
     Case("discovery.tools-undeclared", "tools/list answers", {"greeting.capabilities.tools": DROP}),
     Case("discovery.resources-undeclared", "links a view", {"greeting.capabilities.resources": DROP}),

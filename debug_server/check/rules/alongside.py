@@ -1,0 +1,108 @@
+"""What a server sends beside a response, or after it."""
+
+from itertools import pairwise
+
+from debug_server.check.replies import Reply
+from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.values import NUMBER, dig, object_at, shown, text_at
+from debug_server.client.exchange import progress_token
+from debug_server.spec import LEGACY_VERSION, Json, core_clause
+
+_FOR_SUBSCRIBERS = (
+    "notifications/tools/list_changed",
+    "notifications/prompts/list_changed",
+    "notifications/resources/list_changed",
+    "notifications/resources/updated",
+)
+
+
+def _sent(reply: Reply, method: str) -> list[Json]:
+    return [object_at(other, "params") for other in reply.exchange.others if dig(other, "method") == method]
+
+
+def _if_legacy(reply: Reply, page: str) -> str:
+    return core_clause(page, LEGACY_VERSION) if reply.visit.era == "legacy" else ""
+
+
+@rule(
+    Reply,
+    "rpc.undeclared-request",
+    "error",
+    core_clause("basic/patterns/mrtr"),
+    expected="A server asks a client only for what the client declared that it can do; this one declared none.",
+    fix="Check the client's capabilities before asking for elicitation, sampling or roots. "
+    "In 2026-07-28, send no request at all: return input_required, or error -32021.",
+)
+def undeclared_request(reply: Reply) -> Findings:
+    is_modern = reply.visit.era == "modern"
+    for other in reply.exchange.others:
+        method = text_at(other, "method")
+        if method and "id" in other and (method != "ping" or is_modern):
+            clause = _if_legacy(reply, "basic/lifecycle#operation")
+            yield Seen(f"the server sent the request {shown(method)}", clause=clause)
+    for request in object_at(reply.exchange.result, "inputRequests").values() if is_modern else ():
+        yield f"inputRequests asks for {shown(dig(request, 'method'))}"
+
+
+@rule(
+    Reply,
+    "rpc.unasked-notification",
+    "error",
+    core_clause("basic/patterns/subscriptions"),
+    expected="In 2026-07-28, news of a change goes only to a client that asked for it with `subscriptions/listen`.",
+    fix="Send it on the streams of those subscriptions, and not to the caller.",
+)
+def unasked_notification(reply: Reply) -> Findings:
+    if reply.visit.era == "modern":
+        yield from (f"{method} came with no subscription" for method in _FOR_SUBSCRIBERS if _sent(reply, method))
+
+
+@rule(
+    Reply,
+    "rpc.progress",
+    "error",
+    core_clause("basic/patterns/progress"),
+    expected="Progress carries the token of a request that is still open, and a number that rises each time.",
+    fix="Copy `_meta.progressToken` from the request, count work done across all of the call's steps, "
+    "and send the last update before the result.",
+)
+def progress(reply: Reply) -> Findings:
+    updates, given = _sent(reply, "notifications/progress"), progress_token(reply.exchange.request)
+    values = [dig(update, "progress") for update in updates]
+    if tokens := [token for update in updates if (token := dig(update, "progressToken")) != given or not given]:
+        yield f"progressToken is {shown(tokens[0])}, which this request never gave"
+    elif any(type(value) not in NUMBER for value in values) or any(a >= b for a, b in pairwise(values)):
+        yield f"progress went {', '.join(map(shown, values[:10]))}"
+
+
+@rule(
+    Reply,
+    "rpc.logging",
+    "error",
+    core_clause("server/utilities/logging"),
+    expected="A server that sends log messages declares `logging`, and in 2026-07-28 sends them only when asked.",
+    fix="Declare the `logging` capability, and honour the request's logLevel; or log to stderr. "
+    "The Python SDK's MCPServer does not declare it, so use the logging module there in place of ctx.info().",
+)
+def logging(reply: Reply) -> Findings:
+    if not reply.visit.is_open or not _sent(reply, "notifications/message"):
+        return
+    if reply.visit.era == "modern":
+        yield "notifications/message came for a request that set no log level"
+    elif "logging" not in reply.visit.capabilities:
+        yield "notifications/message came, and the capabilities have no `logging`"
+
+
+@rule(
+    Reply,
+    "rpc.after-cancel",
+    "warning",
+    core_clause("basic/transports/stdio#cancellation"),
+    expected="A request that the client has cancelled gets no result.",
+    fix="Stop the work on notifications/cancelled, and send nothing more for that request.",
+)
+def after_cancel(reply: Reply) -> Findings:
+    # A warning, since the two messages may have crossed.
+    if reply.visit.is_open and "result" in (reply.exchange.late_response or {}):
+        clause = _if_legacy(reply, "basic/utilities/cancellation#behavior-requirements")
+        yield Seen("the request timed out and was cancelled, and then its result came", clause=clause)
