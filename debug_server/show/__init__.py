@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from debug_server.show.curl import curl_command
 from debug_server.show.difference import difference
 from debug_server.show.in_process import Stage, Trip
-from debug_server.show.visit import MOST_ROUNDS, Key, Visit
+from debug_server.show.visit import MOST_ROUNDS, Key, Visit, invites_retry
 from debug_server.show.wire_text import request_lines, response_lines
 from debug_server.spec import ERAS, Era, Json
 from debug_server.variants import Variant, points
@@ -60,7 +60,7 @@ async def show(variant: Variant, asked_era: str | None, address: str, *, full: b
     notes = [] if capable else ["This is what a client gets that declares no capabilities and sets no log level."]
     if not any(step.difference for step in steps):
         notes.append(f"In the {era} era, these requests get what a known-good server sends.")
-    if ("answer", MOST_ROUNDS) in visit.trips or steps[-1].trip.result.get("resultType") == "input_required":
+    if ("answer", MOST_ROUNDS) in visit.trips or invites_retry(steps[-1].trip.result):
         notes.append(f"The server goes on asking for input. Only the first {MOST_ROUNDS} rounds are shown.")
     if variant.view_tries:
         notes.append(f"Once mounted, the view tries to call {variant.view_tries} through the host.")

@@ -109,7 +109,7 @@ class Visit:
         if self._era == "legacy":
             trip = self._trip("GET", {"accept": SSE_TYPE, **self._session})
         else:
-            wanted = {"notifications": {"toolsListChanged": True}}
+            wanted = {"notifications": {"toolsListChanged": True, "resourcesListChanged": True}}
             trip = self._post(self._message("listen", "subscriptions/listen", wanted))
         return self._keep("listen", trip)
 
@@ -137,7 +137,7 @@ class Visit:
             params["_meta"] = {"progressToken": "progress-1", **logging}
         for _ in range(MOST_ROUNDS):
             result = (await self._request("call", "tools/call", params)).result
-            if result.get("resultType") != "input_required":
+            if not invites_retry(result):
                 return
             asked = member(result, "inputRequests")
             params = params | {"inputResponses": {key: _ANSWERS.get(asked[key].get("method"), {}) for key in asked}}
@@ -190,6 +190,10 @@ class Visit:
         if message is not None:
             trip.headers["content-length"] = str(len(trip.request_body))
         return trip
+
+
+def invites_retry(result: Json) -> bool:
+    return result.get("resultType") == "input_required" and bool(result.keys() & {"inputRequests", "requestState"})
 
 
 def _cancellation(request_id: int) -> Json:

@@ -121,6 +121,16 @@ def test_unasked_logs_are_shown_for_a_request_that_did_not_ask():
     assert "notifications/message" in "".join(call["response"])
 
 
+def test_both_list_changes_are_heard(era):
+    assert "Sent 2 of 2 list changes" in str(shown("flow-list-changed", era)["steps"])
+
+
+def test_only_a_result_that_asks_for_something_is_retried():
+    empty, endless = shown("flow-input-empty"), shown("flow-input-loop")
+    assert (len(empty["steps"]), empty["notes"]) == (1, [])
+    assert len(endless["steps"]) == 3 and "goes on asking" in endless["notes"][0]
+
+
 def test_a_long_legacy_call_is_shown_cancelled_too():
     *_, cancelled, cancellation = shown("flow-ignores-cancel")["steps"]
     assert cancellation["title"] == "notifications/cancelled"
