@@ -97,11 +97,12 @@ DRAWN_BY = {
     "policy.wrong-list": "view-csp-partial",
     "domain.format": "view-bad-domain",
     "domain.mismatch": "view-domain-mismatch",
-    "browser.bad-message": "bridge-noise bridge-unknown-method bridge-early-request tool-app-only-unlisted",
+    "browser.bad-message": "bridge-noise bridge-unknown-method bridge-early-request "
+    "tool-app-only-unlisted bridge-size-string",
     "browser.handshake-twice": "bridge-double-handshake",
     "browser.no-handshake": "bridge-no-handshake bridge-no-initialized bridge-client-info "
     "bridge-no-capabilities bridge-core-initialize",
-    "browser.no-size": "bridge-no-size bridge-size-string",
+    "browser.no-size": "bridge-no-size",
     "browser.script-error": "view-script-error",
     "browser.teardown": "bridge-ignores-teardown",
     "browser.too-tall": "bridge-growing",

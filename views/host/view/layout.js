@@ -34,7 +34,11 @@ export class Layout {
   followHeight(height) {
     if (height === undefined) return;
     if (typeof height !== "number" || !(height >= 0)) {
-      return warn(`The view's height is ${quote(height)}, not a number of pixels.`, "A host ignores that report.");
+      return warn(
+        `The view's height is ${quote(height)}, not a number of pixels.`,
+        "A host ignores that report.",
+        "bad-message",
+      );
     }
     this.frame.style.setProperty("--height", `${Math.min(Math.ceil(height), LIMITS.viewHeight)}px`);
     document.documentElement.dataset.height = String(height);

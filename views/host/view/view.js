@@ -130,7 +130,11 @@ export class View {
     else if (method === "notifications/message") showLogMessage("view", params);
     else if (method === "notifications/tools/list_changed") this.#tools?.refresh();
     else if (method !== "notifications/progress") {
-      warn(`The view sent ${quote(method)}, which is no notification of MCP Apps.`, "A host ignores it.");
+      warn(
+        `The view sent ${quote(method)}, which is no notification of MCP Apps.`,
+        "A host ignores it.",
+        "bad-message",
+      );
     }
   }
 
