@@ -63,3 +63,36 @@ def test_each_line_is_journalled_with_its_own_request(era, tmp_path):
     *calls, bad_id = [entry["response"]["body"] for entry in entries if entry["method"] == "tools/call"]
     assert [re.findall(r'"progressToken":"(\w+)"', body) for body in calls] == [["first"] * 4, ["second"] * 4, []]
     assert "id must be" in bad_id
+
+
+def test_a_cancellation_is_journalled_with_the_client_and_era_of_its_call(era, tmp_path):
+    with stdio_client(era, "--log-file", tmp_path / "log") as client:
+        message = client.call_message(meta={"progressToken": 1}, delayMs=600_000)
+        client.send(message)
+        client.line()
+        # The SDK takes an id in quotes for the number.
+        client.notify("notifications/cancelled", {"requestId": str(message["id"])})
+        client.call()
+    entries = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
+    assert {(entry["era"], entry["client"]) for entry in entries} == {(era, "test-client 1.0")}
+    assert [entry["state"] for entry in entries if entry["id"] == message["id"]] == ["cancelled"]
+
+
+def test_json_that_is_no_message_is_not_called_a_parse_error():
+    lines = ["{}", "5", '{"id":1,"method":"ping"}', '{"jsonrpc":"2.0","id":2,"result":5}', "\ufeff{}"]
+    replies = map(json.loads, run_command("--stdio", input="\n".join(lines)).stdout.splitlines())
+    assert [(reply.get("id"), reply["error"]["code"]) for reply in replies] == [
+        *[(None, -32600)] * 2,
+        (1, -32600),
+        (None, -32600),
+        (None, -32700),
+    ]
+
+
+def test_a_malformed_request_does_not_take_the_reply_of_an_open_one():
+    with stdio_client("legacy") as client:
+        message = client.call_message(delayMs=300)
+        client.send(message)
+        client.send(message | {"method": 7})
+        replies = [json.loads(client.line()) for _ in range(2)]
+    assert [len(reply["result"]["content"]) for reply in replies if "result" in reply] == [3]
