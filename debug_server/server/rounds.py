@@ -1,23 +1,26 @@
 """Questions in the modern era: each ends the request, and the retry replays the flow up to where it stopped.
 
-The server keeps nothing between the two. The answers so far travel in `requestState`, signed together with the request.
+The server keeps nothing between the two. The answers so far travel in `requestState`. It is encrypted, since the
+journal could not mask a secret inside it.
 """
 
-import hmac
+import hashlib
 import json
 import secrets
-from base64 import urlsafe_b64decode, urlsafe_b64encode
+import time
 from dataclasses import asdict, dataclass, field
 
+from mcp.server.request_state import AESGCMRequestStateCodec, InvalidRequestState
 from mcp_types.methods import validate_client_result
 from pydantic import ValidationError
 
 from debug_server.server.call import Call, complaints
+from debug_server.settings import limit_variable
 from debug_server.spec import INVALID_PARAMS, LEGACY_VERSION, Json
 from debug_server.variants.context import member
 from debug_server.variants.steps import Answer, Ask, RpcError
 
-_KEY = secrets.token_bytes(32)
+_CODEC = AESGCMRequestStateCodec([secrets.token_bytes(32)])
 _MOST_ATTEMPTS = 3
 
 
@@ -89,27 +92,27 @@ class Rounds:
         state = self._state
         state.asks, state.attempts = self._asks, state.attempts + 1
         requests = {key: asdict(question) for key, question in ask.questions.items() if key not in state.results}
-        payload = urlsafe_b64encode(json.dumps(vars(state), separators=(",", ":")).encode()).decode()
+        sealed = _CODEC.seal(json.dumps([self._request_digest(), int(time.time()), vars(state)]).encode())
         return InputRequired(
             {"resultType": "input_required"}
             | ({"inputRequests": requests} if requests else {})
-            | {"requestState": f"{payload}.{self._signature(payload)}"}
+            | {"requestState": sealed}
         )
 
     def _unseal(self, token: str) -> _State:
-        payload, _, signature = token.rpartition(".")
-        if not hmac.compare_digest(signature.encode(), self._signature(payload).encode()):
-            raise RpcError(
-                INVALID_PARAMS,
-                "This requestState was not issued for this request. It was altered, or the retry has another name "
-                "or other arguments, or the server has restarted.",
-            )
-        return _State(**json.loads(urlsafe_b64decode(payload)))
+        try:
+            request_digest, issued, state = json.loads(_CODEC.unseal(token))
+        except InvalidRequestState:
+            raise RpcError(INVALID_PARAMS, "This requestState was altered, or the server has restarted.") from None
+        if request_digest != self._request_digest():
+            raise RpcError(INVALID_PARAMS, "This requestState was issued for another URL, name or arguments.")
+        if time.time() - issued > (most := self._call.service.limits.idle_seconds):
+            message = f"This requestState is over {most} s old, the limit ({limit_variable('idle_seconds')})."
+            raise RpcError(INVALID_PARAMS, message)
+        return _State(**state)
 
-    def _signature(self, payload: str) -> str:
-        """There is no expiry in it: a state grants nothing, and the same request must get the same bytes."""
+    def _request_digest(self) -> str:
         exchange, params = self._call.exchange, self._call.params
         endpoint = exchange.endpoint
         request = [endpoint.run, endpoint.path, exchange.request.method, params.get("name"), params.get("uri")]
-        signed = json.dumps([payload, request, member(params, "arguments")], sort_keys=True)
-        return hmac.new(_KEY, signed.encode(), "sha256").hexdigest()
+        return hashlib.sha256(json.dumps([request, member(params, "arguments")], sort_keys=True).encode()).hexdigest()
