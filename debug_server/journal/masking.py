@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 MASK = b"[masked]"
 
@@ -11,16 +11,20 @@ _SCHEME = re.compile(rb"(?:bearer|basic|dpop) ", re.IGNORECASE)
 _QUERY_PAIR = re.compile(rb"(?<![^?&])([^=&?]+)=([^&]*)")
 
 # No pattern below matches without one of these, and looking for them takes a tenth of the time.
-_HINTS = (b"token", b"secret", b"passw", b"key", b"authoriz", b"credential", b"cookie", b"bearer", b"signature", b"@")
-_SECRET_KEY = rb"(?:(?<!progress)token|secret|password|passwd|(?:api|access|private|secret)[-_]?key|authorization|credentials?|cookie)"  # noqa: E501
-# None needs a value's end, since an excerpt may stop inside one; and each takes in a mask that is already there.
-_SECRET_VALUES = [
+_HINTS = (b"token", b"secret", b"pass", b"key", b"authoriz", b"credential", b"cookie", b"bearer", b"signature", b"@")
+# `maxTokens` and its like are counts.
+_SECRET_KEY = (
+    rb"(?:(?<!progress)token|\btokens|passwd|authorization"
+    rb"|(?:secret|password|passphrase|(?:api|access|private|secret)[-_]?key|credential|cookie)s?)"
+)
+# A quote has backslashes in JSON inside a JSON string, as `rawResult` holds. An error message uses single quotes.
+_SECRET_MEMBER = re.compile(
+    _SECRET_KEY + rb"""((?:\\{7}|\\{3}|\\)?"|')\s*+:(?:\s|\\++[nrt])*+(?=[-\d\[{]|\1)""", re.IGNORECASE
+)
+# No pattern needs a value's end, since an excerpt may stop inside one; and each takes in a mask that is already there.
+_SECRETS_IN_TEXT = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        # JSON; JSON inside a JSON string, as `rawResult` holds; a value as an error message quotes it.
-        rb"(" + _SECRET_KEY + rb'"\s*:\s*(?:\[\s*)?")(?:[^"\\]|\\.)++',
-        rb"(" + _SECRET_KEY + rb'\\"\s*:\s*(?:\[\s*)?\\")(?:[^"\\]|\\{3}["\\]|\\[^"])++',
-        rb"(" + _SECRET_KEY + rb"""': \[?')(?:[^"'\\]|\\.)++""",
         rb"(\bbearer )(?:\[masked\][\w.~+/=-]*|[\w.~+/=-]{8,})",
         # In a URL: a parameter, and the password of a login.
         rb"([?&][\w-]{0,40}(?:" + _SECRET_KEY + rb"""|key|signature)=)[^&#"'\\\s]+""",
@@ -55,6 +59,46 @@ def mask_query(text: bytes) -> bytes:
 
 def mask_body(body: bytes) -> bytes:
     if any(map(body.lower().replace(b"progresstoken", b"").__contains__, _HINTS)):
-        for pattern in _SECRET_VALUES:
+        body = _mask_members(body)
+        for pattern in _SECRETS_IN_TEXT:
             body = pattern.sub(rb"\1" + MASK, body)
     return body
+
+
+def _mask_members(body: bytes) -> bytes:
+    """Masks each string and number under a secret's name, at any depth. No parser takes JSON that is cut short."""
+    parts, copied, read = list[bytes](), 0, 0
+    while member := _SECRET_MEMBER.search(body, read):
+        quote, read = member[1], member.end()
+        brackets, is_value = bytearray(), True
+        for token in _tokens(quote).finditer(body, read):
+            read = token.end()
+            if is_value and (token["number"] or token["text"]):
+                start, end = token.span("number" if token["number"] else "text")
+                parts += (body[copied:start], quote + MASK + quote if token["number"] else MASK)
+                copied = end
+            elif token["opening"]:
+                brackets += token["opening"]
+            elif token["closing"]:
+                del brackets[-1:]
+            if not brackets or token["outer_end"]:
+                break
+            is_value = token[0] == b":" or brackets.endswith(b"[")
+    return b"".join((*parts, body[copied:]))
+
+
+@cache
+def _tokens(quote: bytes) -> re.Pattern[bytes]:
+    """The parts of a JSON value whose strings have this quote."""
+    if quote == b"'":
+        character = rb"""[^"'\\]|\\."""
+    else:
+        escape = 2 * quote.count(b"\\") + 1
+        character = rb'[^"\\]|\\{%d}|\\{%d}"|\\{1,%d}[^"\\]' % (escape + 1, escape, escape)
+    parts = (
+        # The start of a number may have been masked in an earlier write.
+        rb"(?P<number>(?:-?\d|%(quote)b\[masked\]%(quote)b[\d.eE+-])[\d.eE+-]*+)",
+        rb"%(quote)b(?P<text>(?:%(character)b)*+)(?:%(quote)b)?",
+        rb'(?P<opening>[\[{])|(?P<closing>[\]}])|[:,]|(?P<outer_end>")',
+    )
+    return re.compile(b"|".join(parts) % {b"quote": re.escape(quote), b"character": character})
