@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mcp.shared.subscriptions import ServerEvent, event_matches
-from mcp_types import SubscriptionFilter
+from mcp.server.subscriptions import ListenHandler
+from mcp.shared.subscriptions import ServerEvent
 
 # Says whether it passed the event on to its client.
 Listener = Callable[[ServerEvent], bool]
@@ -21,6 +21,7 @@ class Audience:
 
 class Announcer:
     def __init__(self) -> None:
+        self.open_subscriptions: set[ListenHandler] = set()
         self._listeners: dict[object, tuple[Audience, Listener]] = {}
 
     def listen(self, who: Audience, listener: Listener) -> Callable[[], None]:
@@ -41,23 +42,7 @@ class Announcer:
         ]
         return any(passed_on)
 
-
-@dataclass(frozen=True)
-class AudienceBus:
-    """The SDK's `SubscriptionBus`, for one `subscriptions/listen` request."""
-
-    announcer: Announcer
-    audience: Audience
-    wanted: SubscriptionFilter
-
-    async def publish(self, event: ServerEvent) -> None:
-        self.announcer.announce(self.audience, event)
-
-    def subscribe(self, listener: Callable[[ServerEvent], None]) -> Callable[[], None]:
-        uris = frozenset(self.wanted.resource_subscriptions or ())
-
-        def pass_on(event: ServerEvent) -> bool:
-            listener(event)
-            return event_matches(self.wanted, uris, event)
-
-        return self.announcer.listen(self.audience, pass_on)
+    def close_subscriptions(self) -> None:
+        """Each then gets the result which tells its client that the end is deliberate."""
+        for subscription in self.open_subscriptions:
+            subscription.close()

@@ -34,8 +34,12 @@ class Call:
 
     @property
     def audience(self) -> Audience:
-        """This caller alone."""
-        return Audience(self.exchange.endpoint.run, self.exchange.endpoint.path, self.exchange.caller)
+        """This caller alone: its session, or with none its era and name."""
+        exchange = self.exchange
+        session = None if self.is_modern else exchange.entry.connection
+        return Audience(
+            exchange.endpoint.run, exchange.endpoint.path, session or f"{exchange.entry.era} {exchange.caller}"
+        )
 
     def context(self, variant: Variant | None = None) -> Context:
         return self.service.context(self.exchange, variant)

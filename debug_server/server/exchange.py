@@ -25,6 +25,8 @@ STAND_IN = {"$result": 0}
 STAND_IN_BYTES = b'{"$result":0}'
 
 NAME_LENGTH = 200
+# The values of `MCP-Protocol-Version` that the SDK serves as legacy.
+LEGACY_HEADERS = frozenset({None, *LEGACY_VERSIONS})
 
 
 @dataclass(slots=True)
@@ -94,7 +96,8 @@ class Exchange:
 
     # Set by the handler, for the transport.
     handling: Literal["unseen", "running", "answered", "interrupted"] = "unseen"
-    has_asked: bool = False
+    # True if the reply may repeat what the client said outside this request.
+    may_echo_secrets: bool = False
     result: bytes | None = None
     delivery: Delivery | None = None
     reserved_bytes: int = 0
@@ -136,7 +139,13 @@ def identify(request: Incoming, connection: Connection | None) -> tuple[Era, str
     params, header = request.params, request.headers.get("mcp-protocol-version")
     meta = member(params, "_meta")
     agent = request.headers.get("user-agent", "")[:NAME_LENGTH]
-    if (VERSION_KEY in meta and request.method != "initialize") or header not in (None, *LEGACY_VERSIONS):
+    has_envelope, has_other_header = VERSION_KEY in meta, header not in LEGACY_HEADERS
+    if request.method == "initialize":
+        # Its header can only repeat the version that it offers, which is yet to be negotiated.
+        is_modern = has_envelope and has_other_header
+    else:
+        is_modern = has_envelope or (has_other_header and connection is None)
+    if is_modern:
         version = str(meta.get(VERSION_KEY, header))[:NAME_LENGTH]
         client = _client_name(member(meta, CLIENT_INFO_KEY)) or agent
         return "modern", version, client, member(meta, CLIENT_CAPABILITIES_KEY)

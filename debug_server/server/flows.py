@@ -47,7 +47,7 @@ async def play(flow: Flow, call: Call, *, delay_ms: float = 0) -> None:
 async def _take(step: FlowStep, call: Call, rounds: Rounds | None) -> object:
     if isinstance(step, Ask):
         questions.require_support(step, call)
-        call.exchange.has_asked = True
+        call.exchange.may_echo_secrets = True
         return rounds.answers(step) if rounds else await questions.put(step, call)
     if rounds and rounds.is_replaying:
         return None

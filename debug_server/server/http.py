@@ -159,6 +159,9 @@ class HttpTransport:
         if key in link.open_ids:
             message = "Another request with this id is still open on this session."
             return rpc_refusal(400, INVALID_REQUEST, message, request.message["id"])
+        if request.verb == "GET":
+            # No stream can be resumed, and the SDK would leave a request for that unanswered.
+            _hide_header(scope, b"last-event-id")
         link.open_ids.update([key] if key is not None else [])
         link.connection.open_get_streams += request.verb == "GET"
         try:
@@ -181,13 +184,17 @@ class HttpTransport:
             return rpc_refusal(503, INTERNAL_ERROR, message, exchange.request.message["id"])
         exchange.connection, exchange.entry.connection = link.connection, link.connection.id
         # A handshake starts afresh, even if the client still sends its old session's id.
-        scope["headers"] = [pair for pair in scope["headers"] if pair[0] != b"mcp-session-id"]
+        _hide_header(scope, b"mcp-session-id")
         try:
             await link.serve(scope, receive, wire.from_sdk, stream=False)
         finally:
             if link.connection.stop_listening is None:
                 await self._legacy.close(link)
         return None
+
+
+def _hide_header(scope: Scope, name: bytes) -> None:
+    scope["headers"] = [pair for pair in scope["headers"] if pair[0] != name]
 
 
 def _replay(body: bytes, receive: Receive, wire: Wire, exchange: Exchange) -> Receive:

@@ -6,9 +6,9 @@ from debug_server.samples.notes import note, note_link
 from debug_server.samples.people import people
 from debug_server.samples.pictures import png
 from debug_server.samples.sounds import chime
+from debug_server.server.revisions import require_revision
 from debug_server.spec import Json
 from debug_server.variants.context import Context
-from debug_server.variants.steps import CannotHonour
 
 _MIXED = ("text", "image", "audio")
 _FIRST_VERSION = {"audio": "2025-03-26", "resourceLink": "2025-06-18"}
@@ -51,11 +51,8 @@ def _add_line(result: Json, line: str) -> None:
 
 
 def _block(kind: str, number: int, context: Context) -> Json:
-    if context.version < _FIRST_VERSION.get(kind, ""):
-        raise CannotHonour(
-            f"Protocol {context.version}, which this client speaks, has no {kind} blocks: "
-            f"they came in {_FIRST_VERSION[kind]}. To send one all the same, use rawResult."
-        )
+    if first := _FIRST_VERSION.get(kind):
+        require_revision(context.version, first, f"{kind} blocks", "To send one all the same, use rawResult.")
     seed, locale = context.arguments["seed"], context.arguments["locale"]
     match kind:
         case "image":

@@ -2,12 +2,16 @@
 
 from enum import Enum, auto
 
+from debug_server.names import LOG_TOOL, REPORT_TOOL
 from debug_server.server.exchange import Exchange
 from debug_server.server.resources import variant_of_view
 from debug_server.settings import Settings
 from debug_server.variants import CATALOGUE
 from debug_server.variants.context import member
 from debug_server.variants.points import DELIVERY, FLOW
+from debug_server.variants.steps import SSE_TYPE
+
+_MAY_JUDGE = frozenset({LOG_TOOL, REPORT_TOOL})
 
 
 class Pace(Enum):
@@ -21,13 +25,13 @@ class Pace(Enum):
 
 def pace_of(exchange: Exchange, settings: Settings) -> Pace:
     request, endpoint = exchange.request, exchange.endpoint
-    if request.verb == "GET" or request.method == "subscriptions/listen":
+    if request.verb == "GET":
         return Pace.STREAM
     # The user's own view may have any size.
     if request.method == "resources/read" and (settings.view or variant_of_view(exchange.entry.name)):
         return Pace.SLOW
     if request.method != "tools/call":
-        if endpoint.is_conformance and request.method == "prompts/get":
+        if request.method == "subscriptions/listen" or (endpoint.is_conformance and request.method == "prompts/get"):
             return _streamed_if_accepted(exchange)
         return Pace.SLOW if endpoint.variant else Pace.PROMPT
 
@@ -40,9 +44,9 @@ def pace_of(exchange: Exchange, settings: Settings) -> Pace:
         return Pace.SLOW
     if arguments.get("delayMs") or FLOW in points or endpoint.is_conformance:
         return _streamed_if_accepted(exchange)
-    return Pace.SLOW if points or arguments.get("resultSize") else Pace.PROMPT
+    return Pace.SLOW if points or arguments.get("resultSize") or exchange.entry.name in _MAY_JUDGE else Pace.PROMPT
 
 
 def _streamed_if_accepted(exchange: Exchange) -> Pace:
     accepted = exchange.request.headers.get("accept", "").lower()
-    return Pace.STREAM if "text/event-stream" in accepted or "*/*" in accepted else Pace.SLOW
+    return Pace.STREAM if SSE_TYPE in accepted or "*/*" in accepted or "text/*" in accepted else Pace.SLOW

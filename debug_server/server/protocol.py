@@ -1,8 +1,6 @@
 """The SDK's server, with our handlers behind it. The SDK validates, negotiates and frames; we give the results."""
 
-import asyncio
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -10,13 +8,9 @@ import anyio
 import orjson
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.server.subscriptions import ListenHandler
 from mcp.shared.exceptions import MCPError
-from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, event_to_notification
-from mcp_types import SubscriptionsListenRequestParams
 
-from debug_server.server import conformance, resources, tools, tour
-from debug_server.server.announcer import AudienceBus
+from debug_server.server import conformance, resources, subscriptions, tools, tour
 from debug_server.server.call import SERVER_INFO, Call, Handler
 from debug_server.server.exchange import STAND_IN, Exchange
 from debug_server.server.rounds import InputRequired
@@ -45,10 +39,7 @@ async def _discover(call: Call) -> Json:
 
 
 async def _listen(call: Call) -> Json:
-    params = SubscriptionsListenRequestParams.model_validate(call.params)
-    listen = ListenHandler(AudienceBus(call.service.announcer, call.audience, params.notifications))
-    closing = await listen(call.sdk, params)
-    return call.complete(closing.model_dump(mode="json", by_alias=True, exclude_none=True))
+    return await subscriptions.listen(call, _offer(call)["capabilities"])
 
 
 async def _set_log_level(call: Call) -> Json:
@@ -115,7 +106,7 @@ def sdk_server(service: Service, exchange_of: Callable[[ServerRequestContext[Any
 
 async def _answer(call: Call, call_next: CallNext) -> HandlerResult:
     sdk = call.sdk
-    if sdk.method == "initialize":
+    if sdk.method == "initialize" and is_valid_in_this_era(call):
         return _initialize(call, await call_next(sdk))
     handler = (_CONFORMANCE_HANDLERS if call.exchange.endpoint.is_conformance else HANDLERS).get(sdk.method)
     if handler is None or not is_valid_in_this_era(call):
@@ -146,7 +137,7 @@ def _initialize(call: Call, negotiated: HandlerResult) -> Json:
         connection.client, connection.version = exchange.entry.client, result["protocolVersion"]
         connection.capabilities = exchange.capabilities
         if connection.stop_listening is None:
-            connection.stop_listening = call.service.announcer.listen(call.audience, _LegacyListener(call))
+            connection.stop_listening = call.service.announcer.listen(call.audience, subscriptions.LegacyListener(call))
     return result
 
 
@@ -170,29 +161,3 @@ def _as_discovered(result: Json, call: Call) -> Json:
     if variant := call.exchange.endpoint.variant:
         variant.edit(DISCOVERY, result, call.context(variant))
     return result
-
-
-class _LegacyListener:
-    """Sends change notifications on a legacy connection's own stream, without holding up whoever announced them."""
-
-    def __init__(self, call: Call) -> None:
-        self._session = call.sdk.session
-        self._connection = call.exchange.connection
-        self._sending: dict[ServerEvent, asyncio.Task[None]] = {}
-
-    def __call__(self, event: ServerEvent) -> bool:
-        connection = self._connection
-        assert connection is not None
-        if isinstance(event, ResourceUpdated) and event.uri not in connection.subscribed_uris:
-            return False
-        if connection.id is not None and not connection.open_get_streams:
-            return False
-        # One that is still on its way says all that a second would.
-        if event not in self._sending:
-            self._sending[event] = asyncio.create_task(self._send(event))
-        return True
-
-    async def _send(self, event: ServerEvent) -> None:
-        with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
-            await self._session.send_notification(event_to_notification(event, {}))
-        del self._sending[event]

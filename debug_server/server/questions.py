@@ -10,12 +10,11 @@ from pydantic import RootModel, ValidationError
 
 from debug_server.server.call import Call, complaints
 from debug_server.server.notifications import NO_STREAM
+from debug_server.server.revisions import require_revision
 from debug_server.settings import limit_variable
 from debug_server.spec import MISSING_CAPABILITY, Json
 from debug_server.variants.asking import missing_capabilities
 from debug_server.variants.steps import Answer, Ask, CannotHonour, Question, RpcError
-
-_FIRST_VERSION = {"elicitation/create": "2025-06-18"}
 
 
 def require_support(ask: Ask, call: Call) -> None:
@@ -26,11 +25,8 @@ def require_support(ask: Ask, call: Call) -> None:
             raise CannotHonour(f"With no session, an answer to {methods} could not come back. Send initialize first.")
         if not exchange.can_stream:
             raise CannotHonour(f"There is no way to send {methods}: {NO_STREAM}.")
-        for method in (question.method for question in ask.questions.values()):
-            if exchange.entry.version < (first := _FIRST_VERSION.get(method, "")):
-                raise CannotHonour(
-                    f"Protocol {exchange.entry.version}, which this client speaks, has no {method}: it came in {first}."
-                )
+        if any(question.method == "elicitation/create" for question in ask.questions.values()):
+            require_revision(exchange.entry.version, "2025-06-18", "elicitation/create requests")
     if not ask.ignores_capabilities and (missing := missing_capabilities(ask.questions, exchange.capabilities)):
         names = " and ".join(f"{name} ({', '.join(modes)} mode)" if modes else name for name, modes in missing.items())
         message = f"This request needs {names}, which the client has not declared in its capabilities."

@@ -32,6 +32,13 @@ class Sent:
         self.mount: str | None = None
         self.charged = 0
 
+    @property
+    def is_raw(self) -> bool:
+        return bool(self.arguments.get("rawResult"))
+
+    def has_input(self, digest: str | None) -> bool:
+        return self.input_outline is not None and self.input_outline[0] == digest
+
     @cached_property
     def input_outline(self) -> Outline | None:
         return outline(self.arguments)
@@ -93,16 +100,12 @@ class SentCalls:
         best = max(
             calls, key=lambda sent: (_likeness(sent, clues), sent.mount == clues.mount, not sent.mount), default=None
         )
-        if best is not None and not any(_likeness(best, clues)):
-            mounted_at = time.time() - clues.seconds
-            near = [
-                sent
-                for sent in calls
-                if sent.mount in (None, clues.mount) and abs(sent.entry.started - mounted_at) < _SAME_MOMENT_SECONDS
-            ]
-            best = near[0] if len(near) == 1 else None
-        if best is not None:
-            best.mount = clues.mount
+        if best is not None and not any(_likeness(best, clues)[:-1]):
+            best = _by_time(calls, clues)
+        # A raw result is the user's own data, and anyone can give a client's name or guess an id.
+        if best is None or (best.is_raw and not best.has_input(clues.input)):
+            return None
+        best.mount = clues.mount
         return best
 
     def _charge(self, sent: Sent, size: int) -> None:
@@ -126,9 +129,22 @@ def _may_be(sent: Sent, clues: Clues) -> bool:
     return not ours or not ours.isdisjoint(clues.markers)
 
 
+def _by_time(calls: list[Sent], clues: Clues) -> Sent | None:
+    """The one free call made as the view was mounted; among several, the one with its id."""
+    mounted_at = time.time() - clues.seconds
+    near = [
+        sent
+        for sent in calls
+        if sent.mount == clues.mount
+        or (sent.mount is None and abs(sent.entry.started - mounted_at) < _SAME_MOMENT_SECONDS)
+    ]
+    near = [sent for sent in near if _likeness(sent, clues)[-1]] or near
+    return near[0] if len(near) == 1 else None
+
+
 def _likeness(sent: Sent, clues: Clues) -> tuple[bool, ...]:
     """The strongest clue first. An id is the weakest, since ids start again with each connection."""
     has_markers = bool(clues.markers) and bool(sent.marker_digests())
-    has_input = sent.input_outline is not None and sent.input_outline[0] == clues.input
+    has_input = sent.has_input(clues.input)
     is_tool = clues.tool == sent.entry.name
     return has_markers, has_input and is_tool, has_input, is_tool and clues.id == str(sent.entry.request_id)

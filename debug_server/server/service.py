@@ -34,6 +34,7 @@ class Service:
         self.fixed_variant = find(settings.variant) if settings.variant else None
         self.debug_tool_calls = 0
         self.is_stopping = False
+        self.judging = anyio.Lock()
         self._memories: OrderedDict[tuple[str, str, str], Json] = OrderedDict()
         self._large_replies = Budget(self.limits, "large_reply_bytes", "reply")
 

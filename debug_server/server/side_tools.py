@@ -1,6 +1,6 @@
 """The small tools beside `debug-tool`."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -24,7 +24,7 @@ class SideTool:
     title: str
     description: str
     visibility: str
-    answer: Callable[[Call], Json]
+    answer: Callable[[Call], Awaitable[Json]]
     parameters: Json
     required: tuple[str, ...] = ()
 
@@ -42,7 +42,7 @@ class SideTool:
         }
 
 
-def _refresh(call: Call) -> Json:
+async def _refresh(call: Call) -> Json:
     state = {
         "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         "counter": call.service.debug_tool_calls,
@@ -50,14 +50,14 @@ def _refresh(call: Call) -> Json:
     return {"content": [text_block(f"Server timestamp: {state['timestamp']}")], "structuredContent": state}
 
 
-def _log(call: Call) -> Json:
+async def _log(call: Call) -> Json:
     arguments = member(call.params, "arguments")
     if not isinstance(arguments.get("type"), str):
         raise CannotHonour("Bad argument type. It is required, and must be a string.")
     if arguments["type"] in (LOOKUP_EVENT, MODEL_EVENT):
         raise CannotHonour(f"Bad argument type. Only the server writes events of type {arguments['type']}.")
     if arguments["type"] == REPORT_EVENT:
-        return take_report(call, arguments.get("payload"))
+        return await take_report(call, arguments.get("payload"))
     record_event(call, arguments["type"], arguments.get("payload"))
     if arguments["type"] == PROBE_EVENT:
         return PROBE_RESULT
@@ -68,7 +68,7 @@ def _log(call: Call) -> Json:
     }
 
 
-def _model_only(call: Call) -> Json:
+async def _model_only(call: Call) -> Json:
     return {"content": [text_block(f"{MODEL_ONLY_TOOL} ran. A host must let the model call it, and no view.")]}
 
 

@@ -17,6 +17,7 @@ from debug_server.names import DEFAULT_RUN
 from debug_server.server.budget import parsed_size
 from debug_server.server.exchange import Connection, Exchange
 from debug_server.server.protocol import sdk_server
+from debug_server.server.screening import batch_refusal
 from debug_server.server.service import Service, parse_message
 from debug_server.settings import limit_variable
 from debug_server.spec import INVALID_REQUEST, PARSE_ERROR, Json
@@ -59,6 +60,7 @@ class Pipe(ObjectSendStream[SessionMessage]):
                     await to_sdk.send(message)
             with anyio.move_on_after(_GRACE_SECONDS):
                 while self._open:
+                    self._service.announcer.close_subscriptions()
                     await anyio.sleep(0.01)
 
     def _admit(self, line: bytes, *, too_large: bool) -> SessionMessage | None:
@@ -152,7 +154,9 @@ def _validated(line: bytes, request: Incoming) -> JSONRPCMessage | Delivery:
     except ValidationError as error:
         if error.errors()[0]["type"] == "json_invalid":
             return rpc_refusal(400, PARSE_ERROR, "Each line must be JSON, in UTF-8 with no BOM.")
-        return rpc_refusal(400, INVALID_REQUEST, "Each line must be one JSON-RPC 2.0 message.", request_id)
+        return batch_refusal(line) or rpc_refusal(
+            400, INVALID_REQUEST, "Each line must be one JSON-RPC 2.0 message.", request_id
+        )
 
 
 def _request_id(request: Incoming) -> str | int | None:

@@ -47,7 +47,7 @@ async def call_tool(call: Call) -> Json | bytes:
     name, endpoint = call.params["name"], call.exchange.endpoint
     try:
         if side_tool := SIDE_TOOLS.get(name):
-            answer = side_tool.answer(call)
+            answer = await side_tool.answer(call)
             # A view holds what it gets against what it expects, so the answers to its own calls stay as they are.
             return _with_pin_reminder(answer, call) if side_tool.visibility == "model" else call.complete(answer)
         if endpoint.is_debug_tool(name):

@@ -10,16 +10,15 @@ from debug_server.samples.blocks import text_block
 from debug_server.server.arguments import read_arguments
 from debug_server.server.call import Call
 from debug_server.server.choice import Choice, settle_arguments
+from debug_server.server.judging import judge_caller
 from debug_server.server.sent import MARKER, Sent
 from debug_server.server.view_reports import record_event
 from debug_server.spec import INVALID_PARAMS, Json
 from debug_server.variants.context import member
 from debug_server.variants.points import RESULT
 from debug_server.variants.steps import CannotHonour, RpcError
-from debug_server.verdicts import judge
 from debug_server.verdicts.observations import MODEL_EVENT, TOUR_SEEDS
 from debug_server.verdicts.requests import variants_of, was_answered
-from debug_server.verdicts.seen import client_of
 
 _ALONE = {"multipleBlocks": False, "includeStructuredContent": False, "includeMeta": False}
 # Each step's arguments, and the channels that then carry a marker.
@@ -79,14 +78,12 @@ async def get_prompt(call: Call) -> Json:
     return call.complete({"messages": [{"role": "user", "content": text_block(instructions(int(typed)))}]})
 
 
-def take_answers(call: Call) -> Json:
+async def take_answers(call: Call) -> Json:
     markers, tools = (_words(member(call.params, "arguments"), name) for name in REPORT_PARAMETERS)
     round_number, calls = _latest_round(call)
     if markers or tools:
         record_event(call, MODEL_EVENT, {"steps": _steps_seen(calls, markers, call), "tools": _tools_named(tools)})
-    entry = call.exchange.entry
-    run = call.service.journal.runs[entry.run]
-    text = _as_text(judge(run, client_of(run, entry)))
+    text = _as_text(await judge_caller(call))
     if len(calls) < len(_STEPS):
         done = f"{len(calls)} of the tour's {len(_STEPS)} calls have been made as given."
         text += f"\n\n{done} If the user asks what reaches the model, take the tour:\n{instructions(round_number)}"

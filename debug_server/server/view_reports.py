@@ -13,15 +13,13 @@ from debug_server.names import SENT_PREFIX
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
 from debug_server.server.exchange import NAME_LENGTH
-from debug_server.server.sent import Sent
+from debug_server.server.judging import judge_caller
 from debug_server.spec import APP_MIME_TYPE, INVALID_PARAMS, Json
 from debug_server.variants import CATALOGUE
 from debug_server.variants.context import member
 from debug_server.variants.points import RESOURCES, VIEW
 from debug_server.variants.steps import JSON_TYPE, CannotHonour, RpcError
-from debug_server.verdicts import judge
 from debug_server.verdicts.observations import LOOKUP_EVENT, PROBE_CONTENTS, REPORT_EVENT, Clues, ViewReport
-from debug_server.verdicts.seen import client_of
 
 
 def record_event(call: Call, event_type: str, payload: object) -> None:
@@ -51,35 +49,35 @@ def read_for_view(uri: str, call: Call) -> Json | None:
         clues = Clues.model_validate_json(unquote(uri.removeprefix(SENT_PREFIX)))
     except ValidationError as error:
         raise RpcError(INVALID_PARAMS, f"This URI is for the reference view. {_first_problem(error)}") from None
-    sent = _what_was_sent(call.service.sent.find(call.exchange.entry, clues))
+    sent = _what_was_sent(call, clues)
     record_event(call, LOOKUP_EVENT, {"clues": clues, "call": sent["call"]})
     return {"uri": uri, "mimeType": JSON_TYPE, "text": orjson.dumps(sent).decode()}
 
 
-def take_report(call: Call, payload: object) -> Json:
+async def take_report(call: Call, payload: object) -> Json:
     if call.exchange.entry.request.size > (most := call.service.limits.event_bytes // 2):
         raise CannotHonour(f"A {REPORT_EVENT} may have {most:,} bytes, half the limit on an event.")
     try:
         clues = ViewReport.model_validate(payload).clues
     except ValidationError as error:
         raise CannotHonour(f"The type {REPORT_EVENT} is for the reference view. {_first_problem(error)}") from None
-    entry = call.exchange.entry
-    sent = _what_was_sent(call.service.sent.find(entry, clues))
+    sent = _what_was_sent(call, clues)
     record_event(call, REPORT_EVENT, {"clues": clues, **sent, "declared": _declared(call, clues), "view": payload})
-    run = call.service.journal.runs[entry.run]
     shown = {"id", "title", "group", "verdict", "evidence"}
-    verdicts = [result.model_dump(include=shown) for result in judge(run, client_of(run, entry)).results]
+    verdicts = [result.model_dump(include=shown) for result in (await judge_caller(call)).results]
     return {
         "content": [text_block("Logged the view's report.")],
         "structuredContent": {"logged": True, "sent": sent, "verdicts": verdicts},
     }
 
 
-def _what_was_sent(sent: Sent | None) -> Json:
+def _what_was_sent(call: Call, clues: Clues) -> Json:
+    sent = call.service.sent.find(call.exchange.entry, clues)
     if sent is None:
         return {"call": None}
-    is_raw = bool(sent.arguments.get("rawResult"))
-    return {"call": sent.entry.seq, "input": sent.input_outline, "result": sent.result_outline, "isRaw": is_raw}
+    # An outline shows numbers as they are.
+    call.exchange.may_echo_secrets = True
+    return {"call": sent.entry.seq, "input": sent.input_outline, "result": sent.result_outline, "isRaw": sent.is_raw}
 
 
 def _declared(call: Call, clues: Clues) -> Json:

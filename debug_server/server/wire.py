@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import anyio
 import anyio.lowlevel
+from mcp.server.streamable_http import REQUEST_CANCELLED
 from starlette.types import Message, Send
 
 from debug_server.journal.entries import State
@@ -16,6 +17,7 @@ from debug_server.variants.steps import SSE_TYPE, Cut, Delivery, Wait
 Headers = list[tuple[bytes, bytes]]
 
 _SLICE_BYTES = 256 * 1024
+_CANCELLED = b'"error":{"code":%d,' % REQUEST_CANCELLED
 
 
 class ReaderStalled(Exception):
@@ -52,6 +54,9 @@ class Wire:
                 return
             length = (b"content-length", b"%d" % sum(map(len, pieces)))
             await self._start(head["status"], [length if pair[0] == length[0] else pair for pair in head["headers"]])
+        elif self._exchange.handling == "interrupted" and _CANCELLED in data:
+            # The spec asks for no reply to a cancelled request, and a stream can end without one.
+            pieces = []
         await self._write(pieces, last=not message.get("more_body"))
 
     async def play(self, delivery: Delivery) -> None:
@@ -111,8 +116,8 @@ class Wire:
         if entry.verb == "HEAD":
             # uvicorn sends no body.
             data = b""
-        # A reply can hold a secret only by echoing its request, or the client's answer to a question.
-        entry.response.add(data, may_hold_secrets=entry.request.may_hold_secrets or self._exchange.has_asked)
+        # A reply can hold a secret only by echoing the client.
+        entry.response.add(data, may_hold_secrets=entry.request.may_hold_secrets or self._exchange.may_echo_secrets)
         if last:
             self.state = "done"
         else:

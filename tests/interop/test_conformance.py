@@ -71,3 +71,19 @@ def test_completion_narrows_as_one_types(fixtures):
     reference = {"type": "ref/prompt", "name": "test_prompt_with_arguments"}
     result = fixtures.result("completion/complete", {"ref": reference, "argument": {"name": "arg1", "value": "Pari"}})
     assert result["completion"]["values"] == ["paris"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "version"),
+    [
+        ("test_audio_content", "2024-11-05"),
+        ("test_input_required_result_elicitation", "2025-03-26"),
+        ("test_elicitation_sep1034_defaults", "2025-06-18"),
+        ("test_elicitation_sep1330_enums", "2025-06-18"),
+    ],
+)
+def test_a_fixture_sends_nothing_that_the_revision_lacks(server, tool, version):
+    client = Client(f"{server.url}/conformance/mcp", "legacy", version=version, capabilities={"elicitation": {}})
+    with client.stream(client.call_message(tool)) as messages:
+        result = next(messages)["result"]
+    assert result["isError"] and f"Protocol {version}" in text_of(result)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -9,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from debug_server.journal.entries import Body, Event
-from debug_server.journal.masking import mask_body
 from debug_server.journal.store import Journal
 from debug_server.settings import Limits
 from tests.support.client import Client, http
@@ -68,7 +68,7 @@ def test_a_cancelled_call(client):
         next(messages)
         if client.era == "legacy":
             client.notify("notifications/cancelled", {"requestId": message["id"]})
-            assert next(messages)["error"]["code"] == -32800
+            assert [message for message in messages if "id" in message] == []
     assert '"result"' not in last_call(client, "cancelled" if client.era == "legacy" else "left")["response"]["body"]
 
 
@@ -85,6 +85,8 @@ def test_credentials_reach_no_store_log_or_terminal(tmp_path):
         client.call(rawResult=json.dumps({"apiKey": 'a"hunter2-j', "cookie": ["hunter2-k"]}))
         assert "hunter2-l" in client.refusal(seed={"token": "hunter2-l"})
         client.call(rawResult=json.dumps({"token": "x" * 40 + "hunter2-m" * 40}), variant="http-trickle")
+        client.call(rawResult=json.dumps({"credentials": {"user": ["a", "hunter2-o"]}, "token": 8675309}, indent=1))
+        assert "hunter2-p" in client.refusal(seed={"secret": {"pin": 8675309, "word": "hunter2-p"}})
         asked = Client(client.url, "legacy", capabilities={"elicitation": {}})
         with asked.stream(asked.call_message(variant="flow-elicitation")) as messages:
             answer = {"action": "accept", "content": {"password": "hunter2-n"}}
@@ -92,22 +94,8 @@ def test_credentials_reach_no_store_log_or_terminal(tmp_path):
             assert "hunter2-n" in str(list(messages))
         stored = json.dumps(journal(client))
         printed = server.output
-    assert "hunter2" not in stored + printed + log.read_text()
+    assert not re.search("hunter2|8675309", stored + printed + log.read_text())
     assert all(kept in stored for kept in ("Bearer [masked]", "page=1", "page=2", "visible"))
-
-
-@given(st.dictionaries(st.sampled_from(["token", "apiKey", "password", "plain"]), st.text(min_size=1)))
-def test_a_masked_body_is_still_json(fields):
-    masked = json.loads(mask_body(json.dumps(fields).encode()))
-    assert masked == {name: value if name == "plain" else "[masked]" for name, value in fields.items()}
-
-
-@given(st.text(min_size=1), st.integers(0, 80), st.integers(0, 80))
-def test_a_secret_is_masked_wherever_the_writes_are_cut(secret, first, second):
-    data, body = json.dumps({"token": secret, "plain": 1}).encode(), Body(10_000)
-    for part in (data[:first], data[first : first + second], data[first + second :]):
-        body.add(part)
-    assert body.json() == {"token": "[masked]", "plain": 1}
 
 
 @given(st.lists(st.binary(max_size=30)), st.integers(1, 60))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from debug_server.samples.blocks import text_block
 from debug_server.server import flows
 from debug_server.server.call import Call
+from debug_server.server.revisions import require_revision
 from debug_server.spec import INVALID_PARAMS, Json
 from debug_server.text import nearest
 from debug_server.variants.context import Context, member
@@ -23,6 +24,8 @@ class Fixture:
     # In place of the schema that follows from `parameters`.
     schema: Json | None = None
     is_error: bool = False
+    # The first revision that has what it sends, and what that is.
+    since: tuple[str, str] | None = None
 
     @property
     def input_schema(self) -> Json:
@@ -34,6 +37,8 @@ class Fixture:
         from jsonschema import Draft202012Validator
 
         context = call.context()
+        if self.since:
+            require_revision(context.version, *self.since)
         context.arguments = member(call.params, "arguments")
         if error := next(Draft202012Validator(self.input_schema).iter_errors(context.arguments), None):
             raise CannotHonour(f"Bad arguments at {error.json_path[:200]}: {error.message[:200]}.")

@@ -80,7 +80,9 @@ def _echo(arguments: Json) -> list[Json]:
 TOOLS = {
     "test_simple_text": Fixture("Returns text.", lambda _: [text_block("Plain text from debug-server.")]),
     "test_image_content": Fixture("Returns a picture.", lambda _: [image_block(png("IMAGE"))]),
-    "test_audio_content": Fixture("Returns a sound.", lambda _: [audio_block(chime(0))]),
+    "test_audio_content": Fixture(
+        "Returns a sound.", lambda _: [audio_block(chime(0))], since=("2025-03-26", "audio blocks")
+    ),
     "test_embedded_resource": Fixture("Returns a resource.", lambda _: [resource_block(contents_of(TEXT_URI))]),
     "test_multiple_content_types": Fixture(
         "Returns text, a picture and a resource.",
@@ -103,10 +105,14 @@ TOOLS = {
         parameters={"message": "What to show the user."},
     ),
     "test_elicitation_sep1034_defaults": Fixture(
-        "Shows a form whose fields have defaults.", flow=_asking(fields=form("Check these values.", {}, _DEFAULTS))
+        "Shows a form whose fields have defaults.",
+        flow=_asking(fields=form("Check these values.", {}, _DEFAULTS)),
+        since=("2025-11-25", "forms with defaults"),
     ),
     "test_elicitation_sep1330_enums": Fixture(
-        "Shows a form with each kind of choice.", flow=_asking(fields=form("Make these choices.", {}, _CHOICES))
+        "Shows a form with each kind of choice.",
+        flow=_asking(fields=form("Make these choices.", {}, _CHOICES)),
+        since=("2025-11-25", "forms with multiple choices"),
     ),
     "test_missing_capability": Fixture("Needs sampling.", flow=_asking(greeting=_GREETING)),
     "test_streaming_elicitation": Fixture("Reports progress, then shows a form.", flow=_ask_after_progress),
