@@ -43,7 +43,12 @@ def launch(settings: Settings, *, stdio: bool) -> None:
     settings = replace(settings, port=listen.port_of(main), sandbox_port=listen.port_of(sandbox))
     service = Service(settings, listeners)
     app = listen.by_port(App(service, page_routes(service)), sandbox, guarded(sandbox_app(), settings))
-    listen.run(app, [main, sandbox], on_ready=partial(print, _banner(settings), flush=True))
+    listen.run(
+        app,
+        [main, sandbox],
+        on_ready=partial(print, _banner(settings), flush=True),
+        on_stop=service.announcer.close_subscriptions,
+    )
 
 
 def _check(settings: Settings, stdio: bool) -> None:

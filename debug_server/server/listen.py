@@ -73,20 +73,28 @@ class _Protocol(CoalescingProtocol):
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None]) -> None:
+    def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None], on_stop: Callable[[], None]) -> None:
         super().__init__(config)
         self._on_ready = on_ready
+        self._on_stop = on_stop
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         self._on_ready()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # The application's lifespan ends only after its connections have been cut.
+        self._on_stop()
+        await super().shutdown(sockets)
 
     def handle_exit(self, sig: int, frame: object) -> None:
         """Stops without raising the signal again, so that the exit status is 0."""
         self.should_exit = True
 
 
-def run(app: ASGIApp, listeners: list[socket.socket], on_ready: Callable[[], None]) -> None:
+def run(
+    app: ASGIApp, listeners: list[socket.socket], on_ready: Callable[[], None], on_stop: Callable[[], None]
+) -> None:
     _allow_many_sockets()
     logging.getLogger("uvicorn.error").addFilter(lambda record: not str(record.msg).startswith(_EXPECTED))
     config = uvicorn.Config(
@@ -106,7 +114,7 @@ def run(app: ASGIApp, listeners: list[socket.socket], on_ready: Callable[[], Non
         timeout_keep_alive=95,
         timeout_graceful_shutdown=0.3,  # type: ignore[arg-type]
     )
-    _Server(config, on_ready).run(listeners)
+    _Server(config, on_ready, on_stop).run(listeners)
 
 
 def _allow_many_sockets() -> None:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.client import Client, http, stdio_client, text_of
+from tests.support.server import running_server
 
 EVERYTHING = {"toolsListChanged": True, "promptsListChanged": True, "resourceSubscriptions": ["test://static-text"]}
 
@@ -27,6 +28,13 @@ def test_a_subscription_gets_its_closing_result_when_the_input_ends():
         client.process.stdin.close()
         client.process.stdin = None
         _, closing = map(json.loads, client.process.stdout)
+    assert_closes(closing)
+
+
+def test_a_subscription_gets_its_closing_result_when_the_server_stops():
+    with running_server() as server, Client(f"{server.url}/mcp").listening() as messages:
+        server.process.terminate()
+        (closing,) = messages
     assert_closes(closing)
 
 

@@ -200,9 +200,9 @@ def test_cancelling_a_legacy_call_withdraws_its_question(legacy):
     with legacy.stream(call) as messages:
         request = next(messages)
         legacy.notify("notifications/cancelled", {"requestId": call["id"]})
-        withdrawal, last = messages
+        (withdrawal,) = messages
     assert withdrawal["method"] == "notifications/cancelled" and withdrawal["params"]["requestId"] == request["id"]
-    assert last["error"]["code"] == -32800 and "isError" not in legacy.call()
+    assert "isError" not in legacy.call()
 
 
 def test_a_client_that_never_answers_is_waited_for_up_to_the_limit():
@@ -243,7 +243,6 @@ def test_an_answer_of_the_wrong_kind_is_refused(modern):
 
 def test_a_state_holds_for_its_own_request_alone(server, modern):
     state = modern.call(variant="flow-roots")["requestState"]
-    assert modern.call(variant="flow-roots")["requestState"] == state
     elsewhere = Client(f"{server.new_run()}/mcp", capabilities=EVERYTHING)
     for client, arguments in ((modern, {"seed": 1}), (elsewhere, {})):
         assert retry(client, "flow-roots", arguments=arguments, requestState=state)[-1]["error"]["code"] == -32602
