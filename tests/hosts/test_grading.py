@@ -75,7 +75,7 @@ def test_a_call_that_reached_the_server_was_not_refused(calls, verdict):
 )
 def test_a_cancellation_names_the_call_and_keeps_its_result_from_the_view(request_id, got, verdict):
     notice = exchange("notifications/cancelled", requestId=request_id)
-    assert graded("flow-ignores-cancel", CALL, notice, ending="cancelled", view=running(got=got)) == verdict
+    assert graded("flow-cancel", CALL, notice, ending="cancelled", view=running(got=got)) == verdict
 
 
 @pytest.mark.parametrize(("ending", "verdict"), [("cancelled", "pass"), ("hung", "not-observed")])
