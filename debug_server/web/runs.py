@@ -4,10 +4,8 @@ import json
 import secrets
 import time
 from collections.abc import AsyncIterator, Callable
-from dataclasses import replace
 
 import anyio.lowlevel
-import anyio.to_thread
 import orjson
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response, StreamingResponse
@@ -17,6 +15,7 @@ from debug_server.journal.outputs import entry_json
 from debug_server.journal.store import Run
 from debug_server.names import DEFAULT_RUN
 from debug_server.report.model import Report
+from debug_server.server.judging import in_thread
 from debug_server.server.service import Service
 from debug_server.spec import Json
 from debug_server.text import nearest
@@ -32,7 +31,6 @@ class Runs:
         self._service = service
         # Revisions count from 0 again after a restart, which a poller can tell by this.
         self._instance = secrets.token_hex(4)
-        self._judging = anyio.CapacityLimiter(1)
 
     def named_in(self, request: Request) -> Run:
         name, runs = request.path_params["run"], self._service.journal.runs
@@ -79,10 +77,7 @@ class Runs:
                 raise Refusal(400, f"format is json or html, not {other[:40]!r}.")
 
     async def _worked_out(self, request: Request, work: Callable[[Run], Response]) -> Response:
-        """In a thread, on a copy of the run, since a full journal takes too long to keep the hosts waiting."""
-        run = self.named_in(request)
-        copy = replace(run, entries=run.entries.copy())
-        return await anyio.to_thread.run_sync(work, copy, limiter=self._judging)
+        return await in_thread(self._service, self.named_in(request), work)
 
     async def unpin(self, request: Request) -> Response:
         run = self.named_in(request)
