@@ -60,6 +60,15 @@ def test_a_retry_owes_no_state_where_none_was_given(run):
     assert Verdicts(run).problems == {}
 
 
+def test_a_retry_may_have_the_id_of_another_copys_call(run):
+    one, other = (Client(f"{run}/variant/flow-elicitation/mcp", capabilities=ASKABLE) for _ in range(2))
+    asked = one.call()
+    other.tools()
+    other.call()
+    one.post(retry_of(one, asked))
+    assert Verdicts(run).problems == {}
+
+
 def test_a_modern_cancellation_on_stdio_is_its_clients():
     with stdio_client("modern") as client:
         message = client.call_message(delayMs=30_000)

@@ -1,6 +1,6 @@
 """What a client sends when the server has asked it for input."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,25 +15,22 @@ from debug_server.verdicts.seen import Seen
 CLIENT_RULES = core_clause("basic/patterns/mrtr#client-requirements-basic-workflow")
 ASKS = "a modern call that asks for input"
 
+_MOST_ORIGINALS = 8
 _NO_RETRIES = inapplicable("The legacy era asks for input with requests of the server's.")
 
 
 class Retry(NamedTuple):
     call: Request
-    # The latest earlier call with the same name and arguments, for each state that such a call was given.
-    earlier: dict[str | None, Request]
-
-    @property
-    def original(self) -> Request | None:
-        state = self.call.params.get("requestState")
-        return self.earlier.get(state) if isinstance(state, str | None) else None
+    # The latest calls with the same name and arguments that were given the state that this one has. Equal calls get
+    # equal states, so there are several if a call was made again, or by two copies of the client.
+    originals: list[Request]
 
 
 def _retries(seen: Seen) -> Iterator[tuple[Retry | None, int]]:
     """None stands for a client that speaks the legacy era alone."""
     if seen.requests and not any(request.is_modern for request in seen.requests):
         yield None, 0
-    asked: dict[bytes, dict[str | None, Request]] = defaultdict(dict)
+    asked: dict[bytes, dict[str | None, deque[Request]]] = defaultdict(dict)
     for call in seen.sent("tools/call"):
         is_retry = "inputResponses" in call.params or "requestState" in call.params
         asks = b'"input_required"' in call.entry.response.excerpt
@@ -46,10 +43,11 @@ def _retries(seen: Seen) -> Iterator[tuple[Retry | None, int]]:
             # orjson reads deeper nesting than it writes.
             continue
         if is_retry and earlier:
-            yield Retry(call, earlier), call.entry.seq
+            echoed = call.params.get("requestState")
+            yield Retry(call, list(earlier.get(echoed, ())) if isinstance(echoed, str | None) else []), call.entry.seq
         result = call.result or {}
         if result.get("resultType") == "input_required" and isinstance(state := result.get("requestState"), str | None):
-            earlier[state] = call
+            earlier.setdefault(state, deque(maxlen=_MOST_ORIGINALS)).append(call)
         elif asks and not result:
             # The journal has only the start of this round, so the next retry cannot be judged.
             earlier.clear()
@@ -63,7 +61,7 @@ def request_state(retry: Retry | None) -> Finding | None:
     if retry is None:
         return _NO_RETRIES
     state = retry.call.params.get("requestState")
-    if retry.original is None:
+    if not retry.originals:
         return broken(f"On the repeated call, requestState is {quote(state)}.")
     return None if state is None else held("It echoed requestState exactly.")
 
@@ -72,7 +70,7 @@ def request_state(retry: Retry | None) -> Finding | None:
 def retry_inputs(retry: Retry | None) -> Finding | None:
     if retry is None:
         return _NO_RETRIES
-    questions = member(retry.original.result or {}, "inputRequests") if retry.original else {}
+    questions = member(retry.originals[-1].result or {}, "inputRequests") if retry.originals else {}
     if missing := [key for key in questions if key not in member(retry.call.params, "inputResponses")]:
         return broken(f"The repeated call has no answer to {listing(missing)}.")
     return held("The repeated call answers each question.") if questions else None
@@ -82,17 +80,19 @@ def retry_inputs(retry: Retry | None) -> Finding | None:
 def retry_id(retry: Retry | None) -> Finding | None:
     if retry is None:
         return _NO_RETRIES
-    if retry.original is None:
-        return None
-    if retry.original.message.get("id") == (request_id := retry.call.message.get("id")):
+    request_id = retry.call.message.get("id")
+    repeats = {original.message.get("id") == request_id for original in retry.originals}
+    if repeats == {True}:
         return broken(f"The repeated call has the id {quote(request_id)} again.")
-    return held("The repeated call has a new id.")
+    return held("The repeated call has a new id.") if repeats == {False} else None
 
 
 @of_each_request("Calls")(
     "call-roots", "Gives only file:// roots", "must", core_clause("client/roots#root"), "a call that asks for roots"
 )
 def roots(request: Request) -> Finding | None:
+    if request.entry.method and "inputResponses" not in request.params:
+        return None
     answers = [request.message.get("result"), *member(request.params, "inputResponses").values()]
     lists = [answer.get("roots") for answer in answers if isinstance(answer, dict)]
     uris = [

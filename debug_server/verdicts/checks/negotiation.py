@@ -152,7 +152,7 @@ def extension_names(request: Request) -> Finding | None:
             return broken(f"{quote(name)} is not of the form com.example/name.")
         if not isinstance(settings, dict):
             return broken(f"The settings of {quote(name)} are {quote(settings)}, not an object.")
-    return held(f"It declares {listing(extensions)}.") if extensions else None
+    return held("Each extension has a prefix and an object.") if extensions else None
 
 
 @client("apps-advertised", "Advertises MCP Apps if it shows views", "should", HOST_CAPABILITIES)
