@@ -67,6 +67,10 @@ class LiveServer:
         """The URL of an MCP endpoint, such as a variant's `path`, that records under `run`."""
         return f"{self.url}/run/{run}{path}"
 
+    def has_own_view(self) -> bool:
+        """Whether `--view` has put another file in place of the reference view."""
+        return bool(self._get("/healthz", dict).get("ownView"))
+
     def runs(self) -> list[Json]:
         """Each run's name and count of entries, the latest used first."""
         runs: list[Json] = self._get("/api/runs", list)

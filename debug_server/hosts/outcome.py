@@ -19,8 +19,6 @@ from debug_server.verdicts.outline import Difference, Outline, compare, fields_o
 
 NOT_OBSERVED = "not-observed"
 
-# These belong to the connection, and an SDK may well take them off or put them on.
-_ENVELOPE = re.compile(r"/result/(resultType$|_meta/io\.modelcontextprotocol~1)")
 _KNOWN_FIELD = re.compile(r"/result(/(content|structuredContent|_meta|isError)(/.*)?)?")
 _INDEX = re.compile(r"/\d+(?=/|$)")
 _MOST_CHANGES = 8
@@ -126,7 +124,7 @@ def _describe_view(outcome: Outcome, view: ViewSighting, wire: Wire, variant: Va
 
 
 def _counts(difference: Difference, sent: object) -> bool:
-    if difference.change == "intact" or _ENVELOPE.match(difference.path):
+    if difference.change == "intact" or difference.is_envelope:
         return False
     if difference.path == "/result/_meta" and difference.change == "dropped" and isinstance(sent, dict):
         return not all(key.startswith("io.modelcontextprotocol/") for key in member(sent, "_meta"))

@@ -56,6 +56,8 @@ class Runner:
 
     async def report(self) -> Report:
         """Raises `DriverError` if the host does not get as far as calling the known-good tool."""
+        if await asyncio.to_thread(self._server.has_own_view):
+            raise DriverError("the server has --view set, and only the reference view can say what a host gave it")
         async with self._driver.running():
             control = await self._observe(CONTROL)
             era = self._era_of(control)

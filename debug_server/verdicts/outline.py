@@ -31,6 +31,11 @@ class Difference:
     sent: str | None
     received: str | None
 
+    @property
+    def is_envelope(self) -> bool:
+        """True for a field of the connection, not of the tool's result. An SDK may take it off or put it on."""
+        return bool(re.match(r"/result/(resultType$|_meta/io\.modelcontextprotocol~1)", self.path))
+
     def __str__(self) -> str:
         detail = f" from {self.sent} to {self.received}" if self.change == "changed" else ""
         return f"{self.path} {self.change}{detail}"

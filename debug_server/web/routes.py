@@ -28,9 +28,12 @@ def page_routes(service: Service) -> list[BaseRoute]:
     async def dashboard(request: Request) -> Response:
         return dashboard_page(service.settings)
 
+    async def health(request: Request) -> Response:
+        return JSONResponse({"status": "ok", "ownView": service.settings.view is not None})
+
     routes = [
         Route("/", dashboard),
-        Route("/healthz", _health),
+        Route("/healthz", health),
         Route("/host", reference_host),
         Route("/api/variants", public(list_variants)),
         Route("/api/variants/{variant}/exchange", public(Exchanges(service.settings).answer)),
@@ -43,10 +46,6 @@ def page_routes(service: Service) -> list[BaseRoute]:
         Route("/api/runs/{run}/pin", private(runs.unpin), methods=["DELETE"]),
     ]
     return [*routes, *probe_routes(), Mount("", request_response(partial(_nothing_here, routes)))]
-
-
-async def _health(request: Request) -> Response:
-    return JSONResponse({"status": "ok"})
 
 
 async def _nothing_here(routes: list[Route], request: Request) -> Response:

@@ -91,6 +91,14 @@ def test_a_server_whose_control_is_not_known_good_is_refused():
     assert "error-internal in force" in done.output
 
 
+def test_a_server_with_a_view_of_its_own_is_refused(tmp_path):
+    (view := tmp_path / "view.html").write_text("<!doctype html>")
+    with running_server("--view", str(view)) as custom:
+        done = Run("--server", custom.url, "--only", PLAIN, *faulty())
+    assert (done.status, done.results) == (2, {})
+    assert "--view" in done.output
+
+
 def test_a_variant_that_the_host_never_met_does_not_pass(run):
     unmet = {
         "view-blob",

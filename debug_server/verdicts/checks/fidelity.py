@@ -12,8 +12,6 @@ each_mount = of_each_mount("Sent against received")
 TOOL_RESULT = apps_clause("2-tool-result-via-uinotificationstool-result-notification")
 
 _CHANNELS = ("content", "structuredContent", "_meta", "isError")
-# These belong to the host's connection, not to the tool's result.
-_ENVELOPE = re.compile(r"/result/(resultType$|_meta/io\.modelcontextprotocol~1)")
 _BLOCK_FIELD = re.compile(
     r"/result/content(/\d+(/resource|/annotations)?(/(type|text|data|blob|mimeType|uri|name|title|description|size|"
     r"icons|audience|priority|lastModified|_meta)(/.*)?)?)?"
@@ -28,7 +26,7 @@ def losses(differences: list[Difference]) -> list[Difference]:
 def _is_excused(difference: Difference) -> bool:
     if difference.change == "dropped":
         is_unknown = difference.path.startswith("/result/content/") and not _BLOCK_FIELD.fullmatch(difference.path)
-        return is_unknown or bool(_ENVELOPE.match(difference.path))
+        return is_unknown or difference.is_envelope
     # JavaScript rounds an integer past 2^53, in any host.
     numbers = [text for text in (difference.sent, difference.received) if text and re.fullmatch(r"-?[0-9]+", text)]
     return len(numbers) == 2 and float(numbers[0]) == float(numbers[1])
@@ -50,7 +48,7 @@ def _channel(mount: Mount, name: str) -> Finding | None:
     if own is None or (name == "_meta" and list(fields_of(own)) == [SERVER_INFO_KEY]):
         return None
     differences = _under(mount, f"/result/{name}") or [each for each in mount.fields if each.path == "/result"]
-    differences = [each for each in differences if each.change != "intact" and not _ENVELOPE.match(each.path)]
+    differences = [each for each in differences if each.change != "intact" and not each.is_envelope]
     if not differences:
         return held(f"{name} arrived intact.")
     evidence = f"{listing(map(str, differences), 5)}."
@@ -107,6 +105,6 @@ def other_fields(mount: Mount) -> Finding | None:
     others = [
         str(each)
         for each in _under(mount, "/result")
-        if each.change == "added" or _ENVELOPE.match(each.path) or [*each.path.split("/"), ""][2] not in _CHANNELS
+        if each.change == "added" or each.is_envelope or [*each.path.split("/"), ""][2] not in _CHANNELS
     ]
     return fact(f"{listing(others, 5)}." if others else "It adds nothing, and drops no other field.")
