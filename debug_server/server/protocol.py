@@ -31,6 +31,7 @@ from debug_server.variants.steps import CannotHonour, RpcError
 current_exchange: ContextVar[Exchange] = ContextVar("current_exchange")
 
 _INSTRUCTIONS = "A test server. Call debug-tool to get a result of a chosen shape; all of its data is made up."
+_GALLERY_INSTRUCTIONS = "A test server. Each tool gives a result of one shape; all of its data is made up."
 
 
 async def _discover(call: Call) -> Json:
@@ -144,7 +145,8 @@ def _initialize(call: Call, negotiated: HandlerResult) -> Json:
 def _offer(call: Call) -> Json:
     if call.exchange.endpoint.is_conformance:
         return {"capabilities": conformance.capabilities(), "instructions": conformance.INSTRUCTIONS}
-    return {"capabilities": _capabilities(), "instructions": _INSTRUCTIONS}
+    instructions = _GALLERY_INSTRUCTIONS if call.exchange.endpoint.gallery else _INSTRUCTIONS
+    return {"capabilities": _capabilities(), "instructions": instructions}
 
 
 def _capabilities() -> Json:

@@ -95,6 +95,9 @@ def test_a_gallery_has_a_tool_for_each_variant(server, era):
     tools = client.tools()
     assert "http-500" in tools and not {"debug-tool", "http-redirect"} & tools.keys()
     assert client.post(client.call_message("http-500")).status_code == 500
+    assert (
+        "debug-tool" not in (client.result("server/discover") if era == "modern" else client.discovery)["instructions"]
+    )
 
 
 @pytest.mark.parametrize(

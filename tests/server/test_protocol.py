@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.client import HEADERS, MODERN, VIEW_URI, Client, http
 from tests.support.schemas import RESULT_TYPES, VERSIONS, schema_errors
+from tests.support.server import wait_for
 
 CONTENT_TYPES = ("text", "image", "audio", "resource", "resourceLink", "mixed")
 
@@ -19,10 +20,14 @@ def test_every_known_good_reply_is_valid(server, version):
     calls += [{"variant": "view-wrong-mime"}, {"seed": "bad"}, {"includeMeta": False}]
     requests = [
         ("server/discover", {}) if version == MODERN else ("initialize", client.initialize_params),
-        *((method, {}) for method in ("tools/list", "resources/list", "resources/templates/list")),
+        *((method, {}) for method in ("tools/list", "resources/list", "resources/templates/list", "prompts/list")),
+        ("prompts/get", {"name": "debug-tour"}),
         *(("resources/read", {"uri": uri}) for uri in (VIEW_URI, "debug://sample/en_US/0/1.txt")),
         *(("tools/call", {"name": "debug-tool", "arguments": arguments}) for arguments in calls),
-        *(("tools/call", {"name": name}) for name in ("debug-refresh", "debug-log", "debug-model-only")),
+        *(
+            ("tools/call", {"name": name})
+            for name in ("debug-refresh", "debug-log", "debug-model-only", "debug-report")
+        ),
     ]
     for method, params in requests:
         reply = client.reply(method, params)
@@ -147,6 +152,15 @@ def test_an_id_that_is_still_open_is_refused(server):
         next(messages)
         assert "still open" in client.post(message).json()["error"]["message"]
         client.notify("notifications/cancelled", {"requestId": message["id"]})
+
+
+def test_a_cancelled_call_that_takes_no_stream_still_ends(server):
+    client = Client(f"{server.url}/mcp", "legacy")
+    message = client.call_message(delayMs=600_000)
+    with ThreadPoolExecutor(1) as pool:
+        response = pool.submit(client.post, message, {"accept": "application/json"})
+        wait_for(lambda: client.notify("notifications/cancelled", {"requestId": message["id"]}) and response.done())
+    assert response.result().json()["error"]["code"] == -32800
 
 
 def test_an_id_cannot_pose_as_the_result(client):

@@ -21,9 +21,9 @@ def test_a_cancelled_call_gets_no_reply_and_frees_its_id(era):
         client.send(message)
         assert json.loads(client.line())["method"] == "notifications/progress"
         client.notify("notifications/cancelled", {"requestId": message["id"]})
-        follow_up = client.call_message()
-        assert [each["id"] for each in client.exchange(follow_up)] == [follow_up["id"]]
         assert any(b"(cancelled)" in line for line in client.process.stderr)
+        (reply,) = client.exchange(client.call_message() | {"id": message["id"]})
+        assert reply["result"]["structuredContent"]["config"]["delayMs"] == 0
 
 
 def test_a_pin_is_announced():
