@@ -34,13 +34,14 @@ def open_control(view, title):
     view.get_by_role("tab", name="Requests").click()
     control = view.locator("#requests details[data-method]").filter(has_text=title).first
     if control.get_attribute("open") is None:
-        control.locator("summary").first.click()
+        # By key, since a click can miss while the host is still resizing the frame.
+        control.locator("summary").first.press("Enter")
     return control
 
 
 def send(control):
-    """Clicks Send, and returns where the reply shows."""
-    control.get_by_role("button", name="Send").click()
+    """Presses Send, and returns where the reply shows."""
+    control.get_by_role("button", name="Send").press("Enter")
     return control.locator(".reply")
 
 
