@@ -6,9 +6,9 @@ from debug_server.samples.notes import note, note_link
 from debug_server.samples.people import people
 from debug_server.samples.pictures import png
 from debug_server.samples.sounds import chime
-from debug_server.server.revisions import require_revision
 from debug_server.spec import Json
 from debug_server.variants.context import Context
+from debug_server.variants.revisions import require_revision
 
 _MIXED = ("text", "image", "audio")
 _FIRST_VERSION = {"audio": "2025-03-26", "resourceLink": "2025-06-18"}

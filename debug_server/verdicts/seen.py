@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 
 from debug_server.journal.entries import Entry, Event, Traffic, header_fields
 from debug_server.journal.store import Run
@@ -12,7 +11,7 @@ from debug_server.verdicts.observations import LOOKUP_EVENT, MODEL_EVENT, ModelR
 from debug_server.verdicts.requests import Request
 
 UNNAMED = "unnamed client"
-# Judging holds up the server, and each view's report asks for it.
+# Each view's report asks for a judging, and waits for it.
 MOST_MOUNTS = 100
 
 
@@ -23,16 +22,12 @@ def entries_by_client(run: Run) -> dict[str, list[Entry]]:
     # By User-Agent and endpoint, the handshake whose session has not been used so far.
     unused: dict[tuple[str, str], Traffic] = {}
     agents: dict[str, tuple[str, str]] = {}
-    on_stdio = ""
     for entry in run.entries:
         name = entry.client
         if isinstance(entry, Traffic) and (entry.verb == "OPTIONS" or not (entry.verb or entry.request.size)):
             # A browser's preflight, or a notification of our own on stdio.
             continue
-        if isinstance(entry, Traffic) and not entry.verb:
-            # One process has one client, and a modern notification does not name it.
-            name = on_stdio = name or on_stdio
-        elif isinstance(entry, Traffic) and entry.connection and entry.method == "initialize":
+        if isinstance(entry, Traffic) and entry.connection and entry.method == "initialize":
             agent = agents[entry.connection] = (
                 header_fields(entry.request_headers).get("user-agent", ""),
                 entry.endpoint,
@@ -78,10 +73,6 @@ class Seen:
         reports = ((read_event(event, ModelReport), event.seq) for event in self.events if event.type == MODEL_EVENT)
         self.model_reports = [(report, seq) for report, seq in reports if report is not None]
         self._by_method: dict[str, list[Request]] = defaultdict(list)
-        for previous, request in pairwise(self.requests):
-            if not request.entry.verb and request.is_notification:
-                # On stdio it has no header to give its era.
-                request.is_modern |= previous.is_modern
         for request in self.requests:
             self._by_method[request.entry.method].append(request)
 

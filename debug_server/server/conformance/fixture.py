@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from debug_server.samples.blocks import text_block
 from debug_server.server import flows
 from debug_server.server.call import Call
-from debug_server.server.revisions import require_revision
 from debug_server.spec import INVALID_PARAMS, Json
 from debug_server.text import nearest
 from debug_server.variants.context import Context, member
+from debug_server.variants.revisions import require_revision
 from debug_server.variants.steps import CannotHonour, Flow, RpcError
 
 

@@ -6,6 +6,7 @@ from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import FLOW, RESULT
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.revisions import require_revision
 from debug_server.variants.steps import Ask, CannotHonour, Flow, Question
 
 REQUESTED_SCHEMA = core_clause("client/elicitation#requested-schema")
@@ -19,13 +20,6 @@ _NAME = {"name": {"type": "string", "title": "Name", "description": "Any name; a
 _NAME_FORM = form("debug-server is testing elicitation. Please enter a name.", _NAME)
 _COLOUR = sampling("Name one colour, in one word.")
 _ONE_OF_EACH = {"name": _NAME_FORM, "colour": _COLOUR, "roots": ROOTS}
-
-
-def _require_2025_11(context: Context, feature: str) -> None:
-    if context.version < LEGACY_VERSION:
-        raise CannotHonour(
-            f"Protocol {context.version}, which this client speaks, has no {feature}: they came in {LEGACY_VERSION}."
-        )
 
 
 @Variant(
@@ -47,7 +41,7 @@ def elicitation(context: Context) -> Flow:
     expect="Shows each field with its default and its titles, and sends values of the declared types.",
 ).at(FLOW)
 def elicitation_all_fields(context: Context) -> Flow:
-    _require_2025_11(context, "forms with defaults and multiple choices")
+    require_revision(context.version, LEGACY_VERSION, "forms with defaults and multiple choices")
     sizes = {"s": "Small", "m": "Medium", "l": "Large"}
     fields = {
         "text": {"type": "string", "minLength": 2, "maxLength": 20, "default": "Ada"},
@@ -73,7 +67,7 @@ def elicitation_all_fields(context: Context) -> Flow:
     needs_http=True,
 ).at(FLOW)
 def elicitation_url(context: Context) -> Flow:
-    _require_2025_11(context, "URL elicitations")
+    require_revision(context.version, LEGACY_VERSION, "URL elicitations")
     params = {"mode": "url", "message": "debug-server is testing URL elicitation.", "url": f"{context.address}/healthz"}
     if context.era == "legacy":
         params["elicitationId"] = context.marker("elicitation")
