@@ -32,11 +32,11 @@ def launch(settings: Settings, *, stdio: bool) -> None:
     # What is loaded by now lives for good, so the collector need not keep looking at it.
     gc.freeze()
     # Each full collection walks the whole journal. Much rarer ones would let ended sessions pile up.
-    gc.set_threshold(1_000, 20, 10)
+    gc.set_threshold(2_000, 10, 10)
     gc.enable()
     if stdio:
         print(f"debug-server {__version__} is serving on stdio", file=sys.stderr)
-        anyio.run(serve_stdio, Service(settings, listeners))
+        anyio.run(serve_stdio, Service(settings, listeners), backend_options={"use_uvloop": sys.platform != "win32"})
         return
     main = listen.bind(settings.host, settings.port)
     sandbox = listen.bind_sandbox(settings.host, settings.sandbox_port, listen.port_of(main))

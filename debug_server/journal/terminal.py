@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from debug_server.text import printable
 
-_GATHER_SECONDS = 0.02
+_GATHER_SECONDS = 0.1
 _LAST_WRITE_SECONDS = 0.3
 _MOST_WAITING = 10_000
 

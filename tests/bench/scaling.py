@@ -54,7 +54,7 @@ def content_types(seconds):
     print_table(["Calls", "A second"], rows)
 
 
-def _stdio_rate(client, count=500):
+def _stdio_rate(client, count=3000):
     chance = random.Random(0)
     client.call(contentType="mixed")
     began = time.perf_counter()

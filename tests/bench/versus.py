@@ -14,7 +14,7 @@ LOADS = {
     "Listing tools": (lambda client, chance: client.message("tools/list"), b'"tools":['),
     "Reading the view": (lambda client, chance: client.message("resources/read", {"uri": VIEW_URI}), b'"contents":['),
 }
-ROUNDS = 3
+ROUNDS = 5
 
 
 def throughput(seconds):
@@ -31,7 +31,7 @@ def throughput(seconds):
                 for number in range(ROUNDS + 1)
             ]
             theirs, *own = map(median, zip(*rounds[1:], strict=True))
-            rows.append([f"{name}, a second", f"{theirs:,.0f}", *(f"{x:,.0f} ({x / theirs:.1f} times)" for x in own)])
+            rows.append([f"{name}, a second", f"{theirs:,.0f}", *(f"{x:,.0f} ({x / theirs:.2f} times)" for x in own)])
             share = ours.peak_megabytes / reference.peak_megabytes
             both = f"{ours.peak_megabytes:.0f} MB ({share:.0%})"
             rows.append(["Peak memory so far", f"{reference.peak_megabytes:.0f} MB", both, "the same process"])
