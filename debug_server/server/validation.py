@@ -7,7 +7,8 @@ from mcp_types.methods import validate_client_request
 from pydantic import ValidationError
 
 from debug_server.server.call import Call, complaints
-from debug_server.spec import INVALID_PARAMS
+from debug_server.spec import INVALID_PARAMS, Json
+from debug_server.variants.context import member
 from debug_server.variants.steps import RpcError
 
 _SMALL_BYTES = 8 * 1024
@@ -18,8 +19,7 @@ def is_valid_in_this_era(call: Call) -> bool:
     method, version, params = call.sdk.method, call.sdk.protocol_version, call.sdk.params
     try:
         if method == "tools/call" and _is_small_call(call):
-            # Any object will do as the arguments, and a client sends the same around them each time.
-            _validate_call(version, pydantic_core.to_json(call.params | {"arguments": None}))
+            _validate_call(version, _lasting_part(call.params))
         else:
             validate_client_request(method, version, params)
     except KeyError:
@@ -31,6 +31,14 @@ def is_valid_in_this_era(call: Call) -> bool:
 
 def _is_small_call(call: Call) -> bool:
     return call.exchange.request_weight < _SMALL_BYTES and isinstance(call.params.get("arguments"), dict)
+
+
+def _lasting_part(params: Json) -> bytes:
+    """What most clients repeat in each call. Any object will do as arguments, and any string or integer as a token."""
+    lasting, meta = params | {"arguments": None}, member(params, "_meta")
+    if type(meta.get("progressToken")) in (str, int):
+        lasting["_meta"] = meta | {"progressToken": 0}
+    return pydantic_core.to_json(lasting)
 
 
 @lru_cache(maxsize=64)
