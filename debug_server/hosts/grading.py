@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import NOT_OBSERVED, Outcome
-from debug_server.report.model import Source, Verdict
+from debug_server.report.model import Result, Source, Verdict
 from debug_server.spec import SILENT, Era
 from debug_server.text import printable
 from debug_server.variants import Variant
@@ -25,6 +25,17 @@ class Grade:
     verdict: Verdict
     evidence: str
     source: Source
+
+
+def ungraded(variant: Variant, reproduce: str) -> Result:
+    return Result(
+        id=variant.id,
+        title=variant.summary,
+        group=variant.family,
+        expected=variant.expect,
+        clause=variant.clause,
+        reproduce=reproduce,
+    )
 
 
 def grade(variant: Variant, era: Era, seen: Observation, outcome: Outcome) -> Grade:

@@ -7,7 +7,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
-from debug_server.hosts.grading import grade
+from debug_server.hosts.grading import grade, ungraded
 from debug_server.hosts.live import LiveServer, ServerError
 from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import outcome_of
@@ -75,14 +75,7 @@ class _Visit:
             yield min(graded, key=lambda result: _MOST_TELLING_FIRST.index(result.verdict))
 
     def _grade(self, variant: Variant, journey: Json | None) -> Result:
-        result = Result(
-            id=variant.id,
-            group=variant.family,
-            title=variant.summary,
-            expected=variant.expect,
-            clause=variant.clause,
-            reproduce=f"debug-server serve --variant {variant.id}  # then call the tool from the host",
-        )
+        result = ungraded(variant, f"debug-server serve --variant {variant.id}  # then call the tool from the host")
         wire = journey and self._wire(variant, journey)
         if not (journey and wire and wire.era):
             result.evidence = "The host reached this variant, but made no call that met it alone."

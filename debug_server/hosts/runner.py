@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from debug_server.hosts.driver import Case, Driver, DriverError, Reply, innermost
-from debug_server.hosts.grading import grade
+from debug_server.hosts.grading import grade, ungraded
 from debug_server.hosts.live import LiveServer
 from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import NOT_OBSERVED, outcome_of
@@ -134,14 +134,10 @@ class Runner:
         return result
 
     def _blank(self, variant: Variant) -> Result:
-        return Result(
-            id=variant.id,
-            title=variant.summary,
-            group="control" if variant is CONTROL else variant.family,
-            expected=variant.expect,
-            clause=variant.clause,
-            reproduce=self._plan.reproduce(variant.id),
-        )
+        result = ungraded(variant, self._plan.reproduce(variant.id))
+        if variant is CONTROL:
+            result.group = "control"
+        return result
 
     def _run_name(self, variant: Variant) -> str:
         return f"{self._prefix}-{variant.id}"

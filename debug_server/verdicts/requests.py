@@ -36,6 +36,11 @@ class Request:
         return "method" in self.message and "id" not in self.message
 
     @property
+    def has_session(self) -> bool:
+        """True on stdio too. Without one, two requests may come from two copies of the client."""
+        return bool(self.entry.connection) or not self.entry.verb
+
+    @property
     def may_come_again(self) -> bool:
         """Whether we redirected, refused or cut it at the level of HTTP, where the same bytes may be sent again."""
         return (self.entry.status or 0) >= 300 or self.entry.state == "cut"

@@ -6,8 +6,8 @@ import pytest
 
 from debug_server.hosts.driver import Reply
 from debug_server.hosts.grading import grade
+from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import outcome_of
-from debug_server.hosts.trial import Observation
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.hosts.wire import Wire
 from debug_server.names import MODEL_ONLY_TOOL

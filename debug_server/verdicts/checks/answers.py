@@ -21,8 +21,8 @@ _NO_RETRIES = inapplicable("The legacy era asks for input with requests of the s
 
 class Retry(NamedTuple):
     call: Request
-    # The latest calls with the same name and arguments that were given the state that this one has. Equal calls get
-    # equal states, so there are several if a call was made again, or by two copies of the client.
+    # The latest calls with the same name and arguments that were given the state that this one has. Each state is
+    # new, so there are several only if they were given none.
     originals: list[Request]
 
 

@@ -23,8 +23,7 @@ def progress_token(seen: Seen) -> Finding | None:
         entry, token = call.entry, call.meta["progressToken"]
         if not is_id(token):
             return broken("Its progressToken is neither a string nor an integer.", entry.seq)
-        # Without a session, two calls may come from two copies of the client.
-        if entry.connection or not entry.verb:
+        if call.has_session:
             if (holder := holders.get((entry.connection, token))) and call.clashes_with(holder):
                 return broken(f"Two open calls had the progressToken {quote(token)}.", entry.seq)
             holders[entry.connection, token] = call

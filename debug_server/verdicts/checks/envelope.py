@@ -22,7 +22,7 @@ def envelope(request: Request) -> Finding | None:
         return None
     if request.is_batch:
         # With no session and no header, the spec has a server assume 2025-03-26, the one version with batches.
-        is_known = entry.connection or not entry.verb or "mcp-protocol-version" in request.headers
+        is_known = request.has_session or "mcp-protocol-version" in request.headers
         has_none = is_known and entry.version != "2025-03-26"
         return broken(f"It sent a batch, which {entry.version} does not have.") if has_none else None
     if not message:
@@ -56,8 +56,7 @@ def request_ids(seen: Seen) -> Finding | None:
             return broken(f"The notification {entry.method} has an id.", entry.seq)
         if not is_id(request_id):
             return broken(f"The id of {request.label} is neither a string nor an integer.", entry.seq)
-        # Without a session, two requests may come from two copies of the client.
-        if entry.connection or not entry.verb:
+        if request.has_session:
             # The modern era frees an id once it is answered.
             earlier = used.get(key := (entry.connection, request_id))
             if earlier and (not request.is_modern or request.clashes_with(earlier)):
