@@ -10,8 +10,8 @@ _SECRET_NAME = re.compile(rb"auth|token|secret|passw|key|credential|cookie|signa
 _SCHEME = re.compile(rb"(?:bearer|basic|dpop) ", re.IGNORECASE)
 _QUERY_PAIR = re.compile(rb"(?<![^?&])([^=&?]+)=([^&]*)")
 
-# No pattern below matches without one of these, and looking for them takes a tenth of the time.
-_HINTS = (b"token", b"secret", b"pass", b"key", b"authoriz", b"credential", b"cookie", b"bearer", b"signature", b"@")
+# No pattern but `_LOGIN` matches without one of these, and looking for them takes a tenth of the time.
+_HINTS = (b"token", b"secret", b"pass", b"key", b"authoriz", b"credential", b"cookie", b"bearer", b"signature")
 # `maxTokens` and its like are counts.
 _SECRET_KEY = (
     rb"(?:(?<!progress)token|\btokens|passwd|authorization"
@@ -26,11 +26,11 @@ _SECRETS_IN_TEXT = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         rb"(\bbearer )(?:\[masked\][\w.~+/=-]*|[\w.~+/=-]{8,})",
-        # In a URL: a parameter, and the password of a login.
+        # A parameter of a URL.
         rb"([?&][\w-]{0,40}(?:" + _SECRET_KEY + rb"""|key|signature)=)[^&#"'\\\s]+""",
-        rb'(://[^/:@"\\\s]*:)[^/@"\\\s]+(?=@)',
     )
 ]
+_LOGIN = re.compile(rb'(://[^/:@"\\\s]*:)[^/@"\\\s]+(?=@)')
 
 
 def mask_headers(headers: Iterable[tuple[bytes, bytes]]) -> bytes:
@@ -62,7 +62,7 @@ def mask_body(body: bytes) -> bytes:
         body = _mask_members(body)
         for pattern in _SECRETS_IN_TEXT:
             body = pattern.sub(rb"\1" + MASK, body)
-    return body
+    return _LOGIN.sub(rb"\1" + MASK, body) if b"@" in body else body
 
 
 def _mask_members(body: bytes) -> bytes:
