@@ -1,5 +1,6 @@
 """Our own features, at a usual size and at ten times it."""
 
+import json
 import random
 import time
 from statistics import median
@@ -39,25 +40,40 @@ def _drain(client, message):
 def content_types(seconds):
     rows = []
     with started(OURS) as server:
-        for kind in CONTENT_TYPES:
 
-            def make_message(client, chance, kind=kind):
-                return client.call_message(**varied_arguments(chance, contentType=kind, multipleBlocks=True))
+        def add_row(name, clients, meta=lambda chance: None, **fixed):
+            def calls(**size):
+                def make_message(client, chance):
+                    return client.call_message(meta=meta(chance), **varied_arguments(chance, **fixed, **size))
 
-            clients = [Client(server.url) for _ in range(CONNECTIONS)]
-            rows.append([f"`{kind}`", f"{rate(clients, make_message, b'content', seconds):,.0f}"])
+                return f"{rate(clients, make_message, b'content', seconds):,.0f}"
+
+            rows.append([name, calls(), calls(resultSize=_tenfold(clients[0], **fixed))])
+
+        modern = [Client(server.url) for _ in range(CONNECTIONS)]
         bare = [Client(server.url, "legacy", handshake=False) for _ in range(CONNECTIONS)]
-        rows.append(["`mixed`, legacy with no handshake", f"{rate(bare, make_message, b'content', seconds):,.0f}"])
+        mixed = {"contentType": "mixed"}
+        for kind in CONTENT_TYPES:
+            add_row(f"`{kind}`", modern, contentType=kind, multipleBlocks=True)
+        for name, key in (("a new progress token", "progressToken"), ("a new value in `_meta`", "example.com/call")):
+            add_row(
+                f"`mixed`, each with {name}", modern, lambda chance, key=key: {key: chance.randrange(2**40)}, **mixed
+            )
+        add_row("`mixed`, legacy with no handshake", bare, **mixed)
     for era in ("legacy", "modern"):
         with stdio_client(era) as client:
-            rows.append([f"Varied, one at a time on stdio, {era}", f"{_stdio_rate(client):,.0f}"])
-    print_table(["Calls", "A second"], rows)
+            rates = (_stdio_rate(client, resultSize=size) for size in (0, _tenfold(client, **mixed)))
+            rows.append([f"Varied, one at a time on stdio, {era}", *(f"{each:,.0f}" for each in rates)])
+    print_table(["Calls a second", "As they come", "Padded to ten times the size"], rows)
 
 
-def _stdio_rate(client, count=3000):
+def _tenfold(client, **arguments):
+    return 10 * len(json.dumps(client.call(**arguments), separators=(",", ":")))
+
+
+def _stdio_rate(client, count=3000, **fixed):
     chance = random.Random(0)
-    client.call(contentType="mixed")
     began = time.perf_counter()
     for _ in range(count):
-        client.call(**varied_arguments(chance))
+        client.call(**varied_arguments(chance, **fixed))
     return count / (time.perf_counter() - began)

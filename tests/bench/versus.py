@@ -11,10 +11,18 @@ from tests.support.paths import COMMAND
 
 LOADS = {
     "`debug-tool` calls": (lambda client, chance: client.call_message(**varied_arguments(chance)), b'"content":['),
+    "Calls with a new progress token and trace in `_meta`": (
+        lambda client, chance: client.call_message(meta=_new_meta(chance), **varied_arguments(chance)),
+        b'"content":[',
+    ),
     "Listing tools": (lambda client, chance: client.message("tools/list"), b'"tools":['),
     "Reading the view": (lambda client, chance: client.message("resources/read", {"uri": VIEW_URI}), b'"contents":['),
 }
 ROUNDS = 5
+
+
+def _new_meta(chance):
+    return {"progressToken": chance.randrange(2**40), "example.com/trace": chance.randbytes(16).hex()}
 
 
 def throughput(seconds):
