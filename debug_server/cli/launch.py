@@ -18,6 +18,7 @@ from debug_server.server.app import App
 from debug_server.server.guard import guarded
 from debug_server.server.sandbox import sandbox_app
 from debug_server.server.service import Service
+from debug_server.server.stateless import free_runners_at_once
 from debug_server.server.stdio import serve_stdio
 from debug_server.server.view import read_own_view
 from debug_server.settings import SettingError, Settings
@@ -29,6 +30,7 @@ from debug_server.web.routes import page_routes
 def launch(settings: Settings, *, stdio: bool) -> None:
     _check(settings, stdio)
     listeners = _journal_listeners(settings)
+    free_runners_at_once()
     # What is loaded by now lives for good, so the collector need not keep looking at it.
     gc.freeze()
     # Each full collection walks the whole journal. Much rarer ones would let ended sessions pile up.

@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 import anyio
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from debug_server.journal.masking import mask_headers, mask_query
 from debug_server.server.exchange import Endpoint, Exchange
@@ -17,6 +16,7 @@ from debug_server.server.pace import Pace, pace_of
 from debug_server.server.protocol import current_exchange, sdk_server
 from debug_server.server.screening import screen
 from debug_server.server.service import Service, parse_message
+from debug_server.server.stateless import stateless_app
 from debug_server.server.uploads import Uploads
 from debug_server.server.wire import ReaderStalled, Wire
 from debug_server.settings import limit_variable
@@ -28,24 +28,23 @@ from debug_server.variants.steps import Delivery
 
 
 class HttpTransport:
+    _in_json: ASGIApp
+    _in_stream: ASGIApp
     _legacy: LegacyConnections
 
     def __init__(self, service: Service) -> None:
         self._service = service
         self._server = sdk_server(service, lambda sdk: sdk.request.scope["exchange"])  # type: ignore[union-attr]
-        # These serve modern requests, and legacy ones that come with no handshake.
-        self._in_json, self._in_stream = (
-            StreamableHTTPSessionManager(
-                self._server, json_response=in_json, stateless=True, max_request_body_size=service.limits.request_bytes
-            )
-            for in_json in (True, False)
-        )
         self._uploads = Uploads(service.limits)
         self._open_streams = 0
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        async with self._in_json.run(), self._in_stream.run(), anyio.create_task_group() as tasks:
+        async with (
+            stateless_app(self._server, in_json=True) as self._in_json,
+            stateless_app(self._server, in_json=False) as self._in_stream,
+            anyio.create_task_group() as tasks,
+        ):
             self._legacy = LegacyConnections(self._server, tasks, self._service.limits)
             yield
             self._service.is_stopping = True
@@ -150,8 +149,8 @@ class HttpTransport:
             return await self._handshake(exchange, scope, receive, wire)
         if exchange.entry.era == "modern" or link is None:
             current_exchange.set(exchange)
-            manager = self._in_stream if exchange.can_stream else self._in_json
-            await manager.handle_request(scope, receive, wire.from_sdk)
+            sdk_app = self._in_stream if exchange.can_stream else self._in_json
+            await sdk_app(scope, receive, wire.from_sdk)
             return None
         if not is_request and (ignored := exchange.ignored_cancellation()):
             return ignored
