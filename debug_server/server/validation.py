@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from debug_server.server.call import Call, complaints
 from debug_server.spec import INVALID_PARAMS, Json
-from debug_server.variants.context import member
 from debug_server.variants.steps import RpcError
 
 _SMALL_BYTES = 8 * 1024
+_SPEC_PREFIX = "io.modelcontextprotocol/"
 
 
 def is_valid_in_this_era(call: Call) -> bool:
@@ -34,10 +34,14 @@ def _is_small_call(call: Call) -> bool:
 
 
 def _lasting_part(params: Json) -> bytes:
-    """What most clients repeat in each call. Any object will do as arguments, and any string or integer as a token."""
-    lasting, meta = params | {"arguments": None}, member(params, "_meta")
-    if type(meta.get("progressToken")) in (str, int):
-        lasting["_meta"] = meta | {"progressToken": 0}
+    """What a client repeats in each call, without what is valid whatever its value: arguments, trace ids, a token."""
+    lasting = params | {"arguments": None}
+    if isinstance(meta := params.get("_meta"), dict):
+        lasting["_meta"] = {
+            key: value
+            for key, value in meta.items()
+            if key.startswith(_SPEC_PREFIX) or (key == "progressToken" and type(value) not in (str, int))
+        }
     return pydantic_core.to_json(lasting)
 
 
