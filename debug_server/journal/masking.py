@@ -11,7 +11,7 @@ _SCHEME = re.compile(rb"(?:bearer|basic|dpop) ", re.IGNORECASE)
 _QUERY_PAIR = re.compile(rb"(?<![^?&])([^=&?]+)=([^&]*)")
 
 # No pattern but `_LOGIN` matches without one of these, and looking for them takes a tenth of the time.
-_HINTS = (b"token", b"secret", b"pass", b"key", b"authoriz", b"credential", b"cookie", b"bearer", b"signature")
+_HINTS = ("token", "secret", "pass", "key", "authoriz", "credential", "cookie", "bearer", "signature")
 # `maxTokens` and its like are counts.
 _SECRET_KEY = (
     rb"(?:(?<!progress)token|\btokens|passwd|authorization"
@@ -58,11 +58,13 @@ def mask_query(text: bytes) -> bytes:
 
 
 def mask_body(body: bytes) -> bytes:
-    if any(map(body.lower().replace(b"progresstoken", b"").__contains__, _HINTS)):
+    # As text, since `in` on bytes first tries to read what it looks for as a number.
+    text = body.lower().decode("latin-1").replace("progresstoken", "")
+    if any(map(text.__contains__, _HINTS)):
         body = _mask_members(body)
         for pattern in _SECRETS_IN_TEXT:
             body = pattern.sub(rb"\1" + MASK, body)
-    return _LOGIN.sub(rb"\1" + MASK, body) if b"@" in body else body
+    return _LOGIN.sub(rb"\1" + MASK, body) if "@" in text else body
 
 
 def _mask_members(body: bytes) -> bytes:
