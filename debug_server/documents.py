@@ -34,11 +34,17 @@ def document(name: str, config: Json) -> str:
 
 
 @cache
+def script(path: str) -> str:
+    """A module under `views/` and all that it imports, as one script."""
+    return _link(VIEWS / path)
+
+
+@cache
 def _assemble(name: str) -> str:
     folder = VIEWS / name
     html = _compact((folder / "index.html").read_text("utf-8"))
     html = _STYLESHEET.sub(lambda link: f"<style>{_read_code(folder / link[1])}</style>", html)
-    return _SCRIPT.sub(lambda script: f'<script type="module">{_link(folder / script[1])}</script>', html)
+    return _SCRIPT.sub(lambda tag: f'<script type="module">{_link(folder / tag[1])}</script>', html)
 
 
 def _link(entry: Path) -> str:

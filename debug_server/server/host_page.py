@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from debug_server import __version__
-from debug_server.documents import document
+from debug_server.documents import document, script
 from debug_server.server.sandbox import csp_source, sandbox_url
 from debug_server.spec import APP_MIME_TYPE, APPS_EXTENSION, LEGACY_VERSIONS, MODERN_VERSION
 
@@ -29,11 +29,12 @@ def host_page(request: Request, sandbox_port: int, target: str | None = None) ->
         "sandboxUrl": sandbox,
         "trustedLink": _is_trusted_link(request, origin),
         "target": target,
+        "schemaWorker": script("host/schema-worker.js"),
     }
     policy = (
         "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; media-src data:; "
         f"connect-src 'self'; frame-src {csp_source(sandbox)}; base-uri 'none'; form-action 'none'; "
-        "frame-ancestors 'none'"
+        "frame-ancestors 'none'; worker-src blob:"
     )
     headers = {
         "content-security-policy": policy,

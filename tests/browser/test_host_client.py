@@ -275,3 +275,25 @@ def test_each_broken_reply_is_named_and_the_next_call_works(host, scripted):
     scripted.scripts["tools/call"] = {"content": [], "structuredContent": {"n": "1"}}
     host.click("call")
     host.expect(call="result", error="")
+
+
+def _answer_with_endless_pattern(scripted):
+    """The pattern backtracks for years on this value."""
+    schema = {"properties": {"mail": {"pattern": r"^(\w+\.?)+@example\.com$"}}}
+    scripted.tools.append(tool("typed") | {"outputSchema": schema})
+    scripted.scripts["tools/call"] = {"content": [], "structuredContent": {"mail": "a" * 80}}
+
+
+def test_a_pattern_that_never_ends_is_given_up_on_with_a_notice(host, scripted):
+    _answer_with_endless_pattern(scripted)
+    host.call("typed").expect(call="result")
+    host.shows("notices", "A schema was not applied: it takes over 5 s")
+
+
+def test_a_call_can_be_cancelled_while_its_result_is_held_against_the_schema(host, scripted):
+    _answer_with_endless_pattern(scripted)
+    with host.page.expect_worker() as started:
+        host.call("typed")
+    with started.value.expect_event("close"):
+        host.click("cancel")
+    host.expect(call="cancelled")

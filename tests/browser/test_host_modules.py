@@ -88,7 +88,7 @@ def test_schemas_are_applied_as_jsonschema_applies_them(run, schema, values):
     schema = {**schema, "$defs": {"text": {"type": "string"}}}
     fits = run(
         "schema.js",
-        "({schemaFault}, schema, values) => values.map((each) => !schemaFault(schema, each))",
+        "({schemaOutcome}, schema, values) => values.map((each) => !schemaOutcome(schema, each).fault)",
         schema,
         values,
     )

@@ -52,6 +52,14 @@ def test_the_call_gets_its_recorded_result_and_no_call_reaches_the_server(target
     assert (seen.withheld_calls, target.seen("tools/call")) == (["show"], [])
 
 
+def test_the_hosts_own_worker_runs_and_is_not_laid_to_the_view(target):
+    target.tools[0]["outputSchema"] = {"required": ["absent"]}
+    script = f"{HANDSHAKE} addEventListener('message', ({{data}}) => document.body.append(JSON.stringify(data)));"
+    seen = mount(target, script, call=("show", {}), result={"content": [], "structuredContent": {}})
+    assert "does not keep the tool's outputSchema" in seen.text
+    assert (seen.outside_requests, seen.starved) == ([], False)
+
+
 @pytest.mark.parametrize(("script", "waits"), [("setTimeout(() => window.openai, 700)", True), ("", False)])
 def test_a_view_with_no_handshake_may_be_waiting_for_openai(target, script, waits):
     seen = mount(target, script)

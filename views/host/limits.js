@@ -13,6 +13,7 @@ export const LIMITS = {
   pages: 200,
   inputRounds: 8,
   schemaSteps: 2_000_000,
+  schemaSeconds: 5,
   policyCharacters: 16_000,
   viewHeight: 4000,
   viewTools: 50,

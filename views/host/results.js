@@ -1,7 +1,7 @@
 import { isObject } from "../common/json-text.js";
 import { warn } from "./page/notices.js";
 import { Problem } from "./problem.js";
-import { schemaFault } from "./schema.js";
+import { schemaFault } from "./schema-check.js";
 import { hasUnsafeInteger, isBase64, quote } from "./values.js";
 
 /** @import { Json } from "./values.js" */
@@ -14,9 +14,10 @@ const ADVICE =
  * @param {Json} result
  * @param {Json} tool
  * @param {string} era
+ * @param {AbortSignal} [signal]
  */
-export function checkToolResult(result, tool, era) {
-  const fault = contentFault(result.content) ?? fieldFault(result, era) ?? outputFault(result, tool);
+export async function checkToolResult(result, tool, era, signal) {
+  const fault = contentFault(result.content) ?? fieldFault(result, era) ?? (await outputFault(result, tool, signal));
   if (fault) throw new Problem(`The result is malformed: ${fault}.`, ADVICE);
   warnOfSnakeCase(result);
   warnOfRounding(result);
@@ -115,11 +116,12 @@ function fieldFault(result, era) {
  * An error result need not keep the output schema.
  * @param {Json} result
  * @param {Json} tool
+ * @param {AbortSignal} [signal]
  */
-function outputFault({ isError, structuredContent }, { outputSchema }) {
+async function outputFault({ isError, structuredContent }, { outputSchema }, signal) {
   if (!outputSchema || isError) return undefined;
   if (structuredContent === undefined) return "the tool declares an outputSchema, but there is no structuredContent";
-  const fault = schemaFault(outputSchema, structuredContent);
+  const fault = await schemaFault(outputSchema, structuredContent, signal);
   return fault && `structuredContent does not keep the tool's outputSchema: ${fault}`;
 }
 

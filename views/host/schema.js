@@ -1,9 +1,9 @@
 import { isObject } from "../common/json-text.js";
 import { LIMITS } from "./limits.js";
-import { warn } from "./page/notices.js";
 import { quote } from "./values.js";
 
 /** @import { Json } from "./values.js" */
+/** @typedef {{fault?: string, whyUnusable?: string}} Outcome */
 /** @typedef {(schema: any, value: any, path: string) => string | undefined} Check */
 /** @typedef {(schema: Json, value: any, path: string, check: Check) => string | undefined} Rule */
 
@@ -14,11 +14,12 @@ class Unusable extends Error {}
 
 /**
  * The first way in which `value` breaks a JSON Schema (2020-12 or draft-07), if any. No `$ref` is ever fetched.
- * A schema that this cannot apply gives a warning, and blames nothing on the value.
+ * A schema that this cannot apply blames nothing on the value.
  * @param {any} root
  * @param {unknown} value
+ * @returns {Outcome}
  */
-export function schemaFault(root, value) {
+export function schemaOutcome(root, value) {
   let steps = 0;
   const refStandsAlone = String(root.$schema).includes("draft-07");
   /** @type {Check} */
@@ -37,10 +38,13 @@ export function schemaFault(root, value) {
   };
   try {
     if (root.$schema && !DIALECTS.test(root.$schema)) throw new Unusable(`${quote(root.$schema)} is not supported`);
-    return check(root, value, "$");
+    return { fault: check(root, value, "$") };
   } catch (thrown) {
-    const reason = thrown instanceof Unusable ? thrown.message : "it is malformed, or refers to itself without end";
-    warn(`A schema was not applied: ${reason}.`, "This host checks JSON Schema 2020-12 and draft-07, within bounds.");
+    const reason =
+      thrown instanceof Unusable
+        ? thrown.message
+        : "it is malformed, refers to itself without end, or meets a value that nests too deep";
+    return { whyUnusable: reason };
   }
 }
 

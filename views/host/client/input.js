@@ -3,7 +3,7 @@ import { INVALID_PARAMS, METHOD_NOT_FOUND } from "../../common/spec.js";
 import { ask } from "../page/ask.js";
 import { argumentTemplate, parseArguments } from "../page/template.js";
 import { Problem, Refusal } from "../problem.js";
-import { schemaFault } from "../schema.js";
+import { schemaFault } from "../schema-check.js";
 import { quote } from "../values.js";
 
 /** @import { Json } from "../values.js" */
@@ -36,8 +36,8 @@ export async function answerServer(request, asker, signal) {
 async function elicit({ message, requestedSchema }, asker, signal) {
   requireFlatForm(requestedSchema);
   /** @param {string} text */
-  const check = (text) => {
-    const fault = schemaFault(requestedSchema, parseArguments(text));
+  const check = async (text) => {
+    const fault = await schemaFault(requestedSchema, parseArguments(text), signal);
     if (fault) throw new Problem(`The answer does not fit the server's form: ${fault}.`);
   };
   const input = { text: JSON.stringify(argumentTemplate(requestedSchema), null, 2), schema: requestedSchema, check };

@@ -97,7 +97,7 @@ export class Server {
     const attempt = async (definition) => {
       const headers = parameterHeaders(definition, params.arguments ?? {});
       const { result } = await this.client.request("tools/call", params, { ...options, headers });
-      checkToolResult(result, definition, this.client.era);
+      await checkToolResult(result, definition, this.client.era, options.signal);
       return result;
     };
     try {

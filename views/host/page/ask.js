@@ -11,7 +11,7 @@ import { setStatus } from "./status.js";
  * @property {string} title
  * @property {string} detail
  * @property {string} accept the label of the button that agrees
- * @property {{text: string, schema: object, check: (text: string) => void}} [input] a field; `check` throws to refuse it
+ * @property {{text: string, schema: object, check: (text: string) => Promise<void>}} [input] a field; `check` can refuse it
  */
 /** @typedef {{action: "accept", text: string} | {action: "decline" | "cancel"}} Answer */
 
@@ -36,10 +36,11 @@ export async function ask({ title, detail, accept, input }, signal) {
       setStatus({ questions: String(questions.childElementCount) });
       resolve(answer);
     };
-    const agree = () => {
+    const agree = async () => {
+      const text = field.value;
       try {
-        input?.check(field.value);
-        finish({ action: "accept", text: field.value });
+        await input?.check(text);
+        finish({ action: "accept", text });
       } catch (thrown) {
         fault.textContent = asProblem(thrown).message;
       }

@@ -72,7 +72,7 @@ export class ViewTools {
     if (JSON.stringify(result).length > LIMITS.viewToolResultCharacters) {
       throw new Problem(`The result is over this host's limit of ${LIMITS.viewToolResultCharacters} characters.`);
     }
-    checkToolResult(result, tool, "modern");
+    await checkToolResult(result, tool, "modern");
     return result;
   }
 }
