@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from debug_server.chromium import QUIET_FLAGS, chromium_path
+from debug_server.chromium import NEEDS_PLAYWRIGHT, QUIET_FLAGS, chromium_path, did_not_start
 from debug_server.client.target import Target
 from debug_server.preview.site import ADDRESS, Site, running_site
 from debug_server.spec import INVALID_REQUEST, Json
@@ -99,7 +99,7 @@ async def _offline_browser(site: Site) -> AsyncIterator["Browser"]:
     try:
         from playwright.async_api import Error, async_playwright
     except ImportError:
-        raise BrowserMissing("this needs Playwright: pip install playwright") from None
+        raise BrowserMissing(f"this {NEEDS_PLAYWRIGHT}") from None
     # All but our two ports goes to a proxy that never listens. That also stops what a route cannot: sockets and DNS.
     with socket.socket() as dead_end:
         dead_end.bind((ADDRESS, 0))
@@ -114,10 +114,7 @@ async def _offline_browser(site: Site) -> AsyncIterator["Browser"]:
             try:
                 browser = await playwright.chromium.launch(executable_path=chromium_path(), args=flags)
             except Error as error:
-                raise BrowserMissing(
-                    f"Chromium did not start ({error.message.splitlines()[0]}): "
-                    "run `playwright install chromium`, or set DEBUG_SERVER_CHROMIUM to its path"
-                ) from None
+                raise BrowserMissing(did_not_start(error.message)) from None
             async with browser:
                 yield browser
 

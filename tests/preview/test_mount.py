@@ -77,5 +77,5 @@ def test_a_missing_browser_or_playwright_is_named(target, monkeypatch, tmp_path)
     with pytest.raises(BrowserMissing, match="playwright install chromium"):
         mount(target, "")
     monkeypatch.setitem(sys.modules, "playwright.async_api", None)
-    with pytest.raises(BrowserMissing, match="pip install playwright"):
+    with pytest.raises(BrowserMissing, match=r"needs Playwright.*pipx install"):
         mount(target, "")

@@ -5,6 +5,7 @@ import runpy
 import sys
 from pathlib import Path
 
+from debug_server.chromium import NEEDS_PLAYWRIGHT
 from debug_server.hosts.driver import Driver, DriverError
 from debug_server.text import nearest
 
@@ -31,7 +32,7 @@ def load_driver(name: str) -> Driver:
         raise
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and (error.name or "").startswith("playwright"):
-            raise DriverError("this driver needs Playwright: pip install playwright") from None
+            raise DriverError(f"this driver {NEEDS_PLAYWRIGHT}") from None
         raise DriverError(f"the driver {name} did not load: {type(error).__name__}: {error}") from None
     if not isinstance(driver, Driver):
         raise DriverError(f"{name} is no debug_server.hosts.driver.Driver")

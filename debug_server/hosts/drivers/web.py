@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 
 from playwright.async_api import Browser, Error, Page, async_playwright
 
-from debug_server.chromium import QUIET_FLAGS, chromium_path
+from debug_server.chromium import QUIET_FLAGS, chromium_path, did_not_start
 from debug_server.documents import VIEWS
 from debug_server.hosts.driver import Case, Connection, Driver, DriverError, Rejected, Reply
 from debug_server.hosts.live import ServerError
@@ -77,10 +77,7 @@ class WebDriver(Driver):
                     executable_path=chromium_path(), args=[*QUIET_FLAGS, *_THRIFTY_FLAGS], handle_sigint=False
                 )
             except Error as error:
-                raise DriverError(
-                    f"Chromium did not start ({error.message.splitlines()[0]}): "
-                    "run `playwright install chromium`, or set DEBUG_SERVER_CHROMIUM to its path"
-                ) from None
+                raise DriverError(did_not_start(error.message)) from None
             try:
                 yield
             finally:
