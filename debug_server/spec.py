@@ -35,6 +35,10 @@ CLAUDE_SUFFIX = ".claudemcpcontent.com"
 SILENT = "the spec is silent"
 
 
+def is_notification(message: Json) -> bool:
+    return "method" in message and "id" not in message
+
+
 def core_clause(page: str, version: str = MODERN_VERSION) -> str:
     """The link to a section of the core spec, such as `server/tools#tool-result`."""
     return f"https://modelcontextprotocol.io/specification/{version}/{page}"

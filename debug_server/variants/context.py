@@ -29,10 +29,6 @@ class Incoming:
         self.method = method if isinstance(method, str) else ""
         self.params = member(self.message, "params")
 
-    @property
-    def is_notification(self) -> bool:
-        return "method" in self.message and "id" not in self.message
-
 
 @dataclass(frozen=True)
 class Reply:

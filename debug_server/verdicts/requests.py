@@ -32,10 +32,6 @@ class Request:
         self.meta = member(self.params, "_meta")
 
     @property
-    def is_notification(self) -> bool:
-        return "method" in self.message and "id" not in self.message
-
-    @property
     def has_session(self) -> bool:
         """True on stdio too. Without one, two requests may come from two copies of the client."""
         return bool(self.entry.connection) or not self.entry.verb

@@ -1,7 +1,11 @@
 """What the specs allow for values that several checks look at."""
 
 import re
-from functools import lru_cache
+from collections.abc import Mapping
+from functools import lru_cache, reduce
+
+from debug_server.spec import Json
+from debug_server.variants.context import member
 
 DISPLAY_MODES = ("inline", "fullscreen", "pip")
 
@@ -23,3 +27,13 @@ def is_length(value: object) -> bool:
 def are_dimensions(value: object) -> bool:
     keys = ("width", "height", "maxWidth", "maxHeight")
     return isinstance(value, dict) and all(is_length(value.get(key, 0)) for key in keys)
+
+
+def lacking(message: Json, required: Mapping[str, type]) -> list[str]:
+    """The dotted paths at which the message has no value of the required type."""
+
+    def value_at(path: str) -> object:
+        *parents, key = path.split(".")
+        return reduce(member, parents, message).get(key)
+
+    return [path for path, kind in required.items() if not isinstance(value_at(path), kind)]

@@ -8,6 +8,7 @@ from debug_server.spec import (
     UNSUPPORTED_VERSION,
     Json,
     core_clause,
+    is_notification,
 )
 from debug_server.variants.context import Context, Reply
 from debug_server.variants.duties import Duty
@@ -97,7 +98,7 @@ def _(context: Context) -> Delivery | None:
 def _unsupported(context: Context, supported: str) -> Delivery | None:
     request = context.request
     # stdio has no way to refuse a notification.
-    if request.is_notification and not context.url:
+    if is_notification(request.message) and not context.url:
         return Delivery([])
     data = {"supported": [supported], "requested": context.version}
     message = f"Unsupported protocol version. This server speaks {supported} only."

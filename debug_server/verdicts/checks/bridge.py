@@ -16,7 +16,7 @@ from debug_server.verdicts.registry import (
     quote,
     trait,
 )
-from debug_server.verdicts.values import DISPLAY_MODES, are_dimensions, is_id
+from debug_server.verdicts.values import DISPLAY_MODES, are_dimensions, is_id, lacking
 
 each_mount = of_each_mount("Bridge")
 
@@ -52,13 +52,8 @@ _TYPES: dict[str, Callable[[Any], bool]] = {
 def init_result(mount: Mount) -> Finding:
     greeting = mount.view.greeting
     info = member(greeting, "hostInfo")
-    required = {
-        "protocolVersion": isinstance(greeting.get("protocolVersion"), str),
-        "hostInfo.name": isinstance(info.get("name"), str),
-        "hostInfo.version": isinstance(info.get("version"), str),
-        "hostCapabilities": isinstance(greeting.get("hostCapabilities"), dict),
-    }
-    if missing := [name for name, is_there in required.items() if not is_there]:
+    required = {"protocolVersion": str, "hostInfo.name": str, "hostInfo.version": str, "hostCapabilities": dict}
+    if missing := lacking(greeting, required):
         return broken(f"Missing or of the wrong type: {listing(missing)}. {_NO_CONNECTION}")
     return held(f"It is {quote(info['name'])} {quote(info['version'])}, at {quote(greeting['protocolVersion'])}.")
 

@@ -10,6 +10,7 @@ from debug_server.spec import (
     Json,
     apps_clause,
     core_clause,
+    is_notification,
 )
 from debug_server.variants.context import member
 from debug_server.verdicts.registry import (
@@ -26,7 +27,7 @@ from debug_server.verdicts.registry import (
 )
 from debug_server.verdicts.requests import Request, was_answered
 from debug_server.verdicts.seen import Seen
-from debug_server.verdicts.values import is_meta_key
+from debug_server.verdicts.values import is_meta_key, lacking
 
 each_request, client = of_each_request("Negotiation"), of_client("Negotiation")
 
@@ -74,14 +75,8 @@ def initialize_params(request: Request) -> Finding | None:
         return _NO_HANDSHAKE
     if request.entry.method != "initialize" or not request.message:
         return None
-    params, info = request.params, member(request.params, "clientInfo")
-    required = {
-        "protocolVersion": isinstance(params.get("protocolVersion"), str),
-        "capabilities": isinstance(params.get("capabilities"), dict),
-        "clientInfo.name": isinstance(info.get("name"), str),
-        "clientInfo.version": isinstance(info.get("version"), str),
-    }
-    if missing := [name for name, is_there in required.items() if not is_there]:
+    required = {"protocolVersion": str, "capabilities": dict, "clientInfo.name": str, "clientInfo.version": str}
+    if missing := lacking(request.params, required):
         return broken(f"Missing or of the wrong type: {listing(missing)}.")
     return held("initialize has all three.")
 
@@ -112,7 +107,7 @@ def request_meta(request: Request) -> Finding | None:
 
 @each_request("client-info", "Gives its name and version", "should", core_clause("basic#meta"))
 def client_info(request: Request) -> Finding | None:
-    if request.capabilities is None or request.is_notification:
+    if request.capabilities is None or is_notification(request.message):
         return None
     info = member(request.meta, CLIENT_INFO_KEY) if request.is_modern else member(request.params, "clientInfo")
     if isinstance(info.get("name"), str) and isinstance(info.get("version"), str):

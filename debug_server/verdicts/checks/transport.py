@@ -3,7 +3,14 @@
 import re
 from base64 import b64encode
 
-from debug_server.spec import HEADER_MISMATCH, LEGACY_VERSION, LEGACY_VERSIONS, VERSION_KEY, core_clause
+from debug_server.spec import (
+    HEADER_MISMATCH,
+    LEGACY_VERSION,
+    LEGACY_VERSIONS,
+    VERSION_KEY,
+    core_clause,
+    is_notification,
+)
 from debug_server.verdicts.registry import Finding, broken, held, inapplicable, of_each_request, quote
 from debug_server.verdicts.requests import Request, was_answered
 
@@ -42,7 +49,7 @@ def version_header(request: Request) -> Finding | None:
         return _STDIO
     if request.is_modern:
         # That revision defines no headers for a notification.
-        wanted = None if request.is_notification else request.meta.get(VERSION_KEY)
+        wanted = None if is_notification(request.message) else request.meta.get(VERSION_KEY)
     elif entry.version < "2025-06-18":
         return inapplicable(f"Protocol {entry.version} has no such header.")
     else:
