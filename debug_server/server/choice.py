@@ -93,18 +93,17 @@ def _check_pair(standing: Variant | None, asked: Variant) -> None:
 
 def settle_arguments(arguments: Json, choice: Choice, context: Context) -> Json:
     """The effective parameters: the caller's, with those that the variants set. Long texts become digests."""
-    chosen = [name for name, value in arguments.items() if value != DEFAULTS[name]]
     settled = dict(arguments)
     for variant in choice.in_force:
         change = variant.change(ARGUMENTS)
         fixed = change(context) if change else {}
-        for name in chosen:
+        for name in _chosen(arguments):
             if name in variant.excludes or fixed.get(name, arguments[name]) != arguments[name]:
                 raise CannotHonour(f"{variant.id} leaves no room for {name}. Leave {name} at its default.")
         settled |= fixed
     if settled.pop("rawResult"):
-        _check_raw_result(arguments["rawResult"], chosen, choice, context)
-    if "sizeIn" in chosen and not settled["resultSize"]:
+        _check_raw_result(arguments["rawResult"], _chosen(arguments), choice, context)
+    if arguments["sizeIn"] != DEFAULTS["sizeIn"] and not settled["resultSize"]:
         raise CannotHonour("sizeIn says where the padding goes, but resultSize is 0, so there is none. Set resultSize.")
     if settled["sizeIn"] == "meta" and settled["resultSize"] and not settled["includeMeta"]:
         raise CannotHonour("sizeIn is meta, but includeMeta is false, so there is no _meta to hold the padding.")
@@ -115,6 +114,10 @@ def settle_arguments(arguments: Json, choice: Choice, context: Context) -> Json:
         settled["largeInputLength"] = len(large_input.encode("utf-16-le")) // 2
         settled["largeInputSha256"] = hashlib.sha256(large_input.encode()).hexdigest()
     return settled
+
+
+def _chosen(arguments: Json) -> list[str]:
+    return [name for name, value in arguments.items() if value != DEFAULTS[name]]
 
 
 def _check_raw_result(text: str, chosen: list[str], choice: Choice, context: Context) -> None:

@@ -49,9 +49,13 @@ async def call_debug_tool(call: Call) -> bytes:
     given = read_arguments(member(call.params, "arguments"), call.service.limits, _added_parameters(standing, context))
     choice = choose(given, standing, exchange)
     context.arguments = settle_arguments(given, choice, context)
-    context.variant_ids = exchange.entry.variants = tuple(variant.id for variant in choice.in_force)
+    deliver = None
+    for variant in choice.in_force:
+        context.variant_ids += (variant.id,)
+        deliver = variant.change(DELIVERY) or deliver
+    exchange.entry.variants = context.variant_ids
 
-    if given["rawResult"] or any(DELIVERY in variant.changes for variant in choice.in_force):
+    if given["rawResult"] or deliver:
         # On stdio as over HTTP, the response holds only what was asked for.
         exchange.can_stream = False
     delay_ms = context.arguments["delayMs"]
@@ -68,15 +72,15 @@ async def call_debug_tool(call: Call) -> bytes:
     result = given["rawResult"].encode() or _result(choice, context, call)
     if given["pin"]:
         call.service.pins.set(exchange.endpoint.run, choice.shown)
-    for variant in choice.in_force:
-        if deliver := variant.change(DELIVERY):
-            exchange.delivery = deliver(Reply(exchange.request.message["id"], result), context)
+    if deliver:
+        exchange.delivery = deliver(Reply(exchange.request.message["id"], result), context)
     return result
 
 
 def _result(choice: Choice, context: Context, call: Call) -> bytes:
     result = call.complete(tool_result(context))
-    result["content"][:0] = map(text_block, context.remarks)
+    if context.remarks:
+        result["content"][:0] = map(text_block, context.remarks)
     add_notices(result, choice, context.arguments["pin"], call, lambda shown: descriptor(shown, call.context(shown)))
     for variant in choice.in_force:
         variant.edit(RESULT, result, context)
