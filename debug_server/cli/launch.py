@@ -33,8 +33,8 @@ def launch(settings: Settings, *, stdio: bool) -> None:
     free_runners_at_once()
     # What is loaded by now lives for good, so the collector need not keep looking at it.
     gc.freeze()
-    # Each full collection walks the whole journal. Much rarer ones would let ended sessions pile up.
-    gc.set_threshold(2_000, 10, 10)
+    # Requests in flight stay under the first figure. Rarer full collections would let ended sessions pile up.
+    gc.set_threshold(2_000, 10, 3)
     gc.enable()
     if stdio:
         print(f"debug-server {__version__} is serving on stdio", file=sys.stderr)
