@@ -19,31 +19,43 @@ LOADS = {
     "Reading the view": (lambda client, chance: client.message("resources/read", {"uri": VIEW_URI}), b'"contents":['),
 }
 ROUNDS = 5
+SIDES = ["Reference", "Legacy era", "Modern era"]
 
 
 def _new_meta(chance):
     return {"progressToken": chance.randrange(2**40), "example.com/trace": chance.randbytes(16).hex()}
 
 
+def _compared(reference, ours, load, seconds, connections=CONNECTIONS):
+    """The cells of a row: the reference's rate, and ours in each era."""
+    sides = [(reference, "legacy"), (ours, "legacy"), (ours, "modern")]
+    # The sides take turns, so that a change in the machine's speed falls on all. Round 0 is the warm-up.
+    rounds = [
+        [rate([Client(side.url, era) for _ in range(connections)], *load, seconds, number) for side, era in sides]
+        for number in range(ROUNDS + 1)
+    ]
+    theirs, *own = map(median, zip(*rounds[1:], strict=True))
+    return [f"{theirs:,.0f}", *(f"{each:,.0f} ({each / theirs:.2f} times)" for each in own)]
+
+
 def throughput(seconds):
     rows = []
     with started(REFERENCE) as reference, started(OURS) as ours:
-        sides = [(reference, "legacy"), (ours, "legacy"), (ours, "modern")]
-        for name, (make_message, expected) in LOADS.items():
-            # The sides take turns, so that a change in the machine's speed falls on all. Round 0 is the warm-up.
-            rounds = [
-                [
-                    rate([Client(side.url, era) for _ in range(CONNECTIONS)], make_message, expected, seconds, number)
-                    for side, era in sides
-                ]
-                for number in range(ROUNDS + 1)
-            ]
-            theirs, *own = map(median, zip(*rounds[1:], strict=True))
-            rows.append([f"{name}, a second", f"{theirs:,.0f}", *(f"{x:,.0f} ({x / theirs:.2f} times)" for x in own)])
+        for name, load in LOADS.items():
+            rows.append([f"{name}, a second", *_compared(reference, ours, load, seconds)])
             share = ours.peak_megabytes / reference.peak_megabytes
             both = f"{ours.peak_megabytes:.0f} MB ({share:.0%})"
             rows.append(["Peak memory so far", f"{reference.peak_megabytes:.0f} MB", both, "the same process"])
-    print_table(["Measure", "Reference", "Legacy era", "Modern era"], rows)
+    print_table(["Measure", *SIDES], rows)
+
+
+def by_connections(seconds):
+    rows = []
+    for connections in (1, 4, 64, 256):
+        with started(REFERENCE) as reference, started(OURS) as ours:
+            cells = _compared(reference, ours, LOADS["`debug-tool` calls"], seconds, connections)
+            rows.append([str(connections), *cells])
+    print_table(["Connections", *SIDES], rows)
 
 
 def start_up():
