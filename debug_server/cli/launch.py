@@ -1,6 +1,5 @@
 """Starts the server that `serve` has configured, and says how to reach it."""
 
-import gc
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,10 +14,10 @@ from debug_server.journal.outputs import LogFile, print_entry
 from debug_server.journal.store import Listener
 from debug_server.server import listen
 from debug_server.server.app import App
+from debug_server.server.collector import tune_collector
 from debug_server.server.guard import guarded
 from debug_server.server.sandbox import sandbox_app
 from debug_server.server.service import Service
-from debug_server.server.stateless import free_runners_at_once
 from debug_server.server.stdio import serve_stdio
 from debug_server.server.view import read_own_view
 from debug_server.settings import SettingError, Settings
@@ -30,12 +29,7 @@ from debug_server.web.routes import page_routes
 def launch(settings: Settings, *, stdio: bool) -> None:
     _check(settings, stdio)
     listeners = _journal_listeners(settings)
-    free_runners_at_once()
-    # What is loaded by now lives for good, so the collector need not keep looking at it.
-    gc.freeze()
-    # Requests in flight stay under the first figure. Rarer full collections would let ended sessions pile up.
-    gc.set_threshold(2_000, 10, 3)
-    gc.enable()
+    tune_collector()
     if stdio:
         print(f"debug-server {__version__} is serving on stdio", file=sys.stderr)
         anyio.run(serve_stdio, Service(settings, listeners), backend_options={"use_uvloop": sys.platform != "win32"})

@@ -12,6 +12,7 @@ from debug_server.journal.masking import mask_body
 from debug_server.journal.store import Journal, Listener
 from debug_server.server.announcer import Announcer
 from debug_server.server.budget import Budget
+from debug_server.server.collector import Sweeper
 from debug_server.server.exchange import NAME_LENGTH, Connection, Endpoint, Exchange, identify
 from debug_server.server.pins import Pins
 from debug_server.server.sent import SentCalls
@@ -37,6 +38,7 @@ class Service:
         self.judging = anyio.Lock()
         self._memories: OrderedDict[tuple[str, str, str], Json] = OrderedDict()
         self._large_replies = Budget(self.limits, "large_reply_bytes", "reply")
+        self._sweeper = Sweeper()
 
     def main_endpoint(self, run: str) -> Endpoint:
         """`/mcp` as it stands now."""
@@ -81,9 +83,13 @@ class Service:
         return Exchange(endpoint, request, entry, capabilities, connection, f"{peer} {client}", weight)
 
     def end(self, exchange: Exchange, state: State) -> None:
+        held_bytes = exchange.request_weight + exchange.reserved_bytes
         self._large_replies.give_back(exchange.reserved_bytes)
         exchange.reserved_bytes, exchange.result, exchange.delivery = 0, None, None
         self.journal.close(exchange.entry, state)
+        # The end of a stream cancels tasks too.
+        if exchange.entry.state != "done" or exchange.can_stream:
+            exchange.after_handling(partial(self._sweeper.note_garbage, held_bytes))
 
     def context(self, exchange: Exchange, variant: Variant | None = None) -> Context:
         endpoint = exchange.endpoint

@@ -2,11 +2,9 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cached_property
 from typing import Any
 
 from mcp.server.lowlevel import Server
-from mcp.server.runner import ServerRunner
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import ASGIApp
@@ -23,12 +21,3 @@ async def stateless_app(server: Server[Any], *, in_json: bool) -> AsyncIterator[
     async with manager.run():
         # What is inside the SDK's limit on a body: `uploads` has applied ours, and the SDK's would copy it twice.
         yield manager.asgi_app.app
-
-
-def free_runners_at_once() -> None:
-    """The SDK makes a runner for each modern request, and caches one of its methods on it.
-
-    That is a cycle, and collecting those takes 5% of the server's time. This changes the SDK for the whole process.
-    """
-    if isinstance(cached := vars(ServerRunner).get("on_request"), cached_property):
-        ServerRunner.on_request = property(cached.func)  # type: ignore[assignment]

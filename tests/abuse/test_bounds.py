@@ -91,6 +91,23 @@ def test_readers_that_stall_are_cut_and_give_their_share_back():
         assert len(client.raw(client.call_message(resultSize=60_000_000)).body) > 60_000_000
 
 
+@pytest.mark.parametrize("ending", ["abandoned", "streamed"])
+def test_large_calls_that_have_ended_do_not_pile_up(era, ending):
+    def abandon(message):
+        with client.stream(message) as progress:
+            next(progress)
+        if era == "legacy":
+            client.notify("notifications/cancelled", {"requestId": message["id"]})
+
+    with running_server() as server:
+        client = Client(f"{server.url}/mcp", era)
+        send, delay_ms = (abandon, 600_000) if ending == "abandoned" else (client.raw, 1)
+        for _ in range(50):
+            send(client.call_message(meta={"progressToken": 1}, delayMs=delay_ms, largeInput="x" * 15_000_000))
+        print(f"\n{era}: 50 large calls {ending}; {server.peak_megabytes} MB")
+        assert server.peak_megabytes < 600
+
+
 def test_each_limit_refuses_by_name_or_makes_room():
     limits = {"OPEN_STREAMS": 2, "CONNECTIONS": 2, "WAIT_SECONDS": 1, "RUNS": 3}
     with running_server(env={f"DEBUG_SERVER_MAX_{name}": str(most) for name, most in limits.items()}) as server:
