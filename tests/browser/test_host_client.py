@@ -77,9 +77,10 @@ def test_it_falls_back_to_a_legacy_session(host, scripted, refusal, offered):
     assert posts == ["server/discover", "initialize", "notifications/initialized", "tools/list", "tools/call"]
     assert scripted.seen("initialize")[0].params["protocolVersion"] == offered
     assert scripted.seen("tools/call")[0].headers["mcp-session-id"] == "s1"
-    host.click("connect")
     # The page of the case before ends its second session as it closes, and that may arrive this late.
-    wait_for(lambda: "s1" in [request.headers["mcp-session-id"] for request in scripted.seen("DELETE")])
+    earlier = len(scripted.seen("DELETE"))
+    host.click("connect")
+    wait_for(lambda: "s1" in [request.headers["mcp-session-id"] for request in scripted.seen("DELETE")[earlier:]])
 
 
 def test_a_modern_server_with_no_shared_version_gets_no_initialize(host, scripted):
