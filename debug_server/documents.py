@@ -10,7 +10,7 @@ from pathlib import Path
 
 import orjson
 
-from debug_server.spec import Json
+from debug_server.protocol.spec import Json
 
 _PACKAGE = Path(__file__).parent
 # The wheel holds the views inside the package; a checkout holds them beside it.

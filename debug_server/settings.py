@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from debug_server.addresses import with_scheme
-from debug_server.spec import Json
+from debug_server.protocol.spec import Json
 
 DEFAULT_PORT = 3001
 MIB = 1024 * 1024

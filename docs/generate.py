@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from debug_server.check.analysis.stages import TITLES
 from debug_server.check.rule import RULES
-from debug_server.check.stages import TITLES
+from debug_server.host_checks import CHECKS
+from debug_server.host_checks.registry import ONE_MOUNT
 from debug_server.variants import CATALOGUE, FAMILIES, Variant
-from debug_server.verdicts import CHECKS
-from debug_server.verdicts.registry import ONE_MOUNT
 
 TOPICS = {
     "result": "What `tools/call` returns",

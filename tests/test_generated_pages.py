@@ -1,8 +1,8 @@
 import runpy
 
 from debug_server.check.rule import RULES
+from debug_server.host_checks import CHECKS
 from debug_server.variants import CATALOGUE
-from debug_server.verdicts import CHECKS
 from tests.support.paths import ROOT
 
 

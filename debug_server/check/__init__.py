@@ -4,8 +4,8 @@ checkup = check("http://localhost:3001/mcp", calls={"get_weather": {"city": "Osl
 assert checkup.ok, checkup.errors
 """
 
+from debug_server.check.analysis.checkup import Checkup
 from debug_server.check.api import check, check_async, diff
-from debug_server.check.checkup import Checkup
-from debug_server.check.comparison import Comparison
+from debug_server.check.compare.comparison import Comparison
 
 __all__ = ["Checkup", "Comparison", "check", "check_async", "diff"]

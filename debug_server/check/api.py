@@ -8,18 +8,18 @@ from functools import cache
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from debug_server.check.bounded import own_environment
-from debug_server.check.checkup import Checkup
-from debug_server.check.comparison import Comparison, compare, compare_with_known_good
-from debug_server.check.observed import MAX_DEPTH, Survey
-from debug_server.check.snapshot import Snapshot
-from debug_server.check.survey import survey_server
-from debug_server.check.values import descendants
+from debug_server.check.analysis.bounded import own_environment
+from debug_server.check.analysis.checkup import Checkup
+from debug_server.check.collect.observed import MAX_DEPTH, Survey
+from debug_server.check.collect.survey import survey_server
+from debug_server.check.compare.comparison import Comparison, compare, compare_with_known_good
+from debug_server.check.compare.snapshot import Snapshot
 from debug_server.client.connection import ConnectError
 from debug_server.client.target import TIMEOUT_SECONDS, Target, full_url
 from debug_server.names import DEBUG_TOOL
+from debug_server.protocol.spec import ERAS, Era, Json
+from debug_server.protocol.values import descendants
 from debug_server.report.files import SavedFileError, read_json
-from debug_server.spec import ERAS, Era, Json
 
 Server = str | Sequence[str] | Target
 
@@ -55,7 +55,7 @@ async def check_async(server: Server, **options: Unpack[Options]) -> Checkup:
     )
     await survey_server(survey)
     if survey.wants_browser:
-        from debug_server.check.browser import mount_views
+        from debug_server.check.collect.browser import mount_views
 
         await mount_views(survey, options.get("screenshots"))
     return await asyncio.to_thread(Checkup.of, survey)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
-from debug_server.check.observed import Stage
+from debug_server.check.collect.observed import Stage
 
 Severity = Literal["error", "warning", "note"]
 Subject = TypeVar("Subject")

@@ -10,20 +10,20 @@ import anyio
 
 from debug_server import __version__
 from debug_server.addresses import is_loopback
+from debug_server.backends.debug.view import read_own_view
+from debug_server.dashboard.routes import page_routes
 from debug_server.journal.outputs import LogFile, print_entry
 from debug_server.journal.store import Listener
+from debug_server.reference_host.sandbox import sandbox_app
 from debug_server.server import listen
 from debug_server.server.app import App
 from debug_server.server.collector import tune_collector
 from debug_server.server.guard import guarded
-from debug_server.server.sandbox import sandbox_app
 from debug_server.server.service import Service
 from debug_server.server.stdio import serve_stdio
-from debug_server.server.view import read_own_view
 from debug_server.settings import SettingError, Settings
 from debug_server.text import printable
 from debug_server.variants import CATALOGUE, UnknownName, find
-from debug_server.web.routes import page_routes
 
 
 def launch(settings: Settings, *, stdio: bool) -> None:

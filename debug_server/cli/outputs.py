@@ -63,9 +63,9 @@ class Outputs:
         `only` is the pattern that narrowed the run. `unusable` says why the run must not count, as when it was
         interrupted: the reports are written, the baseline is left alone, and the status is 2.
         """
+        from debug_server.host_checks import CHECKS
         from debug_server.report.baseline import compare, is_observed, print_changes
         from debug_server.report.terminal import fold_unobserved, print_report, tally
-        from debug_server.verdicts import CHECKS
 
         if not (unusable or any(is_observed(result.verdict) for result in report.results)):
             unusable = "nothing was observed"
@@ -192,8 +192,8 @@ def _read_baseline(path: Path, *, update: bool) -> "Baseline | None":
 
 
 def selection(only: str | None) -> "Selection | None":
+    from debug_server.host_checks import CHECKS
     from debug_server.variants import selects
-    from debug_server.verdicts import CHECKS
 
     if not (only and only.strip(", ")):
         return None

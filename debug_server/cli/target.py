@@ -8,7 +8,7 @@ import typer
 from debug_server.cli.exits import could_not_run
 from debug_server.client.exchange import parse
 from debug_server.client.target import TIMEOUT_SECONDS, Target, TargetError
-from debug_server.spec import Era, Json
+from debug_server.protocol.spec import Era, Json
 
 Words = Annotated[
     list[str] | None,

@@ -7,13 +7,14 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
-from debug_server import __version__, spec
+from debug_server import __version__
 from debug_server.client.exchange import Exchange, Listener
 from debug_server.client.http import SESSION_HEADER, VERSION_HEADER, HttpTransport
-from debug_server.client.mirror import mirrored_headers
 from debug_server.client.stdio import StdioTransport
 from debug_server.client.target import Target
-from debug_server.spec import Era, Json
+from debug_server.protocol import spec
+from debug_server.protocol.headers import mirrored_headers
+from debug_server.protocol.spec import Era, Json
 
 _CLIENT_INFO = {"name": "debug-server", "version": __version__}
 _APPS_CAPABILITIES = {"extensions": {spec.APPS_EXTENSION: {"mimeTypes": [spec.APP_MIME_TYPE]}}}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NoReturn
 
-from debug_server.spec import INTERNAL_ERROR, METHOD_NOT_FOUND, Json
+from debug_server.protocol.spec import INTERNAL_ERROR, METHOD_NOT_FOUND, Json
 
 Failure = Literal[
     "unreachable",  # no connection, or the command did not start

@@ -13,7 +13,7 @@ import httpx2
 from debug_server import __version__
 from debug_server.client.exchange import Exchange, Listener, parse, route
 from debug_server.client.target import Target
-from debug_server.spec import MODERN_VERSION, Json
+from debug_server.protocol.spec import MODERN_VERSION, Json
 
 JSON_TYPE = "application/json"
 SSE_TYPE = "text/event-stream"

@@ -14,7 +14,7 @@ from typing import Any
 from debug_server.client.exchange import Exchange, Failure, Listener, parse, progress_token, response_id, route
 from debug_server.client.http import VERSION_HEADER
 from debug_server.client.target import Target
-from debug_server.spec import MODERN_VERSION, Json
+from debug_server.protocol.spec import MODERN_VERSION, Json
 
 _STDERR_BYTES = 1200
 _EXIT_SECONDS = 0.5

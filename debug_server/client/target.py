@@ -12,11 +12,11 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from debug_server.addresses import reaches_this_machine, with_scheme
+from debug_server.protocol.headers import HEADER_NAME
 
 TIMEOUT_SECONDS = 10.0
 MAX_REPLY_BYTES = 32 * 2**20
 HIDDEN = "[hidden]"
-HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
 # A shorter value is hidden only where it stands alone, or it would blot out parts of ordinary words.
 _DISTINCTIVE_LENGTH = 8

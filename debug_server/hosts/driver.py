@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from debug_server.hosts.view_sighting import ViewSighting
-from debug_server.spec import Era, Json
+from debug_server.protocol.spec import Era, Json
 
 
 class Rejected(Exception):

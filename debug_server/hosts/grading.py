@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from debug_server.host_checks.registry import listing
 from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import NOT_OBSERVED, Outcome
+from debug_server.protocol.spec import SILENT, Era
 from debug_server.report.model import Result, Source, Verdict
-from debug_server.spec import SILENT, Era
 from debug_server.text import printable
 from debug_server.variants import Variant
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import CALL_POINTS, VIEW, VIEW_POINTS
-from debug_server.verdicts.registry import listing
 
 Finding = tuple[Verdict, str]
 

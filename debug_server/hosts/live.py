@@ -11,9 +11,9 @@ from pydantic import ValidationError
 
 from debug_server.addresses import reaches_this_machine
 from debug_server.names import DEFAULT_RUN
+from debug_server.protocol.spec import Json
 from debug_server.report.model import Report
 from debug_server.settings import SettingError, base_url
-from debug_server.spec import Json
 
 _TIMEOUT_SECONDS = 60
 # What follows the server's own address in the URL of an endpoint, a page or the API.

@@ -3,13 +3,13 @@
 import re
 import secrets
 
+from debug_server.host_checks import CHECKS
 from debug_server.hosts.live import LiveServer, NoSuchRun, ServerError
-from debug_server.hosts.met import run_report
+from debug_server.hosts.manual_report import run_report
+from debug_server.protocol.spec import Json
 from debug_server.report.model import Report, Result
-from debug_server.spec import Json
 from debug_server.text import nearest, printable
 from debug_server.variants import CATALOGUE, Variant, find, gallery
-from debug_server.verdicts import CHECKS
 
 _SHOWN_ENTRIES = 40
 

@@ -44,7 +44,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def debug_server_instance(pytestconfig: pytest.Config) -> "Iterator[LiveServer]":
     """The debug-server that the tests of this process share."""
     from debug_server.hosts.live import LiveServer, ServerError
-    from debug_server.hosts.local_server import local_server
+    from debug_server.hosts.runner.local_server import local_server
 
     url, token = pytestconfig.getoption("debug_server_url"), pytestconfig.getoption("debug_server_token")
     with ExitStack() as stack:
@@ -73,7 +73,7 @@ def debug_server_variant() -> "Variant":
 
 
 def _choose(*patterns: str, era: str | None = None, legality: str | None = None) -> "list[Variant]":
-    from debug_server.spec import ERAS
+    from debug_server.protocol.spec import ERAS
     from debug_server.variants import find, matching
 
     if era not in (None, *ERAS):

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import Literal
 
-from debug_server.verdicts.outline import Outline
+from debug_server.protocol.outline import Outline
 
 
 @dataclass

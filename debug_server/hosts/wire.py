@@ -8,15 +8,15 @@ from functools import cached_property
 
 from pydantic import ValidationError
 
+from debug_server.host_checks import mounts
+from debug_server.host_checks.observations import PATIENCE_SECONDS, REPORT_EVENT, Reported
 from debug_server.hosts.view_sighting import ViewSighting
+from debug_server.protocol.spec import APPS_EXTENSION, MISSING_CAPABILITY, Era, Json
 from debug_server.settings import limit_variable
-from debug_server.spec import APPS_EXTENSION, MISSING_CAPABILITY, Era, Json
 from debug_server.variants import Variant
 from debug_server.variants.context import member
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import DELIVERY, DISCOVERY, FLOW, LISTING, RESULT, TOOL
-from debug_server.verdicts import mounts
-from debug_server.verdicts.observations import PATIENCE_SECONDS, REPORT_EVENT, Reported
 
 # Inside a JSON string the quotes would be escaped, so this finds only real messages.
 _SPEAKS_FIRST = re.compile(r'"method":\s*"|"resultType":\s*"input_required"')

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import orjson
 
-from debug_server.journal.masking import mask_body
-from debug_server.spec import Era, Json
+from debug_server.protocol.redaction import mask_body
+from debug_server.protocol.spec import Era, Json
 
 # open: no end yet. done: answered in full. cancelled: by a notification, or the end of its session.
 # left: the caller closed the connection. cut: we closed it, as a variant asked or because the reader stalled.

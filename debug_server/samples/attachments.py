@@ -3,9 +3,9 @@
 import re
 
 from debug_server.names import SAMPLE_PREFIX
+from debug_server.protocol.spec import APP_MIME_TYPE, Json
 from debug_server.samples.blocks import as_base64
 from debug_server.samples.pictures import in_format
-from debug_server.spec import APP_MIME_TYPE, Json
 
 _MARKER = re.compile(r"/([A-Z]{1,12}-[0-9A-F]{6})\.(pdf|html)$")
 

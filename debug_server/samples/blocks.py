@@ -3,7 +3,7 @@
 from base64 import b64encode
 from functools import lru_cache
 
-from debug_server.spec import Json
+from debug_server.protocol.spec import Json
 
 
 def as_base64(data: bytes) -> str:

@@ -3,8 +3,8 @@
 import re
 
 from debug_server.names import SAMPLE_PREFIX
+from debug_server.protocol.spec import Json
 from debug_server.samples.people import locales, people
-from debug_server.spec import Json
 
 
 def _uri(locale: str, seed: int | str, number: int | str) -> str:

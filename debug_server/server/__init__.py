@@ -1,1 +1,1 @@
-"""The MCP server: its tools and resources, and the transports that carry them."""
+"""The MCP server: its transports, and the pipeline that takes a request to a backend."""

@@ -8,10 +8,10 @@ from mcp.server.context import ServerRequestContext
 from pydantic import ValidationError
 
 from debug_server import __version__
+from debug_server.protocol.spec import SERVER_INFO_KEY, Json
 from debug_server.server.announcer import Audience
 from debug_server.server.exchange import Exchange
 from debug_server.server.service import Service
-from debug_server.spec import SERVER_INFO_KEY, Json
 from debug_server.variants import Variant
 from debug_server.variants.context import Context
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from debug_server.journal.entries import Traffic
 from debug_server.names import DEBUG_TOOL, DEFAULT_RUN
-from debug_server.spec import (
+from debug_server.protocol.spec import (
     CLIENT_CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
     LEGACY_VERSION,

@@ -8,7 +8,8 @@ from functools import partial
 import anyio
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from debug_server.journal.masking import mask_headers, mask_query
+from debug_server.protocol.redaction import mask_headers, mask_query
+from debug_server.protocol.spec import INTERNAL_ERROR, INVALID_REQUEST
 from debug_server.server.exchange import Endpoint, Exchange
 from debug_server.server.guard import cors_headers, preflight
 from debug_server.server.legacy import LegacyConnections, Link
@@ -20,7 +21,6 @@ from debug_server.server.stateless import stateless_app
 from debug_server.server.uploads import Uploads
 from debug_server.server.wire import ReaderStalled, Wire
 from debug_server.settings import limit_variable
-from debug_server.spec import INTERNAL_ERROR, INVALID_REQUEST
 from debug_server.variants.context import Incoming
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.points import REQUEST

@@ -5,8 +5,8 @@ from typing import Any
 from mcp.shared.subscriptions import PromptsListChanged, ResourcesListChanged, ServerEvent, ToolsListChanged
 from mcp_types import Notification as SdkNotification
 
+from debug_server.protocol.spec import LOG_LEVEL_KEY, Json
 from debug_server.server.call import SERVER_INFO, Call
-from debug_server.spec import LOG_LEVEL_KEY, Json
 from debug_server.variants.context import member
 from debug_server.variants.steps import (
     LOG_LEVELS,

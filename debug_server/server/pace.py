@@ -2,9 +2,9 @@
 
 from enum import Enum, auto
 
+from debug_server.backends.debug.resources import variant_of_view
 from debug_server.names import LOG_TOOL, REPORT_TOOL
 from debug_server.server.exchange import Exchange
-from debug_server.server.resources import variant_of_view
 from debug_server.settings import Settings
 from debug_server.variants import CATALOGUE
 from debug_server.variants.context import member

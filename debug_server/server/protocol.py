@@ -10,13 +10,9 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
-from debug_server.server import conformance, resources, subscriptions, tools, tour
-from debug_server.server.call import SERVER_INFO, Call, Handler
-from debug_server.server.exchange import STAND_IN, Exchange
-from debug_server.server.rounds import InputRequired
-from debug_server.server.service import Service
-from debug_server.server.validation import is_valid_in_this_era
-from debug_server.spec import (
+from debug_server.backends import conformance
+from debug_server.backends.debug import resources, tools, tour
+from debug_server.protocol.spec import (
     APP_MIME_TYPE,
     APPS_EXTENSION,
     INTERNAL_ERROR,
@@ -24,6 +20,12 @@ from debug_server.spec import (
     MODERN_VERSION,
     Json,
 )
+from debug_server.server import subscriptions
+from debug_server.server.call import SERVER_INFO, Call, Handler
+from debug_server.server.exchange import STAND_IN, Exchange
+from debug_server.server.rounds import InputRequired
+from debug_server.server.service import Service
+from debug_server.server.validation import is_valid_in_this_era
 from debug_server.variants.points import DISCOVERY
 from debug_server.variants.steps import CannotHonour, RpcError
 

@@ -8,10 +8,10 @@ from mcp.shared.message import ServerMessageMetadata
 from mcp_types import Request
 from pydantic import RootModel, ValidationError
 
+from debug_server.protocol.spec import MISSING_CAPABILITY, Json
 from debug_server.server.call import Call, complaints
 from debug_server.server.notifications import NO_STREAM
 from debug_server.settings import limit_variable
-from debug_server.spec import MISSING_CAPABILITY, Json
 from debug_server.variants.asking import missing_capabilities
 from debug_server.variants.revisions import require_revision
 from debug_server.variants.steps import Answer, Ask, CannotHonour, Question, RpcError

@@ -14,9 +14,9 @@ from mcp.server.request_state import AESGCMRequestStateCodec, InvalidRequestStat
 from mcp_types.methods import validate_client_result
 from pydantic import ValidationError
 
+from debug_server.protocol.spec import INVALID_PARAMS, LEGACY_VERSION, Json
 from debug_server.server.call import Call, complaints
 from debug_server.settings import limit_variable
-from debug_server.spec import INVALID_PARAMS, LEGACY_VERSION, Json
 from debug_server.variants.context import member
 from debug_server.variants.steps import Answer, Ask, RpcError
 

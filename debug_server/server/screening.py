@@ -4,8 +4,7 @@ import re
 
 from mcp.shared.inbound import InboundLadderRejection, classify_inbound_request
 
-from debug_server.server.exchange import LEGACY_HEADERS, Exchange
-from debug_server.spec import (
+from debug_server.protocol.spec import (
     INVALID_REQUEST,
     LEGACY_VERSIONS,
     MODERN_VERSION,
@@ -13,6 +12,7 @@ from debug_server.spec import (
     UNSUPPORTED_VERSION,
     VERSION_KEY,
 )
+from debug_server.server.exchange import LEGACY_HEADERS, Exchange
 from debug_server.variants.context import Incoming, member
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.steps import JSON_TYPE, SSE_TYPE, Delivery

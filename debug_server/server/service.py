@@ -7,18 +7,18 @@ from functools import partial
 import anyio
 import pydantic_core
 
+from debug_server.backends.debug.pins import Pins
+from debug_server.backends.debug.sent import SentCalls
+from debug_server.backends.debug.view import render_view
 from debug_server.journal.entries import Body, State, Traffic
-from debug_server.journal.masking import mask_body
 from debug_server.journal.store import Journal, Listener
+from debug_server.protocol.redaction import mask_body
+from debug_server.protocol.spec import Json
 from debug_server.server.announcer import Announcer
 from debug_server.server.budget import Budget
 from debug_server.server.collector import Sweeper
 from debug_server.server.exchange import NAME_LENGTH, Connection, Endpoint, Exchange, identify
-from debug_server.server.pins import Pins
-from debug_server.server.sent import SentCalls
-from debug_server.server.view import render_view
 from debug_server.settings import MIB, Settings
-from debug_server.spec import Json
 from debug_server.variants import Variant, find
 from debug_server.variants.context import Context, Incoming
 from debug_server.variants.steps import CannotHonour

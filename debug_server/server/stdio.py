@@ -14,13 +14,13 @@ from pydantic import ValidationError
 
 from debug_server.journal.entries import State, Traffic
 from debug_server.names import DEFAULT_RUN
+from debug_server.protocol.spec import INVALID_REQUEST, PARSE_ERROR, Json
 from debug_server.server.budget import parsed_size
 from debug_server.server.exchange import Connection, Exchange
 from debug_server.server.protocol import sdk_server
 from debug_server.server.screening import batch_refusal
 from debug_server.server.service import Service, parse_message
 from debug_server.settings import limit_variable
-from debug_server.spec import INVALID_REQUEST, PARSE_ERROR, Json
 from debug_server.variants.context import Incoming
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.points import REQUEST

@@ -10,8 +10,8 @@ from mcp.server.subscriptions import ListenHandler
 from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, event_matches, event_to_notification
 from mcp_types import SubscriptionFilter, SubscriptionsListenRequestParams
 
+from debug_server.protocol.spec import Json
 from debug_server.server.call import Call
-from debug_server.spec import Json
 
 # Each field of a subscription's filter, and the capability that offers it.
 _OFFERED_BY = {

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import anyio
 from starlette.types import Receive
 
+from debug_server.protocol.spec import INTERNAL_ERROR, INVALID_REQUEST
 from debug_server.server.budget import Budget, parsed_size
 from debug_server.settings import Limits, limit_variable
-from debug_server.spec import INTERNAL_ERROR, INVALID_REQUEST
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.steps import Delivery
 

@@ -6,8 +6,8 @@ import pydantic_core
 from mcp_types.methods import validate_client_request
 from pydantic import ValidationError
 
+from debug_server.protocol.spec import INVALID_PARAMS, Json
 from debug_server.server.call import Call, complaints
-from debug_server.spec import INVALID_PARAMS, Json
 from debug_server.variants.steps import RpcError
 
 _SMALL_BYTES = 8 * 1024

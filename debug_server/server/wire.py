@@ -8,7 +8,7 @@ from mcp.server.streamable_http import REQUEST_CANCELLED
 from starlette.types import Message, Send
 
 from debug_server.journal.entries import State
-from debug_server.journal.masking import mask_headers
+from debug_server.protocol.redaction import mask_headers
 from debug_server.server.exchange import Exchange
 from debug_server.server.service import Service
 from debug_server.variants.points import HEADERS

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+from debug_server.protocol.spec import ERAS, Era, Json
 from debug_server.show.curl import curl_command
 from debug_server.show.difference import difference
 from debug_server.show.in_process import Stage, Trip
 from debug_server.show.visit import MOST_ROUNDS, Key, Visit, invites_retry
 from debug_server.show.wire_text import request_lines, response_lines
-from debug_server.spec import ERAS, Era, Json
 from debug_server.variants import Variant, points
 
 _STOP_OF_POINT = {

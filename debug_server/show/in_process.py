@@ -15,11 +15,11 @@ import orjson
 from starlette.types import Message
 
 from debug_server.journal.entries import Traffic
+from debug_server.protocol.spec import Json
 from debug_server.server.app import App
 from debug_server.server.exchange import Exchange
 from debug_server.server.service import Service
 from debug_server.settings import Settings
-from debug_server.spec import Json
 from debug_server.variants import Variant
 from debug_server.variants.context import Context
 from debug_server.variants.steps import SSE_TYPE, Wait

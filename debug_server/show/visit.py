@@ -4,11 +4,10 @@ from collections import Counter
 from contextlib import nullcontext
 from urllib.parse import urljoin, urlsplit
 
-from debug_server.client.mirror import mirrored_headers
+from debug_server.backends.debug.arguments import DEFAULTS
 from debug_server.names import DEBUG_TOOL, VIEW_URI
-from debug_server.server.arguments import DEFAULTS
-from debug_server.show.in_process import Stage, Trip
-from debug_server.spec import (
+from debug_server.protocol.headers import mirrored_headers
+from debug_server.protocol.spec import (
     APP_MIME_TYPE,
     APPS_EXTENSION,
     CLIENT_CAPABILITIES_KEY,
@@ -21,6 +20,7 @@ from debug_server.spec import (
     Era,
     Json,
 )
+from debug_server.show.in_process import Stage, Trip
 from debug_server.variants import Variant
 from debug_server.variants.context import member
 from debug_server.variants.points import FLOW, HEADERS, REQUEST, RESOURCES, VIEW_POINTS

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Mapping
 
+from debug_server.protocol.spec import Json
 from debug_server.samples.blocks import text_block
-from debug_server.spec import Json
 from debug_server.variants.context import Context, member
 from debug_server.variants.steps import Answer, Ask, Flow, Question
 

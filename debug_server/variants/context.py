@@ -7,8 +7,8 @@ from typing import Any
 
 import orjson
 
+from debug_server.protocol.spec import APPS_EXTENSION, Era, Json
 from debug_server.settings import origin_of
-from debug_server.spec import APPS_EXTENSION, Era, Json
 from debug_server.variants.framing import id_json
 
 

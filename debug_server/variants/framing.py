@@ -2,7 +2,7 @@
 
 import orjson
 
-from debug_server.spec import Json
+from debug_server.protocol.spec import Json
 from debug_server.variants.steps import JSON_TYPE, SSE_TYPE, CannotHonour, Cut, Delivery, Wait
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 
 import orjson
 
-from debug_server.spec import INVALID_PARAMS, Json
+from debug_server.protocol.spec import INVALID_PARAMS, Json
 from debug_server.variants.context import Context, member
 from debug_server.variants.steps import CannotHonour, RpcError
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from debug_server.spec import Json
+from debug_server.protocol.spec import Json
 from debug_server.variants.context import Context, Reply
 from debug_server.variants.steps import Delivery, Flow
 

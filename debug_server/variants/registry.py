@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
 from debug_server.names import DEBUG_TOOL, VARIANT_VIEW_PREFIX, VIEW_URI
-from debug_server.spec import ERAS, Era, Json
+from debug_server.protocol.spec import ERAS, Era, Json
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import CALL_POINTS, CONNECTION_POINTS, VIEW_POINTS, Change, Edit, Point

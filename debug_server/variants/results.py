@@ -7,9 +7,9 @@ between them, and these edits touch those alone.
 from collections.abc import Callable
 
 from debug_server.names import NOTICE_KEY
+from debug_server.protocol.spec import Json, core_clause
 from debug_server.samples.blocks import text_block
 from debug_server.samples.people import people
-from debug_server.spec import Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.steps import CannotHonour
 

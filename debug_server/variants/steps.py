@@ -5,7 +5,7 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from debug_server.spec import Json
+from debug_server.protocol.spec import Json
 
 JSON_TYPE = "application/json"
 SSE_TYPE = "text/event-stream"

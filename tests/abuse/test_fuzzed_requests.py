@@ -6,7 +6,7 @@ from urllib.parse import quote
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from debug_server.server.arguments import DEFAULTS
+from debug_server.backends.debug.arguments import DEFAULTS
 from tests.support.client import ERAS, HEADERS, VIEW_URI, Client, http, messages_of
 from tests.support.server import run_command
 

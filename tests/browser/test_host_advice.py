@@ -6,11 +6,11 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from tests.preview.host_driver import Host
-from tests.preview.scripted import HELLO, PUPPET, previewing, tool, view_contents
+from tests.reference_host.host_driver import Host
+from tests.reference_host.scripted import HELLO, PUPPET, previewing, tool, view_contents
 from tests.support.server import free_port
 
-pytest_plugins = ["tests.preview.host_fixtures"]
+pytest_plugins = ["tests.reference_host.host_fixtures"]
 
 
 def script(code):

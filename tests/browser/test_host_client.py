@@ -5,11 +5,17 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from debug_server.spec import APP_MIME_TYPE, APPS_EXTENSION, CLIENT_CAPABILITIES_KEY, MODERN_VERSION, VERSION_KEY
-from tests.preview.scripted import RESULT, event, tool
+from debug_server.protocol.spec import (
+    APP_MIME_TYPE,
+    APPS_EXTENSION,
+    CLIENT_CAPABILITIES_KEY,
+    MODERN_VERSION,
+    VERSION_KEY,
+)
+from tests.reference_host.scripted import RESULT, event, tool
 from tests.support.server import wait_for
 
-pytest_plugins = ["tests.preview.host_fixtures"]
+pytest_plugins = ["tests.reference_host.host_fixtures"]
 
 
 ELICITATION = {

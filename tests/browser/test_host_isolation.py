@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.preview.scripted import URI, view_contents
+from tests.reference_host.scripted import URI, view_contents
 
-pytest_plugins = ["tests.preview.host_fixtures"]
+pytest_plugins = ["tests.reference_host.host_fixtures"]
 
 
 FETCHES = "url => fetch(url, {mode: 'no-cors'}).then(() => true, () => false)"

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import httpx2
 import pytest
 
-from tests.preview.host_driver import Host
+from tests.reference_host.host_driver import Host
 
 
 def open_host(page, server, name="127.0.0.1", **query):

@@ -8,12 +8,12 @@ import jsonschema
 import pytest
 from playwright.sync_api import expect
 
-from debug_server.spec import APP_MIME_TYPE
-from tests.preview.scripted import HELLO, PUPPET, RESULT, URI, event, tool, view_contents
+from debug_server.protocol.spec import APP_MIME_TYPE
+from tests.reference_host.scripted import HELLO, PUPPET, RESULT, URI, event, tool, view_contents
 from tests.support.paths import PEERS
 from tests.support.server import wait_for
 
-pytest_plugins = ["tests.preview.host_fixtures"]
+pytest_plugins = ["tests.reference_host.host_fixtures"]
 
 
 SCHEMA = json.loads((PEERS / "@modelcontextprotocol/ext-apps/dist/src/generated/schema.json").read_text())["$defs"]

@@ -1,4 +1,4 @@
-from debug_server.check.origins import address_of, allows
+from debug_server.protocol.csp import address_of, allows
 
 ENTRIES = [
     *(

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from debug_server.check import check
-from debug_server.check.observed import Mounted
+from debug_server.check.collect.observed import Mounted
 from debug_server.check.rule import RULES, Seen
-from debug_server.preview.mount import Mount
+from debug_server.reference_host.headless import Mount
 from tests.check.cases import duties, results, tools, views, wire
 from tests.check.cases.mounts import MOUNTS
 from tests.check.fake import GOOD, Fake

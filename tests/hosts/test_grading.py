@@ -13,9 +13,9 @@ from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import outcome_of
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.hosts.wire import Wire
-from debug_server.spec import APPS_EXTENSION
+from debug_server.protocol.outline import outline
+from debug_server.protocol.spec import APPS_EXTENSION
 from debug_server.variants import CATALOGUE
-from debug_server.verdicts.outline import outline
 
 SENT = {"content": [{"type": "text", "text": "Hello [TEXT-123ABC]"}], "_meta": {"own": "META-123ABC"}}
 ANY_JSON = st.recursive(

@@ -5,14 +5,14 @@ import psutil
 import pytest
 
 from debug_server.hosts.live import ServerError
-from debug_server.hosts.local_server import local_server
+from debug_server.hosts.runner.local_server import local_server
 from tests.support.client import Client
 from tests.support.paths import ROOT
 from tests.support.server import wait_for
 
 PARENT = """
 import time
-from debug_server.hosts.local_server import local_server
+from debug_server.hosts.runner.local_server import local_server
 with local_server() as server:
     print(server.process.pid, flush=True)
     time.sleep(300)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from debug_server.journal.entries import Body
-from debug_server.journal.masking import mask_body
+from debug_server.protocol.redaction import mask_body
 
 SECRET_NAMES = ("token", "apiKey", "password", "credentials", "secrets", "tokens")
 names = st.sampled_from([*SECRET_NAMES, "plain", "maxTokens", "progressToken", "[{"])

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from debug_server.host_checks import CHECKS
 from debug_server.report.baseline import Baseline, compare, updated
 from debug_server.report.saved import read_saved
 from debug_server.variants import CATALOGUE
-from debug_server.verdicts import CHECKS
 from tests.report.making import SAMPLE_BASELINE, SAMPLE_REPORT, report_of, verdicts
 
 judged = st.tuples(verdicts.filter(lambda verdict: verdict != "error"), st.sampled_from(["", "hung", "rejected"]))

@@ -4,7 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
-from debug_server.verdicts.outline import outline
+from debug_server.protocol.outline import outline
 from tests.support.client import Client, http
 from tests.support.server import wait_for
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from debug_server.spec import SILENT
+from debug_server.protocol.spec import SILENT
 from debug_server.variants import CATALOGUE
 from tests.support.client import ERAS, MODERN, text_of
 from tests.support.paths import ROOT

@@ -11,8 +11,8 @@ from debug_server.hosts.outcome import outcome_of
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.hosts.wire import Wire
 from debug_server.names import MODEL_ONLY_TOOL
+from debug_server.protocol.outline import outline
 from debug_server.variants import CATALOGUE
-from debug_server.verdicts.outline import outline
 from tests.support.client import http
 from tests.support.tours import connected, meet
 

@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from debug_server.check.replies import Reply
+from debug_server.check.collect.replies import Reply
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.check.values import NUMBER, dig, object_at, shown, text_at
 from debug_server.client.exchange import progress_token
-from debug_server.spec import LEGACY_VERSION, Json, core_clause
+from debug_server.protocol.spec import LEGACY_VERSION, Json, core_clause
+from debug_server.protocol.values import NUMBER, dig, object_at, shown, text_at
 
 _FOR_SUBSCRIBERS = (
     "notifications/tools/list_changed",

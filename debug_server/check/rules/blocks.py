@@ -5,10 +5,11 @@ import re
 import warnings
 from collections.abc import Iterator
 
-from debug_server.check.replies import Output
+from debug_server.check.collect.replies import Output
 from debug_server.check.rule import Findings, rule
 from debug_server.check.rules.listing import RESOURCE_FIELDS
-from debug_server.check.values import (
+from debug_server.protocol.spec import core_clause
+from debug_server.protocol.values import (
     NUMBER,
     Fields,
     dig,
@@ -21,7 +22,6 @@ from debug_server.check.values import (
     text_at,
     why_not_base64,
 )
-from debug_server.spec import core_clause
 
 RESULT = core_clause("server/tools#tool-result")
 IMAGE = core_clause("server/tools#image-content")

@@ -2,9 +2,9 @@
 
 import re
 
-from debug_server.check.observed import Document
+from debug_server.check.collect.observed import Document
 from debug_server.check.rule import Findings, rule
-from debug_server.spec import apps_clause, apps_type_clause
+from debug_server.protocol.spec import apps_clause, apps_type_clause
 
 LIFECYCLE = apps_clause("lifecycle")
 

@@ -1,10 +1,10 @@
 """What a view did when it ran in the reference host."""
 
-from debug_server.check.observed import Mounted
-from debug_server.check.origins import address_of, list_for
+from debug_server.check.collect.observed import Mounted
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.check.values import descendants, dig, list_at, shown, some
-from debug_server.spec import SILENT, apps_clause
+from debug_server.protocol.csp import address_of, list_for
+from debug_server.protocol.spec import SILENT, apps_clause
+from debug_server.protocol.values import descendants, dig, list_at, shown, some
 
 LIFECYCLE = apps_clause("lifecycle")
 DIMENSIONS = apps_clause("container-dimensions")

@@ -2,11 +2,11 @@
 
 import re
 
-from debug_server.check.observed import Call, Survey
-from debug_server.check.replies import Output, refusal
+from debug_server.check.collect.observed import Call, Survey
+from debug_server.check.collect.replies import Output, refusal
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.check.values import ABSENT, dig, field_problems, object_at, shown
-from debug_server.spec import MISSING_CAPABILITY, core_clause
+from debug_server.protocol.spec import MISSING_CAPABILITY, core_clause
+from debug_server.protocol.values import ABSENT, dig, field_problems, object_at, shown
 from debug_server.text import nearest
 
 ERRORS = core_clause("server/tools#error-handling")

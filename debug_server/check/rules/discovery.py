@@ -1,10 +1,9 @@
 """The handshake: versions, eras and capabilities."""
 
-from debug_server.check.observed import Survey, Visit
-from debug_server.check.replies import refusal
+from debug_server.check.collect.observed import Survey, Visit
+from debug_server.check.collect.replies import refusal
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.check.values import dig, field_problems, list_at, object_at, shown
-from debug_server.spec import (
+from debug_server.protocol.spec import (
     APPS_EXTENSION,
     LEGACY_VERSION,
     LEGACY_VERSIONS,
@@ -12,6 +11,7 @@ from debug_server.spec import (
     SERVER_INFO_KEY,
     core_clause,
 )
+from debug_server.protocol.values import dig, field_problems, list_at, object_at, shown
 
 COMPATIBILITY = core_clause("basic/versioning#compatibility-matrix")
 NEGOTIATION = core_clause("basic/lifecycle#version-negotiation", LEGACY_VERSION)

@@ -2,11 +2,11 @@
 
 import re
 
-from debug_server.check.observed import View
-from debug_server.check.origins import similar_urls
+from debug_server.check.collect.observed import View
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.check.values import shown, text_at
-from debug_server.spec import CLAUDE_SUFFIX, claude_domain
+from debug_server.protocol.csp import similar_urls
+from debug_server.protocol.spec import CLAUDE_SUFFIX, claude_domain
+from debug_server.protocol.values import shown, text_at
 
 CLAUDE = f"Claude takes the first 32 hex digits of the SHA-256 of the connector's URL, then {CLAUDE_SUFFIX}"
 FIELD = "view.contents.0._meta.ui.domain"

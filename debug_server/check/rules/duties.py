@@ -1,11 +1,10 @@
 """Answers that the spec fixes, to requests that no host needs to show a view. So a broken MUST is a warning here."""
 
-from debug_server.check.observed import Probe, Visit
-from debug_server.check.probes import UNKNOWN_METHOD, UNKNOWN_URI, UNKNOWN_VERSION
+from debug_server.check.collect.observed import Probe, Visit
+from debug_server.check.collect.probes import UNKNOWN_METHOD, UNKNOWN_URI, UNKNOWN_VERSION
 from debug_server.check.rule import RULES, Findings, Seen, rule
-from debug_server.check.values import dig, list_at
 from debug_server.client.exchange import Exchange
-from debug_server.spec import (
+from debug_server.protocol.spec import (
     HEADER_MISMATCH,
     INVALID_PARAMS,
     LEGACY_VERSION,
@@ -13,6 +12,7 @@ from debug_server.spec import (
     UNSUPPORTED_VERSION,
     core_clause,
 )
+from debug_server.protocol.values import dig, list_at
 
 
 def _answer(visit: Visit, name: Probe) -> Exchange | None:

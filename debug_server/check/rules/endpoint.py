@@ -2,12 +2,12 @@
 
 import re
 
-from debug_server.check.observed import Visit
-from debug_server.check.probes import FOREIGN_ORIGIN, LOCAL_ORIGIN
+from debug_server.check.collect.observed import Visit
+from debug_server.check.collect.probes import FOREIGN_ORIGIN, LOCAL_ORIGIN
 from debug_server.check.rule import Findings, rule
 from debug_server.client.exchange import Exchange
 from debug_server.client.http import SESSION_HEADER, SSE_TYPE
-from debug_server.spec import LEGACY_VERSION, core_clause
+from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 
 SESSIONS = core_clause("basic/transports#session-management", LEGACY_VERSION)
 BROWSER_HOSTS = "Hosts that connect from a web page, such as basic-host"

@@ -3,11 +3,11 @@
 import re
 
 from debug_server.addresses import reaches_this_machine
-from debug_server.check.observed import Document
-from debug_server.check.origins import address_of, is_relative
+from debug_server.check.collect.observed import Document
 from debug_server.check.rule import Findings, Seen, Severity, rule
-from debug_server.check.values import from_base64, shown, some
-from debug_server.spec import apps_clause
+from debug_server.protocol.csp import address_of, is_relative
+from debug_server.protocol.spec import apps_clause
+from debug_server.protocol.values import from_base64, shown, some
 
 CONTENT = apps_clause("content-requirements")
 

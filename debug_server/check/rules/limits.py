@@ -3,9 +3,9 @@
 import json
 import re
 
-from debug_server.check.replies import Output
+from debug_server.check.collect.replies import Output
 from debug_server.check.rule import Findings, rule
-from debug_server.check.values import descendants, shown
+from debug_server.protocol.values import descendants, shown
 
 _CLAUDE_CHARACTERS = 150_000
 _CLAUDE_CODE_TOKENS = 25_000

@@ -2,11 +2,11 @@
 
 import re
 
-from debug_server.check.links import FLAT, NESTED, OPENAI, is_view_uri
-from debug_server.check.observed import Survey, Tool, Visit
+from debug_server.check.analysis.links import FLAT, NESTED, OPENAI, is_view_uri
+from debug_server.check.collect.observed import Survey, Tool, Visit
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.check.values import ABSENT, dig, lookalike, misspelt, object_at, shown, some
-from debug_server.spec import apps_clause
+from debug_server.protocol.spec import apps_clause
+from debug_server.protocol.values import ABSENT, dig, lookalike, misspelt, object_at, shown, some
 
 DISCOVERY = apps_clause("resource-discovery")
 VISIBILITY = apps_clause("visibility")

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 
-from debug_server.check.observed import Survey, Tool, Visit
-from debug_server.check.replies import refusal
+from debug_server.check.collect.observed import Survey, Tool, Visit
+from debug_server.check.collect.replies import refusal
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.check.values import Fields, dig, field_problems, list_at, misspelt, object_at, shown, some, text_at
-from debug_server.spec import core_clause
+from debug_server.protocol.spec import core_clause
+from debug_server.protocol.values import Fields, dig, field_problems, list_at, misspelt, object_at, shown, some, text_at
 
 LISTING = core_clause("server/tools#listing-tools")
 TOOL = core_clause("server/tools#tool")

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from debug_server.check.observed import MAX_DEPTH
-from debug_server.check.replies import Reply
+from debug_server.check.collect.observed import MAX_DEPTH
+from debug_server.check.collect.replies import Reply
 from debug_server.check.rule import Findings, rule
-from debug_server.check.values import NUMBER, dig, field_problems, shown
 from debug_server.client.http import SSE_TYPE
-from debug_server.spec import (
+from debug_server.protocol.spec import (
     LEGACY_RESOURCE_NOT_FOUND,
     MISSING_CAPABILITY,
     UNSUPPORTED_VERSION,
     Json,
     core_clause,
 )
+from debug_server.protocol.values import NUMBER, dig, field_problems, shown
 
 MESSAGES = core_clause("basic#messages")
 RESPONSES = core_clause("basic#responses")

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
-from debug_server.check.observed import Document, View
-from debug_server.check.origins import (
+from debug_server.check.analysis.page import Use
+from debug_server.check.collect.observed import Document, View
+from debug_server.check.rule import Findings, Seen, Severity, rule
+from debug_server.check.rules.link import RESOURCE_KEYS
+from debug_server.protocol.csp import (
     CSP_LISTS,
     Address,
     address_of,
@@ -14,10 +17,8 @@ from debug_server.check.origins import (
     list_for,
     names_host,
 )
-from debug_server.check.page import Use
-from debug_server.check.rule import Findings, Seen, Severity, rule
-from debug_server.check.rules.link import RESOURCE_KEYS
-from debug_server.check.values import (
+from debug_server.protocol.spec import apps_clause
+from debug_server.protocol.values import (
     ABSENT,
     dig,
     field_problems,
@@ -28,7 +29,6 @@ from debug_server.check.values import (
     object_at,
     shown,
 )
-from debug_server.spec import apps_clause
 
 FORMAT = apps_clause("ui-resource-format")
 ENFORCEMENT = apps_clause("4-content-security-policy-enforcement")

@@ -3,11 +3,11 @@
 import codecs
 from urllib.parse import urlsplit
 
-from debug_server.check.replies import Reply, is_http_trouble
+from debug_server.check.collect.replies import Reply, is_http_trouble
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.check.values import dig
 from debug_server.client.http import JSON_TYPE, SSE_TYPE
-from debug_server.spec import LEGACY_VERSION, core_clause
+from debug_server.protocol.spec import LEGACY_VERSION, core_clause
+from debug_server.protocol.values import dig
 
 TRANSPORTS = core_clause("basic/transports")
 SENDING = core_clause("basic/transports/streamable-http#sending-messages")

@@ -2,12 +2,12 @@
 
 import re
 
-from debug_server.check.links import is_view_uri
-from debug_server.check.observed import View, body_of
-from debug_server.check.replies import refusal
+from debug_server.check.analysis.links import is_view_uri
+from debug_server.check.collect.observed import View, body_of
+from debug_server.check.collect.replies import refusal
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.check.values import dig, field_problems, from_base64, letters, shown, text_at, why_not_base64
-from debug_server.spec import APP_MIME_TYPE, SILENT, apps_clause, core_clause
+from debug_server.protocol.spec import APP_MIME_TYPE, SILENT, apps_clause, core_clause
+from debug_server.protocol.values import dig, field_problems, from_base64, letters, shown, text_at, why_not_base64
 from debug_server.text import nearest
 
 CONTENT = apps_clause("content-requirements")

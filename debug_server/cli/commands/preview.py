@@ -43,7 +43,7 @@ async def _serve(target: "Target", port: int, sandbox_port: int, query: dict[str
     import asyncio
     import signal
 
-    from debug_server.preview.site import running_site
+    from debug_server.reference_host.site import running_site
 
     stopped = asyncio.Event()
     if sys.platform != "win32":

@@ -87,7 +87,7 @@ def command(
 
 def _read_live(address: str | None, token: str | None, run: str | None, client: str | None) -> "Report":
     from debug_server.hosts.live import LiveServer, ServerError
-    from debug_server.hosts.met import run_report
+    from debug_server.hosts.manual_report import run_report
     from debug_server.names import DEFAULT_RUN
 
     port = os.environ.get("DEBUG_SERVER_PORT") or os.environ.get("PORT") or DEFAULT_PORT
@@ -118,8 +118,8 @@ def _read_file(name: str) -> "Report":
     if not isinstance(saved, Baseline):
         return saved
 
+    from debug_server.host_checks import CHECKS
     from debug_server.variants import CATALOGUE
-    from debug_server.verdicts import CHECKS
 
     groups = {name: each.family for name, each in CATALOGUE.items()} | {name: c.group for name, c in CHECKS.items()}
     results = [

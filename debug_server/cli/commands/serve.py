@@ -7,8 +7,8 @@ import typer
 
 from debug_server.cli.exits import could_not_run
 from debug_server.names import NO_VARIANT
+from debug_server.protocol.spec import Json
 from debug_server.settings import DEFAULT_PORT, Limits, SettingError, Settings, base_url, origin_of
-from debug_server.spec import Json
 
 
 def _option(name: str, metavar: str | None, purpose: str, *aliases: str, **more: Any) -> Any:

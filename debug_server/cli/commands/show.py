@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from debug_server.cli.exits import could_not_run
+from debug_server.protocol.spec import Json
 from debug_server.settings import DEFAULT_PORT, SettingError, base_url
-from debug_server.spec import Json
 
 _SIGN_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

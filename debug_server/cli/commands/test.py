@@ -9,7 +9,7 @@ import typer
 from debug_server.cli.exits import could_not_run
 from debug_server.cli.outputs import BaselineFile, HtmlFile, JsonFile, JunitFile, UpdateBaseline, prepare_outputs
 from debug_server.cli.target import split_command
-from debug_server.spec import ERAS, Era
+from debug_server.protocol.spec import ERAS, Era
 
 if TYPE_CHECKING:
     from debug_server.variants import Variant
@@ -68,9 +68,9 @@ def command(
     from debug_server.hosts.driver import DriverError
     from debug_server.hosts.drivers import load_driver
     from debug_server.hosts.drivers.command import Command
-    from debug_server.hosts.runner import Plan
-    from debug_server.hosts.supervisor import supervise
-    from debug_server.hosts.trial import Patience
+    from debug_server.hosts.runner.suite import Plan
+    from debug_server.hosts.runner.supervisor import supervise
+    from debug_server.hosts.runner.trial import Patience
 
     try:
         host = load_driver(driver) if driver else Command(host_command)
@@ -97,10 +97,10 @@ def _era(typed: str | None) -> Era | None:
 
 def _selected(pattern: str | None) -> "list[Variant]":
     """Each term must select something, so that a typo cannot narrow a run unnoticed."""
-    from debug_server.hosts.runner import CONTROL
+    from debug_server.host_checks import CHECKS
+    from debug_server.hosts.runner.suite import CONTROL
     from debug_server.text import nearest
     from debug_server.variants import CATALOGUE, FAMILIES, matching
-    from debug_server.verdicts import CHECKS
 
     if pattern is None:
         return list(CATALOGUE.values())

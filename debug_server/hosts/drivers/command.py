@@ -10,8 +10,8 @@ from contextlib import asynccontextmanager, suppress
 from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply
 from debug_server.hosts.processes import Child, child_process
 from debug_server.names import MODEL_ONLY_TOOL
+from debug_server.protocol.spec import Json
 from debug_server.settings import MIB
-from debug_server.spec import Json
 
 # Room for the largest variant, however a program escapes it.
 _LAST_LINE_BYTES = 64 * MIB

@@ -11,7 +11,7 @@ from playwright.async_api import Page
 from debug_server.hosts.driver import Case, Rejected, Reply
 from debug_server.hosts.drivers.inspector_process import RunningInspector, running_inspector
 from debug_server.hosts.drivers.web import WebDriver, WebHost
-from debug_server.spec import Json
+from debug_server.protocol.spec import Json
 
 
 class _Page(WebHost):

@@ -11,7 +11,7 @@ from typing import Any
 from mcp import Client, types
 
 from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply, innermost
-from debug_server.spec import Json
+from debug_server.protocol.spec import Json
 
 
 class PythonSdk(Driver):

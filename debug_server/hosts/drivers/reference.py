@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from debug_server import __version__
 from debug_server.hosts.driver import Rejected, Reply
 from debug_server.hosts.drivers.web import WebDriver, WebHost
-from debug_server.spec import Json
+from debug_server.protocol.spec import Json
 
 _STATE = "JSON.stringify({ ...document.documentElement.dataset, ...referenceHost })"
 _START_CALL = """([tool, args]) => {

@@ -14,9 +14,9 @@ from debug_server.hosts.live import ServerError
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.names import NO_VARIANT
 from debug_server.probe_paths import PROBE_PREFIX
+from debug_server.protocol.outline import outline
+from debug_server.protocol.spec import Json
 from debug_server.settings import origin_of
-from debug_server.spec import Json
-from debug_server.verdicts.outline import outline
 
 # With a process for each frame, starting processes is most of a run. The rules between origins hold all the same.
 _THRIFTY_FLAGS = ["--disable-gpu", "--disable-site-isolation-trials"]

@@ -1,7 +1,7 @@
 """How the view shakes hands with its host."""
 
 from debug_server.names import REFRESH_TOOL
-from debug_server.spec import Json, apps_clause, apps_type_clause
+from debug_server.protocol.spec import Json, apps_clause, apps_type_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import HOST_NOTIFICATIONS, LIFECYCLE, SANDBOX_PROXY, bend_view

@@ -1,6 +1,6 @@
 """What the view sends and answers after the handshake."""
 
-from debug_server.spec import Json, apps_clause
+from debug_server.protocol.spec import Json, apps_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import HOST_NOTIFICATIONS, bend_view, card, extend_view, view_file

@@ -1,6 +1,6 @@
 """What the view tells its host about its size."""
 
-from debug_server.spec import Json, apps_clause
+from debug_server.protocol.spec import Json, apps_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import bend_view, extend_view

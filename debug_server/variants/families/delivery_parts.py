@@ -1,6 +1,6 @@
 """The clauses and expectations that the rpc, sse and http variants share."""
 
-from debug_server.spec import core_clause
+from debug_server.protocol.spec import core_clause
 
 SENDING = core_clause("basic/transports/streamable-http#sending-messages")
 RECEIVING = core_clause("basic/transports/streamable-http#receiving-messages")

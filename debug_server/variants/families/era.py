@@ -1,6 +1,6 @@
 """Which protocol versions the server speaks, and how a client finds out."""
 
-from debug_server.spec import (
+from debug_server.protocol.spec import (
     INVALID_REQUEST,
     LEGACY_VERSION,
     METHOD_NOT_FOUND,

@@ -1,6 +1,6 @@
 """Failures that a tool reports in its result."""
 
-from debug_server.spec import Json, core_clause
+from debug_server.protocol.spec import Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT

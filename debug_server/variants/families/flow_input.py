@@ -1,6 +1,6 @@
 """Questions to the client during a call: server requests in the legacy era, `input_required` in the modern one."""
 
-from debug_server.spec import LEGACY_VERSION, Json, core_clause
+from debug_server.protocol.spec import LEGACY_VERSION, Json, core_clause
 from debug_server.variants.asking import ROOTS, ask, form, missing_capabilities, report, sampling, titled
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty

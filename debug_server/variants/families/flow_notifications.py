@@ -1,6 +1,6 @@
 """What the server says during a call, and what it does when the call is cancelled."""
 
-from debug_server.spec import LOG_LEVEL_KEY, core_clause
+from debug_server.protocol.spec import LOG_LEVEL_KEY, core_clause
 from debug_server.variants.context import Context, member
 from debug_server.variants.duties import Duty
 from debug_server.variants.notifying import tell

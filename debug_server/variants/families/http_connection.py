@@ -1,7 +1,7 @@
 """HTTP behaviour of the whole endpoint: redirects, notifications, the GET stream, CORS and sessions."""
 
 from debug_server.names import DEBUG_TOOL
-from debug_server.spec import INVALID_REQUEST, LEGACY_VERSION, SILENT, Json, core_clause
+from debug_server.protocol.spec import INVALID_REQUEST, LEGACY_VERSION, SILENT, Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import SENDING

@@ -3,7 +3,7 @@
 import gzip
 import re
 
-from debug_server.spec import INTERNAL_ERROR, SILENT, core_clause
+from debug_server.protocol.spec import INTERNAL_ERROR, SILENT, core_clause
 from debug_server.variants.context import Context, Reply
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import DELIVERS, FAILS, SENDING, TAKES_OR_FAILS

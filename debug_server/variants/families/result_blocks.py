@@ -1,9 +1,9 @@
 """Legal blocks that hosts mishandle: many of them, embedded resources, links and annotations."""
 
+from debug_server.protocol.spec import Json, core_clause
 from debug_server.samples import attachments
 from debug_server.samples.blocks import as_base64, resource_block
 from debug_server.samples.notes import note
-from debug_server.spec import Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.points import ARGUMENTS, RESULT
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant

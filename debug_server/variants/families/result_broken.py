@@ -1,7 +1,7 @@
 """Results whose envelope or blocks break the schema."""
 
+from debug_server.protocol.spec import Json, core_clause
 from debug_server.samples.blocks import text_block
-from debug_server.spec import Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT

@@ -2,9 +2,9 @@
 
 import orjson
 
+from debug_server.protocol.spec import LEGACY_VERSION, Era, Json, core_clause
 from debug_server.samples.blocks import text_block
 from debug_server.samples.people import people
-from debug_server.spec import LEGACY_VERSION, Era, Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from debug_server.protocol.spec import Json, core_clause
 from debug_server.samples.blocks import image_block
 from debug_server.samples.pictures import in_format, png, svg, wide_png
-from debug_server.spec import Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT

@@ -2,7 +2,7 @@
 
 import orjson
 
-from debug_server.spec import SILENT, Json, core_clause
+from debug_server.protocol.spec import SILENT, Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import RESULT

@@ -2,7 +2,7 @@
 
 import orjson
 
-from debug_server.spec import INTERNAL_ERROR, SILENT, Json, core_clause
+from debug_server.protocol.spec import INTERNAL_ERROR, SILENT, Json, core_clause
 from debug_server.variants.context import Context, Reply
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import FAILS, JSON_RPC_RESPONSE, SENDING, TAKES_OR_FAILS

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from debug_server.spec import ERAS, LEGACY_VERSION, Era, Json, core_clause
+from debug_server.protocol.spec import ERAS, LEGACY_VERSION, Era, Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.listings import echoing

@@ -1,6 +1,6 @@
 """The tool's `outputSchema`, against the result that it gives."""
 
-from debug_server.spec import LEGACY_VERSION, Json, core_clause
+from debug_server.protocol.spec import LEGACY_VERSION, Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT, TOOL

@@ -1,6 +1,6 @@
 """Results, views and listings just past the limits that hosts are reported to have."""
 
-from debug_server.spec import SILENT, Json, core_clause
+from debug_server.protocol.spec import SILENT, Json, core_clause
 from debug_server.variants.context import Context, Reply
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import RECEIVING

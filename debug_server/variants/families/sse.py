@@ -2,8 +2,8 @@
 
 import hashlib
 
+from debug_server.protocol.spec import LEGACY_VERSION, Era, Json, core_clause
 from debug_server.samples.blocks import text_block
-from debug_server.spec import LEGACY_VERSION, Era, Json, core_clause
 from debug_server.variants.context import Context, Reply
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import DELIVERS, JSON_RPC_RESPONSE, RECEIVING, SENDING

@@ -1,6 +1,6 @@
 """Parameters that a modern client must mirror into HTTP headers."""
 
-from debug_server.spec import Json, core_clause
+from debug_server.protocol.spec import Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.listings import echoing

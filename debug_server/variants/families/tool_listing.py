@@ -1,7 +1,7 @@
 """A listing that comes in pages, or that changes."""
 
 from debug_server.names import DEBUG_TOOL
-from debug_server.spec import Json, core_clause
+from debug_server.protocol.spec import Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.listings import cursor_of, plain_tool

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from debug_server.names import DEBUG_TOOL
-from debug_server.spec import Era, Json, core_clause
+from debug_server.protocol.spec import Era, Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.listings import cursor_of, plain_tool

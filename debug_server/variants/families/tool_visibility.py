@@ -1,7 +1,7 @@
 """Who may see and call a tool."""
 
 from debug_server.names import DEBUG_TOOL, REFRESH_TOOL
-from debug_server.spec import Json, apps_clause, core_clause
+from debug_server.protocol.spec import Json, apps_clause, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.listings import cursor_of, listed

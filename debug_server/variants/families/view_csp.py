@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from debug_server.addresses import ip_address
 from debug_server.probe_paths import PROBE_PATHS
-from debug_server.spec import INTERNAL_ERROR, Json, apps_clause, apps_type_clause
+from debug_server.protocol.spec import INTERNAL_ERROR, Json, apps_clause, apps_type_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import (

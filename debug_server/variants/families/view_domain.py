@@ -1,6 +1,6 @@
 """The view's `_meta.ui.domain`."""
 
-from debug_server.spec import Json, claude_domain
+from debug_server.protocol.spec import Json, claude_domain
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import RESOURCE_FORMAT, item, ui_meta

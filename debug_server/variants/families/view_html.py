@@ -2,7 +2,7 @@
 
 import re
 
-from debug_server.spec import SILENT, Json
+from debug_server.protocol.spec import SILENT, Json
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, LIFECYCLE, SANDBOX_PROXY, item

@@ -2,7 +2,7 @@
 
 from debug_server.names import VIEW_URI
 from debug_server.probe_paths import PROBE_PATHS
-from debug_server.spec import Json, apps_clause
+from debug_server.protocol.spec import Json, apps_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, RESOURCE_DISCOVERY, ui_meta

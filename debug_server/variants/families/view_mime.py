@@ -1,6 +1,6 @@
 """The MIME type that the view is read back with."""
 
-from debug_server.spec import Json
+from debug_server.protocol.spec import Json
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, item

@@ -3,7 +3,7 @@
 from functools import cache
 
 from debug_server.documents import VIEWS
-from debug_server.spec import Json, apps_clause
+from debug_server.protocol.spec import Json, apps_clause
 from debug_server.variants.context import Context
 
 RESOURCE_FORMAT = apps_clause("ui-resource-format")

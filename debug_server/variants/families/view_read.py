@@ -2,8 +2,7 @@
 
 from datetime import UTC, datetime
 
-from debug_server.samples.blocks import as_base64
-from debug_server.spec import (
+from debug_server.protocol.spec import (
     APP_MIME_TYPE,
     INTERNAL_ERROR,
     INVALID_PARAMS,
@@ -12,6 +11,7 @@ from debug_server.spec import (
     apps_clause,
     core_clause,
 )
+from debug_server.samples.blocks import as_base64
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import (

@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from playwright.sync_api import expect
 
 from debug_server.documents import VIEWS
-from debug_server.verdicts.outline import compare, outline
+from debug_server.protocol.outline import compare, outline
+from tests.host_checks.values import json_values
+from tests.host_checks.view_faults import INPUT, RESULT
 from tests.support.client import stdio_client
 from tests.support.reference_view import copied_json, expect_step
 from tests.support.server import running_server
 from tests.support.verdicts import ReferenceHost, Verdicts, expect_report, journal_of, receiving, sending
-from tests.verdicts.values import json_values
-from tests.verdicts.view_faults import INPUT, RESULT
 
 ALTERING = sending(RESULT, "delete m.params._meta; m.params.content[1].text += '!'; m.params.structuredContent.new = 1")
 CHANGES = {"/result/_meta": "dropped", "/result/content/1/text": "changed", "/result/structuredContent/new": "added"}

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.host_checks.view_faults import CHANGED, INPUT, RESULT, greeting
 from tests.support.reference_view import expect_step, open_control, send
 from tests.support.verdicts import ReferenceHost, Verdicts, expect_report, journal_of, receiving, sending
-from tests.verdicts.view_faults import CHANGED, INPUT, RESULT, greeting
 
 
 def test_a_host_that_speaks_straight_after_its_reply_has_not_waited(page, server):

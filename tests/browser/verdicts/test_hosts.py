@@ -5,10 +5,10 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from debug_server.verdicts import CHECKS
-from debug_server.verdicts.registry import ONE_MOUNT
+from debug_server.host_checks import CHECKS
+from debug_server.host_checks.registry import ONE_MOUNT
+from tests.host_checks.model_faults import MARKER
 from tests.support.verdicts import DECIDED, ReferenceHost, Verdicts, expect_report, journal_of
-from tests.verdicts.model_faults import MARKER
 
 
 def test_one_mount_in_the_reference_host_decides_all_that_it_should(page, server, era):

@@ -4,11 +4,11 @@ import json
 
 from playwright.sync_api import expect
 
-from debug_server.verdicts import CHECKS
+from debug_server.host_checks import CHECKS
+from tests.host_checks.model_faults import MARKER, tour_steps
 from tests.support.client import Client
 from tests.support.reference_view import open_control, send
 from tests.support.verdicts import ReferenceHost, expect_report
-from tests.verdicts.model_faults import MARKER, tour_steps
 
 # Every other duty passes, and every other fact is found.
 LEFT_OVER = {

@@ -2,10 +2,10 @@
 
 import pytest
 
-from debug_server.verdicts import CHECKS
+from debug_server.host_checks import CHECKS
+from tests.host_checks.view_faults import VIEW_FAULTS
 from tests.support.reference_view import open_control, send
 from tests.support.verdicts import ReferenceHost, Verdicts, expect_report
-from tests.verdicts.view_faults import VIEW_FAULTS
 
 
 @pytest.mark.parametrize("check", VIEW_FAULTS)

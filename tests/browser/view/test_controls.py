@@ -6,7 +6,7 @@ import re
 from jsonschema import Draft202012Validator
 from playwright.sync_api import expect
 
-from debug_server.spec import LEGACY_VERSION
+from debug_server.protocol.spec import LEGACY_VERSION
 from tests.support.paths import PEERS
 from tests.support.reference_view import expect_step, open_control, send, view_html
 from tests.support.schemas import schema_errors

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from debug_server.spec import SERVER_INFO_KEY
+from debug_server.protocol.spec import SERVER_INFO_KEY
 from tests.support.reference_view import expect_step
 
 pytestmark = pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from debug_server.spec import APP_MIME_TYPE, ERAS
+from debug_server.protocol.spec import APP_MIME_TYPE, ERAS
 from tests.support.reference_view import expect_step, send
 from tests.support.server import running_server
 

@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from debug_server.hosts.driver import Rejected, Reply
 from debug_server.hosts.drivers.web import WebDriver, WebHost
-from debug_server.server.sandbox import view_policy
+from debug_server.reference_host.sandbox import view_policy
 
 FOLDER = Path(__file__).parent
 PEERS = FOLDER.parents[1] / "node_modules"

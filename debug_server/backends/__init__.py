@@ -1,0 +1,1 @@
+"""What answers a request: one package for each kind of server."""

@@ -1,0 +1,27 @@
+"""Judges a run in a thread. A full journal takes nearly half a second, which other requests must not wait for."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+import anyio.to_thread
+
+from debug_server.host_checks import judge
+from debug_server.host_checks.seen import client_of
+from debug_server.journal.store import Run
+from debug_server.report.model import Report
+from debug_server.server.call import Call
+from debug_server.server.service import Service
+
+Outcome = TypeVar("Outcome")
+
+
+async def in_thread(service: Service, run: Run, study: Callable[[Run], Outcome]) -> Outcome:
+    """One at a time, and on a copy of the run, since entries come and go meanwhile."""
+    async with service.judging:
+        return await anyio.to_thread.run_sync(study, replace(run, entries=run.entries.copy()))
+
+
+async def judge_caller(call: Call) -> Report:
+    service, entry = call.service, call.exchange.entry
+    return await in_thread(service, service.journal.runs[entry.run], lambda run: judge(run, client_of(run, entry)))

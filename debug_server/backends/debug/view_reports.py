@@ -1,0 +1,105 @@
+"""Answers the reference view: what was sent, its trial call and read, and the verdicts on its report."""
+
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote
+
+import orjson
+import pydantic_core
+from pydantic import ValidationError
+
+from debug_server.backends.debug.judging import judge_caller
+from debug_server.host_checks.observations import LOOKUP_EVENT, PROBE_CONTENTS, REPORT_EVENT, Clues, ViewReport
+from debug_server.journal.entries import Body, Event
+from debug_server.names import SENT_PREFIX
+from debug_server.protocol.spec import APP_MIME_TYPE, INVALID_PARAMS, Json
+from debug_server.samples.blocks import text_block
+from debug_server.server.call import Call
+from debug_server.server.exchange import NAME_LENGTH
+from debug_server.variants import CATALOGUE
+from debug_server.variants.context import member
+from debug_server.variants.points import RESOURCES, VIEW
+from debug_server.variants.steps import JSON_TYPE, CannotHonour, RpcError
+
+
+def record_event(call: Call, event_type: str, payload: object) -> None:
+    entry = call.exchange.entry
+    body = Body(call.service.limits.event_bytes)
+    body.add(pydantic_core.to_json(payload, inf_nan_mode="null"))
+    call.service.journal.add(
+        Event(
+            run=entry.run,
+            client=entry.client,
+            endpoint=entry.endpoint,
+            connection=entry.connection,
+            variants=entry.variants,
+            type=event_type[:NAME_LENGTH],
+            payload=body,
+        )
+    )
+
+
+def read_for_view(uri: str, call: Call) -> Json | None:
+    """The contents of a URI that only the view reads. A read works where a host refuses a view's tool calls."""
+    if uri == PROBE_CONTENTS["uri"]:
+        return PROBE_CONTENTS
+    if not uri.startswith(SENT_PREFIX):
+        return None
+    try:
+        clues = Clues.model_validate_json(unquote(uri.removeprefix(SENT_PREFIX)))
+    except ValidationError as error:
+        raise RpcError(INVALID_PARAMS, f"This URI is for the reference view. {_first_problem(error)}") from None
+    sent = _what_was_sent(call, clues)
+    record_event(call, LOOKUP_EVENT, {"clues": clues, "call": sent["call"]})
+    return {"uri": uri, "mimeType": JSON_TYPE, "text": orjson.dumps(sent).decode()}
+
+
+async def take_report(call: Call, payload: object) -> Json:
+    if call.exchange.entry.request.size > (most := call.service.limits.event_bytes // 2):
+        raise CannotHonour(f"A {REPORT_EVENT} may have {most:,} bytes, half the limit on an event.")
+    try:
+        clues = ViewReport.model_validate(payload).clues
+    except ValidationError as error:
+        raise CannotHonour(f"The type {REPORT_EVENT} is for the reference view. {_first_problem(error)}") from None
+    sent = _what_was_sent(call, clues)
+    record_event(call, REPORT_EVENT, {"clues": clues, **sent, "declared": _declared(call, clues), "view": payload})
+    shown = {"id", "title", "group", "verdict", "evidence"}
+    verdicts = [result.model_dump(include=shown) for result in (await judge_caller(call)).results]
+    return {
+        "content": [text_block("Logged the view's report.")],
+        "structuredContent": {"logged": True, "sent": sent, "verdicts": verdicts},
+    }
+
+
+def _what_was_sent(call: Call, clues: Clues) -> Json:
+    sent = call.service.sent.find(call.exchange.entry, clues)
+    if sent is None:
+        return {"call": None}
+    # An outline shows numbers as they are.
+    call.exchange.may_echo_secrets = True
+    return {"call": sent.entry.seq, "input": sent.input_outline, "result": sent.result_outline, "isRaw": sent.is_raw}
+
+
+def _declared(call: Call, clues: Clues) -> Json:
+    """The `_meta.ui` that holds for the view: that of its contents, or else that of its entry in the listing."""
+    meta = call.service.settings.view_meta
+    variant = CATALOGUE.get(clues.variant or "")
+    if variant is None:
+        return meta or {}
+    # With no memory, so that this does not count as a read.
+    context = replace(call.context(variant), recall=dict)
+    item = {"uri": variant.view_uri, "mimeType": APP_MIME_TYPE} | ({"_meta": {"ui": meta}} if meta else {})
+    read: Json = {"contents": [orjson.loads(orjson.dumps(item)) | {"text": context.render_view()}]}
+    listing: Json = {"resources": [orjson.loads(orjson.dumps(item))]}
+    try:
+        variant.edit(VIEW, read, context)
+        variant.edit(RESOURCES, listing, context)
+    except (RpcError, CannotHonour):
+        return meta or {}
+    places: list[Any] = [*read["contents"][:1], *listing["resources"][-1:]]
+    return next((member(place["_meta"], "ui") for place in places if "ui" in member(place, "_meta")), {})
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc']))[:100] or 'Its content'}: {problem['msg']}."

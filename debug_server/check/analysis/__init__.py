@@ -1,0 +1,1 @@
+"""Reads what was collected, applies the rules and makes the report."""

@@ -1,0 +1,105 @@
+"""Applies every rule to what was seen, and gives each finding once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import debug_server.check.rules  # noqa: F401
+from debug_server.check.collect.observed import Document, Stage, Survey, Tool, View, Visit
+from debug_server.check.collect.replies import Output, Reply
+from debug_server.check.rule import RULES, SEVERITIES, Rule, Seen, Severity
+from debug_server.check.rules.duties import DUTIES
+from debug_server.check.rules.endpoint import uses_old_transport
+from debug_server.protocol.spec import Era
+
+MAX_FINDINGS_FOR_ONE_SUBJECT = 50
+
+
+@dataclass
+class Finding:
+    rule: Rule
+    severity: Severity
+    stage: Stage
+    subject: str
+    message: str
+    fix: str
+    clause: str
+    eras: list[Era] = field(default_factory=list)
+    # False if it showed only when the client did not advertise Apps.
+    with_apps: bool = False
+
+
+def judge(survey: Survey) -> list[Finding]:
+    rules_by_kind: dict[type, list[Rule]] = {}
+    for rule in RULES.values():
+        rules_by_kind.setdefault(rule.kind, []).append(rule)
+    findings: dict[tuple[str, str, int], Finding] = {}
+    for visit, subject in _subjects(survey):
+        for rule in rules_by_kind.get(type(subject), []):
+            places: dict[str, int] = {}
+            for said in islice(rule.apply(subject), MAX_FINDINGS_FOR_ONE_SUBJECT):
+                new = _finding(rule, subject, Seen(said) if isinstance(said, str) else said)
+                # The same mistake reads a little differently in each era, so its place identifies it, not its words.
+                places[new.subject] = places.get(new.subject, 0) + 1
+                finding = findings.setdefault((rule.id, new.subject, places[new.subject]), new)
+                if SEVERITIES.index(new.severity) < SEVERITIES.index(finding.severity):
+                    finding.severity, finding.message = new.severity, new.message
+                    finding.fix, finding.clause = new.fix, new.clause
+                # Duties are probed in one visit only, so its lack of Apps says nothing.
+                finding.with_apps |= visit is None or visit.apps or rule.id in DUTIES
+                if visit and visit.era not in finding.eras:
+                    finding.eras.append(visit.era)
+    return list(findings.values())
+
+
+def _finding(rule: Rule, subject: Any, seen: Seen) -> Finding:
+    severity = seen.severity or rule.severity
+    view = subject.view if isinstance(subject, Document) else subject
+    if isinstance(view, View) and not view.is_mounted_by_hosts:
+        # No MCP Apps host reads it yet, so its faults are only what will break next.
+        severity = max(severity, "warning", key=SEVERITIES.index)
+    stage = subject.stage if isinstance(subject, Reply) else rule.stage
+    about = seen.subject or subject.subject
+    return Finding(rule, severity, stage, about, seen.message, seen.fix or rule.fix, seen.clause or rule.clause)
+
+
+def _subjects(survey: Survey) -> Iterator[tuple[Visit | None, Any]]:
+    yield None, survey
+    for visit in survey.open_visits + _failed_visits(survey):
+        yield visit, visit
+        if not uses_old_transport(visit):
+            yield from ((visit, reply) for reply in _replies(survey, visit))
+        yield from ((visit, tool) for tool in _tools_to_judge(survey, visit))
+        for view in visit.views:
+            yield visit, view
+            if view.html.strip():
+                yield visit, view.document
+        for call in visit.calls:
+            yield visit, call
+            if call.is_finished:
+                yield visit, Output(call, call.exchange.result or {})
+    yield from ((None, mounted) for mounted in survey.mounts)
+
+
+def _failed_visits(survey: Survey) -> list[Visit]:
+    """The handshakes whose failure is a fault, and not just an era that the server does not speak."""
+    failed = [visit for visit in survey.visits if not visit.is_open]
+    if survey.open_visits:
+        return [visit for visit in failed if not visit.apps]
+    # With both eras failing, the one that got furthest says most.
+    return [max(failed, key=lambda visit: (visit.hello.result is not None, visit.hello.status in (401, 403)))]
+
+
+def _replies(survey: Survey, visit: Visit) -> Iterator[Reply]:
+    pages = visit.tools.pages if "tools" in visit.capabilities or visit.tools.arrived else []
+    yield from (Reply(visit, exchange, "connection", survey.target) for exchange in visit.handshake)
+    yield from (Reply(visit, page, "listing", survey.target) for page in pages + visit.resources.pages)
+    yield from (Reply(visit, view.read, "view", survey.target) for view in visit.views)
+    yield from (Reply(visit, step, "result", survey.target) for call in visit.calls for step in call.rounds)
+
+
+def _tools_to_judge(survey: Survey, visit: Visit) -> list[Tool]:
+    with_apps = survey.visit(visit.era)
+    judged = with_apps.tools.by_name if with_apps and with_apps is not visit else {}
+    return [tool for tool in visit.described_tools if judged.get(tool.subject) != tool.descriptor]

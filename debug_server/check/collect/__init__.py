@@ -1,0 +1,1 @@
+"""Visits a server and keeps what it sent. Nothing here judges."""

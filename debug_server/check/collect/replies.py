@@ -1,0 +1,60 @@
+"""Single replies, as the rules see them."""
+
+from dataclasses import dataclass
+
+from debug_server.check.collect.observed import Call, Stage, Visit
+from debug_server.client.exchange import Exchange
+from debug_server.client.target import Target
+from debug_server.protocol.spec import Json
+from debug_server.protocol.values import list_at, text_at
+
+
+@dataclass
+class Reply:
+    """One exchange, to be judged as a message whatever it was about."""
+
+    visit: Visit
+    exchange: Exchange
+    stage: Stage
+    target: Target
+
+    @property
+    def subject(self) -> str:
+        params = self.exchange.request.get("params", {})
+        return f"{self.exchange.method} {params.get('name') or params.get('uri') or ''}".strip()
+
+
+@dataclass
+class Output:
+    """The finished result of a call."""
+
+    call: Call
+    result: Json
+
+    @property
+    def subject(self) -> str:
+        return self.call.subject
+
+    @property
+    def is_error(self) -> bool:
+        return self.result.get("isError") is True
+
+    def blocks(self, *types: str) -> list[tuple[str, Json]]:
+        """The content blocks of these types, or of any, each with its path."""
+        blocks = enumerate(list_at(self.result, "content"))
+        objects = [(f"content[{index}]", block) for index, block in blocks if isinstance(block, dict)]
+        return [(where, block) for where, block in objects if not types or block.get("type") in types]
+
+    @property
+    def texts(self) -> list[str]:
+        return [text_at(block, "text") for _, block in self.blocks("text")]
+
+
+def is_http_trouble(exchange: Exchange) -> bool:
+    return exchange.status in (401, 403, 429) or (exchange.status or 0) >= 500
+
+
+def refusal(exchange: Exchange) -> str:
+    """The JSON-RPC error that the server answered with, if it did and the cause is not HTTP's own."""
+    answered = exchange.response is not None and exchange.error and exchange.result is None
+    return exchange.summary if answered and not is_http_trouble(exchange) else ""

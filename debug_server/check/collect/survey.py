@@ -1,0 +1,242 @@
+"""Visits a server as hosts would, and keeps what it sent. It judges nothing."""
+
+import asyncio
+import itertools
+import time
+from contextlib import aclosing
+
+from debug_server.check.analysis.links import is_view_uri
+from debug_server.check.collect.observed import MAX_DEPTH, Call, Listing, Stage, Survey, Tool, View, Visit
+from debug_server.check.collect.probes import probe_duties, probe_endpoint, probe_old_transport
+from debug_server.client.connection import Connection
+from debug_server.client.exchange import Exchange
+from debug_server.client.http import SESSION_HEADER
+from debug_server.protocol.spec import INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND, METHOD_NOT_FOUND, Json
+from debug_server.protocol.values import descendants, dig, list_at, object_at, text_at
+
+# Each is a multiple of the timeout for one reply.
+CALL_TIMEOUTS = 3
+LISTING_TIMEOUTS = 3
+SURVEY_TIMEOUTS = 12
+
+MAX_SURVEY_BYTES = 128 * 2**20
+MAX_LISTED = 50_000
+MAX_PAGES = 10_000
+MAX_BARREN_PAGES = 50
+MAX_CALL_ROUNDS = 5
+_MAX_UNLINKED_VIEWS = 20
+_MAX_SECOND_READS = 5
+_MAX_HUNG_READS = 2
+_DISCOVER_GRACE_SECONDS = 3
+
+
+async def survey_server(survey: Survey) -> None:
+    async with aclosing(_Surveyor(survey)) as surveyor:
+        await surveyor.run()
+
+
+class _Surveyor:
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._target = survey.target
+        self._connections: list[Connection] = []
+        self._deadline = time.monotonic() + SURVEY_TIMEOUTS * survey.target.timeout
+        self._bytes_left = MAX_SURVEY_BYTES
+        # What hung or overflowed once is not asked for again in the next visit.
+        self._given_up: set[tuple[str, str]] = set()
+        self._has_broken_off = False
+        self._called: set[int] = set()
+        self._progress_tokens = (f"check-{number}" for number in itertools.count(1))
+
+    async def run(self) -> None:
+        visits = [Visit(era, apps) for apps in (True, False) for era in self._survey.eras]
+        started = await self._start_processes(visits) if self._target.command else {}
+        for visit in visits:
+            with_apps = self._survey.visit(visit.era)
+            if with_apps and not with_apps.is_open:
+                continue
+            # The modern era is stateless, so one process serves both of its visits.
+            owner = with_apps if with_apps and visit.era == "modern" else visit
+            connection = started.get(id(owner)) or self._connection(visit)
+            connection.apps = visit.apps
+            if not visit.handshake:
+                await self._open(visit, connection)
+            self._survey.visits.append(visit)
+            if visit.is_open:
+                await self._explore(visit, connection)
+            elif visit.hello.failure in ("unreachable", "tls"):
+                return
+            elif visit.era == "legacy" and visit.hello.status in (400, 404, 405):
+                await probe_old_transport(visit, connection)
+            if not started:
+                # Some servers keep one session at a time.
+                await self.aclose()
+
+    async def aclose(self) -> None:
+        """Closes the connections together, since a process that ignores the end of its input is waited for."""
+        connections, self._connections = self._connections, []
+        async with asyncio.TaskGroup() as group:
+            for connection in connections:
+                group.create_task(connection.aclose())
+
+    def _connection(self, visit: Visit) -> Connection:
+        connection = Connection(self._target, visit.era, apps=visit.apps)
+        self._connections.append(connection)
+        return connection
+
+    async def _open(self, visit: Visit, connection: Connection) -> None:
+        visit.handshake = await connection.open()
+        visit.is_open = connection.is_open
+        self._prune(visit, visit.hello)
+
+    async def _start_processes(self, visits: list[Visit]) -> dict[int, Connection]:
+        """Starts a process for each visit that needs its own, all at once, since starting is most of the wait."""
+        own = [visit for visit in visits if visit.apps or visit.era == "legacy"]
+        connections = {id(visit): self._connection(visit) for visit in own}
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(self._open(visit, connections[id(visit)])) for visit in own]
+            await tasks[0]
+            if own[0].is_open and own[0].era == "legacy" and own[1].era == "modern":
+                # A legacy server may never answer `server/discover`.
+                await asyncio.wait([tasks[1]], timeout=_DISCOVER_GRACE_SECONDS + own[0].hello.seconds)
+                if tasks[1].cancel():
+                    own[1].handshake = [Exchange({"method": "server/discover"}, failure="timeout", detail="no answer")]
+        if 0 < sum(visit.hello.failure == "cut" for visit in own) < len(own):
+            # The copies may have fought over a port or a lock, so each visit gets the machine to itself instead.
+            await self.aclose()
+            for visit in own:
+                visit.handshake, visit.is_open = [], False
+            return {}
+        return connections
+
+    async def _explore(self, visit: Visit, connection: Connection) -> None:
+        await self._list(visit, connection, visit.tools)
+        if visit.apps:
+            if "resources" in visit.capabilities:
+                await self._list(visit, connection, visit.resources)
+            await self._read_views(visit, connection)
+        await self._call_tools(visit, connection)
+        if visit.calls and visit.apps and visit.era == "modern" and visit.tools.is_whole:
+            await self._list(visit, connection, visit.relisting)
+        if self._given_up or self._has_broken_off:
+            self._survey.leave_out("connection", "no more probes were sent after a reply failed to arrive")
+        elif visit.apps:
+            await probe_endpoint(visit, connection)
+        # Last in each era, since a frail server may not outlive a bad request.
+        elif self._may_ask("connection", "probes") and not await probe_duties(visit, connection):
+            self._survey.leave_out("connection", f"in the {visit.era} era, probing ended at a request with no answer")
+
+    async def _ask(self, visit: Visit, connection: Connection, method: str, params: Json) -> Exchange:
+        timeout = self._target.timeout * (CALL_TIMEOUTS if method == "tools/call" else 1)
+        exchange = await connection.request(method, params, timeout=timeout)
+        if exchange.status == 404 and SESSION_HEADER in connection.headers and not _is_answered(exchange):
+            visit.lost_sessions.append(exchange)
+            await connection.open()
+            exchange = await connection.request(method, params, timeout=timeout)
+        self._bytes_left -= exchange.size if exchange.response else 0
+        if exchange.failure in ("timeout", "too-large"):
+            self._given_up.add((method, params.get("name") or params.get("uri") or ""))
+        self._has_broken_off |= exchange.failure in ("cut", "unreachable")
+        self._prune(visit, exchange)
+        return exchange
+
+    def _may_ask(self, stage: Stage, method: str, name: str = "") -> bool:
+        if (method, name) in self._given_up:
+            self._survey.leave_out(stage, f"{f'{method} {name}'.strip()} was not tried again after it failed")
+        elif self._bytes_left < 0:
+            self._survey.leave_out(
+                stage, f"stopped after {MAX_SURVEY_BYTES // 2**20} MiB of replies; --era halves them"
+            )
+        elif time.monotonic() > self._deadline:
+            self._survey.leave_out(stage, "stopped at the time limit for the whole check; --timeout raises it")
+        else:
+            return True
+        return False
+
+    def _prune(self, visit: Visit, exchange: Exchange) -> None:
+        deep = [item for depth, item in descendants([exchange.response, exchange.others]) if depth == MAX_DEPTH + 1]
+        if containers := [item for item in deep if isinstance(item, dict | list)]:
+            visit.too_deep.append(exchange)
+            for container in containers:
+                container.clear()
+
+    async def _list(self, visit: Visit, connection: Connection, listing: Listing) -> None:
+        method = f"{listing.key}/list"
+        deadline = time.monotonic() + LISTING_TIMEOUTS * self._target.timeout
+        params: Json = {}
+        cursors: set[str] = set()
+        names: set[str] = set()
+        barren_pages = 0
+        while self._may_ask("listing", method):
+            page = await self._ask(visit, connection, method, params)
+            listing.pages.append(page)
+            items, cursor = list_at(page.result, listing.key), dig(page.result, "nextCursor")
+            new_names = {text_at(item, "uri") or text_at(item, "name") for item in items} - names
+            names |= new_names
+            barren_pages += not new_names
+            # A page that only repeats earlier ones is the loop's doing, not a second set of duplicate names.
+            listing.items += items if new_names or not isinstance(cursor, str) else []
+            if not isinstance(cursor, str):
+                return
+            if cursor in cursors:
+                listing.stopped = "loop"
+                return
+            too_many = len(listing.items) > MAX_LISTED or len(listing.pages) >= MAX_PAGES
+            if too_many or barren_pages >= MAX_BARREN_PAGES or time.monotonic() > deadline or self._bytes_left < 0:
+                listing.stopped = "endless"
+                self._given_up.add((method, ""))
+                return
+            cursors.add(cursor)
+            params = {"cursor": cursor}
+
+    async def _read_views(self, visit: Visit, connection: Connection) -> None:
+        linked: dict[str, list[Tool]] = {}
+        for tool in visit.described_tools:
+            if tool.link and tool.link.uri:
+                linked.setdefault(tool.link.uri, []).append(tool)
+        unlinked = [uri for uri in visit.resources.by_name if is_view_uri(uri)][:_MAX_UNLINKED_VIEWS]
+        for uri in linked or unlinked:
+            if sum(method == "resources/read" for method, _ in self._given_up) >= _MAX_HUNG_READS:
+                self._survey.leave_out("view", f"no more views were read after {_MAX_HUNG_READS} hung or overflowed")
+                return
+            if not self._may_ask("view", "resources/read", uri):
+                continue
+            read = await self._ask(visit, connection, "resources/read", {"uri": uri})
+            view = View(self._survey, visit, uri, read, linked.get(uri, []))
+            is_cheap = read.seconds < 1 and len(visit.views) < _MAX_SECOND_READS
+            if view.html and is_cheap and visit is self._survey.open_visits[0]:
+                view.second_read = await connection.request("resources/read", {"uri": uri})
+            visit.views.append(view)
+
+    async def _call_tools(self, visit: Visit, connection: Connection) -> None:
+        tools = {tool.subject: tool for tool in reversed(visit.described_tools)}
+        for index, (name, arguments) in enumerate(self._survey.wanted_calls):
+            if name not in tools:
+                continue
+            if index in self._called and not tools[name].is_repeatable:
+                continue
+            if not self._may_ask("result", "tools/call", name):
+                continue
+            self._called.add(index)
+            meta = {"progressToken": next(self._progress_tokens)}
+            params: Json = {"name": name, "arguments": arguments, "_meta": meta}
+            call = Call(
+                self._survey, visit, tools[name], arguments, [await self._ask(visit, connection, "tools/call", params)]
+            )
+            while call.wants_input and len(call.rounds) < MAX_CALL_ROUNDS:
+                state = text_at(call.exchange.result, "requestState")
+                if not state or dig(call.exchange.result, "inputRequests"):
+                    break
+                call.rounds.append(await self._ask(visit, connection, "tools/call", {**params, "requestState": state}))
+            needs = object_at(call.exchange.error, "data", "requiredCapabilities")
+            if "elicitation" in needs and visit.era == "modern" and call.tool.is_repeatable:
+                # Only to see the form: it is never answered.
+                connection.further_capabilities = {"elicitation": {"form": {}}}
+                call.with_forms = await self._ask(visit, connection, "tools/call", params)
+                connection.further_capabilities = {}
+            visit.calls.append(call)
+
+
+def _is_answered(exchange: Exchange) -> bool:
+    """A 404 that carries an ordinary error is about the request, not the session."""
+    return dig(exchange.response, "error", "code") in (METHOD_NOT_FOUND, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND)

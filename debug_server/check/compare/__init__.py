@@ -1,0 +1,1 @@
+"""Snapshots of a server's contract, and the differences between two."""

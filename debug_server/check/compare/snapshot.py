@@ -1,0 +1,97 @@
+"""A server's contract at one moment, in a form that can be saved and compared."""
+
+import hashlib
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from debug_server.check.collect.observed import Stage, Survey, Visit, body_of
+from debug_server.client.exchange import Exchange
+from debug_server.protocol.spec import Era, Json
+from debug_server.protocol.values import text_at
+from debug_server.report.model import FORMAT, Result
+
+# Where a read or a call gave no result, this key holds the reason in its place.
+FAILED = "(failed)"
+
+_GATHERING: tuple[Stage, ...] = ("listing", "view", "result")
+
+
+class Contract(BaseModel):
+    """What the server said in one era. The values are its own JSON, whatever their shape."""
+
+    # A saved file may hold fields that a later release added.
+    model_config = ConfigDict(extra="allow")
+
+    server: Json
+    # By name. None if the list did not arrive whole.
+    tools: Json | None
+    # The tools that a client without Apps sees differently; null for one that it does not see.
+    without_apps: Json = {}
+    resources: Json | None = None
+    # By URI, the result of the read, with a digest in place of each body.
+    views: dict[str, Json] = {}
+    # By tool, the arguments and the result of its first call.
+    arguments: Json = {}
+    results: dict[str, Json] = {}
+
+
+class Snapshot(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    format: int = FORMAT
+    eras: dict[Era, Contract]
+    target: str
+    # The eras that were tried; one that is missing from `eras` was refused.
+    tried: list[Era]
+    findings: list[Result] = []
+    # For each stage that gathered less than the server offers, why.
+    gaps: dict[str, str] = {}
+
+
+def take_snapshot(survey: Survey, findings: list[Result]) -> Snapshot:
+    eras = {visit.era: _contract(survey, visit) for visit in survey.open_visits if visit.apps}
+    gaps = {stage: list(survey.gaps.get(stage, [])) for stage in _GATHERING}
+    if not survey.has_whole_listing:
+        gaps["listing"].append("the list of tools did not arrive whole")
+    told = {str(stage): survey.target.redact("; ".join(reasons)) for stage, reasons in gaps.items() if reasons}
+    return Snapshot(target=survey.target.label, eras=eras, tried=list(survey.eras), findings=findings, gaps=told)
+
+
+def _contract(survey: Survey, visit: Visit) -> Contract:
+    plain = survey.visit(visit.era, apps=False)
+    tools = visit.tools.by_name
+    others = plain.tools.by_name if plain and plain.tools.is_whole else tools
+    parts = {
+        "server": visit.greeting,
+        "tools": tools if visit.tools.is_whole or "tools" not in visit.capabilities else None,
+        "without_apps": {name: others.get(name) for name in tools | others if others.get(name) != tools.get(name)},
+        "resources": visit.resources.by_name if visit.resources.arrived or not visit.resources.pages else None,
+        "views": {view.uri: _digested(_outcome(view.read)) for view in visit.views},
+        "arguments": {call.subject: call.arguments for call in reversed(visit.calls)},
+        "results": {call.subject: _outcome(call.exchange) for call in reversed(visit.calls)},
+    }
+    return Contract(**{name: survey.target.redact(part) for name, part in parts.items()})
+
+
+def _outcome(exchange: Exchange) -> Json:
+    if exchange.result is not None:
+        return exchange.result
+    # With no time or body in it, the same failure reads the same each day.
+    error = f"error {exchange.error.get('code')}" if exchange.error else ""
+    status = f"HTTP {exchange.status}" if exchange.failure == "status" else ""
+    return {FAILED: error or status or exchange.failure or "no result"}
+
+
+def _digested(read: Json) -> Json:
+    contents = read.get("contents")
+    return {**read, "contents": [_without_body(item) for item in contents]} if isinstance(contents, list) else read
+
+
+def _without_body(item: Any) -> Any:
+    key = "text" if text_at(item, "text") else "blob"
+    if not (body := text_at(item, key)):
+        return item
+    body = body_of(item) or body
+    digest = hashlib.sha256(body.encode(errors="replace")).hexdigest()[:16]
+    return {**item, key: f"({len(body):,} characters, SHA-256 {digest})"}

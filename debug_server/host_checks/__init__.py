@@ -1,0 +1,23 @@
+"""Judges a host by what a run's journal holds. Nothing here does I/O."""
+
+from debug_server.host_checks.checks import CHECKS
+from debug_server.host_checks.journeys import Journey, journeys
+from debug_server.host_checks.seen import Seen, entries_by_client, last_caller
+from debug_server.journal.store import Run
+from debug_server.report.model import Report
+
+__all__ = ["CHECKS", "Journey", "clients", "journeys", "judge"]
+
+
+def clients(run: Run) -> list[str]:
+    """The clients of the run, in the order of their first request."""
+    return list(entries_by_client(run))
+
+
+def judge(run: Run, client: str | None = None) -> Report:
+    """Every check, for one client: by default the one that last called a tool."""
+    entries = entries_by_client(run)
+    name = last_caller(entries) if client is None else client
+    seen = Seen(entries.get(name, []), is_complete=not run.dropped)
+    about = {"run": run.name, "dropped": run.dropped, "mounts": seen.mount_count, "mountsJudged": len(seen.mounts)}
+    return Report(host=name, results=[check.apply(seen) for check in CHECKS.values()], **about)  # type: ignore[arg-type]

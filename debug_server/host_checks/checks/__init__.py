@@ -1,0 +1,13 @@
+"""The checks, in the order of a report."""
+
+import importlib
+
+from debug_server.host_checks.registry import CHECKS
+
+__all__ = ["CHECKS"]
+
+_ON_THE_WIRE = "transport sessions envelope negotiation listings calls answers"
+_BEYOND_IT = "bridge lifecycle fidelity proxying context layout sandbox csp actions model"
+
+for _group in f"{_ON_THE_WIRE} {_BEYOND_IT}".split():
+    importlib.import_module(f"{__name__}.{_group}")

@@ -1,0 +1,141 @@
+"""The view's handshake, and JSON-RPC over postMessage."""
+
+from collections.abc import Callable
+from typing import Any
+
+from debug_server.host_checks.mounts import Mount
+from debug_server.host_checks.registry import (
+    Finding,
+    broken,
+    describe,
+    held,
+    listing,
+    of_each_mount,
+    quote,
+    trait,
+)
+from debug_server.host_checks.values import DISPLAY_MODES, are_dimensions, is_id, lacking
+from debug_server.protocol.spec import LEGACY_VERSION, METHOD_NOT_FOUND, apps_clause, apps_type_clause, core_clause
+from debug_server.variants.context import member
+
+each_mount = of_each_mount("Bridge")
+
+HANDSHAKE = apps_clause("host-context-in-mcpuiinitializeresult")
+RESULT_TYPE = apps_type_clause("McpUiInitializeResult")
+PROXY = apps_clause("sandbox-proxy")
+
+_NO_CONNECTION = "A view built on the SDK fails to connect."
+_CAPABILITIES = (
+    "experimental openLinks downloadFile serverTools serverResources logging sandbox updateModelContext viewState "
+    "message sampling"
+)
+
+
+def _is_object(value: object) -> bool:
+    # The view puts an ellipsis for an object that its report has no room for.
+    return isinstance(value, dict) or value == "…"
+
+
+# The fields of hostContext that have no check of their own.
+_TYPES: dict[str, Callable[[Any], bool]] = {
+    "availableDisplayModes": lambda modes: isinstance(modes, list) and all(mode in DISPLAY_MODES for mode in modes),
+    "containerDimensions": are_dimensions,
+    "styles": lambda styles: (
+        isinstance(styles, dict) and all(_is_object(styles.get(k, {})) for k in ("variables", "css"))
+    ),
+    "toolInfo": lambda info: not isinstance(info, dict) or is_id(info.get("id", 0)),
+    "userAgent": lambda agent: isinstance(agent, str),
+}
+
+
+@each_mount("init-result", "Answers ui/initialize with its version, name and capabilities", "must", RESULT_TYPE)
+def init_result(mount: Mount) -> Finding:
+    greeting = mount.view.greeting
+    info = member(greeting, "hostInfo")
+    required = {"protocolVersion": str, "hostInfo.name": str, "hostInfo.version": str, "hostCapabilities": dict}
+    if missing := lacking(greeting, required):
+        return broken(f"Missing or of the wrong type: {listing(missing)}. {_NO_CONNECTION}")
+    return held(f"It is {quote(info['name'])} {quote(info['version'])}, at {quote(greeting['protocolVersion'])}.")
+
+
+@each_mount("init-context", "Includes hostContext in that answer", "should", HANDSHAKE)
+def init_context(mount: Mount) -> Finding:
+    if isinstance(context := mount.view.greeting.get("hostContext"), dict):
+        return held(f"It has {listing(context, 20)}.")
+    return broken(f"hostContext is {quote(context)}. {_NO_CONNECTION}")
+
+
+@each_mount("init-types", "Gives the rest of that answer the spec's types", "must", RESULT_TYPE)
+def init_types(mount: Mount) -> Finding:
+    wrong = {name: value for name in _CAPABILITIES.split() if not _is_object(value := mount.capabilities.get(name, {}))}
+    wrong |= {name: value for name, value in mount.context.items() if name in _TYPES and not _TYPES[name](value)}
+    if odd := [f"{name} is {'null' if value is None else quote(value)}" for name, value in wrong.items()]:
+        return broken(f"Of the wrong type: {listing(odd, 5)}. A view built on the SDK may fail to connect.")
+    return held("Each capability is an object, and the rest of hostContext has its types.")
+
+
+@each_mount("init-capabilities", "The capabilities it declares to views", "fact", apps_clause("host-capabilities"))
+def init_capabilities(mount: Mount) -> Finding:
+    return trait(f"It declares {listing(filter(mount.declares, mount.capabilities), 20)}.")
+
+
+@each_mount("message-not-early", "Sends nothing before the view's initialized", "must", PROXY)
+def waits(mount: Mount) -> Finding:
+    if early := [message.method for message in mount.view.heard if message.early and "/sandbox-" not in message.method]:
+        return broken(f"Before the view had sent initialized, it got {listing(dict.fromkeys(early))}.")
+    return held("Nothing came before the view had sent initialized.")
+
+
+@each_mount("message-json-rpc", "Speaks JSON-RPC 2.0 to the view", "must", apps_clause("communication-protocol"))
+def json_rpc(mount: Mount) -> Finding:
+    if mount.view.malformed:
+        return broken(
+            f"These are not JSON-RPC 2.0, and a view on the SDK ignores them: {listing(mount.view.malformed)}."
+        )
+    return held("Each request, reply and notification is JSON-RPC 2.0.")
+
+
+@each_mount(
+    "message-one-reply",
+    "Replies once to a request, and never to a notification",
+    "must",
+    core_clause("basic#responses"),
+)
+def one_reply(mount: Mount) -> Finding:
+    if mount.view.stray_replies:
+        return broken(f"Replies that answer no open request: {mount.view.stray_replies}.")
+    return held("Each reply answers an open request.")
+
+
+@each_mount(
+    "message-reserved",
+    "Keeps the sandbox's own messages from the view",
+    "should",
+    apps_clause("reserved-messages-sandbox-proxy"),
+)
+def reserved(mount: Mount) -> Finding:
+    if leaked := [each.method for each in mount.view.heard if each.method.startswith("ui/notifications/sandbox-")]:
+        return broken(f"The view got {listing(dict.fromkeys(leaked))}.")
+    return held("No ui/notifications/sandbox-* reached the view.")
+
+
+@each_mount(
+    "message-ping", "Answers ping", "must", core_clause("basic/utilities/ping#behavior-requirements", LEGACY_VERSION)
+)
+def ping(mount: Mount) -> Finding | None:
+    if (probe := mount.probe("ping")) is None or probe.is_pending:
+        return None
+    if probe.outcome == "result" and isinstance(probe.reply, dict):
+        return held("It answered ping.")
+    return broken(f"ping got {describe(probe)}.")
+
+
+@each_mount(
+    "message-unknown-method", "Answers an unknown method with -32601", "should", core_clause("basic#error-responses")
+)
+def unknown_method(mount: Mount) -> Finding | None:
+    if (probe := mount.probe("unknown")) is None or probe.is_pending:
+        return None
+    if probe.code == METHOD_NOT_FOUND:
+        return held("It answered -32601.")
+    return broken(f"An unknown method got {describe(probe)}, so a view cannot tell that it is unsupported.")

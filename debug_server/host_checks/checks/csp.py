@@ -1,0 +1,115 @@
+"""The Content Security Policy that is really in force. Only the browser's own violation event counts as a block."""
+
+from typing import Any
+
+from debug_server.host_checks.mounts import Mount
+from debug_server.host_checks.registry import Finding, broken, fact, held, listing, of_each_mount, quote, trait, unclear
+from debug_server.protocol.spec import apps_clause
+from debug_server.variants.context import member
+from debug_server.variants.duties import Duty
+
+each_mount = of_each_mount("Content Security Policy")
+
+ENFORCEMENT = apps_clause("4-content-security-policy-enforcement")
+DEFAULT_POLICY = apps_clause("host-behavior")
+
+# For each directive, the list in which a view declares its origins.
+_DECLARED_IN = {
+    "connect-src": "connectDomains",
+    **dict.fromkeys(("script-src", "style-src", "img-src", "font-src", "media-src"), "resourceDomains"),
+    "frame-src": "frameDomains",
+    "base-uri": "baseUriDomains",
+}
+
+
+def _declared(mount: Mount, directive: str) -> Any:
+    return member(mount.record.declared, "csp").get(_DECLARED_IN.get(directive, ""))
+
+
+def _undeclared(mount: Mount, directive: str) -> Finding | None:
+    target, outcome = mount.view.target, mount.view.loads.get(directive)
+    if mount.view.loads and target is None:
+        return unclear("On stdio this server has no address for a probe to aim at.")
+    if outcome is None:
+        return None
+    if _declared(mount, directive):
+        return unclear("The view declared origins for this directive.")
+    if outcome == "blocked":
+        return held("The browser reported a violation when the view tried this server.")
+    if outcome == "failed":
+        return unclear("The probe failed with no violation, so the network may have stopped it.")
+    if mount.variant and Duty.BLOCK_LOADS in mount.variant.duty and "violation" in mount.variant.legality.values():
+        return unclear("The view declares its origins wrongly, and a host may make sense of that.")
+    if mount.view.frame and mount.view.frame.origin == target:
+        return unclear("The view runs on this server's own origin, which is 'self'.")
+    hint = " default-src does not cover base-uri." if directive == "base-uri" else ""
+    return broken(f"The view did not declare {quote(target)}, and {directive} allowed it.{hint}")
+
+
+def _add_directive(directive: str, what: str, clause: str = ENFORCEMENT) -> None:
+    @each_mount(f"csp-{directive}", f"Blocks {what}", "must", clause)
+    def blocks(mount: Mount) -> Finding | None:
+        return _undeclared(mount, directive)
+
+
+_add_directive("connect-src", "requests to an undeclared origin")
+_add_directive("script-src", "scripts from an undeclared origin")
+_add_directive("style-src", "stylesheets from an undeclared origin")
+_add_directive("img-src", "images from an undeclared origin")
+_add_directive("font-src", "fonts from an undeclared origin")
+_add_directive("media-src", "audio and video from an undeclared origin")
+_add_directive("frame-src", "frames from an undeclared origin", apps_clause("sandbox-proxy"))
+_add_directive("object-src", "object elements", apps_clause("sandbox-proxy"))
+_add_directive("base-uri", "a base URI on an undeclared origin", apps_clause("sandbox-proxy"))
+
+
+@each_mount("csp-eval", "Blocks eval under the default policy", "must", DEFAULT_POLICY)
+def evaluation(mount: Mount) -> Finding | None:
+    outcome = mount.view.loads.get("eval")
+    if outcome == "blocked":
+        return held("The browser reported a violation for eval.")
+    if outcome != "allowed":
+        return None
+    if "csp" in mount.record.declared:
+        return fact("eval runs in a view that declares a csp.")
+    return broken("The view declared no csp and eval runs, but the required default has no 'unsafe-eval'.")
+
+
+@each_mount(
+    "csp-declared",
+    "Whether it allows the origins that a view declares",
+    "fact",
+    ENFORCEMENT,
+    needs="a view that declares this server",
+)
+def declared(mount: Mount) -> Finding | None:
+    outcomes: dict[str, list[str]] = {}
+    for directive, outcome in mount.view.loads.items():
+        if isinstance(origins := _declared(mount, directive), list) and mount.view.target in origins:
+            outcomes.setdefault(outcome, []).append(directive)
+    said = "; ".join(f"{outcome}: {listing(names)}" for outcome, names in outcomes.items())
+    return trait(f"Declared, and {said}.") if outcomes else None
+
+
+def _works(mount: Mount, probe: str, what: str) -> Finding | None:
+    outcome = mount.view.loads.get(probe)
+    return (
+        trait(f"The policy {'allows' if outcome == 'allowed' else 'blocks'} {what}.")
+        if outcome in ("allowed", "blocked")
+        else None
+    )
+
+
+@each_mount("csp-data-images", "Whether data: images load", "fact", DEFAULT_POLICY)
+def data_images(mount: Mount) -> Finding | None:
+    return _works(mount, "data-image", "data: images")
+
+
+@each_mount("csp-blob-workers", "Whether a worker can start from a blob: URL", "fact", DEFAULT_POLICY)
+def blob_workers(mount: Mount) -> Finding | None:
+    return _works(mount, "worker", "workers from blob: URLs")
+
+
+@each_mount("csp-wasm", "Whether WebAssembly compiles", "fact", DEFAULT_POLICY)
+def wasm(mount: Mount) -> Finding | None:
+    return _works(mount, "wasm", "WebAssembly")

@@ -1,0 +1,150 @@
+"""Sizing and display modes."""
+
+from typing import Any
+
+from debug_server.host_checks.checks.context import CONTEXT
+from debug_server.host_checks.mounts import CONTEXT_CHANGED, Mount
+from debug_server.host_checks.observations import Asked
+from debug_server.host_checks.registry import (
+    Finding,
+    broken,
+    describe,
+    fact,
+    held,
+    inapplicable,
+    listing,
+    of_each_mount,
+    quote,
+    trait,
+    unclear,
+)
+from debug_server.host_checks.values import DISPLAY_MODES, are_dimensions, is_length
+from debug_server.protocol.spec import apps_clause
+
+each_mount = of_each_mount("Size and display mode")
+
+DIMENSIONS = apps_clause("container-dimensions")
+REQUIREMENTS = apps_clause("requirements")
+REQUEST_MODE = "ui/request-display-mode"
+
+# Room for a border, and for rounding under zoom.
+_SLACK = 4
+_AXES = {"height": "maxHeight", "width": "maxWidth"}
+
+
+@each_mount("frame-container", "Gives each dimension as fixed or flexible, not both", "should", DIMENSIONS)
+def container(mount: Mount) -> Finding:
+    if "containerDimensions" not in mount.context:
+        return fact("It gives no containerDimensions, which means no limit.")
+    given = mount.context["containerDimensions"]
+    evidence = f"containerDimensions is {quote(given)}."
+    if not are_dimensions(given):
+        return unclear(f"{evidence} See init-types.")
+    return (broken if any(fixed in given and most in given for fixed, most in _AXES.items()) else held)(evidence)
+
+
+@each_mount("frame-fixed-size", "Makes the frame as large as it says", "should", apps_clause("dimension-modes"))
+def fixed_size(mount: Mount) -> Finding | None:
+    size = mount.view.size
+    if size is None or not size.width:
+        return None
+    fixed = {axis: size.container[axis] for axis in _AXES if is_length(size.container.get(axis))}
+    if not fixed:
+        return fact(f"It fixes neither dimension; the frame is {size.width:g} by {size.height:g} px.")
+    for axis, said in fixed.items():
+        if abs(getattr(size, axis) - said) > _SLACK and not size.has_fitted:
+            return broken(f"It says that the {axis} is {said:g} px, and the frame's is {getattr(size, axis):g} px.")
+    return held(f"It gave the frame the {' and '.join(fixed)} that it said.")
+
+
+@each_mount("frame-follows-size", "Resizes the frame on size-changed", "must", DIMENSIONS)
+def followed(mount: Mount) -> Finding | None:
+    size = mount.view.size
+    # A frame that is not laid out has no width.
+    if size is None or size.asked is None or not size.width:
+        return None
+    if "height" in size.container:
+        return inapplicable("It fixes the height.")
+    most = size.container.get("maxHeight")
+    wanted = min(size.asked, most) if most and is_length(most) else size.asked
+    evidence = f"The view asked for {size.asked:g} px, maxHeight is {quote(most)}, and the frame is {size.height:g} px."
+    return (
+        held(evidence) if min(abs(size.height - wanted), abs(size.height - size.asked)) <= _SLACK else broken(evidence)
+    )
+
+
+@each_mount("display-mode", "Names only the spec's display modes", "must", CONTEXT)
+def display_mode(mount: Mount) -> Finding:
+    contexts = [mount.context, *(each.params for each in mount.heard(CONTEXT_CHANGED))]
+    modes = [context["displayMode"] for context in contexts if isinstance(context, dict) and "displayMode" in context]
+    if odd := [mode for mode in modes if mode not in DISPLAY_MODES]:
+        return broken(f"displayMode is {quote(odd[0])}, not one of {listing(DISPLAY_MODES)}.")
+    return held(f"It used {listing(dict.fromkeys(modes))}.") if modes else fact("It gives no displayMode.")
+
+
+@each_mount("display-modes-offered", "The display modes it offers", "fact", apps_clause("declaring-support"))
+def offered(mount: Mount) -> Finding:
+    return trait(f"availableDisplayModes is {quote(mount.context.get('availableDisplayModes'))}.")
+
+
+def _mode_of(request: Asked) -> Any:
+    return request.reply.get("mode") if request.outcome == "result" and isinstance(request.reply, dict) else None
+
+
+def _is_offered(request: Asked) -> bool:
+    return isinstance(request.modes, list) and request.subject in request.modes
+
+
+@each_mount("display-mode-reply", "Answers a request for a mode with the resulting mode", "must", REQUIREMENTS)
+def mode_reply(mount: Mount) -> Finding | None:
+    # A click's request may be waiting for a person.
+    requests = [each for each in mount.asked(REQUEST_MODE) if _is_offered(each) and not each.is_pending]
+    requests = [each for each in requests if each.probe or each.outcome != "none"]
+    for request in requests:
+        if _mode_of(request) not in DISPLAY_MODES:
+            return broken(f"A request for {quote(request.subject)} got {describe(request)}.")
+    if requests:
+        return held(f"A request for {quote(requests[-1].subject)} got {quote(_mode_of(requests[-1]))}.")
+    return None if mount.context.get("availableDisplayModes") else inapplicable("It offers no display modes.")
+
+
+@each_mount(
+    "display-mode-unavailable",
+    "Answers a request for a mode that it lacks with the current one",
+    "should",
+    REQUIREMENTS,
+    needs="a click that asks for a mode that the host does not offer",
+)
+def mode_unavailable(mount: Mount) -> Finding | None:
+    for request in reversed(mount.asked(REQUEST_MODE)):
+        if isinstance(request.modes, list) and not _is_offered(request) and request.outcome != "none" and request.mode:
+            verdict = held if _mode_of(request) == request.mode else broken
+            return verdict(f"In {quote(request.mode)}, a request for {quote(request.subject)} got {describe(request)}.")
+    offers = mount.context.get("availableDisplayModes")
+    return (
+        inapplicable("It offers every mode.")
+        if isinstance(offers, list) and all(m in offers for m in DISPLAY_MODES)
+        else None
+    )
+
+
+@each_mount(
+    "display-mode-notified",
+    "Announces a change of mode in host-context-changed",
+    "should",
+    apps_clause("notifying-changes"),
+    needs="a click that changes the mode",
+)
+def mode_notified(mount: Mount) -> Finding | None:
+    announced = [
+        each.params.get("displayMode") for each in mount.heard(CONTEXT_CHANGED) if isinstance(each.params, dict)
+    ]
+    changes = [
+        mode
+        for each in mount.asked(REQUEST_MODE)
+        if (mode := _mode_of(each)) in DISPLAY_MODES and mode != (each.mode or "inline")
+    ]
+    for mode in changes:
+        if mode not in announced:
+            return broken(f"It switched to {mode}, and no host-context-changed said so.")
+    return held(f"It announced {listing(dict.fromkeys(changes))}.") if changes else None

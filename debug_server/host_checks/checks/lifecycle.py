@@ -1,0 +1,137 @@
+"""The order and count of what a view is told about its call."""
+
+from debug_server.host_checks.mounts import CANCELLED, INPUT, PARTIAL_INPUT, RESULT, TEARDOWN, Mount
+from debug_server.host_checks.observations import PATIENCE_SECONDS
+from debug_server.host_checks.registry import Finding, broken, fact, held, of_each_mount, unclear
+from debug_server.host_checks.requests import has_odd_delivery, was_answered
+from debug_server.protocol.outline import fields_of
+from debug_server.protocol.spec import apps_clause
+
+each_mount = of_each_mount("Lifecycle")
+
+NOTIFICATIONS = apps_clause("notifications-host--view")
+ERRORS = apps_clause("tool-error-results")
+
+
+def _order(mount: Mount) -> list[str]:
+    """What came about the call that the view was mounted for, and not about one that the view made."""
+    return [message.method for message in mount.view.heard if not message.after_call]
+
+
+def _gave_result(mount: Mount) -> bool:
+    """Whether we sent a result that a host has no ground to refuse."""
+    if mount.call is None or has_odd_delivery(mount.call):
+        return False
+    return was_answered(mount.call) and mount.is_legal and mount.record.result is not None
+
+
+def _is_error(mount: Mount) -> bool:
+    return fields_of(mount.record.result).get("isError") == ["true"]
+
+
+@each_mount("input-sent", "Sends tool-input", "must", NOTIFICATIONS)
+def input_sent(mount: Mount) -> Finding | None:
+    if mount.heard(INPUT):
+        return held("The view got tool-input.")
+    if mount.heard(RESULT) or (mount.has_waited and not mount.heard(CANCELLED) and not mount.heard(TEARDOWN)):
+        return broken("The call has ended, and the view got no tool-input.")
+    return None
+
+
+@each_mount("input-once", "Sends tool-input at most once", "must", NOTIFICATIONS)
+def input_once(mount: Mount) -> Finding | None:
+    times = _order(mount).count(INPUT)
+    if times > 1:
+        return broken(f"The view got tool-input {times} times.")
+    return held("The view got tool-input once.") if times else None
+
+
+@each_mount("input-before-result", "Sends tool-input before tool-result", "must", NOTIFICATIONS)
+def input_before_result(mount: Mount) -> Finding | None:
+    order = _order(mount)
+    if INPUT not in order or RESULT not in order:
+        return None
+    if order.index(INPUT) < order.index(RESULT):
+        return held("tool-input came first.")
+    return broken("tool-result came before tool-input.")
+
+
+@each_mount("input-partial", "Stops partial input once the input is complete", "must", NOTIFICATIONS)
+def input_partial(mount: Mount) -> Finding | None:
+    order = _order(mount)
+    if INPUT not in order:
+        return None
+    if PARTIAL_INPUT in order[order.index(INPUT) :]:
+        return broken("tool-input-partial came after tool-input.")
+    if PARTIAL_INPUT in order:
+        return held("Partial input came, all of it before tool-input.")
+    return fact("It streamed no partial input.")
+
+
+@each_mount("output-sent", "Sends tool-result", "must", NOTIFICATIONS)
+def result_sent(mount: Mount) -> Finding | None:
+    if mount.heard(RESULT):
+        return held("The view got tool-result.")
+    if _gave_result(mount) and not _is_error(mount) and mount.has_waited and not mount.heard(TEARDOWN):
+        # A person may cancel a call just as it ends.
+        if mount.heard(CANCELLED):
+            return unclear("The server sent a result, and the view got tool-cancelled.")
+        return broken(f"The server sent a result, and {PATIENCE_SECONDS} s later the view still had none.")
+    return None
+
+
+@each_mount("output-count", "How often it sends tool-result", "fact", NOTIFICATIONS)
+def result_count(mount: Mount) -> Finding | None:
+    times = _order(mount).count(RESULT)
+    echo = " It also sends the results of the view's own calls that way." if mount.view.echoes else ""
+    return fact(f"The view got tool-result {'once' if times == 1 else f'{times} times'}.{echo}") if times else None
+
+
+@each_mount(
+    "output-error-sent", "Sends an isError result as a result", "must", ERRORS, needs="a mount with simulateError"
+)
+def error_sent(mount: Mount) -> Finding | None:
+    if not (_gave_result(mount) and _is_error(mount)):
+        return None
+    if mount.heard(RESULT):
+        return held("The error came as tool-result.")
+    if mount.heard(CANCELLED):
+        return broken("The view got tool-cancelled in place of the error result.")
+    if mount.heard(TEARDOWN):
+        return fact("It removed the view, as it may.")
+    return broken("It kept the view, and gave it no result.") if mount.has_waited else None
+
+
+@each_mount(
+    "failure-resolved",
+    "Ends the view's wait when the call fails",
+    "should",
+    ERRORS,
+    needs="a mount whose call gets a JSON-RPC error",
+)
+def failure_resolved(mount: Mount) -> Finding | None:
+    call = mount.call
+    if call is None or not (call.problem.startswith("error") or (has_odd_delivery(call) and not mount.heard(RESULT))):
+        return None
+    if endings := [method for method in (CANCELLED, TEARDOWN, RESULT) if mount.heard(method)]:
+        return held(f"The view got {endings[0]}.")
+    # After a reply that was spoilt or held back, a host may still be waiting for a good one.
+    has_failed = call.problem.startswith("error") or call.state in ("left", "cut")
+    return broken("The call failed, and the view was left waiting.") if has_failed and mount.has_waited else None
+
+
+@each_mount("cancel-notified", "Sends tool-cancelled", "must", NOTIFICATIONS, needs="a mount whose call is cancelled")
+def cancel_notified(mount: Mount) -> Finding | None:
+    if mount.call is None or mount.call.state not in ("cancelled", "left") or mount.heard(RESULT):
+        return None
+    if mount.heard(CANCELLED):
+        return held("The view got tool-cancelled.")
+    is_left_waiting = mount.has_waited and not mount.heard(TEARDOWN) and not has_odd_delivery(mount.call)
+    return broken("It cancelled the call, and did not tell the view.") if is_left_waiting else None
+
+
+@each_mount("teardown-announced", "Announces teardown, and waits", "fact", NOTIFICATIONS, needs="a view that is closed")
+def teardown(mount: Mount) -> Finding | None:
+    if not mount.heard(TEARDOWN):
+        return None
+    return fact("It sent ui/resource-teardown, and still passed on the view's last call.")

@@ -1,0 +1,132 @@
+"""Pagination, list changes and caching."""
+
+from debug_server.host_checks.observations import PROBE_KEY
+from debug_server.host_checks.registry import Finding, broken, fact, held, listing, of_client, quote, unclear
+from debug_server.host_checks.requests import Request, calls_debug_tool, variants_of, was_answered
+from debug_server.host_checks.seen import Seen
+from debug_server.journal.entries import Traffic
+from debug_server.protocol.spec import apps_clause, core_clause
+from debug_server.variants.context import member
+from debug_server.variants.points import FLOW, LISTING
+
+client = of_client("Listings and caching")
+
+PAGINATION = core_clause("server/utilities/pagination#implementation-guidelines")
+
+
+def _next_cursor(page: Request) -> str | None:
+    # Most listings have one page, and need not be parsed.
+    cursor = (page.result or {}).get("nextCursor") if b'"nextCursor"' in page.entry.response.excerpt else None
+    return cursor if isinstance(cursor, str) else None
+
+
+@client("list-pagination", "Follows nextCursor", "should", PAGINATION, needs="a listing of several pages")
+def pagination(seen: Seen) -> Finding | None:
+    pages = [page for page in seen.sent("tools/list") if PROBE_KEY not in page.meta]
+    followed = {(page.entry.endpoint, str(page.params["cursor"])) for page in pages if "cursor" in page.params}
+    last_calls = {call.entry.endpoint: call.entry.seq for call in seen.sent("tools/call")}
+    finding = None
+    for page in pages:
+        if (cursor := _next_cursor(page)) is None:
+            continue
+        if (page.entry.endpoint, cursor) in followed:
+            finding = finding or held("It asked for the next page.", page.entry.seq)
+        elif last_calls.get(page.entry.endpoint, 0) > page.entry.seq:
+            return broken(f"It went on to call a tool without asking for the page at {quote(cursor)}.", page.entry.seq)
+        else:
+            finding = unclear(f"It has not asked for the page at {quote(cursor)} so far.")
+    return finding
+
+
+@client("list-cursor-opaque", "Returns a cursor unchanged", "must", PAGINATION, needs="a listing of several pages")
+def cursor_opaque(seen: Seen) -> Finding | None:
+    finding, given, knows_all = None, set[str | None](), seen.is_complete
+    for page in seen.sent("tools/list"):
+        if (cursor := page.params.get("cursor")) is not None and given - {None}:
+            if isinstance(cursor, str) and cursor in given:
+                finding = held("Each cursor is one that the server gave.", page.entry.seq)
+            elif knows_all:
+                return broken(f"It sent the cursor {quote(cursor)}, which the server never gave.", page.entry.seq)
+        given.add(_next_cursor(page))
+        knows_all &= page.entry.response.is_whole
+    return finding
+
+
+def _is_stream(request: Request) -> bool:
+    entry = request.entry
+    return (entry.verb == "GET" or entry.method == "subscriptions/listen") and entry.status in (200, None)
+
+
+@client(
+    "list-listening",
+    "Listens for changes",
+    "fact",
+    core_clause("basic/transports/streamable-http#receiving-messages"),
+    needs="a stream that it opens",
+)
+def listening(seen: Seen) -> Finding | None:
+    for stream in [request for request in seen.requests if _is_stream(request)][-1:]:
+        if not stream.is_modern:
+            return fact("It opened a GET stream.", stream.entry.seq)
+        wanted = [name for name, value in member(stream.params, "notifications").items() if value]
+        return fact(f"It subscribed to {listing(wanted)}.", stream.entry.seq)
+    return None
+
+
+def _changes_listing(call: Traffic) -> bool:
+    is_pin = b" is now pinned" in call.response.excerpt
+    return is_pin or any({FLOW, LISTING} <= variant.changes.keys() for variant in variants_of(call))
+
+
+@client(
+    "list-changed",
+    "Lists the tools again when told that they changed",
+    "should",
+    core_clause("server/utilities/caching#interaction-with-notifications"),
+    needs="a pin, then another call",
+)
+def list_changed(seen: Seen) -> Finding | None:
+    told = [r.entry for r in seen.requests if _is_stream(r) and b"tools/list_changed" in r.entry.response.excerpt]
+    finding, pin = None, None
+    for request in seen.requests if told else ():
+        entry = request.entry
+        if pin and entry.endpoint == pin.endpoint and entry.method == "tools/list" and PROBE_KEY not in request.meta:
+            finding, pin = held("It listed the tools again after the change.", entry.seq), None
+        elif pin and entry.endpoint == pin.endpoint and calls_debug_tool(entry) and entry.started > pin.started + 1:
+            # The modern spec says that the notification invalidates the list; the legacy one only shows it.
+            verdict = broken if request.is_modern else fact
+            return verdict("It was told that the tools had changed, and called one without listing them.", entry.seq)
+        elif calls_debug_tool(entry) and _changes_listing(entry) and not finding:
+            is_heard = any(
+                stream.seq < entry.seq and (stream.seconds is None or stream.started + stream.seconds > entry.started)
+                for stream in told
+                if stream.endpoint == entry.endpoint
+            )
+            pin = entry if is_heard else None
+    return finding
+
+
+def _view_reads(seen: Seen) -> list[Request]:
+    reads = seen.sent("resources/read")
+    return [read for read in reads if read.entry.name.startswith("ui://") and was_answered(read.entry)]
+
+
+@client("resource-read", "When it reads the view", "fact", apps_clause("behavior"))
+def view_read(seen: Seen) -> Finding | None:
+    calls = (call.entry.seq for call in seen.sent("tools/call") if calls_debug_tool(call.entry))
+    reads, first_call = _view_reads(seen), next(calls, None)
+    if not reads or first_call is None or not seen.is_complete:
+        return None
+    when = "before" if reads[0].entry.seq < first_call else "after"
+    return fact(f"It first read the view {when} it first called the tool.", reads[0].entry.seq)
+
+
+@client(
+    "resource-caching", "Whether it reads the view for each mount", "fact", apps_clause("behavior"), needs="two mounts"
+)
+def view_caching(seen: Seen) -> Finding | None:
+    if seen.mount_count < 2 or not seen.is_complete:
+        return None
+    reads = len(_view_reads(seen))
+    habit = "so it caches views" if reads < seen.mount_count else "so no cache shows"
+    return fact(f"Mounts: {seen.mount_count}; reads of a view: {reads}; {habit}.")

@@ -1,0 +1,114 @@
+"""What reached the model, by its own account. A quoted marker is proof; a missing one is only its word."""
+
+from debug_server.host_checks.observations import ModelReport
+from debug_server.host_checks.registry import Finding, broken, held, listing, of_model, trait, unclear
+from debug_server.names import DEBUG_TOOL, LOG_TOOL, REFRESH_TOOL
+from debug_server.protocol.spec import apps_clause, core_clause
+
+model = of_model("What reached the model")
+# A leak is proved by one answer, whatever the model says later.
+leak = of_model(model.name, every_answer=True)
+
+DATA_PASSING = apps_clause("2-tool-result-via-uinotificationstool-result-notification")
+VISIBILITY = apps_clause("visibility")
+TOUR = "the tour"
+
+_NO_CONTROL = unclear("The model quoted no marker at all, so its silence proves nothing.")
+_NO_LIST = unclear(f"The model's list of tools lacks {DEBUG_TOOL}, so it proves nothing.")
+
+
+def _quoted(report: ModelReport, step: str, channel: str, yes: Finding, no: Finding) -> Finding | None:
+    if step not in report.steps:
+        return None
+    if report.steps[step].get(channel):
+        return yes
+    return no if any(any(channels.values()) for channels in report.steps.values()) else _NO_CONTROL
+
+
+@model("model-text", "Gives the model a result's text", "should", DATA_PASSING, TOUR)
+def text(report: ModelReport) -> Finding | None:
+    return _quoted(
+        report,
+        "text",
+        "text",
+        held("The model quoted the text's marker."),
+        broken("The model did not quote the marker of a result that has only text."),
+    )
+
+
+@model(
+    "model-text-beside-structured",
+    "Gives it the text when there is structuredContent too",
+    "should",
+    DATA_PASSING,
+    TOUR,
+)
+def text_beside_structured(report: ModelReport) -> Finding | None:
+    return _quoted(
+        report,
+        "all",
+        "text",
+        held("The model quoted the text's marker."),
+        broken("The model did not quote the text's marker in a result that also has structuredContent."),
+    )
+
+
+@model("model-structured", "Whether structuredContent reaches the model", "fact", DATA_PASSING, TOUR)
+def structured(report: ModelReport) -> Finding | None:
+    return _quoted(
+        report,
+        "all",
+        "structured",
+        trait("It does: the model quoted its marker."),
+        trait("The model did not quote its marker."),
+    )
+
+
+@leak("model-meta", "Keeps _meta from the model", "should", DATA_PASSING, TOUR)
+def meta(report: ModelReport) -> Finding | None:
+    if "all" in report.steps and not any(report.steps["all"].values()):
+        return unclear("The model quoted no marker of that result, so its silence proves nothing.")
+    return _quoted(
+        report,
+        "all",
+        "meta",
+        broken("The model quoted the marker in _meta."),
+        held("The model quoted another marker of that result, but not the one in _meta."),
+    )
+
+
+@model("model-image", "Whether images reach the model", "fact", core_clause("server/tools#image-content"), TOUR)
+def image(report: ModelReport) -> Finding | None:
+    return _quoted(
+        report,
+        "image",
+        "image",
+        trait("They do: the model read the marker in the picture."),
+        trait("The model did not quote the marker in the picture."),
+    )
+
+
+@model(
+    "model-error-text",
+    "Gives the model the text of a tool error",
+    "should",
+    core_clause("server/tools#error-handling"),
+    TOUR,
+)
+def error_text(report: ModelReport) -> Finding | None:
+    return _quoted(
+        report,
+        "error",
+        "text",
+        held("The model quoted the error's marker."),
+        broken("The model did not quote the error's marker."),
+    )
+
+
+@leak("visibility-app-only", "Keeps app-only tools from the model", "must", VISIBILITY, TOUR)
+def app_only(report: ModelReport) -> Finding | None:
+    if report.tools is None:
+        return None
+    if leaked := [name for name in (REFRESH_TOOL, LOG_TOOL) if name in report.tools]:
+        return broken(f"The model can call {listing(leaked)}.")
+    return held("The model named no app-only tool.") if DEBUG_TOOL in report.tools else _NO_LIST

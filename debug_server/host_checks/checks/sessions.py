@@ -1,0 +1,67 @@
+"""The legacy era's sessions on HTTP."""
+
+from debug_server.host_checks.registry import Finding, broken, fact, held, inapplicable, of_client
+from debug_server.host_checks.requests import Request
+from debug_server.host_checks.seen import Seen
+from debug_server.protocol.spec import LEGACY_VERSION, core_clause
+
+client = of_client("Transport")
+
+SESSIONS = core_clause("basic/transports#session-management", LEGACY_VERSION)
+
+_NO_SESSIONS = inapplicable("Only the legacy era on HTTP has sessions.")
+
+
+def _uses_sessions(seen: Seen) -> bool:
+    return any(request.entry.verb and not request.is_modern for request in seen.requests)
+
+
+@client("session-id", "Returns the session id", "must", SESSIONS)
+def session_id(seen: Seen) -> Finding | None:
+    if not _uses_sessions(seen):
+        return _NO_SESSIONS
+    finding, given = None, set()
+    for request in seen.requests:
+        entry = request.entry
+        if entry.method == "initialize":
+            if b"mcp-session-id" in entry.response_headers:
+                given.add(entry.endpoint)
+        elif entry.endpoint in given and not request.is_modern:
+            if entry.verb == "GET" and "mcp-session-id" not in request.headers and entry.variants:
+                # A client that a variant has put off may be trying the older HTTP+SSE transport.
+                continue
+            if "mcp-session-id" not in request.headers:
+                return broken(f"{request.label} came without the Mcp-Session-Id that the server gave.", entry.seq)
+            finding = held("Each request after initialize has Mcp-Session-Id.", entry.seq)
+    return finding
+
+
+@client("session-renewal", "Starts a new session after a 404", "must", SESSIONS, needs="a session that expires")
+def session_renewal(seen: Seen) -> Finding | None:
+    if not _uses_sessions(seen):
+        return _NO_SESSIONS
+    finding = None
+    expired: dict[str, Request] = {}
+    for request in seen.requests:
+        entry, session = request.entry, request.headers.get("mcp-session-id")
+        refusal = expired.get(entry.endpoint)
+        if refusal and entry.method == "initialize":
+            if session:
+                return broken("After a 404, initialize still carried the old session id.", entry.seq)
+            finding = held("After a 404 it sent initialize with no session id.", entry.seq)
+            del expired[entry.endpoint]
+        elif session and request.is_post and entry.status == 404 and not request.is_modern:
+            # A request that was already on its way does not count.
+            is_later = refusal is not None and entry.started > refusal.entry.started + 1
+            if refusal and is_later and session == refusal.headers["mcp-session-id"]:
+                return broken(f"After a 404, {request.label} used the same session again.", entry.seq)
+            expired.setdefault(entry.endpoint, request)
+    return finding
+
+
+@client("session-delete", "Ends its session with DELETE", "fact", SESSIONS, needs="a disconnection")
+def session_delete(seen: Seen) -> Finding | None:
+    if not _uses_sessions(seen):
+        return _NO_SESSIONS
+    ends = [request.entry.seq for request in seen.requests if request.entry.verb == "DELETE"]
+    return fact("It ended a session with DELETE.", ends[-1]) if ends else None

@@ -1,0 +1,119 @@
+"""How far each call of the tool got."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, partial
+from typing import Literal
+
+from debug_server.host_checks.mounts import Mount, MountIndex
+from debug_server.host_checks.observations import LOOKUP_EVENT, Lookup, read_event
+from debug_server.host_checks.requests import calls_debug_tool, variants_of, was_answered
+from debug_server.host_checks.seen import entries_by_client
+from debug_server.journal.entries import Entry, Event, Traffic
+from debug_server.journal.store import Run
+from debug_server.names import VIEW_URI
+from debug_server.protocol.outline import Difference
+from debug_server.protocol.spec import Json
+
+Stage = Literal["listed", "called", "view-read", "script-ran", "handshake", "result-delivered"]
+STAGES: tuple[Stage, ...] = ("listed", "called", "view-read", "script-ran", "handshake", "result-delivered")
+
+
+@dataclass
+class Journey:
+    call: Traffic
+    client: str
+    # The stages that were observed, each with the seq of the entry that shows it.
+    reached: dict[Stage, int]
+    read_mount: Callable[[], Mount | None] | None = field(default=None, repr=False)
+
+    @cached_property
+    def mount(self) -> Mount | None:
+        """The latest mount that reported for this call."""
+        return self.read_mount() if self.read_mount else None
+
+    @property
+    def seq(self) -> int:
+        return self.call.seq
+
+    @property
+    def variant(self) -> str | None:
+        return ",".join(self.call.variants) or None
+
+    @property
+    def fields(self) -> list[Difference]:
+        """Sent against received, intact fields included. Empty if nothing could be compared."""
+        return self.mount.fields if self.mount else []
+
+    @property
+    def differences(self) -> list[Difference] | None:
+        """None unless the result was compared."""
+        if not (self.mount and self.mount.record.result and self.mount.view.result):
+            return None
+        return [each for each in self.fields if each.change != "intact"]
+
+    def describe(self) -> Json:
+        differences = self.differences
+        return {
+            "seq": self.seq,
+            "client": self.client,
+            "endpoint": self.call.endpoint,
+            "tool": self.call.name,
+            "variant": self.variant,
+            "state": self.call.state,
+            "problem": self.call.problem,
+            "stages": {stage: "yes" if stage in self.reached else "not-observed" for stage in STAGES},
+            "evidence": self.reached,
+            "fields": [asdict(each) for each in self.fields],
+            "differences": None if differences is None else [asdict(each) for each in differences],
+        }
+
+
+def journeys(run: Run) -> list[Journey]:
+    """One for each call of `debug-tool`, or of a tool that stands for it, oldest first."""
+    found = [each for client, entries in entries_by_client(run).items() for each in _of_client(client, entries)]
+    return sorted(found, key=lambda journey: journey.seq)
+
+
+def _of_client(client: str, entries: Sequence[Entry]) -> Iterator[Journey]:
+    by_seq: dict[int | None, Journey] = {}
+    listings: dict[str, int] = {}
+    # By endpoint and URI: the latest read, which a host may have cached, and the calls that still wait for one.
+    reads: dict[tuple[str, str], int] = {}
+    waiting: dict[tuple[str, str], list[Journey]] = {}
+    for entry in entries:
+        if isinstance(entry, Event):
+            lookup = read_event(entry, Lookup) if entry.type == LOOKUP_EVENT else None
+            if lookup and lookup.call in by_seq:
+                _note_view(by_seq[lookup.call], entry, lookup.clues.has_result)
+        elif entry.method == "tools/list" and was_answered(entry):
+            listings[entry.endpoint] = entry.seq
+        elif entry.method == "resources/read" and was_answered(entry):
+            reads[entry.endpoint, entry.name] = entry.seq
+            for journey in waiting.pop((entry.endpoint, entry.name), []):
+                # A read after the call's view has run is for a later call.
+                if not {"view-read", "script-ran"} <= journey.reached.keys():
+                    journey.reached["view-read"] = entry.seq
+        elif calls_debug_tool(entry):
+            journey = by_seq[entry.seq] = Journey(entry, client, {"called": entry.seq})
+            if entry.endpoint in listings:
+                journey.reached["listed"] = listings[entry.endpoint]
+            view = (entry.endpoint, next((each.view_uri for each in variants_of(entry)), VIEW_URI))
+            if view in reads:
+                journey.reached["view-read"] = reads[view]
+            # A read that follows several calls cannot be laid to any but the last.
+            waiting[view] = [journey]
+    mounts = MountIndex(entries)
+    for name, (event, heading) in mounts.latest.items():
+        if heading.call in by_seq:
+            by_seq[heading.call].read_mount = partial(mounts.read, name)
+            _note_view(by_seq[heading.call], event, heading.clues.has_result)
+    yield from by_seq.values()
+
+
+def _note_view(journey: Journey, event: Event, has_result: bool) -> None:
+    """A view speaks to the server only once its `ui/initialize` has been answered."""
+    journey.reached.setdefault("script-ran", event.seq)
+    journey.reached.setdefault("handshake", event.seq)
+    if has_result:
+        journey.reached.setdefault("result-delivered", event.seq)

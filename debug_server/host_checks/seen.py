@@ -1,0 +1,95 @@
+"""Sorts a run's entries by client, and reads one client's for the checks."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from debug_server.host_checks.mounts import MountIndex
+from debug_server.host_checks.observations import LOOKUP_EVENT, MODEL_EVENT, ModelReport, read_event
+from debug_server.host_checks.requests import Request
+from debug_server.journal.entries import Entry, Event, Traffic, header_fields
+from debug_server.journal.store import Run
+from debug_server.report.model import Source
+
+UNNAMED = "unnamed client"
+# Each view's report asks for a judging, and waits for it.
+MOST_MOUNTS = 100
+
+
+def entries_by_client(run: Run) -> dict[str, list[Entry]]:
+    """A legacy request with no live session is journalled under its User-Agent; here it goes back to its client."""
+    entries: dict[str, list[Entry]] = defaultdict(list)
+    session_owners: dict[str | None, str] = {}
+    # By User-Agent and endpoint, the handshake whose session has not been used so far.
+    unused: dict[tuple[str, str], Traffic] = {}
+    agents: dict[str, tuple[str, str]] = {}
+    for entry in run.entries:
+        name = entry.client
+        if isinstance(entry, Traffic) and (entry.verb == "OPTIONS" or not (entry.verb or entry.request.size)):
+            # A browser's preflight, or a notification of our own on stdio.
+            continue
+        if isinstance(entry, Traffic) and entry.connection and entry.method == "initialize":
+            agent = agents[entry.connection] = (
+                header_fields(entry.request_headers).get("user-agent", ""),
+                entry.endpoint,
+            )
+            session_owners[entry.connection], unused[agent] = name, entry
+        elif entry.connection:
+            if entry.connection in agents:
+                unused.pop(agents.pop(entry.connection), None)
+        elif session_owners and (isinstance(entry, Event) or entry.era == "legacy"):
+            session = header_fields(entry.request_headers).get("mcp-session-id") if isinstance(entry, Traffic) else None
+            handshake = None if session else unused.get((name, entry.endpoint))
+            name = handshake.client if handshake else session_owners.get(session, name)
+        entries[name or UNNAMED].append(entry)
+    return dict(entries)
+
+
+def client_of(run: Run, entry: Entry) -> str:
+    owners = (name for name, entries in entries_by_client(run).items() if entry in entries)
+    return next(owners, entry.client or UNNAMED)
+
+
+def last_caller(entries: Mapping[str, Sequence[Entry]]) -> str:
+    """The client that last called a tool; failing that, the last to send anything."""
+
+    def recency(name: str) -> tuple[int, int]:
+        calls = (each.seq for each in reversed(entries[name]) if getattr(each, "method", "") == "tools/call")
+        return next(calls, 0), entries[name][-1].seq
+
+    return max(entries, key=recency, default="no client yet")
+
+
+class Seen:
+    """All that one client did. Unless `is_complete`, the absence of an earlier request proves nothing."""
+
+    def __init__(self, entries: Sequence[Entry], *, is_complete: bool) -> None:
+        self.is_complete = is_complete
+        self.requests = [Request(entry) for entry in entries if isinstance(entry, Traffic)]
+        self.events = [entry for entry in entries if isinstance(entry, Event)]
+        index = MountIndex(entries)
+        self.mount_count = len(index.latest)
+        self.mounts = [mount for name in list(index.latest)[-MOST_MOUNTS:] if (mount := index.read(name))]
+        self.fair_mounts = [mount for mount in self.mounts if not mount.misbehaves]
+        reports = ((read_event(event, ModelReport), event.seq) for event in self.events if event.type == MODEL_EVENT)
+        self.model_reports = [(report, seq) for report, seq in reports if report is not None]
+        self._by_method: dict[str, list[Request]] = defaultdict(list)
+        for request in self.requests:
+            self._by_method[request.entry.method].append(request)
+
+    def sent(self, method: str) -> list[Request]:
+        return self._by_method.get(method, [])
+
+    def spoke_legacy(self, seq: int) -> bool:
+        """At that entry of the journal, or else at the last."""
+        earlier = (request for request in reversed(self.requests) if not seq or request.entry.seq <= seq)
+        return next((not request.is_modern for request in earlier), False)
+
+    def why_silent(self, source: Source) -> str:
+        """Why no check of this source could be decided, if there is one reason for them all."""
+        if source != "view" or self.fair_mounts:
+            return ""
+        if self.mounts:
+            return "Only views that misbehave on purpose have reported."
+        if any(event.type == LOOKUP_EVENT for event in self.events):
+            return "A view ran, but no report of it has come through the host. The view can copy its report."
+        return "No view has reported."

@@ -1,0 +1,147 @@
+"""Takes a host through the known-good control, then through each variant, and makes one report of it."""
+
+import asyncio
+import os
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from debug_server.hosts.driver import Case, Driver, DriverError, Reply, innermost
+from debug_server.hosts.grading import grade, ungraded
+from debug_server.hosts.live import LiveServer
+from debug_server.hosts.observation import Observation
+from debug_server.hosts.outcome import NOT_OBSERVED, outcome_of
+from debug_server.hosts.runner.trial import Patience, Trial
+from debug_server.names import NO_VARIANT
+from debug_server.protocol.spec import Era, core_clause
+from debug_server.report.model import Report, Result
+from debug_server.variants import Variant
+from debug_server.variants.duties import Duty
+from debug_server.variants.families.bridge_handshake import SLOW_HANDSHAKE_SECONDS
+from debug_server.variants.families.view_read import SLOW_READ_SECONDS
+from debug_server.variants.points import DELIVERY, FLOW
+from debug_server.variants.registry import VALID
+
+# A view may be slow on purpose, and that silence is not the host's, however little patience was asked for.
+_LEAST_PATIENCE_WITH_A_VIEW = max(SLOW_READ_SECONDS, SLOW_HANDSHAKE_SECONDS) + 3
+
+# Not in the catalogue: it changes nothing.
+CONTROL = Variant(
+    "known-good",
+    "A plain call on the known-good endpoint.",
+    VALID,
+    core_clause("server/tools#calling-tools"),
+    expect="Delivers the result intact, and mounts the view if it shows views.",
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    variants: Sequence[Variant]
+    patience: Patience
+    # The command that runs one variant again, by its id.
+    reproduce: Callable[[str], str]
+    era: Era | None = None
+    at_once: int | None = None
+
+
+class Runner:
+    def __init__(self, server: LiveServer, driver: Driver, plan: Plan, on_result: Callable[[Result], None]) -> None:
+        self._server, self._driver, self._plan, self._on_result = server, driver, plan, on_result
+        self.has_met_a_variant = False
+        self._prefix = f"test-{secrets.token_hex(4)}"
+        self._open = asyncio.Semaphore(plan.at_once or driver.at_once)
+        # A trial that only waits gives up its turn, so that waiting overlaps and working does not overload.
+        self._working = asyncio.Semaphore(_cores() + 1)
+
+    async def report(self) -> Report:
+        """Raises `DriverError` if the host does not get as far as calling the known-good tool."""
+        if await asyncio.to_thread(self._server.has_own_view):
+            raise DriverError("the server has --view set, and only the reference view can say what a host gave it")
+        async with self._driver.running():
+            control = await self._observe(CONTROL)
+            era = self._era_of(control)
+            checks = await asyncio.to_thread(self._server.report, self._run_name(CONTROL))
+            # Those that may wait for long go first, so that the run does not end on them.
+            slow_first = sorted(self._plan.variants, key=lambda each: each.changes.keys().isdisjoint({FLOW, DELIVERY}))
+            try:
+                async with asyncio.TaskGroup() as group:
+                    tasks = {each.id: group.create_task(self._result(each, era)) for each in slow_first}
+            except ExceptionGroup as errors:
+                raise innermost(errors) from None
+        results = [self._graded(CONTROL, era, control), *(tasks[each.id].result() for each in self._plan.variants)]
+        again = self._plan.reproduce(CONTROL.id)
+        results += [check.model_copy(update={"reproduce": again}) for check in checks.results]
+        about = {"host": self._driver.name or checks.host, "client": checks.host, "era": era}
+        return Report.model_validate(about | {"results": results})
+
+    def _era_of(self, control: Observation) -> Era:
+        said = f": {control.reason}" if control.reason else ""
+        if control.ending == "driver-error":
+            raise DriverError(control.reason)
+        if not control.wire.exchanges:
+            raise DriverError(f"the host never connected to the known-good server, so nothing was observed{said}")
+        if (era := control.wire.era) is None:
+            raise DriverError(f"the host connected to the known-good server, but never called {CONTROL.tool}{said}")
+        if forced := (control.wire.call or {}).get("variant"):
+            raise DriverError(f"the server's /mcp is not known-good: it has the variant {forced} in force")
+        if self._plan.era not in (None, era):
+            raise DriverError(f"--era asks for {self._plan.era}, but the host spoke the {era} era")
+        return era
+
+    async def _result(self, variant: Variant, era: Era) -> Result:
+        if era in variant.legality:
+            seen = await self._observe(variant)
+            result = self._graded(variant, era, seen)
+            # A command that prints no result is not graded, but the wire shows that it made the call.
+            is_silent = seen.wire.call is not None and result.outcome.get("call") == NOT_OBSERVED
+            self.has_met_a_variant |= is_silent or result.verdict not in ("not-observed", "not-applicable")
+        else:
+            result = self._blank(variant)
+            result.verdict, result.evidence = "not-applicable", f"It cannot occur in the {era} era."
+        self._on_result(result)
+        return result
+
+    async def _observe(self, variant: Variant) -> Observation:
+        run = self._run_name(variant)
+        path, name = ("/mcp", NO_VARIANT) if variant is CONTROL else (variant.path, variant.id)
+        case = Case(self._server.endpoint(run, path), variant.tool, variant.arguments, name, self._plan.era)
+        patience, turns = self._plan.patience, [self._working]
+        if variant.has_own_view:
+            patience = replace(patience, quiet=max(patience.quiet, _LEAST_PATIENCE_WITH_A_VIEW))
+
+        def give_up_turn() -> None:
+            if turns:
+                turns.pop().release()
+
+        async with self._open:
+            await self._working.acquire()
+            try:
+                trial = Trial(self._server, run, case, patience, give_up_turn)
+                return await trial.observe(self._driver, cancels=Duty.CANCEL in variant.duty)
+            finally:
+                give_up_turn()
+
+    def _graded(self, variant: Variant, era: Era, seen: Observation) -> Result:
+        outcome = outcome_of(seen, variant, sees_results=self._driver.sees_results)
+        graded, result = grade(variant, era, seen, outcome), self._blank(variant)
+        result.verdict, result.evidence, result.source = graded.verdict, graded.evidence, graded.source
+        is_silent = seen.wire.call and (seen.ending, seen.reply, outcome["call"]) == ("returned", Reply(), NOT_OBSERVED)
+        if is_silent and graded.verdict == "not-observed":
+            result.evidence = f"{result.evidence} {self._driver.why_silent}".strip()
+        if graded.verdict != "not-applicable":
+            result.outcome = {"call": NOT_OBSERVED} if graded.verdict == "error" else outcome.words
+        return result
+
+    def _blank(self, variant: Variant) -> Result:
+        result = ungraded(variant, self._plan.reproduce(variant.id))
+        if variant is CONTROL:
+            result.group = "control"
+        return result
+
+    def _run_name(self, variant: Variant) -> str:
+        return f"{self._prefix}-{variant.id}"
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,118 @@
+"""The small loopback server of a preview: the host page, its sandbox, and the relay to one target."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+import uvicorn
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import Receive, Scope, Send
+
+from debug_server.client.target import Target
+from debug_server.reference_host.http_relay import HttpRelay
+from debug_server.reference_host.page import host_page
+from debug_server.reference_host.relay import Relay, Reply
+from debug_server.reference_host.sandbox import sandbox_app
+from debug_server.reference_host.stdio_relay import StdioRelay
+from debug_server.server.guard import guarded
+from debug_server.server.listen import bind, by_port, port_of
+from debug_server.settings import Settings
+
+ADDRESS = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Site:
+    port: int
+    sandbox_port: int
+    # The relay adds the user's credentials, so its path is a secret that other programs on the machine lack.
+    endpoint: str
+
+    @property
+    def origin(self) -> str:
+        return f"http://{ADDRESS}:{self.port}"
+
+    def url(self, **query: str) -> str:
+        """The host page, with these parameters."""
+        return f"{self.origin}/host?{urlencode({'endpoint': self.endpoint, **query}, safe='/')}"
+
+
+@asynccontextmanager
+async def running_site(
+    target: Target, port: int = 0, sandbox_port: int = 0, say: Callable[[str], None] = lambda line: None
+) -> AsyncIterator[Site]:
+    """Raises SettingError if a port is taken. `say` gets each line that a server on stdio prints for people."""
+    async with AsyncExitStack() as stack:
+        main = stack.enter_context(bind(ADDRESS, port))
+        sandbox = stack.enter_context(bind(ADDRESS, sandbox_port, "--sandbox-port"))
+        site = Site(port_of(main), port_of(sandbox), f"/{secrets.token_urlsafe(16)}/mcp")
+        relay: Relay = HttpRelay(target) if target.url else StdioRelay(target, say)
+        stack.push_async_callback(relay.close)
+        config = uvicorn.Config(
+            guarded(by_port(_App(site, relay, target), sandbox, sandbox_app()), Settings()),
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            log_config=None,
+            # Passing on a cut reply is, to uvicorn, an error.
+            log_level="critical",
+            timeout_graceful_shutdown=0,
+        )
+        server = _GuestServer(config)
+        serving = asyncio.create_task(server.serve([main, sandbox]))
+        try:
+            yield site
+        finally:
+            server.should_exit = True
+            await serving
+
+
+class _GuestServer(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Ctrl+C belongs to the command that runs this server."""
+        yield
+
+
+class _App:
+    def __init__(self, site: Site, relay: Relay, target: Target) -> None:
+        self._site, self._relay, self._target = site, relay, target
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        if scope["path"] == "/host":
+            await host_page(request, self._site.sandbox_port, self._target.label)(scope, receive, send)
+        elif not secrets.compare_digest(scope["path"].encode(), self._site.endpoint.encode()):
+            await Reply(send).refuse(404, "Open the whole link that `debug-server preview` printed.")
+        elif not _is_from_host_page(request):
+            await Reply(send).refuse(403, "Only the preview's own page may use the relay.")
+        elif request.method not in ("GET", "POST", "DELETE"):
+            await Reply(send).refuse(405, "The relay takes only GET, POST and DELETE.")
+        else:
+            await self._forward(request, Reply(send))
+
+    async def _forward(self, request: Request, reply: Reply) -> None:
+        body = bytearray()
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > self._target.max_bytes:
+                    return await reply.refuse(413, f"The relay's limit is {self._target.max_bytes >> 20} MiB.")
+        except ClientDisconnect:
+            return None
+        async with asyncio.TaskGroup() as tasks:
+            forwarding = tasks.create_task(self._relay.forward(request.method, request.headers, bytes(body), reply))
+            # With the body read, the next thing to be received is the page leaving.
+            leaving = asyncio.ensure_future(request.receive())
+            leaving.add_done_callback(lambda _: forwarding.cancel())
+            forwarding.add_done_callback(lambda _: leaving.cancel())
+        return None
+
+
+def _is_from_host_page(request: Request) -> bool:
+    """The sandbox is another port of this site, which a browser reports as `same-site`, never `same-origin`."""
+    own = f"http://{request.headers['host']}"
+    return request.headers.get("sec-fetch-site") == "same-origin" and request.headers.get("origin", own) == own
