@@ -1,5 +1,8 @@
 /** @typedef {Node | string | number | false | null | undefined} Child */
 
+/** @type {WeakSet<Node>} the elements that `element` gave a listener */
+export const listening = new WeakSet();
+
 /**
  * Builds an element. Strings become text nodes, so nothing that a host or a server wrote is ever parsed as HTML.
  * A function under `on<event>` is a listener; `true` sets an empty attribute; `false`, null and undefined set none.
@@ -12,8 +15,10 @@
 export function element(tag, attributes = {}, ...children) {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") node.addEventListener(name.slice(2), value);
-    else if (isPresent(value)) node.setAttribute(name, value === true ? "" : String(value));
+    if (typeof value === "function") {
+      node.addEventListener(name.slice(2), value);
+      listening.add(node);
+    } else if (isPresent(value)) node.setAttribute(name, value === true ? "" : String(value));
   }
   for (const child of children.flat()) {
     if (isPresent(child)) node.append(child instanceof Node ? child : String(child));
