@@ -2,12 +2,14 @@
 
 import hashlib
 import time
+import zlib
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import orjson
 
+from debug_server.journal.last_reply import LastReply
 from debug_server.protocol.redaction import mask_body
 from debug_server.protocol.spec import Era, Json
 
@@ -17,34 +19,53 @@ from debug_server.protocol.spec import Era, Json
 State = Literal["open", "done", "cancelled", "left", "cut", "stopped"]
 
 _OVERHEAD_BYTES = 900
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+class Content(NamedTuple):
+    """What a reader may see of a body."""
+
+    data: bytes
+    is_cut: bool
+    masked: bool
+    decoded_from: Literal["gzip"] | None
 
 
 class Body:
     """The start of a body with credentials masked, and the size and digest of the whole as it really was."""
 
-    __slots__ = ("_hash", "excerpt", "lacks_end", "masked", "room", "size")
+    __slots__ = ("_hash", "excerpt", "lacks_end", "last_reply", "masked", "room", "size", "weight")
 
     def __init__(self, room: int) -> None:
         self.excerpt = b""
         self.room = room
         self.size = 0
+        # The bytes held in memory.
+        self.weight = 0
         self.masked = False
         # True if the rest never came or was not read, so that `size` counts only what was.
         self.lacks_end = False
+        self.last_reply: LastReply | None = None
         self._hash: Any = None
 
     def add(self, data: bytes | memoryview, *, may_hold_secrets: bool = True) -> None:
-        kept = start = self.excerpt + data[: max(0, self.room - self.size)]
-        if may_hold_secrets and self.size < self.room:
+        left = self.room - self.size
+        kept = start = self.excerpt + data[:left] if left > 0 else self.excerpt
+        if may_hold_secrets and left > 0:
             # All of it again, since a secret may be cut between two writes.
             kept = mask_body(start)
             self.masked |= kept != start
         self.size += len(data)
+        self.weight = len(kept)
         # While the excerpt is the whole body, the digest can wait until someone asks.
-        if self._hash is None and (self.masked or self.size > self.room):
-            self._hash = hashlib.sha256(self.excerpt)
-        if self._hash is not None:
+        if self.masked or self.size > self.room:
+            self._hash = self._hash or hashlib.sha256(self.excerpt)
             self._hash.update(data)
+            if 0 <= left < len(data):
+                self.last_reply = LastReply.after(kept, self.room)
+            if self.last_reply:
+                self.last_reply.add(data[max(0, left) :], may_hold_secrets)
+                self.weight += self.last_reply.weight
         self.excerpt = kept
 
     @property
@@ -62,16 +83,36 @@ class Body:
         except orjson.JSONDecodeError:
             return None
 
+    def content(self) -> Content:
+        if not self.excerpt.startswith(_GZIP_MAGIC):
+            masked = self.masked or bool(self.last_reply and self.last_reply.masked)
+            return Content(self.excerpt, not self.is_whole, masked, None)
+        decoder = zlib.decompressobj(wbits=31)
+        try:
+            decoded = decoder.decompress(self.excerpt, self.room)
+        except zlib.error:
+            # The bytes themselves are never shown, since they may hold a secret that no mask can find.
+            decoded = b""
+        shown = mask_body(decoded)
+        is_cut = not (self.is_whole and decoder.eof) or bool(decoder.unused_data)
+        return Content(shown, is_cut, self.masked or shown != decoded, "gzip")
+
     def describe(self) -> Json:
+        content = self.content()
         # The digest of a body whose other bytes are all shown would let someone guess at the secret.
-        has_digest = not self.masked and not self.lacks_end
-        return {
-            "body": self.excerpt.decode(errors="backslashreplace"),
+        has_digest = not content.masked and not self.lacks_end
+        described: Json = {
+            "body": content.data.decode(errors="backslashreplace"),
             "size": self.size,
             "sha256": (self._hash or hashlib.sha256(self.excerpt)).hexdigest() if has_digest else None,
-            "truncated": not self.is_whole,
-            "masked": self.masked,
+            "truncated": content.is_cut,
+            "masked": content.masked,
         }
+        if content.decoded_from:
+            described["decodedFrom"] = content.decoded_from
+        if (last := self.last_reply) and last.excerpt:
+            described["lastReply"] = {"body": last.excerpt.decode(errors="backslashreplace"), "truncated": last.is_cut}
+        return described
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -127,7 +168,7 @@ class Traffic(_Entry):
     @property
     def weight(self) -> int:
         heads = len(self.target) + len(self.request_headers) + len(self.response_headers)
-        return _OVERHEAD_BYTES + heads + len(self.request.excerpt) + len(self.response.excerpt)
+        return _OVERHEAD_BYTES + heads + self.request.weight + self.response.weight
 
     def describe(self) -> Json:
         return self._common() | {
@@ -156,7 +197,7 @@ class Event(_Entry):
 
     @property
     def weight(self) -> int:
-        return _OVERHEAD_BYTES + len(self.payload.excerpt)
+        return _OVERHEAD_BYTES + self.payload.weight
 
     def describe(self) -> Json:
         common = self._common() | {"kind": "event", "type": self.type}
