@@ -15,7 +15,7 @@ _STAGE_OF_PREFIX = {"rpc": "connection", "schema": "listing", "domain": "policy"
 
 
 class Seen(NamedTuple):
-    """What came, when the rule can say more than usual about it."""
+    """What was seen, when the rule can say more than usual about it."""
 
     message: str
     fix: str = ""
@@ -24,6 +24,10 @@ class Seen(NamedTuple):
     subject: str = ""
     # Where the era or the case has a clause of its own.
     clause: str = ""
+    # In place of the rule's own, where the evidence points to other causes, or with (), to none.
+    caused_by: tuple[str, ...] | None = None
+    # In place of the rule's own.
+    aside: bool | None = None
 
 
 Findings = Iterable[str | Seen]
@@ -40,6 +44,10 @@ class Rule:
     apply: Callable[[Any], Findings]
     # The part of the contract that `diff` sets beside ours: `server`, `tool`, `view` or `result`, then a path.
     field: str = ""
+    # The rules, as ids or patterns such as `policy.*`, whose findings explain this one's. Their causes count too.
+    caused_by: tuple[str, ...] = ()
+    # Worth fixing, but not why a server or a view fails: it is listed late, and "Start with" names no such warning.
+    aside: bool = False
 
     @property
     def stage(self) -> Stage:
@@ -51,13 +59,22 @@ RULES: dict[str, Rule] = {}
 
 
 def rule(
-    kind: type[Subject], id: str, severity: Severity, clause: str, *, expected: str, fix: str, field: str = ""
+    kind: type[Subject],
+    id: str,
+    severity: Severity,
+    clause: str,
+    *,
+    expected: str,
+    fix: str,
+    field: str = "",
+    caused_by: tuple[str, ...] = (),
+    aside: bool = False,
 ) -> Callable[[Callable[[Subject], Findings]], Callable[[Subject], Findings]]:
     """`id` is permanent. `clause` is a link into a spec, or names the host whose limit this is."""
 
     def register(apply: Callable[[Subject], Findings]) -> Callable[[Subject], Findings]:
         assert id not in RULES, id
-        RULES[id] = Rule(id, severity, clause, expected, fix, kind, apply, field)
+        RULES[id] = Rule(id, severity, clause, expected, fix, kind, apply, field, caused_by, aside)
         return apply
 
     return register

@@ -13,6 +13,8 @@ from debug_server.text import printable
 
 Words = Mapping[Verdict, str]
 
+# The key in a result's `outcome` that marks it as an effect of the result before it.
+CAUSED_BY = "causedBy"
 NEEDS_ATTENTION: tuple[Verdict, ...] = ("fail", "error", "warn")
 
 STYLES: dict[Verdict, str] = {
@@ -89,8 +91,9 @@ class _Layout:
         word_width = max(len(self._words[result.verdict]) for result in results)
         name_width = min(_MAX_NAME_WIDTH, max(len(result.id) for result in results))
         after_details = False
-        for _, neighbours in groupby(results, lambda result: (result.id, result.verdict)):
-            same = list(neighbours)
+        for _, neighbours in groupby(_with_effects(results), lambda family: (family[0].id, family[0].verdict)):
+            families = list(neighbours)
+            same = [family[0] for family in families]
             first = same[0]
             if after_details:
                 yield Text()
@@ -100,13 +103,13 @@ class _Layout:
                 yield Text.assemble(
                     head, (printable(first.id), "bold"), "  " * bool(first.title), printable(first.title)
                 )
-                yield from self._details(same)
+                yield from self._details(same, [effect for family in families for effect in family[1:]])
                 continue
             for result in same:
                 name = printable(result.id).ljust(name_width)
                 yield from self._hang(Text.assemble(head, name, "  "), _said(result) or result.title)
 
-    def _details(self, same: list[Result]) -> Iterator[Text]:
+    def _details(self, same: list[Result], effects: list[Result]) -> Iterator[Text]:
         shown = same[:_MAX_REPEATS]
         yield from self._field("expected", shown[0].expected)
         one_fix = len({result.fix for result in shown}) == 1
@@ -115,6 +118,11 @@ class _Layout:
             yield from self._field("fix", "" if one_fix else result.fix)
         if len(same) > len(shown):
             yield from self._field("", f"and {len(same) - len(shown):,} more like these; the JSON lists them all")
+        for effect in effects[:_MAX_REPEATS]:
+            about = effect.evidence if effect.subject == shown[0].subject else _said(effect)
+            yield from self._field("effect", f"{effect.id}: {about}")
+        if len(effects) > _MAX_REPEATS:
+            yield from self._field("", f"and {len(effects) - _MAX_REPEATS:,} more effects; the JSON lists them all")
         yield from self._field("fix", shown[0].fix if one_fix else "")
         yield from self._field("see", shown[0].clause)
         yield from self._field("try", shown[0].reproduce, wrap=False)
@@ -132,6 +140,16 @@ class _Layout:
             row = Text.assemble(" " * len(head) if index else head, line)
             row.rstrip()
             yield row
+
+
+def _with_effects(results: list[Result]) -> list[list[Result]]:
+    """Each result that has no cause, followed by its effects."""
+    families: list[list[Result]] = []
+    for result in results:
+        if not families or CAUSED_BY not in result.outcome:
+            families.append([])
+        families[-1].append(result)
+    return families
 
 
 def _said(result: Result) -> str:

@@ -134,8 +134,16 @@ DRAWN_BY = {
 RULE_OF = {variant: rule for rule, variants in DRAWN_BY.items() for variant in variants.split()}
 MOUNTED = [variant for variant, rule in RULE_OF.items() if rule.startswith("browser.")]
 
-# Violations that draw only a warning: a look from outside cannot prove them, or they break a type and no MUST.
-ONLY_WARNED = {"tool-list-changed", "tool-app-only-unlisted", "bridge-size-string"}
+# Violations that draw only a warning: hosts forgive them, or a look from outside cannot prove them.
+ONLY_WARNED = {
+    "bridge-size-string",
+    "http-get-200",
+    "http-get-404",
+    "http-notification-200",
+    "http-notification-204",
+    "tool-app-only-unlisted",
+    "tool-list-changed",
+}
 # Legal variants that are errors all the same: no host can get a whole list, a working view or a result from them.
 CANNOT_WORK = re.compile(
     "tool-cursor-loop|era-unknown-version|http-(401|403|429|500|fails-once|hang)"

@@ -42,7 +42,7 @@ def test_the_cause_stands_out_among_the_habits_of_a_common_server(serve, capsys)
     check(serve(Fake({"tools": tools}, {"GET": lambda *_: Raw(status=404)}))).print()
     printed = capsys.readouterr().out
     assert "0 of 6 tools with a view" in printed
-    assert "1 error, 1 warning, 1 note." in printed and "Start with link.misplaced, then connection.get." in printed
+    assert "0 errors, 2 warnings, 1 note." in printed and printed.endswith("Start with link.misplaced.\n")
 
 
 def test_the_json_has_the_promised_shape(serve):

@@ -2,30 +2,21 @@
 
 from dataclasses import dataclass
 
+from debug_server.check.analysis.causes import in_fixing_order, start_with
 from debug_server.check.analysis.judge import Finding, judge
 from debug_server.check.analysis.stages import GROUP, TITLES, describe_stages
 from debug_server.check.collect.observed import Survey
 from debug_server.check.compare.snapshot import Snapshot, take_snapshot
-from debug_server.check.rule import SEVERITIES, Severity
-from debug_server.check.rules.duties import DUTIES
+from debug_server.check.rule import Severity
 from debug_server.protocol.spec import Json
 from debug_server.protocol.values import counted, some
 from debug_server.report.model import Report, Result, Verdict
-from debug_server.report.terminal import print_report
+from debug_server.report.terminal import CAUSED_BY, print_report
 
 VERDICT_OF: dict[Severity, Verdict] = {"error": "fail", "warning": "warn", "note": "info"}
 SEVERITY_OF = {verdict: severity for severity, verdict in VERDICT_OF.items()}
 
 _WORDS: dict[Verdict, str] = {**SEVERITY_OF, "pass": "ok", "not-observed": "not run", "not-applicable": "n/a"}
-# Many servers have these faults, and their views show all the same.
-_SELDOM_THE_CAUSE = (
-    "connection.get",
-    "connection.any-origin",
-    "connection.notification-status",
-    "html.no-doctype",
-    "rpc.logging",
-    "rpc.unasked-notification",
-)
 
 
 @dataclass(frozen=True)
@@ -36,13 +27,12 @@ class Checkup:
     snapshot: Snapshot
     # A browser was asked for and could not be started.
     lacks_browser: bool = False
+    # The rules whose findings can explain a failure, the likeliest first.
+    start_with: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, survey: Survey) -> "Checkup":
-        order = list(TITLES)
-        judged = sorted(
-            judge(survey), key=lambda each: (order.index(each.stage), SEVERITIES.index(each.severity), each.rule.id)
-        )
+        judged = in_fixing_order(judge(survey))
         findings = [_result(survey, finding) for finding in judged]
         snapshot = take_snapshot(survey, findings)
         stages = describe_stages(survey, judged)
@@ -52,10 +42,12 @@ class Checkup:
             Report(host=survey.target.label, results=findings + stages),
             snapshot,
             survey.lacks_browser,
+            tuple(start_with(judged)),
         )
 
     @property
     def findings(self) -> list[Result]:
+        """In the order to fix them. An effect follows its cause, and has that rule's id in `outcome["causedBy"]`."""
         return [result for result in self.report.results if result.group != GROUP]
 
     @property
@@ -86,6 +78,7 @@ class Checkup:
             "format": self.report.format,
             "target": self.report.host,
             "ok": self.ok,
+            "startWith": list(self.start_with),
             "findings": [
                 {
                     "rule": finding.id,
@@ -97,6 +90,7 @@ class Checkup:
                     "expected": finding.expected,
                     "stage": finding.outcome["stage"],
                     "eras": finding.outcome["eras"].split(),
+                    **({CAUSED_BY: finding.outcome[CAUSED_BY]} if CAUSED_BY in finding.outcome else {}),
                 }
                 for finding in self.findings
             ],
@@ -112,25 +106,36 @@ class Checkup:
             ],
         }
 
-    def print(self) -> None:
-        counts = [
-            counted(sum(each.verdict == verdict for each in self.findings), word)
-            for word, verdict in VERDICT_OF.items()
-        ]
-        unrun = [stage for stage in self.stages if stage.outcome["ran"] != "yes" and stage.verdict != "not-applicable"]
-        footer = ", ".join(counts) + (
-            f". Not checked, or not in full: {', '.join(stage.id for stage in unrun)}." if unrun else "."
-        )
-        if suspects := self._suspects():
-            footer += f" Start with {suspects[0]}" + (f", then {some(suspects[1:], 3)}." if suspects[1:] else ".")
-        print_report(self.report, words=_WORDS, detailed=SEVERITY_OF, footer=footer)
+    def print(self, notes: bool = False) -> None:
+        """Without `notes`, only the ids of the notes are printed."""
+        results: list[Result] = []
+        folded: list[str] = []
+        for finding in self.findings:
+            if CAUSED_BY not in finding.outcome:
+                severity = SEVERITY_OF[finding.verdict]
+            if severity == "note" and not notes:
+                folded.append(finding.id)
+            else:
+                results.append(finding.model_copy(update={"group": f"{severity.capitalize()}s"}))
+        if folded:
+            said = f"{some(dict.fromkeys(folded), 8)}; add --notes to read them"
+            results.append(Result(id=f"{len(folded):,} folded", verdict="info", group="Notes", evidence=said))
+        report = Report(host=self.report.host, results=results + self.stages)
+        print_report(report, words=_WORDS, detailed=SEVERITY_OF, footer=self.summary)
 
-    def _suspects(self) -> list[str]:
-        """The rules to look at, the likeliest cause of a missing view first."""
-        suspects = sorted(
-            self.errors + self.warnings, key=lambda finding: finding.id in _SELDOM_THE_CAUSE or finding.id in DUTIES
-        )
-        return list(dict.fromkeys(finding.id for finding in suspects))
+    @property
+    def summary(self) -> str:
+        """The counts, what was not checked, and where to start."""
+        causes = [finding.verdict for finding in self.findings if CAUSED_BY not in finding.outcome]
+        said = ", ".join(counted(causes.count(verdict), word) for word, verdict in VERDICT_OF.items())
+        if effects := len(self.findings) - len(causes):
+            said += f", and {counted(effects, 'effect')} of these"
+        unrun = [each.id for each in self.stages if each.outcome["ran"] != "yes" and each.verdict != "not-applicable"]
+        said += f". Not checked, or not in full: {', '.join(unrun)}." if unrun else "."
+        if self.start_with:
+            first, *rest = self.start_with
+            said += f" Start with {first}" + (f", then {some(rest, 3)}." if rest else ".")
+        return said
 
 
 def _result(survey: Survey, finding: Finding) -> Result:
@@ -148,5 +153,6 @@ def _result(survey: Survey, finding: Finding) -> Result:
         expected=finding.rule.expected,
         fix=finding.fix if finding.fix == finding.rule.fix else redact(finding.fix),
         clause=finding.clause,
-        outcome={"stage": finding.stage, "eras": " ".join(finding.eras)},
+        outcome={"stage": finding.stage, "eras": " ".join(finding.eras)}
+        | ({CAUSED_BY: finding.cause.rule.id} if finding.cause else {}),
     )

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 import debug_server.check.rules  # noqa: F401
-from debug_server.check.collect.observed import Document, Stage, Survey, Tool, View, Visit
+from debug_server.check.collect.observed import Call, Document, Stage, Survey, Tool, View, Visit
 from debug_server.check.collect.replies import Output, Reply
 from debug_server.check.rule import RULES, SEVERITIES, Rule, Seen, Severity
 from debug_server.check.rules.duties import DUTIES
@@ -16,7 +16,7 @@ from debug_server.protocol.spec import Era
 MAX_FINDINGS_FOR_ONE_SUBJECT = 50
 
 
-@dataclass
+@dataclass(eq=False)
 class Finding:
     rule: Rule
     severity: Severity
@@ -25,6 +25,11 @@ class Finding:
     message: str
     fix: str
     clause: str
+    caused_by: tuple[str, ...]
+    aside: bool
+    # The tools and views that it is about; empty if it is about the whole server.
+    scope: frozenset[str]
+    cause: "Finding | None" = None
     eras: list[Era] = field(default_factory=list)
     # False if it showed only when the client did not advertise Apps.
     with_apps: bool = False
@@ -46,6 +51,7 @@ def judge(survey: Survey) -> list[Finding]:
                 if SEVERITIES.index(new.severity) < SEVERITIES.index(finding.severity):
                     finding.severity, finding.message = new.severity, new.message
                     finding.fix, finding.clause = new.fix, new.clause
+                    finding.caused_by, finding.aside = new.caused_by, new.aside
                 # Duties are probed in one visit only, so its lack of Apps says nothing.
                 finding.with_apps |= visit is None or visit.apps or rule.id in DUTIES
                 if visit and visit.era not in finding.eras:
@@ -61,7 +67,26 @@ def _finding(rule: Rule, subject: Any, seen: Seen) -> Finding:
         severity = max(severity, "warning", key=SEVERITIES.index)
     stage = subject.stage if isinstance(subject, Reply) else rule.stage
     about = seen.subject or subject.subject
-    return Finding(rule, severity, stage, about, seen.message, seen.fix or rule.fix, seen.clause or rule.clause)
+    return Finding(
+        rule,
+        severity,
+        stage,
+        about,
+        seen.message,
+        seen.fix or rule.fix,
+        seen.clause or rule.clause,
+        caused_by=rule.caused_by if seen.caused_by is None else seen.caused_by,
+        aside=rule.aside if seen.aside is None else seen.aside,
+        scope=_scope(subject),
+    )
+
+
+def _scope(subject: Any) -> frozenset[str]:
+    if isinstance(view := getattr(subject, "view", subject), View):
+        return frozenset([view.uri, *(tool.subject for tool in view.tools)])
+    if isinstance(subject, Reply):
+        return frozenset(filter(None, [subject.name]))
+    return frozenset([subject.subject] if isinstance(subject, Tool | Call | Output) else [])
 
 
 def _subjects(survey: Survey) -> Iterator[tuple[Visit | None, Any]]:

@@ -19,9 +19,14 @@ class Reply:
     target: Target
 
     @property
+    def name(self) -> str:
+        """The tool, prompt or resource that the request names, if it names one."""
+        params = self.exchange.request.get("params")
+        return text_at(params, "name") or text_at(params, "uri")
+
+    @property
     def subject(self) -> str:
-        params = self.exchange.request.get("params", {})
-        return f"{self.exchange.method} {params.get('name') or params.get('uri') or ''}".strip()
+        return f"{self.exchange.method} {self.name}".strip()
 
 
 @dataclass

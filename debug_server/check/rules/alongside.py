@@ -51,6 +51,7 @@ def undeclared_request(reply: Reply) -> Findings:
     core_clause("basic/patterns/subscriptions"),
     expected="In 2026-07-28, news of a change goes only to a client that asked for it with `subscriptions/listen`.",
     fix="Send it on the streams of those subscriptions, and not to the caller.",
+    aside=True,
 )
 def unasked_notification(reply: Reply) -> Findings:
     if reply.visit.era == "modern":
@@ -65,6 +66,7 @@ def unasked_notification(reply: Reply) -> Findings:
     expected="Progress carries the token of a request that is still open, and a number that rises each time.",
     fix="Copy `_meta.progressToken` from the request, count work done across all of the call's steps, "
     "and send the last update before the result.",
+    aside=True,
 )
 def progress(reply: Reply) -> Findings:
     updates, given = _sent(reply, "notifications/progress"), progress_token(reply.exchange.request)
@@ -83,6 +85,7 @@ def progress(reply: Reply) -> Findings:
     expected="A server that sends log messages declares `logging`, and in 2026-07-28 sends them only when asked.",
     fix="Declare the `logging` capability, and honour the request's logLevel; or log to stderr. "
     "The Python SDK's MCPServer does not declare it, so use the logging module there in place of ctx.info().",
+    aside=True,
 )
 def logging(reply: Reply) -> Findings:
     if not reply.visit.is_open or not _sent(reply, "notifications/message"):
@@ -100,6 +103,7 @@ def logging(reply: Reply) -> Findings:
     core_clause("basic/transports/stdio#cancellation"),
     expected="A request that the client has cancelled gets no result.",
     fix="Stop the work on notifications/cancelled, and send nothing more for that request.",
+    aside=True,
 )
 def after_cancel(reply: Reply) -> Findings:
     # A warning, since the two messages may have crossed.

@@ -97,6 +97,7 @@ def tool_error(output: Output) -> Findings:
     expected="A result that reports a failure has `isError: true`.",
     fix="Set `isError`, or hosts and views treat the failure as data.",
     field="result.isError",
+    aside=True,
 )
 def unflagged_error(output: Output) -> Findings:
     if not output.is_error and output.texts and _READS_AS_FAILURE.match(output.texts[0][:200]):

@@ -37,6 +37,7 @@ def _came(probe: Exchange) -> str:
     core_clause("basic/utilities/ping#behavior-requirements", LEGACY_VERSION),
     expected="Before 2026-07-28, `ping` gets an empty result.",
     fix='Answer it with "result": {}. A host that pings may take anything else for a dead connection.',
+    aside=True,
 )
 def ping(visit: Visit) -> Findings:
     if (probe := _answer(visit, "ping")) and probe.result is None:
@@ -50,6 +51,7 @@ def ping(visit: Visit) -> Findings:
     core_clause("basic/transports#session-management", LEGACY_VERSION),
     expected="A request with the id of a session that has ended gets HTTP 404.",
     fix="Answer an unknown Mcp-Session-Id with 404. Only that makes a host start a new session, as after a restart.",
+    aside=True,
 )
 def ended_session(visit: Visit) -> Findings:
     # A server that still answers has only kept the session, which it may.
@@ -64,6 +66,7 @@ def ended_session(visit: Visit) -> Findings:
     core_clause("basic/transports/streamable-http#server-validation"),
     expected=f"In 2026-07-28, a request whose headers contradict its body gets HTTP 400 and error {HEADER_MISMATCH}.",
     fix="Compare MCP-Protocol-Version, Mcp-Method and Mcp-Name with the body. A gateway trusts the headers.",
+    aside=True,
 )
 def header_mismatch(visit: Visit) -> Findings:
     if (probe := _answer(visit, "header-mismatch")) and not _is_refusal(probe, HEADER_MISMATCH, 400):
@@ -77,6 +80,7 @@ def header_mismatch(visit: Visit) -> Findings:
     core_clause("basic/transports/streamable-http#protocol-version-header"),
     expected=f"An unknown method gets an error. In 2026-07-28 it is {METHOD_NOT_FOUND}, over HTTP with 404.",
     fix=f"Answer each request that has no handler with error {METHOD_NOT_FOUND}, or a host that sends one waits.",
+    aside=True,
 )
 def unknown_method(visit: Visit) -> Findings:
     if not (probe := _answer(visit, "unknown-method")):
@@ -96,6 +100,7 @@ def unknown_method(visit: Visit) -> Findings:
     expected="A request in an unknown protocol version gets HTTP 400. "
     f"In 2026-07-28 the error is {UNSUPPORTED_VERSION}, and `data.supported` lists the server's versions.",
     fix="Check the version of each request. A newer host learns from the refusal which one to use.",
+    aside=True,
 )
 def unknown_version(visit: Visit) -> Findings:
     if not (probe := _answer(visit, "unknown-version")):
@@ -118,6 +123,7 @@ def unknown_version(visit: Visit) -> Findings:
     expected=f"In 2026-07-28, a request that lacks a required `_meta` field gets error {INVALID_PARAMS}, "
     "over HTTP with 400.",
     fix="Require the protocol version and the client's capabilities in each request, and remember neither.",
+    aside=True,
 )
 def request_meta(visit: Visit) -> Findings:
     if (probe := _answer(visit, "no-capabilities")) and not _is_refusal(probe, INVALID_PARAMS, 400):
@@ -131,6 +137,7 @@ def request_meta(visit: Visit) -> Findings:
     core_clause("server/resources#error-handling"),
     expected=f"In 2026-07-28, a read of a resource that does not exist gets error {INVALID_PARAMS}.",
     fix=f"Answer an unknown URI with {INVALID_PARAMS}: not with -32002, an internal error or empty `contents`.",
+    aside=True,
 )
 def unknown_resource(visit: Visit) -> Findings:
     probe = _answer(visit, "unknown-resource")

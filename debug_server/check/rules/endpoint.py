@@ -72,10 +72,11 @@ def session_lost(visit: Visit) -> Findings:
 @rule(
     Visit,
     "connection.get",
-    "error",
+    "warning",
     core_clause("basic/transports#listening-for-messages-from-the-server", LEGACY_VERSION),
     expected="A GET of the endpoint opens an event stream, or gets 405.",
     fix="Add a GET route that answers 405. Clients take anything else for a failure, and some reconnect without end.",
+    aside=True,
 )
 def get(visit: Visit) -> Findings:
     probe = visit.probes.get("get")
@@ -130,6 +131,7 @@ def cors_incomplete(visit: Visit) -> Findings:
     core_clause("basic/transports/streamable-http#security-%26-endpoint"),
     expected="A server on this machine refuses requests from unknown web pages with 403.",
     fix="Compare the Origin header, when there is one, with a list of allowed origins.",
+    aside=True,
 )
 def any_origin(visit: Visit) -> Findings:
     if (probe := visit.probes.get("foreign-origin")) and probe.result is not None:

@@ -52,6 +52,7 @@ def many_tokens(output: Output) -> Findings:
     "https://www.rfc-editor.org/rfc/rfc8259#section-6",
     expected="Integers are within 2^53, beyond which JavaScript hosts and views round them.",
     fix="Send identifiers and other large integers as strings.",
+    aside=True,
 )
 def big_integer(output: Output) -> Findings:
     big = (value for _, value in descendants(output.result) if type(value) is int and abs(value) > _SAFE_INTEGER)

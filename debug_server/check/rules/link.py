@@ -30,6 +30,7 @@ def _write(uri: object) -> str:
     fix="Add the link to the tool's descriptor in tools/list. "
     "A server that is not meant to have a view can ignore this.",
     field=LINK_FIELD,
+    caused_by=("link.ui-shape", "result.late-link"),
 )
 def none(visit: Visit) -> Findings:
     if not (visit.apps and visit.tools.is_whole and visit.tools.items) or any(

@@ -118,6 +118,7 @@ def endless(visit: Visit) -> Findings:
     core_clause("server/utilities/caching#interaction-with-pagination"),
     expected="In 2026-07-28, each page of a list has the same `cacheScope`.",
     fix="Choose the scope for the whole list. A shared cache would otherwise hand out part of a private one.",
+    aside=True,
 )
 def cache_scope(visit: Visit) -> Findings:
     for listing in (visit.tools, visit.resources):
@@ -179,6 +180,7 @@ def eras_differ(survey: Survey) -> Findings:
     core_clause("server/tools#capabilities"),
     expected="In 2026-07-28, a call does not change the list of tools.",
     fix="List every tool from the start, and have one that cannot be used yet say so in its result.",
+    aside=True,
 )
 def changed_by_call(visit: Visit) -> Findings:
     if visit.relisting.is_whole and (names := visit.relisting.by_name.keys() ^ visit.tools.by_name.keys()):

@@ -95,6 +95,7 @@ def no_fallback(output: Output) -> Findings:
     expected="A tool with a view returns `structuredContent` for it to draw.",
     fix="Return the data in `structuredContent` beside `content`, unless the view reads the content blocks.",
     field=STRUCTURED_FIELD,
+    caused_by=("result.misspelt-key", "result.wrapped-twice", "result.output-missing"),
 )
 def no_structured(output: Output) -> Findings:
     call = output.call
@@ -125,6 +126,7 @@ def structured_type(output: Output) -> Findings:
     expected="A tool with an `outputSchema` returns `structuredContent`.",
     fix="Return it, or drop the schema. The official SDKs fail the call otherwise.",
     field=STRUCTURED_FIELD,
+    caused_by=("result.misspelt-key",),
 )
 def output_missing(output: Output) -> Findings:
     if (

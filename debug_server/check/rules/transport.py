@@ -62,6 +62,7 @@ def tls(reply: Reply) -> Findings:
     expected="Each request gets a response in time.",
     fix="Make each path through the handler send a response, and turn off buffering in any proxy. "
     "On stdio, end each message with a newline and flush. If the server is only slow, raise --timeout.",
+    caused_by=("rpc.id", "rpc.not-a-message", "connection.stdout-noise", "connection.content-type"),
 )
 def timeout(reply: Reply) -> Findings:
     if reply.stage == "result" and any(
@@ -249,6 +250,7 @@ def no_response(reply: Reply) -> Findings:
     expected="The response ends its event stream.",
     fix="Close the stream after the response. "
     "Each one left open holds a connection, and a browser has six for each origin.",
+    aside=True,
 )
 def stream_open(reply: Reply) -> Findings:
     if reply.exchange.lingered:
@@ -271,10 +273,11 @@ def large_event(reply: Reply) -> Findings:
 @rule(
     Reply,
     "connection.notification-status",
-    "error",
+    "warning",
     core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION),
     expected="An accepted notification gets HTTP 202 and no body.",
     fix="Answer a message that has no id with 202 and an empty body.",
+    aside=True,
 )
 def notification_status(reply: Reply) -> Findings:
     exchange = reply.exchange

@@ -136,6 +136,7 @@ def mime_type(view: View) -> Findings:
     FORMAT,
     expected=f"The view's entry in resources/list has the type {APP_MIME_TYPE}, if it has one.",
     fix="Use the same type where the resource is registered as where it is read.",
+    aside=True,
 )
 def listed_mime_type(view: View) -> Findings:
     listed = view.entry.get("mimeType", APP_MIME_TYPE)
@@ -209,6 +210,7 @@ def blob_characters(view: View) -> Findings:
     apps_clause("behavior"),
     expected="A view's HTML is the same at each read, since hosts cache it by URI.",
     fix="Keep data out of the HTML and send it in the tool's result. When the HTML changes, change the URI too.",
+    aside=True,
 )
 def changing(view: View) -> Findings:
     again = body_of(dig(view.second_read.result, "contents", 0)) if view.second_read else ""
@@ -223,6 +225,7 @@ def changing(view: View) -> Findings:
     SILENT,
     expected=f"A view is read within {_SLOW_SECONDS} s; until then the user sees an empty frame.",
     fix="Build the HTML ahead of time, and keep it in memory.",
+    aside=True,
 )
 def slow(view: View) -> Findings:
     if view.read.response and view.read.seconds > _SLOW_SECONDS:
