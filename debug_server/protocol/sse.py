@@ -1,0 +1,84 @@
+"""Decodes server-sent events as the HTML standard says to, from chunks that may end anywhere."""
+
+import codecs
+from typing import NamedTuple
+
+SSE_TYPE = "text/event-stream"
+
+# A longer `retry` is as good as for ever, and Python refuses to read a number of many thousand digits.
+_MAX_RETRY_DIGITS = 15
+
+
+class Event(NamedTuple):
+    # Not decoded, so that the reader can tell when it is not UTF-8.
+    data: bytes
+    name: str = "message"
+    # The id of this event, or of the last one that had an id.
+    id: str = ""
+
+
+class Decoder:
+    """It holds only the event in progress. A caller that limits `pending_bytes` limits its memory."""
+
+    def __init__(self) -> None:
+        self.last_event_id = ""
+        self.retry_ms: int | None = None
+        # The first line that was neither a field nor a comment. A client ignores it.
+        self.stray_line = b""
+        self._line = bytearray()
+        self._data = bytearray()
+        self._name = self._id = ""
+        self._is_first_line = True
+        self._ended_with_cr = False
+
+    @property
+    def pending_bytes(self) -> int:
+        return len(self._line) + len(self._data)
+
+    @property
+    def is_inside_event(self) -> bool:
+        """Whether data is waiting for a blank line. If the stream ends now, a client drops that data."""
+        return bool(self._data) or self._line.startswith(b"data:")
+
+    def feed(self, chunk: bytes) -> list[Event]:
+        """The events that this chunk completes."""
+        if not chunk:
+            return []
+        lines = (chunk.removeprefix(b"\n") if self._ended_with_cr else chunk).splitlines(keepends=True)
+        self._ended_with_cr = chunk.endswith(b"\r")
+        events = []
+        for line in lines:
+            self._line += line.rstrip(b"\r\n")
+            if line.endswith((b"\r", b"\n")) and (event := self._end_line()):
+                events.append(event)
+        return events
+
+    def _end_line(self) -> Event | None:
+        line, self._line = bytes(self._line), bytearray()
+        if self._is_first_line:
+            line, self._is_first_line = line.removeprefix(codecs.BOM_UTF8), False
+        if not line:
+            return self._end_event()
+        field, _, value = line.partition(b":")
+        value = value.removeprefix(b" ")
+        if field == b"data":
+            self._data += value + b"\n"
+        elif field == b"event":
+            self._name = value.decode(errors="replace")
+        elif field == b"id":
+            self._id = self._id if b"\0" in value else value.decode(errors="replace")
+        elif field == b"retry":
+            self.retry_ms = int(value.lstrip(b"0")[:_MAX_RETRY_DIGITS] or 0) if value.isdigit() else self.retry_ms
+        elif field:
+            self.stray_line = self.stray_line or line
+        return None
+
+    def _end_event(self) -> Event | None:
+        data, name = self._data, self._name
+        self._data, self._name, self.last_event_id = bytearray(), "", self._id
+        return Event(bytes(data[:-1]), name or "message", self._id) if data else None
+
+
+def decode(stream: bytes) -> list[Event]:
+    """The complete events of a whole stream."""
+    return Decoder().feed(stream)
