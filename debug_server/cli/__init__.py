@@ -11,6 +11,7 @@ import typer
 
 from debug_server import __version__
 from debug_server.cli import commands
+from debug_server.processes import supervised
 
 app = typer.Typer(
     help="A test server for MCP hosts and MCP Apps. With no command, it runs `serve`.",
@@ -31,4 +32,5 @@ def main() -> None:
         return
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help")):
         words.insert(0, "serve")
-    app(words, prog_name="debug-server")
+    with supervised():
+        app(words, prog_name="debug-server")

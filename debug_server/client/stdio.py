@@ -2,10 +2,7 @@
 
 import asyncio
 import json
-import os
 import shutil
-import signal
-import sys
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,6 +11,7 @@ from typing import Any
 from debug_server.client.exchange import Exchange, Failure, Listener, parse, progress_token, response_id, route
 from debug_server.client.http import VERSION_HEADER
 from debug_server.client.target import Target
+from debug_server.processes import ProcessTree
 from debug_server.protocol.spec import MODERN_VERSION, Json
 
 _STDERR_BYTES = 1200
@@ -25,6 +23,7 @@ class StdioTransport:
         self._target = target
         self._listener = listener
         self._process: Process | None = None
+        self._tree = ProcessTree()
         self._readers: list[asyncio.Task[None]] = []
         self._waiting: dict[Any, tuple[Exchange, asyncio.Event]] = {}
         # Output that answers no request is put down to the request that was sent last.
@@ -61,15 +60,17 @@ class StdioTransport:
 
     async def close(self) -> None:
         if (process := self._process) is None:
+            # The start may have been cancelled halfway.
+            self._tree.kill()
             return
         assert process.stdin
+        self._tree.members()
         process.stdin.close()
         try:
             await self._wait_for_exit()
-            self._signal(force=False)
-            await self._wait_for_exit()
+            await self._tree.end(process.wait, _EXIT_SECONDS)
         finally:
-            self._signal(force=True)
+            self._tree.kill()
             for reader in self._readers:
                 reader.cancel()
             # Process has no public way to close pipes that a descendant still holds.
@@ -79,11 +80,10 @@ class StdioTransport:
     async def _start(self) -> None:
         program, *arguments = self._target.command
         try:
-            # In a group of its own, so that what a launcher such as npx starts can be ended with it.
             self._process = process = await asyncio.create_subprocess_exec(
                 shutil.which(program) or program,
                 *arguments,
-                env=self._target.environment,
+                env=self._tree.environment(self._target.environment),
                 stdin=PIPE,
                 stdout=PIPE,
                 stderr=PIPE,
@@ -93,6 +93,7 @@ class StdioTransport:
         except OSError as error:
             self._ended = "unreachable", f"{program} did not start: {error.strerror}"
             return
+        self._tree.adopt(process.pid)
         self._readers = [asyncio.create_task(read(process)) for read in (self._read_stdout, self._read_stderr)]
 
     def _write(self, message: Json) -> None:
@@ -162,11 +163,3 @@ class StdioTransport:
         assert self._process
         with suppress(TimeoutError):
             await asyncio.wait_for(self._process.wait(), _EXIT_SECONDS)
-
-    def _signal(self, force: bool) -> None:
-        assert self._process
-        with suppress(ProcessLookupError, PermissionError):
-            if sys.platform == "win32":
-                self._process.kill()
-            else:
-                os.killpg(self._process.pid, signal.SIGKILL if force else signal.SIGTERM)

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from debug_server.processes import ProcessTree
+
 Outcome = TypeVar("Outcome")
 
 SECONDS = 15
@@ -23,9 +25,10 @@ def own_environment() -> dict[str, str]:
 def within_time(work: Callable[..., Outcome], *arguments: Any) -> Outcome | None:
     """What `work` returns, or None if it ran out of time or memory."""
     command, job = [sys.executable, "-P", "-c", _CHILD], pickle.dumps((work, arguments))
+    env = ProcessTree().environment(own_environment())
     try:
         child = subprocess.run(
-            command, input=job, env=own_environment(), capture_output=True, timeout=SECONDS, check=True
+            command, input=job, env=env, capture_output=True, timeout=SECONDS, check=True
         )
     except subprocess.SubprocessError:
         return None

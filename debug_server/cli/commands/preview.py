@@ -7,6 +7,7 @@ import typer
 
 from debug_server.cli.exits import could_not_run
 from debug_server.cli.target import Headers, Words, make_target, read_target
+from debug_server.processes import run_until_stopped, spared
 from debug_server.text import printable
 
 if TYPE_CHECKING:
@@ -25,14 +26,12 @@ def command(
     ] = True,
 ) -> None:
     """Open a server's views in the reference host. With no server, it shows debug-server's own view."""
-    import asyncio
-
     from debug_server.settings import SettingError
 
     target = read_target(words, header) if words else make_target(_OWN_SERVER, header)
     query = {} if words else {"tool": "debug-tool", "call": "1"}
     try:
-        asyncio.run(_serve(target, port, sandbox_port, query, open_page and sys.stdout.isatty()))
+        run_until_stopped(_serve(target, port, sandbox_port, query, open_page and sys.stdout.isatty()))
     except SettingError as error:
         could_not_run(str(error))
     except KeyboardInterrupt:
@@ -41,20 +40,15 @@ def command(
 
 async def _serve(target: "Target", port: int, sandbox_port: int, query: dict[str, str], open_page: bool) -> None:
     import asyncio
-    import signal
 
     from debug_server.reference_host.site import running_site
 
-    stopped = asyncio.Event()
-    if sys.platform != "win32":
-        # The server's process is in a group of its own, so it ends only if this one gets to end it.
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, stopped.set)
     async with running_site(target, port, sandbox_port, _show_server_output) as site:
         typer.echo(f"Previewing {printable(target.label)}\n\n  {site.url(**query)}\n\nPress Ctrl+C to stop.")
         if open_page:
-            typer.launch(site.url(**query))
-        await stopped.wait()
+            with spared():
+                typer.launch(site.url(**query))
+        await asyncio.Event().wait()
 
 
 def _show_server_output(line: str) -> None:

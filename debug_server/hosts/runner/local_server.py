@@ -13,6 +13,7 @@ from pathlib import Path
 
 import debug_server
 from debug_server.hosts.live import LiveServer, ServerError
+from debug_server.processes import ProcessTree
 from debug_server.settings import limit_variable
 
 _START_SECONDS = 120
@@ -49,10 +50,11 @@ def local_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterator[
     token = secrets.token_urlsafe(18)
     inherited = {name: value for name, value in os.environ.items() if not _is_serve_setting(name)}
     package_folder = str(Path(debug_server.__file__).parent.parent)
+    tree = ProcessTree()
     process = subprocess.Popen(
         # -P: a folder named `mcp` in the user's project must not stand in for the SDK.
         [sys.executable, "-P", "-c", _CHILD, package_folder, "serve", "--port", "0", "--sandbox-port", "0", *flags],
-        env={**inherited, "DEBUG_SERVER_TOKEN": token, "PYTHONIOENCODING": "utf-8", **(env or {})},
+        env=tree.environment({**inherited, "DEBUG_SERVER_TOKEN": token, "PYTHONIOENCODING": "utf-8", **(env or {})}),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -61,6 +63,7 @@ def local_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterator[
         # Ctrl-C reaches the parent alone, which may still want to read the journal.
         start_new_session=True,
     )
+    tree.adopt(process.pid)
     output = _Output(process.stdout or ())
     with process:
         try:
@@ -72,7 +75,7 @@ def local_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterator[
             with LocalServer(output.url, token, process, output.lines) as server:
                 yield server
         finally:
-            process.kill()
+            tree.kill()
             output.join(5)
 
 

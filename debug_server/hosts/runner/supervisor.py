@@ -1,8 +1,5 @@
 """Runs a test from start to end: its server, its progress, and the signals that may stop it."""
 
-import asyncio
-import signal
-import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +11,7 @@ from debug_server.hosts.driver import Driver, DriverError
 from debug_server.hosts.live import LiveServer, ServerError
 from debug_server.hosts.runner.local_server import local_server
 from debug_server.hosts.runner.suite import Plan, Runner
+from debug_server.processes import interrupt, on_stop, run_until_stopped
 from debug_server.report.model import Report, Result
 from debug_server.report.terminal import tally
 
@@ -26,18 +24,19 @@ def supervise(driver: Driver, plan: Plan, address: str | None, token: str | None
     finished: list[Result] = []
     try:
         with (
+            on_stop(interrupt),
             LiveServer(address, token) if address else local_server() as server,
             _progress(finished, len(plan.variants)) as on_result,
         ):
             # A wrong address or token shows here, before any host has run.
             server.runs()
             runner = Runner(server, driver, plan, on_result)
-            report = asyncio.run(_until_signalled(runner))
+            report = run_until_stopped(runner.report())
         is_unmet = finished and not runner.has_met_a_variant
         return report, f"the host met none of the selected variants ({tally(finished)})" if is_unmet else None
     except (DriverError, ServerError) as error:
         reason = str(error)
-    except (asyncio.CancelledError, KeyboardInterrupt):
+    except KeyboardInterrupt:
         reason = _INTERRUPTED
     except Exception as error:
         # Left to Python, it would exit with 1, which says that the host has changed.
@@ -46,21 +45,6 @@ def supervise(driver: Driver, plan: Plan, address: str | None, token: str | None
     done = {result.id: result for result in finished}
     results = [done[variant.id] for variant in plan.variants if variant.id in done]
     return Report(host=driver.name or "The host", results=results), reason
-
-
-async def _until_signalled(runner: Runner) -> Report:
-    task = asyncio.current_task()
-    assert task
-
-    def stop() -> None:
-        # Once, since a second cancellation would cut short the ending of processes.
-        if not task.cancelling():
-            task.cancel()
-
-    if sys.platform != "win32":
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, stop)
-    return await runner.report()
 
 
 @contextmanager

@@ -1,26 +1,25 @@
 """Child processes that end, with all that they started, when their block does."""
 
 import asyncio
-import os
 import shutil
-import signal
 import subprocess
-import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from debug_server.hosts.driver import DriverError
+from debug_server.processes import ProcessTree
 
 _STDERR_BYTES = 2_000
 _DRAIN_SECONDS = 2
-_EXIT_SECONDS = 2
 
 
 class Child(asyncio.SubprocessProtocol):
     """Keeps only the end of each stream, so that a process may print without limit."""
 
     def __init__(self, stdout_bytes: int) -> None:
+        # Hosts that run at the same time may share a daemon, such as Gradle's.
+        self.tree = ProcessTree(ends_daemons=False)
         self.exited = asyncio.Event()
         self.drained = asyncio.Event()
         self.printed = 0
@@ -30,6 +29,7 @@ class Child(asyncio.SubprocessProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.SubprocessTransport)
         self.transport = transport
+        self.tree.adopt(transport.get_pid())
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self.printed += len(data) if fd == 1 else 0
@@ -53,17 +53,10 @@ class Child(asyncio.SubprocessProtocol):
     async def finish(self) -> int:
         """Waits for the exit status and the last of the output, but not for descendants that hold the pipes."""
         await self.exited.wait()
-        self.signal_group(force=True)
+        self.tree.kill()
         with suppress(TimeoutError):
             await asyncio.wait_for(self.drained.wait(), _DRAIN_SECONDS)
         return self.transport.get_returncode() or 0
-
-    def signal_group(self, *, force: bool) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            if sys.platform == "win32":
-                subprocess.run(["taskkill", "/F", "/T", "/PID", str(self.transport.get_pid())], capture_output=True)
-            else:
-                os.killpg(self.transport.get_pid(), signal.SIGKILL if force else signal.SIGTERM)
 
 
 @asynccontextmanager
@@ -72,6 +65,7 @@ async def child_process(
 ) -> AsyncIterator[Child]:
     child = Child(stdout_bytes)
     program = shutil.which(words[0], path=env.get("PATH")) or words[0]
+    env = child.tree.environment(env)
     starting = asyncio.ensure_future(
         asyncio.get_running_loop().subprocess_exec(
             lambda: child, program, *words[1:], env=env, cwd=cwd, stdin=subprocess.DEVNULL, start_new_session=True
@@ -79,7 +73,7 @@ async def child_process(
     )
     try:
         try:
-            # If this were cancelled halfway, asyncio would end the process but not its group.
+            # If this were cancelled halfway, asyncio would end the process but not what it started.
             await asyncio.shield(starting)
         except OSError as error:
             raise DriverError(f"{words[0]} did not start: {error.strerror}") from None
@@ -87,16 +81,6 @@ async def child_process(
     finally:
         await asyncio.wait([starting])
         if starting.exception() is None:
-            await _end(child)
-
-
-async def _end(child: Child) -> None:
-    try:
-        # Politely first: a test runner closes its browser, which is in a group of its own, only if it gets to.
-        child.signal_group(force=False)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(child.exited.wait(), _EXIT_SECONDS)
-    finally:
-        child.signal_group(force=True)
-    await child.finish()
-    child.transport.close()
+            await child.tree.end(child.exited.wait)
+            await child.finish()
+            child.transport.close()
