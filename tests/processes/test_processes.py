@@ -74,7 +74,7 @@ def test_a_signal_ends_a_stuck_child_and_all_that_it_started(tmp_path, command, 
 def test_a_signal_ends_the_server_of_a_preview(tmp_path):
     with started(*COMMAND, "preview", "--", *STUCK, tmp_path) as process:
         link = next(line.strip() for line in process.stdout if "/host?" in line)
-        relay = urljoin(link, parse_qs(urlsplit(link).query)["server"][0])
+        relay = urljoin(link, parse_qs(urlsplit(link).query)["endpoint"][0])
         notification = b'{"jsonrpc": "2.0", "method": "notifications/initialized"}'
         urllib.request.urlopen(urllib.request.Request(relay, notification, {"sec-fetch-site": "same-origin"})).close()
         assert stop(process, signal.SIGQUIT, all_started(tmp_path)) == 0

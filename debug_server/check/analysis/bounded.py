@@ -27,9 +27,7 @@ def within_time(work: Callable[..., Outcome], *arguments: Any) -> Outcome | None
     command, job = [sys.executable, "-P", "-c", _CHILD], pickle.dumps((work, arguments))
     env = ProcessTree().environment(own_environment())
     try:
-        child = subprocess.run(
-            command, input=job, env=env, capture_output=True, timeout=SECONDS, check=True
-        )
+        child = subprocess.run(command, input=job, env=env, capture_output=True, timeout=SECONDS, check=True)
     except subprocess.SubprocessError:
         return None
     outcome: Outcome = pickle.loads(child.stdout)

@@ -7,8 +7,8 @@ import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
-from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply
 from debug_server.hosts.child import Child, child_process
+from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.spec import Json
 from debug_server.settings import MIB

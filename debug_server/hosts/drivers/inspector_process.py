@@ -15,8 +15,8 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from debug_server.documents import VIEWS
-from debug_server.hosts.driver import Case, DriverError
 from debug_server.hosts.child import Child, child_process
+from debug_server.hosts.driver import Case, DriverError
 
 _PROGRAM = "mcp-inspector"
 _PACKAGE = "@modelcontextprotocol/inspector"
