@@ -1,14 +1,19 @@
 """Puts a page under `views/` together as one self-contained HTML document, with no Node.
 
-A page is `views/<name>/index.html`. Its stylesheets and its module script are inlined. Modules use
+A page is `views/<name>/index.html`. Its stylesheets and its module script are minified and inlined. Modules use
 `import { a, b } from "./x.js";` and `export` in front of a declaration, and do not import in a circle.
 """
 
 import re
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
+import minify_html
 import orjson
+import tree_sitter_javascript
+from tree_sitter import Language, Parser, Query, QueryCursor
 
 from debug_server.protocol.spec import Json
 
@@ -20,9 +25,11 @@ CONFIG_SLOT = '<script type="application/json" id="config">{}</script>'
 
 _STYLESHEET = re.compile(r'<link rel="stylesheet" href="([^"]+)" ?/?>')
 _SCRIPT = re.compile(r'<script type="module" src="([^"]+)"></script>')
-_IMPORT = re.compile(r'^import \{([^}]*)\} from "([^"]+)";$', re.MULTILINE)
-_EXPORT = re.compile(r"^export ((?:async )?(?:function\*?|class|const) (\w+))", re.MULTILINE)
-_COMMENT_LINES = re.compile(r"^[ \t]*(?:/\*(?:[^*]|\*(?!/))*\*/|//.*)[ \t]*$", re.MULTILINE)
+_IMPORT = re.compile(r'import \{([^}]*)\} from "([^"]+)";')
+_DECLARATION = re.compile(rb" (?:async )?(?:function\*?|class|const) (\w+)")
+_JAVASCRIPT = Language(tree_sitter_javascript.language())
+# The minifier keeps comments, which are a third of the code.
+_NOT_LINKED = Query(_JAVASCRIPT, '[(comment) (import_statement) "export"] @node')
 
 
 def document(name: str, config: Json) -> str:
@@ -36,15 +43,15 @@ def document(name: str, config: Json) -> str:
 @cache
 def script(path: str) -> str:
     """A module under `views/` and all that it imports, as one script."""
-    return _link(VIEWS / path)
+    return _minified("script", _link(VIEWS / path))
 
 
 @cache
 def _assemble(name: str) -> str:
     folder = VIEWS / name
-    html = _compact((folder / "index.html").read_text("utf-8"))
-    html = _STYLESHEET.sub(lambda link: f"<style>{_read_code(folder / link[1])}</style>", html)
-    return _SCRIPT.sub(lambda tag: f'<script type="module">{_link(folder / tag[1])}</script>', html)
+    html = _read(folder / "index.html")
+    html = _STYLESHEET.sub(lambda link: f"<style>{_minified('style', _read(folder / link[1]))}</style>", html)
+    return _SCRIPT.sub(lambda tag: f'<script type="module">{script(f"{name}/{tag[1]}")}</script>', html)
 
 
 def _link(entry: Path) -> str:
@@ -55,23 +62,39 @@ def _link(entry: Path) -> str:
     def include(path: Path) -> str:
         path = path.resolve()
         if path not in names:
-            source = _IMPORT.sub(
-                lambda line: f"const {{{line[1].replace(' as ', ': ')}}} = {include(path.parent / line[2])};",
-                _COMMENT_LINES.sub("", path.read_text("utf-8")),
-            )
-            exports = ", ".join(export[2] for export in _EXPORT.finditer(source))
-            body = _compact(_EXPORT.sub(r"\1", source))
+            body, exports = _as_function_body(path, include)
             names[path] = f"$module{len(names)}"
-            scopes.append(f"const {names[path]} = (() => {{\n{body}\nreturn {{{exports}}};\n}})();")
+            scopes.append(f"const {names[path]} = (() => {{\n{body}\nreturn {{{','.join(exports)}}};\n}})();")
         return names[path]
 
     include(entry)
     return "\n".join(scopes).replace("</script", r"<\/script")
 
 
-def _read_code(path: Path) -> str:
-    return _compact(_COMMENT_LINES.sub("", path.read_text("utf-8")))
+def _as_function_body(path: Path, include: Callable[[Path], str]) -> tuple[str, list[str]]:
+    """A module's code, and the names that it exports. `include` gives the variable that holds another module."""
+    source = _read(path).encode()
+    found = QueryCursor(_NOT_LINKED).captures(Parser(_JAVASCRIPT).parse(source).root_node).get("node", [])
+    parts: list[str] = []
+    exports: list[str] = []
+    position = 0
+    for node in sorted(found, key=lambda node: node.start_byte):
+        parts.append(source[position : node.start_byte].decode())
+        position = node.end_byte
+        if statement := _IMPORT.fullmatch(source[node.start_byte : position].decode()):
+            parts.append(f"const {{{statement[1].replace(' as ', ':')}}} = {include(path.parent / statement[2])};")
+        elif node.type == "export" and (declaration := _DECLARATION.match(source, position)):
+            exports.append(declaration[1].decode())
+        elif node.type != "comment":
+            raise ValueError(f"{path.name}:{node.start_point.row + 1}: this form of import or export cannot be linked")
+    return " ".join([*parts, source[position:].decode()]), exports
 
 
-def _compact(source: str) -> str:
-    return "\n".join(filter(None, map(str.strip, source.split("\n"))))
+def _minified(tag: Literal["script", "style"], code: str) -> str:
+    """The library takes only HTML, so the code goes through it inside an element."""
+    start, end = ("<script type=module>" if tag == "script" else "<style>"), f"</{tag}>"
+    return minify_html.minify(start + code + end, minify_js=True, minify_css=True).removeprefix(start).removesuffix(end)
+
+
+def _read(path: Path) -> str:
+    return path.read_text("utf-8")
