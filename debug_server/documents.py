@@ -43,19 +43,19 @@ def document(name: str, config: Json) -> str:
 @cache
 def script(path: str) -> str:
     """A module under `views/` and all that it imports, as one script."""
-    return _minified("script", _link(VIEWS / path))
+    return _minified("script", link(path))
 
 
 @cache
 def _assemble(name: str) -> str:
     folder = VIEWS / name
     html = _read(folder / "index.html")
-    html = _STYLESHEET.sub(lambda link: f"<style>{_minified('style', _read(folder / link[1]))}</style>", html)
+    html = _STYLESHEET.sub(lambda tag: f"<style>{_minified('style', _read(folder / tag[1]))}</style>", html)
     return _SCRIPT.sub(lambda tag: f'<script type="module">{script(f"{name}/{tag[1]}")}</script>', html)
 
 
-def _link(entry: Path) -> str:
-    """The entry module after everything that it imports, each in a scope of its own."""
+def link(entry: str) -> str:
+    """The entry module after everything that it imports, each in a scope of its own. It is not minified."""
     names: dict[Path, str] = {}
     scopes: list[str] = []
 
@@ -67,7 +67,7 @@ def _link(entry: Path) -> str:
             scopes.append(f"const {names[path]} = (() => {{\n{body}\nreturn {{{','.join(exports)}}};\n}})();")
         return names[path]
 
-    include(entry)
+    include(VIEWS / entry)
     return "\n".join(scopes).replace("</script", r"<\/script")
 
 

@@ -6,6 +6,7 @@ from urllib.parse import urlencode, urlsplit
 
 from playwright.sync_api import expect
 
+from debug_server.documents import link, script
 from tests.support.client import http
 
 DECIDED = ("pass", "warn", "fail", "info")
@@ -74,6 +75,9 @@ class ReferenceHost:
         # The page starts a call unasked only if a person, and no other site, opened it.
         response = route.fetch(headers=route.request.headers | {"sec-fetch-site": "none"})
         parts = [response.text(), response.headers["content-security-policy"]]
+        # A patch quotes the source, so it needs the code as it was before it was minified.
+        for entry in ("host/main.js", "sandbox/proxy.js"):
+            parts[0] = parts[0].replace(script(entry), link(entry))
         for old, new in patches:
             if any(old in part for part in parts):
                 self.unused.discard((old, new))
