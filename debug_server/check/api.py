@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from debug_server.check.analysis.bounded import own_environment
+from debug_server.bounded import own_environment
 from debug_server.check.analysis.checkup import Checkup
 from debug_server.check.collect.observed import MAX_DEPTH, Survey
 from debug_server.check.collect.survey import survey_server

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from debug_server.check import Checkup, check, diff
-from debug_server.check.analysis.schemas import dialect_of, schema_error
 from debug_server.check.collect.observed import Call, Listing, Survey, View, Visit
 from debug_server.client.exchange import Exchange
 from debug_server.client.target import Target
+from debug_server.schemas.structure import dialect_of, schema_error
 from tests.check.fake import URI, Fake, page
 from tests.support.schemas import schema_errors
 

@@ -165,7 +165,7 @@ def test_terminal_escapes_stay_text(serve):
 
 
 def test_a_pattern_that_never_finishes_is_given_up(serve, monkeypatch):
-    monkeypatch.setattr("debug_server.check.analysis.bounded.SECONDS", 2)
+    monkeypatch.setattr("debug_server.bounded.SECONDS", 2)
     schema = {"type": "object", "additionalProperties": {"pattern": "^(a+)+$"}}
     fake = Fake({"tool.outputSchema": schema, "result.structuredContent": {"a": "a" * 60 + "b"}})
     result = stages_of(check(serve(fake), calls={"forecast": {}}, era="modern"))["result"]
@@ -215,7 +215,7 @@ def test_nothing_passes_for_a_result_that_never_came_or_a_list_that_broke_off(se
     "markup", ["<div>" * 60_000, f"<a {' '.join(f'a{n}' for n in range(10**6))}>"], ids=["tags", "attributes"]
 )
 def test_a_document_that_would_take_minutes_to_parse_is_given_up(serve, monkeypatch, markup):
-    monkeypatch.setattr("debug_server.check.analysis.bounded.SECONDS", 2)
+    monkeypatch.setattr("debug_server.bounded.SECONDS", 2)
     stages = stages_of(check(serve(Fake({"item.text": markup})), era="modern"))
     assert (stages["html"]["ran"], stages["policy"]["verdict"]) == ("partly", "not-observed")
 

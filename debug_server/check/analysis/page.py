@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from debug_server.check.analysis.bounded import within_time
+from debug_server.bounded import within_time
 from debug_server.protocol.values import object_at
 
 Kind = Literal["script", "style", "image", "font", "media", "frame", "object", "connect", "base"]

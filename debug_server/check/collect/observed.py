@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from debug_server.check.analysis.links import Link, find_link
 from debug_server.check.analysis.page import Page, read_page
-from debug_server.check.analysis.schemas import Path, subschemas
 from debug_server.client.exchange import Exchange
 from debug_server.client.target import Target
 from debug_server.protocol.csp import address_of
 from debug_server.protocol.spec import ERAS, Era, Json
 from debug_server.protocol.values import dig, from_base64, list_at, object_at, text_at
+from debug_server.schemas.structure import Path, subschemas
 
 if TYPE_CHECKING:
     from debug_server.reference_host.headless import Mount

@@ -1,11 +1,11 @@
 """A result as a whole."""
 
 from debug_server.check.analysis.links import find_link
-from debug_server.check.analysis.validation import NotValidated, mismatch
 from debug_server.check.collect.replies import Output
 from debug_server.check.rule import Findings, Seen, rule
 from debug_server.protocol.spec import LEGACY_VERSION, apps_clause, core_clause
 from debug_server.protocol.values import Fields, dig, field_problems, kind_of, misspelt, object_at, shown
+from debug_server.schemas.validation import NotValidated, mismatch
 
 RESULT = core_clause("server/tools#tool-result")
 OUTPUT_SCHEMA = core_clause("server/tools#output-schema")

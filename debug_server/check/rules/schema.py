@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from debug_server.check.analysis.schemas import Path, dialect_of, dotted, pointer_path, schema_error
 from debug_server.check.collect.observed import Tool, Visit
 from debug_server.check.rule import Findings, Seen, Severity, rule
 from debug_server.protocol.headers import HEADER_NAME
 from debug_server.protocol.spec import LEGACY_VERSION, Json, core_clause
 from debug_server.protocol.values import dig, field_problems, list_at, object_at, shown, some, text_at
+from debug_server.schemas.structure import Path, dialect_of, dotted, pointer_path, schema_error
 
 TOOL = core_clause("server/tools#tool")
 LEGACY_TOOL = core_clause("schema#tool", LEGACY_VERSION)

@@ -22,12 +22,12 @@ def own_environment() -> dict[str, str]:
     return {**kept, "PYTHONPATH": os.pathsep.join(sys.path)}
 
 
-def within_time(work: Callable[..., Outcome], *arguments: Any) -> Outcome | None:
+def within_time(work: Callable[..., Outcome], *arguments: Any, seconds: float | None = None) -> Outcome | None:
     """What `work` returns, or None if it ran out of time or memory."""
     command, job = [sys.executable, "-P", "-c", _CHILD], pickle.dumps((work, arguments))
     env = ProcessTree().environment(own_environment())
     try:
-        child = subprocess.run(command, input=job, env=env, capture_output=True, timeout=SECONDS, check=True)
+        child = subprocess.run(command, input=job, env=env, capture_output=True, timeout=seconds or SECONDS, check=True)
     except subprocess.SubprocessError:
         return None
     outcome: Outcome = pickle.loads(child.stdout)
