@@ -5,7 +5,19 @@ from hypothesis import strategies as st
 
 from debug_server.protocol.sse import Decoder, Event, decode
 
-PIECES = [b"data:", b"data: ", b"data", b"event: x", b"id: 1", b"id", b": note", b"{}", b" ", "é\u2028".encode(), b"\x0b"]
+PIECES = [
+    b"data:",
+    b"data: ",
+    b"data",
+    b"event: x",
+    b"id: 1",
+    b"id",
+    b": note",
+    b"{}",
+    b" ",
+    "é\u2028".encode(),
+    b"\x0b",
+]
 STREAMS = st.lists(st.sampled_from([*PIECES, b"\n", b"\n", b"\r", b"\r\n", b"\n\n"]), max_size=20).map(b"".join)
 
 
