@@ -68,7 +68,8 @@ def view_policy(declared: Json, host_origin: str) -> Policy:
     connect, resources, frames, bases = (approved.get(name, []) for name in _DOMAIN_LISTS)
     directives = {
         "default-src": [],
-        "script-src": ["'self'", "'unsafe-inline'", *resources],
+        # The sample allows nothing more. It tells a library that only tests for eval from code that needs it.
+        "script-src": ["'self'", "'unsafe-inline'", "'report-sample'", *resources],
         "style-src": ["'self'", "'unsafe-inline'", *resources],
         "img-src": ["'self'", "data:", *resources],
         "media-src": ["'self'", "data:", *resources],

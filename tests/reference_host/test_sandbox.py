@@ -35,7 +35,7 @@ def test_with_nothing_declared_the_policy_is_no_looser_than_the_specs_default():
         name: sources for name, sources in directives(view_policy({}, HOST).header).items() if sources != ["'none'"]
     }
     assert allowing == {
-        "script-src": ["'self'", "'unsafe-inline'"],
+        "script-src": ["'self'", "'unsafe-inline'", "'report-sample'"],
         "style-src": ["'self'", "'unsafe-inline'"],
         "img-src": ["'self'", "data:"],
         "media-src": ["'self'", "data:"],

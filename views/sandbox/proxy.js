@@ -1,10 +1,19 @@
 import { element, readConfig } from "../common/dom.js";
 import { SANDBOX_PREFIX } from "../common/spec.js";
+import { watchErrors } from "./errors.js";
+import { watchForbidden } from "./forbidden.js";
+import { watchLoads } from "./loads.js";
+import { numbersEachScript, Source } from "./source.js";
+import { reporter } from "./watch.js";
+
+/** @import { Realm } from "./watch.js" */
 
 const { hostOrigin, policy } = readConfig();
+const report = reporter((incident) => tellHost("incident", incident));
 
 /** @type {Window | null} */
 let view = null;
+let hasLeft = false;
 
 /**
  * @param {string} name
@@ -21,42 +30,35 @@ function isReserved(message) {
 
 /**
  * The inner frame inherits this document's origin, its CSP header and the permissions that the host delegated.
- * @param {{html: string}} resource
+ * @param {{html: string, permissions?: Record<string, unknown>}} resource
  */
-function load({ html }) {
+function load({ html, permissions = {} }) {
   const frame = element("iframe", { title: "The view", sandbox: "allow-scripts allow-same-origin allow-forms" });
   document.body.append(frame);
-  view = /** @type {Window} */ (frame.contentWindow);
+  const realm = /** @type {Realm} */ (frame.contentWindow);
+  const source = new Source(html);
+  const written = numbersEachScript(realm) ? source.padded() : html;
+  view = realm;
   // Opening a document drops its window's listeners, so ours go on after that, and before any of the view's code.
-  view.document.open();
-  watchForTrouble(view);
-  view.document.write(html);
-  view.document.close();
+  const inner = realm.document.open();
+  const watch = { realm, source, report };
+  watchErrors(watch);
+  watchLoads(watch);
+  watchForbidden(watch, permissions);
+  frame.addEventListener("load", () => {
+    if (frame.contentDocument !== inner) reportLeaving(frame.contentDocument ? location.href : "another page");
+  });
+  // Called with no code of ours on the stack, so that the view's stacks are all its own.
+  queueMicrotask(inner.write.bind(inner, written));
+  queueMicrotask(inner.close.bind(inner));
 }
 
-/** @param {Window} inner */
-function watchForTrouble(inner) {
-  /** @param {ErrorEvent} event */
-  const onError = ({ message, target }) => {
-    const node = /** @type {Element} */ (target);
-    if (message) tellHost("script-error", { message });
-    else if (node.localName === "script" || node.localName === "link") tellHost("script-error", loadFailure(node));
-  };
-  inner.addEventListener("error", onError, { capture: true });
-  inner.addEventListener("unhandledrejection", ({ reason }) =>
-    tellHost("script-error", { message: `Unhandled rejection: ${reason?.message ?? reason}` }),
-  );
-  inner.addEventListener("securitypolicyviolation", ({ effectiveDirective, blockedURI }) =>
-    tellHost("csp-violation", { directive: effectiveDirective, blocked: blockedURI }),
-  );
-}
-
-/** @param {Element} node */
-function loadFailure(node) {
-  const address = node.getAttribute("src") ?? node.getAttribute("href");
-  if (address === null) return { message: "Could not load a module that an inline script imports" };
-  const isRelative = URL.canParse(address, node.baseURI) && new URL(address, node.baseURI).origin === location.origin;
-  return { message: `Could not load the ${node.localName} ${address}`, isRelative };
+/** @param {string} url */
+function reportLeaving(url) {
+  if (hasLeft) return;
+  hasLeft = true;
+  const isReload = url.split("#")[0] === location.href;
+  report("sandbox", isReload ? "reload" : "navigation", isReload ? {} : { url });
 }
 
 /** @param {any} message */
@@ -76,7 +78,7 @@ window.addEventListener("message", ({ source, origin, data }) => {
 });
 // Where the view's frame may go is for this document's policy to say, so that violation is reported here.
 window.addEventListener("securitypolicyviolation", ({ effectiveDirective, blockedURI }) => {
-  if (effectiveDirective === "frame-src") tellHost("navigation", { blocked: blockedURI });
+  if (effectiveDirective === "frame-src") reportLeaving(blockedURI);
 });
 tellHost("policy", policy);
 tellHost("proxy-ready", {});

@@ -13,7 +13,7 @@ const PER_CALL = ["input", "result", "progress", "messages", "model-result", "mo
 
 export function clearPanels() {
   for (const id of PER_CALL) byId(id).replaceChildren();
-  Object.assign(observed, { result: null, model: null, scriptErrors: [], cspViolations: [] });
+  Object.assign(observed, { result: null, model: null, scriptErrors: [], cspViolations: [], incidents: [] });
   count("messages");
 }
 

@@ -1,6 +1,8 @@
 import { byId } from "../../common/dom.js";
 import { LIMITS } from "../limits.js";
 
+/** @import { Incident } from "../view/trouble.js" */
+
 /** @type {Record<string, string>} */
 const TONES = {
   connected: "good",
@@ -25,9 +27,17 @@ const BUSY = ["connecting", "running", "reading", "loading", "closing"];
 /**
  * What drivers read, as `window.referenceHost`, beyond the `data-` attributes of the root.
  * @type {{result: unknown, model: string | null, errors: Record<string, string>, notices: string[],
- *   scriptErrors: unknown[], cspViolations: unknown[]}}
+ *   scriptErrors: unknown[], cspViolations: unknown[], incidents: Incident[]}}
  */
-export const observed = { result: null, model: null, errors: {}, notices: [], scriptErrors: [], cspViolations: [] };
+export const observed = {
+  result: null,
+  model: null,
+  errors: {},
+  notices: [],
+  scriptErrors: [],
+  cspViolations: [],
+  incidents: [],
+};
 Object.assign(window, { referenceHost: observed });
 
 /**

@@ -1,23 +1,30 @@
-// Puts what the sandbox saw into notices that say how to mend it.
-import { brief } from "../../common/json-text.js";
+// Records what the sandbox saw, and shows it as notices.
 import { logNote } from "../page/log.js";
 import { warn } from "../page/notices.js";
-import { record } from "../page/status.js";
+import { observed, record } from "../page/status.js";
 import { quote } from "../values.js";
-import { SANDBOX_ORIGIN } from "./frame.js";
+import { explain } from "./explain.js";
 
 /** @import { Json } from "../values.js" */
+/**
+ * Something that a view said or suffered, as the sandbox saw it.
+ * @typedef {object} Sighting
+ * @property {string} kind "error", "console", "load", "csp" or "sandbox"
+ * @property {string} what the sort of error, the console's method, what loaded, the directive, or what was tried
+ * @property {string} message
+ * @property {string} url what was loaded or blocked
+ * @property {number} status HTTP's, or 0
+ * @property {string} file "" for the view's own document
+ * @property {number} line 0 if it is not known
+ * @property {number} column
+ * @property {string} excerpt the code at that place
+ * @property {string} stack
+ */
+/** @typedef {{level: "error" | "warning" | "info", summary: string, advice: string}} Explanation */
+/** @typedef {Sighting & Explanation} Incident */
 
-/** @type {[RegExp, string][]} which list of `_meta.ui.csp` opens which directives */
-const LISTS = [
-  [/^connect-src/, "connectDomains"],
-  [/^(script|style|img|media|font)-src/, "resourceDomains"],
-  [/^frame-src/, "frameDomains"],
-  [/^base-uri/, "baseUriDomains"],
-];
-const NO_SERVER =
-  "A view is one document with no server behind it, so a relative URL leads nowhere. " +
-  "Inline the file, or give a full URL and declare its origin in _meta.ui.csp.";
+const MOST_INCIDENTS = 100;
+const MOST_CHARACTERS = 4000;
 
 /**
  * @param {string} uri
@@ -36,33 +43,29 @@ export function reportPolicy(uri, { header, approved, refused }) {
 }
 
 /** @param {Json} params */
-export function reportScriptError({ message, isRelative }) {
-  if (!record("scriptErrors", String(message))) return;
-  warn(`An error in the view: ${brief(message, 500)}`, isRelative ? NO_SERVER : "");
+export function reportIncident(params) {
+  if (observed.incidents.length >= MOST_INCIDENTS) return;
+  const seen = cleaned(params);
+  const incident = { ...seen, ...explain(seen) };
+  observed.incidents.push(incident);
+  if (seen.kind === "csp") record("cspViolations", { directive: seen.what, blocked: seen.url });
+  else if (seen.kind === "error") record("scriptErrors", seen.message);
+  else if (seen.kind === "load" && ["script", "link"].includes(seen.what)) record("scriptErrors", incident.summary);
+  if (incident.level === "info") logNote(incident.summary);
+  else warn(incident.summary, incident.advice);
+  window.dispatchEvent(new CustomEvent("incident", { detail: incident }));
 }
 
-/** @param {Json} params */
-export function reportViolation(params) {
-  const [directive, blocked] = [String(params.directive), String(params.blocked)];
-  if (!record("cspViolations", { directive, blocked })) return;
-  logNote(`The view's CSP blocked ${blocked} (${directive}).`);
-  // Libraries such as zod try eval and do without. A view that needs it fails with a script error.
-  if (blocked === "eval") return;
-  const origin = /^(https?|wss?):/.test(blocked) && URL.canParse(blocked) && new URL(blocked).origin;
-  const list = LISTS.find(([directives]) => directives.test(directive))?.[1];
-  if (origin === SANDBOX_ORIGIN) return warn(`The view's CSP (${directive}) blocked a relative URL.`, NO_SERVER);
-  warn(
-    `The view's CSP (${directive}) blocked ${brief(origin || blocked)}.`,
-    origin && list
-      ? `Add "${origin}" to _meta.ui.csp.${list} of the resource's contents, if the view needs it.`
-      : "No declaration allows that.",
-  );
-}
-
-/** @param {Json} params */
-export function reportNavigation({ blocked }) {
-  warn(
-    `The view tried to navigate to ${brief(blocked)}, and its CSP blocked that.`,
-    "Leaving or reloading its document ends a view. For a link, send ui/open-link.",
-  );
+/**
+ * A view shares the sandbox's origin, so it could send anything in the sandbox's name.
+ * @param {Json} params
+ * @returns {Sighting}
+ */
+function cleaned(params) {
+  const texts = ["kind", "what", "message", "url", "file", "excerpt", "stack"].map((key) => [
+    key,
+    typeof params[key] === "string" ? params[key].slice(0, MOST_CHARACTERS).replace(/\p{Surrogate}/gu, "\ufffd") : "",
+  ]);
+  const numbers = ["status", "line", "column"].map((key) => [key, Number.isSafeInteger(params[key]) ? params[key] : 0]);
+  return Object.fromEntries([...texts, ...numbers]);
 }

@@ -13,7 +13,7 @@ import { createFrame, grantedPermissions, sandboxUnreachable } from "./frame.js"
 import { Layout } from "./layout.js";
 import { answerView, hostCapabilities } from "./requests.js";
 import { ViewTools } from "./tools.js";
-import { reportNavigation, reportPolicy, reportScriptError, reportViolation } from "./trouble.js";
+import { reportIncident, reportPolicy } from "./trouble.js";
 
 /** @import { Json } from "../values.js" */
 /** @import { Server } from "../client/server.js" */
@@ -121,9 +121,7 @@ export class View {
   onNotification(method, params) {
     if (method === `${SANDBOX_PREFIX}policy`) this.#takePolicy(params);
     else if (method === `${SANDBOX_PREFIX}proxy-ready`) this.#sendResource();
-    else if (method === `${SANDBOX_PREFIX}script-error`) reportScriptError(params);
-    else if (method === `${SANDBOX_PREFIX}csp-violation`) reportViolation(params);
-    else if (method === `${SANDBOX_PREFIX}navigation`) reportNavigation(params);
+    else if (method === `${SANDBOX_PREFIX}incident`) reportIncident(params);
     else if (method === "ui/notifications/initialized") this.#becomeReady();
     else if (method === "ui/notifications/size-changed") this.layout.followHeight(params.height);
     else if (method === "ui/notifications/request-teardown") this.close();

@@ -1,0 +1,84 @@
+// A view's errors, and what it writes to the console.
+import { onCall } from "./watch.js";
+
+/** @import { Watch } from "./watch.js" */
+
+const MOST_CHARACTERS = 2000;
+const MOST_MEMBERS = 10;
+// The MCP SDK catches what a handler such as `ontoolresult` throws, and tells nobody unless `onerror` is set.
+const SDK_CATCH = "Uncaught error in notification handler";
+
+/** @param {Watch} watch */
+export function watchErrors({ realm, source, report }) {
+  realm.addEventListener("error", ({ message, filename, lineno, colno, error }) => {
+    if (message === undefined) return;
+    report("error", "uncaught", {
+      message: message.slice(0, MOST_CHARACTERS),
+      ...source.trace(error?.stack),
+      ...source.place(filename, lineno, colno),
+    });
+  });
+  /** @type {(what: string, thrown: any) => void} */
+  const reportThrown = (what, thrown) =>
+    report("error", what, { message: describe(thrown).slice(0, MOST_CHARACTERS), ...source.trace(thrown?.stack) });
+  realm.addEventListener("unhandledrejection", ({ reason }) => reportThrown("rejection", reason));
+  realm.Promise.prototype.catch = new Proxy(realm.Promise.prototype.catch, {
+    apply(native, promise, args) {
+      if (typeof args[0] === "function" && Function.prototype.toString.call(args[0]).includes(SDK_CATCH)) {
+        promise.then(undefined, (/** @type {unknown} */ thrown) => reportThrown("handler", thrown));
+      }
+      return Reflect.apply(native, promise, args);
+    },
+  });
+  for (const method of ["error", "warn", "assert"]) {
+    onCall(source, realm.console, method, (args, _console, caller) => {
+      if (method === "assert" && args[0]) return;
+      const values = method === "assert" ? ["Assertion failed:", ...args.slice(1)] : args;
+      const thrown = values.find(isError);
+      report("console", method === "warn" ? "warn" : "error", {
+        message: formatted(values).slice(0, MOST_CHARACTERS),
+        ...(thrown ? source.trace(thrown.stack) : caller()),
+      });
+    });
+  }
+}
+
+/** @param {unknown} value */
+function isError(value) {
+  return /^\[object (Error|DOMException)\]$/.test(Object.prototype.toString.call(value));
+}
+
+/**
+ * As a console fills in `%s` and its like.
+ * @param {any[]} values
+ */
+function formatted([first, ...rest]) {
+  /** @param {string} mark */
+  const fill = (mark) => {
+    if (!rest.length) return mark;
+    const value = rest.shift();
+    return mark === "%c" ? "" : describe(value);
+  };
+  const start = typeof first === "string" ? first.replace(/%[sdifoOc]/g, fill) : describe(first);
+  return [start, ...rest.map((value) => describe(value))].join(" ").trim();
+}
+
+/**
+ * Calls no getter and no `toJSON` of the view's.
+ * @param {any} value
+ * @returns {string}
+ */
+function describe(value, depth = 0) {
+  if (isError(value)) return `${value.name}: ${value.message}`;
+  if (typeof value === "function") return "[function]";
+  if (typeof value !== "object" || value === null) return String(value);
+  if (depth > 1) return "…";
+  const members = Object.keys(value)
+    .slice(0, MOST_MEMBERS)
+    .map((key) => {
+      const member = describe(Object.getOwnPropertyDescriptor(value, key)?.value, depth + 1);
+      return Array.isArray(value) ? member : `${key}: ${member}`;
+    });
+  if (Array.isArray(value)) return `[${members.join(", ")}]`;
+  return members.length ? `{${members.join(", ")}}` : Object.prototype.toString.call(value);
+}
