@@ -6,7 +6,8 @@ const EXCERPT_CHARACTERS = 120;
 const MOST_PADDING = 20_000_000;
 const MOST_FRAMES = 12;
 const FRAME = /([^\s(@]+):(\d+):(\d+)\)?$/;
-const OWN_ADDRESS = location.href;
+// What browsers call the file of a script in a written document.
+const OWN_FILES = ["", "<anonymous>", "about", location.href, location.href.split("?")[0]];
 
 export class Source {
   /** @param {string} html */
@@ -44,7 +45,7 @@ export class Source {
    * @returns {Place}
    */
   place(file, line, column) {
-    const isOwn = !file || file === OWN_ADDRESS || file === OWN_ADDRESS.split("?")[0];
+    const isOwn = OWN_FILES.includes(file);
     const start = Math.max(0, column - 1 - EXCERPT_CHARACTERS / 2);
     const excerpt = isOwn ? (this.lines[line - 1] ?? "").slice(start, start + EXCERPT_CHARACTERS).trim() : "";
     return { file: isOwn ? "" : file, line, column, excerpt };
@@ -64,7 +65,9 @@ export class Source {
       ...(file && this.place(file, Number(line), Number(column))),
       stack: frames
         .slice(0, MOST_FRAMES)
-        .map((frame) => frame.trim().replaceAll(OWN_ADDRESS, "view"))
+        .map((frame) =>
+          frame.trim().replace(/[^\s(@]+(?=:\d+:\d+\)?$)/, (name) => (OWN_FILES.includes(name) ? "view" : name)),
+        )
         .join("\n"),
     };
   }
