@@ -65,19 +65,22 @@ class Outputs:
         """
         from debug_server.host_checks import CHECKS
         from debug_server.report.baseline import compare, is_observed, print_changes
-        from debug_server.report.terminal import fold_unobserved, print_report, tally
+        from debug_server.report.focus import for_terminal
+        from debug_server.report.terminal import print_report
 
         if not (unusable or any(is_observed(result.verdict) for result in report.results)):
             unusable = "nothing was observed"
         selects = selection(only)
+        report = narrowed_by(only, report)
         changes = compare(self.baseline, report, selects) if self.baseline and not unusable else None
         try:
-            self._save(report, changes, unusable, only)
+            self._save(report, changes, unusable)
             if self.update and not unusable:
                 self._update(report, selects)
         finally:
             # After the files, since a reader such as `head` may close the pipe.
-            print_report(fold_unobserved(report, CHECKS), footer=tally(report.results), console=self.console)
+            lines, footer = for_terminal(report, CHECKS, selects)
+            print_report(lines, footer=footer, console=self.console)
             if changes is not None:
                 print_changes(changes, report, str(self.files["--baseline"]), self.console)
         if unusable:
@@ -93,14 +96,14 @@ class Outputs:
             could_not_run(f"{len(errors)} could not be judged, through no fault of the host: {', '.join(errors[:10])}")
         raise typer.Exit
 
-    def _save(self, report: "Report", changes: "list[Change] | None", unusable: str | None, only: str | None) -> None:
+    def _save(self, report: "Report", changes: "list[Change] | None", unusable: str | None) -> None:
         from debug_server.report.html import render_html
         from debug_server.report.junit import render_junit
 
         if "--json" in self.files:
             saved = report.model_dump(exclude={"changes", "unusable"})
             saved |= {} if changes is None else {"changes": [change.as_json() for change in changes]}
-            saved |= {key: text for key, text in (("only", only), ("unusable", unusable)) if text}
+            saved |= {"unusable": unusable} if unusable else {}
             self.write("--json", json.dumps(saved, indent=2) + "\n")
         if "--junit" in self.files:
             self.write("--junit", render_junit(report, changes, unusable, is_accepted=self.update))
@@ -189,6 +192,11 @@ def _read_baseline(path: Path, *, update: bool) -> "Baseline | None":
     if not (saved.entries or update):
         could_not_run(f"the baseline {path} has no entries. To fill it, add --update-baseline.")
     return saved
+
+
+def narrowed_by(only: str | None, report: "Report") -> "Report":
+    """The report with a note of its selection, so that no rendering of it looks whole."""
+    return report.model_copy(update={"only": only}) if only else report
 
 
 def selection(only: str | None) -> "Selection | None":

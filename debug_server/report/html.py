@@ -12,7 +12,8 @@ from markupsafe import Markup
 
 from debug_server.documents import VIEWS
 from debug_server.report.baseline import Change, tally_changes
-from debug_server.report.grid import Grid, headline
+from debug_server.report.focus import attention_first, era_of, note
+from debug_server.report.grid import Grid
 from debug_server.report.model import Report
 from debug_server.report.terminal import NEEDS_ATTENTION, STYLES
 from debug_server.text import printable
@@ -30,7 +31,9 @@ def render_html(report: Report, changes: Sequence[Change] | None = None, unusabl
     return _render(
         "report.html.j2",
         title=report.host,
-        groups=report.by_group(),
+        era=era_of(report),
+        only=note(report, "only"),
+        groups=attention_first(report).by_group(),
         counts=Counter(result.verdict for result in report.results),
         changes=changes,
         changed={change.id: change for change in changes or ()},
@@ -42,7 +45,7 @@ def render_html(report: Report, changes: Sequence[Change] | None = None, unusabl
 
 def render_grid_html(grid: Grid) -> str:
     counts = Counter(verdict for rows in grid.groups.values() for row in rows for verdict in row.verdicts)
-    return _render("grid.html.j2", title=f"{len(grid.hosts)} hosts side by side", grid=grid, counts=counts)
+    return _render("grid.html.j2", title=f"{len(grid.columns)} hosts side by side", grid=grid, counts=counts)
 
 
 def _render(template: str, **values: Any) -> str:
@@ -67,7 +70,6 @@ def _environment() -> Environment:
         "script": Markup(script),
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "tones": _TONES,
-        "headline": headline,
         "verdicts": list(STYLES),
         "needs_attention": NEEDS_ATTENTION,
     }

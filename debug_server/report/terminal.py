@@ -55,20 +55,6 @@ def print_report(
     print_lines(lines, console)
 
 
-def fold_unobserved(report: Report, ids: Collection[str]) -> Report:
-    """Where many of these ids went unobserved for one reason, they become one result, so as not to bury the rest."""
-
-    def reason(result: Result) -> str | None:
-        return result.evidence if result.verdict == "not-observed" and result.id in ids else None
-
-    counts = Counter(filter(None, map(reason, report.results)))
-    common = {why: count for why, count in counts.most_common() if count > _MAX_REPEATS}
-    folded = [Result(id=f"{count} checks", group="Also not observed", evidence=why) for why, count in common.items()]
-    return report.model_copy(
-        update={"results": [each for each in report.results if reason(each) not in common] + folded}
-    )
-
-
 def print_lines(lines: Iterable[Text], console: Console) -> None:
     encodable = Text("\n").join(lines)
     encodable.plain = encodable.plain.encode(console.encoding, "replace").decode(console.encoding)
@@ -114,7 +100,7 @@ class _Layout:
         yield from self._field("expected", shown[0].expected)
         one_fix = len({result.fix for result in shown}) == 1
         for result in shown:
-            yield from self._field("came", _said(result))
+            yield from self._field("got", _said(result))
             yield from self._field("fix", "" if one_fix else result.fix)
         if len(same) > len(shown):
             yield from self._field("", f"and {len(same) - len(shown):,} more like these; the JSON lists them all")

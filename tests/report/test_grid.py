@@ -1,10 +1,12 @@
 import io
 
 from hypothesis import given
+from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
 from debug_server.report.grid import make_grid, print_grid, render_markdown
+from debug_server.report.model import Report, Result
 from debug_server.text import printable
 from tests.report.making import any_text, filled_with, report_of
 
@@ -22,18 +24,49 @@ def printed(grid, width=None):
 
 def test_hosts_are_columns():
     assert printed(make_grid(REPORTS)) == [
-        "[1] one: 1 info, 1 pass",
-        "[2] two: 1 fail, 1 info, 1 pass",
+        "[1] one (era not recorded): 1 info, 1 pass",
+        "[2] two (era not recorded): 1 fail, 1 info, 1 pass",
         "",
-        "g        [1]              [2]",
+        "g        [1] one          [2] two",
         "  same   pass (intact)    pass (intact)",
         "  word   info (rejected)  info (hung)",
-        "  extra  -                fail",
+        "  extra  no result        fail",
     ]
 
 
-def test_a_narrow_terminal_gets_the_verdicts_alone():
-    assert printed(make_grid(REPORTS), width=30)[-2] == "  word   info  info"
+def test_a_narrow_terminal_puts_what_differs_under_the_row():
+    assert printed(make_grid(REPORTS), width=30)[-5:-1] == [
+        "  same   pass       pass",
+        "  word   info       info",
+        "    [1] rejected",
+        "    [2] hung",
+    ]
+
+
+OUTCOMES = st.dictionaries(st.sampled_from(["call", "view", "fact"]), st.sampled_from(["a", "w" * 60, "w" * 61]))
+
+
+@given(st.lists(st.tuples(st.sampled_from(["pass", "info"]), OUTCOMES), min_size=2, max_size=4))
+def test_cells_read_the_same_only_if_their_results_are_the_same(results):
+    reports = {
+        str(number): Report(host="h", results=[Result(id="r", verdict=verdict, outcome=outcome)])
+        for number, (verdict, outcome) in enumerate(results)
+    }
+    (row,) = make_grid(reports).groups[""]
+    read = [(cell.verdict, cell.words) for cell in row.cells]
+    assert [read.index(each) for each in read] == [results.index(each) for each in results]
+    assert row.differs == any(each != results[0] for each in results)
+
+
+def test_a_partial_run_is_named_and_what_it_left_out_is_no_difference():
+    part = report_of("part", same="pass intact").model_copy(update={"only": "same", "era": "modern"})
+    reports = {"1": REPORTS["one.json"], "2": part}
+    lines = printed(make_grid(reports))
+    assert lines[1] == "[2] part (modern era; partial run: --only same): 1 pass"
+    assert lines[-1].split() == ["word", "info", "(rejected)", "not", "run"]
+    assert "| part | 1 pass | modern era; partial run: --only same |" in render_markdown(make_grid(reports))
+    assert make_grid(reports, only_differences=True).groups == {}
+    assert printed(make_grid(REPORTS, only_differences=True))[-1] == "Only where the hosts differ: 2 of 3 rows."
 
 
 def test_hosts_differ_by_verdict_outcome_or_absence():
@@ -46,7 +79,7 @@ def test_hosts_differ_by_verdict_outcome_or_absence():
 def test_markdown():
     assert render_markdown(make_grid(REPORTS)).endswith(
         "## g\n\n| Id | one | two |\n| --- | --- | --- |\n| same | pass (intact) | pass (intact) |\n"
-        "| word | info (rejected) | info (hung) |\n| extra | - | **fail** |\n"
+        "| word | info (rejected) | info (hung) |\n| extra | no result | **fail** |\n"
     )
 
 

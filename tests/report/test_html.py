@@ -31,7 +31,7 @@ def test_the_filter_and_the_comparison(page, show):
     expect(page.get_by_text("again beta")).to_be_visible()
     page.get_by_role("button", name="pass").click()
     page.get_by_role("button", name="fail").click()
-    expect(rows).to_have_text(["alpha", "beta"])
+    expect(rows).to_have_text(["beta", "alpha"])
     page.get_by_role("button", name="unlike the baseline").click()
     expect(rows).to_have_text(["beta"])
     page.get_by_label("Filter").fill("HUNG beta")
@@ -48,6 +48,22 @@ def test_the_grid_can_show_only_where_hosts_differ(page, show):
     expect(page.get_by_text("again b").last).to_be_visible()
 
 
+@pytest.mark.parametrize("width", [320, 1280])
+def test_host_names_and_the_rows_id_stay_in_sight(page, show, width):
+    results = {f"row{number}": "pass" for number in range(80)}
+    page.set_viewport_size({"width": width, "height": 600})
+    show(render_grid_html(make_grid({str(number): report_of(f"host{number}", **results) for number in range(6)})))
+    page.evaluate("scrollTo(0, 1e5), document.querySelector('.list').scrollTo(1e5, 1e5)")
+    for name in (page.get_by_role("columnheader").last, page.get_by_role("rowheader").last):
+        expect(name).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_partial_run_says_so(page, show):
+    show(render_html(report_of(a="pass").model_copy(update={"only": "error", "era": "legacy"})))
+    expect(page.locator("header")).to_contain_text("legacy era")
+    expect(page.locator("header .banner")).to_contain_text("partial run, with --only error")
+
+
 @pytest.mark.parametrize("text", [HOSTILE, "javascript:window.ran=1", "https://" + "w" * 500], ids=range(3))
 def test_text_stays_text_and_fits_a_phone(page, show, text):
     report = filled_with(text)
@@ -55,7 +71,7 @@ def test_text_stays_text_and_fits_a_phone(page, show, text):
     page.set_viewport_size({"width": 320, "height": 600})
     for html in (render_html(report, changes, text), render_grid_html(make_grid({"1": report, "2": report}))):
         show(html)
-        expect(page.locator("main h2")).to_contain_text(text[:23])
+        expect(page.locator("main code")).to_contain_text(text[:23])
         assert page.locator("img, a[href^=javascript], script").count() == 1
         assert page.evaluate("document.documentElement.scrollWidth") <= 320
 

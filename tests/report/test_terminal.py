@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from debug_server.report.model import Report, Result
-from debug_server.report.terminal import fold_unobserved, print_report
+from debug_server.report.terminal import print_report
 
 
 def printed(*results, host="a host", terminal=False, **options):
@@ -26,7 +26,7 @@ def test_a_failure_is_explained_and_a_pass_takes_one_line():
         "  pass  fine    it came",
         "  FAIL  broken",
         "    expected  x",
-        "    came      s: e",
+        "    got       s: e",
         "    fix       f",
         "    see       c",
         "",
@@ -36,7 +36,7 @@ def test_a_failure_is_explained_and_a_pass_takes_one_line():
 
 def test_repeats_are_folded_and_counted():
     text = printed(*(Result(id="r", verdict="warn", subject=f"tool{n}", fix="mend it") for n in range(5000)))
-    assert (text.count("mend it"), text.count("came")) == (1, 5)
+    assert (text.count("mend it"), text.count("got")) == (1, 5)
     assert "and 4,995 more" in text
 
 
@@ -56,12 +56,3 @@ def test_control_characters_and_markup_stay_text(text):
     )
     assert output.startswith("[red]")
     assert output.replace("\n", "").isprintable()
-
-
-def test_many_checks_unobserved_for_one_reason_take_one_line():
-    silent = [Result(id=f"check-{number}", evidence="No view has reported.") for number in range(20)]
-    others = [Result(id="variant", evidence="No view has reported."), Result(id="rare", evidence="Needs a click.")]
-    folded = fold_unobserved(Report(host="host", results=silent + others), {"rare", *(each.id for each in silent)})
-    assert [(each.id, each.verdict) for each in folded.results] == [
-        (name, "not-observed") for name in ("variant", "rare", "20 checks")
-    ]

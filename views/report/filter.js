@@ -27,6 +27,8 @@ function applyFilter() {
 }
 
 field.addEventListener("input", applyFilter);
+// A browser puts back what was typed, after a reload or Back, and fires no input event.
+addEventListener("pageshow", () => setTimeout(applyFilter));
 for (const button of buttons) {
   button.addEventListener("click", () => {
     button.setAttribute("aria-pressed", String(button.getAttribute("aria-pressed") !== "true"));

@@ -133,13 +133,13 @@ def _read_file(name: str) -> "Report":
 
 
 def _narrow(report: "Report", only: str | None) -> "Report":
-    from debug_server.cli.outputs import selection
+    from debug_server.cli.outputs import narrowed_by, selection
 
     if (selects := selection(only)) is None:
         return report
     if not (results := [result for result in report.results if selects(result.id)]):
         could_not_run(f"--only {only!r} selects nothing in the report of {report.host}")
-    return report.model_copy(update={"results": results})
+    return narrowed_by(only, report.model_copy(update={"results": results}))
 
 
 def _draw_grid(reports: "dict[str, Report]", outputs: Outputs, only_differences: bool) -> None:
