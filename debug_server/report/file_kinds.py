@@ -37,7 +37,7 @@ _KINDS_BY_START: dict[Kind, str] = {
 }
 _DOCUMENT_SUFFIXES = (".html", ".htm", ".py", ".js", ".mjs", ".ts", ".md", ".toml", ".yaml", ".yml")
 # How JUnit, HTML and Markdown say that their run does not count.
-_DOES_NOT_COUNT = re.compile(r'classname="debug-server\.run"|This run does not count|\(does not count: ')
+_DOES_NOT_COUNT = re.compile(r'classname="debug-server\.run"|This run does not count|[( ]does not count: ')
 
 
 class Contents(NamedTuple):

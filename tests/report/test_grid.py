@@ -72,7 +72,7 @@ def test_a_partial_run_is_named_and_what_it_left_out_is_no_difference():
 def test_hosts_differ_by_verdict_outcome_or_absence():
     assert [row.id for row in make_grid(REPORTS, only_differences=True).groups["g"]] == ["word", "extra"]
     twins = make_grid(dict.fromkeys(["old.json", "new.json"], REPORTS["one.json"]), only_differences=True)
-    assert twins.hosts == ["one (old.json)", "one (new.json)"]
+    assert [column.host for column in twins.columns] == ["one (old.json)", "one (new.json)"]
     assert printed(twins)[-1] == "The hosts differ in nothing."
 
 
