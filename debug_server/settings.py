@@ -2,8 +2,7 @@
 
 import os
 import re
-import secrets
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -61,7 +60,9 @@ class Settings:
     sandbox_port: int | None = None
     public_url: str | None = None
     allowed_origins: tuple[str, ...] = ()
-    token: str = field(default_factory=lambda: secrets.token_urlsafe(18))
+    # Either opens the journal. The first is in the printed link; this user's commands find the second by themselves.
+    token: str | None = None
+    command_token: str | None = None
     log_file: Path | None = None
     variant: str | None = None
     view: Path | None = None

@@ -12,10 +12,13 @@ RUN /opt/debug-server/bin/pip install --no-cache-dir . \
 
 FROM ${BASE}
 COPY --from=build /opt/debug-server /opt/debug-server
+# Holds the journal's token. With a volume here, a browser stays signed in when the container is replaced.
+RUN install -d -o 10001 -g 10001 /state
 # Every option of `debug-server serve` can be set here or at run time, as DEBUG_SERVER_<NAME>.
 ENV PATH=/opt/debug-server/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     DEBUG_SERVER_HOST=0.0.0.0 \
+    XDG_STATE_HOME=/state \
     PORT=3001
 USER 10001:10001
 # The server, and the reference host's sandbox.

@@ -17,6 +17,10 @@ services:
       DEBUG_SERVER_ALLOW_ORIGIN: ${DEBUG_SERVER_ALLOW_ORIGIN:-}
       DEBUG_SERVER_TOKEN: ${DEBUG_SERVER_TOKEN:-}
       DEBUG_SERVER_VARIANT: ${DEBUG_SERVER_VARIANT:-}
+    volumes: ["state:/state"]
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
+
+volumes:
+  state:

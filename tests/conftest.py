@@ -1,3 +1,6 @@
+import os
+import tempfile
+
 import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
@@ -11,6 +14,14 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 expect.set_options(timeout=30_000)
+
+
+def pytest_configure(config):
+    """Servers keep their tokens in a folder of this test run, not in the user's home."""
+    state = tempfile.TemporaryDirectory(prefix="debug-server-state-", ignore_cleanup_errors=True)
+    config.add_cleanup(state.cleanup)
+    os.environ["XDG_STATE_HOME"] = state.name
+    os.environ.pop("DEBUG_SERVER_TOKEN", None)
 
 
 @pytest.fixture(scope="session")

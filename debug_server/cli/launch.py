@@ -4,12 +4,12 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from socket import socket
 from urllib.parse import quote
 
 import anyio
 
 from debug_server import __version__
-from debug_server.addresses import is_loopback
 from debug_server.backends.debug.view import read_own_view
 from debug_server.dashboard.routes import page_routes
 from debug_server.journal.outputs import LogFile, print_entry
@@ -23,6 +23,7 @@ from debug_server.server.service import Service
 from debug_server.server.stdio import serve_stdio
 from debug_server.settings import SettingError, Settings
 from debug_server.text import printable
+from debug_server.token_file import announced, lasting_token
 from debug_server.variants import CATALOGUE, UnknownName, find
 
 
@@ -36,7 +37,14 @@ def launch(settings: Settings, *, stdio: bool) -> None:
         return
     main = listen.bind(settings.host, settings.port)
     sandbox = listen.bind_sandbox(settings.host, settings.sandbox_port, listen.port_of(main))
-    settings = replace(settings, port=listen.port_of(main), sandbox_port=listen.port_of(sandbox))
+    port = listen.port_of(main)
+    settings = replace(settings, port=port, sandbox_port=listen.port_of(sandbox))
+    with announced(port) as command_token:
+        token = settings.token or lasting_token(port)
+        _serve_http(replace(settings, token=token, command_token=command_token), listeners, main, sandbox)
+
+
+def _serve_http(settings: Settings, listeners: list[Listener], main: socket, sandbox: socket) -> None:
     service = Service(settings, listeners)
     app = listen.by_port(App(service, page_routes(service)), sandbox, guarded(sandbox_app(), settings))
     listen.run(
@@ -73,13 +81,13 @@ def _banner(settings: Settings) -> str:
     local = f"http://{f'[{name}]' if ':' in name else name}:{settings.port}"
     url = f"{settings.public_url or local}/mcp"
     in_force = f"{find(settings.variant).id} is in force" if settings.variant else "known-good"
-    with_token = f"/?token={quote(settings.token, safe='', errors='surrogateescape')}"
+    with_token = f"/?token={quote(settings.token or '', safe='', errors='surrogateescape')}"
     rows = [
         ("MCP endpoint", f"{local}/mcp  ({in_force})"),
         ("Public endpoint", settings.public_url and url),
         ("One variant", f"{local}/variant/<id>/mcp  (`debug-server variants` lists all {len(CATALOGUE)})"),
-        ("Dashboard", local + ("/" if is_loopback(settings.host) and not settings.public_url else with_token)),
-        ("  from elsewhere", (settings.public_url or local) + with_token),
+        ("Dashboard", local + with_token),
+        ("  from elsewhere", settings.public_url and settings.public_url + with_token),
         ("Your view", settings.view and printable(str(settings.view))),
     ]
     hosts = [

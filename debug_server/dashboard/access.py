@@ -1,16 +1,11 @@
 """Who may read the journal and the reports, and use the controls."""
 
-import re
 import secrets
 
 from starlette.requests import Request
 
-from debug_server.addresses import is_loopback
 from debug_server.dashboard.replies import Refusal
-from debug_server.server.guard import host_name
 from debug_server.settings import Settings, origin_of
-
-_FORWARDING = re.compile(r"forwarded|^via$|(real|client|connecting)-ip$|^(cf|cdn|tailscale|ngrok|x-original|x-envoy)-")
 
 _WHERE = (
     "Open the dashboard link that the server printed at start-up (for a container, see `docker logs`), "
@@ -30,32 +25,15 @@ def require_own_origin(request: Request, settings: Settings) -> None:
 
 
 def require_owner(request: Request, settings: Settings) -> None:
+    """Also asked of a caller on loopback, which may be a proxy or another user."""
     require_own_origin(request, settings)
-    if _is_direct(request, settings):
-        return
     scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
     offered = (
         credentials.strip().encode("latin-1") if scheme.lower() == "bearer" else b"",
         request.query_params.get("token", "").encode(),
     )
-    expected = settings.token.encode(errors="surrogateescape")
-    if any(token and secrets.compare_digest(token, expected) for token in offered):
+    accepted = [token.encode(errors="surrogateescape") for token in (settings.token, settings.command_token) if token]
+    if any(secrets.compare_digest(token, expected) for token in offered for expected in accepted):
         return
-    if any(offered):
-        reason = "That is not this server's token. Unless it was set, it changes at each start."
-    elif settings.public_url:
-        reason = "With --public-url this needs the token, since a proxy's requests can look like local ones."
-    else:
-        reason = "This needs the token, since the request did not come straight from this machine."
+    reason = "That is not this server's token." if any(offered) else "The journal needs the token."
     raise Refusal(401, f"{reason} {_WHERE}", {"www-authenticate": 'Bearer realm="debug-server"'})
-
-
-def _is_direct(request: Request, settings: Settings) -> bool:
-    """A tunnel's agent connects from loopback too. One that rewrites Host and adds no header cannot be told apart."""
-    return (
-        settings.public_url is None
-        and request.client is not None
-        and is_loopback(request.client.host)
-        and is_loopback(host_name(request.headers.get("host", "").lower()))
-        and not any(map(_FORWARDING.search, request.headers))
-    )

@@ -14,6 +14,7 @@ from debug_server.names import DEFAULT_RUN
 from debug_server.protocol.spec import Json
 from debug_server.report.model import Report
 from debug_server.settings import SettingError, base_url
+from debug_server.token_file import OwnServer, find_own_server
 
 _TIMEOUT_SECONDS = 60
 # What follows the server's own address in the URL of an endpoint, a page or the API.
@@ -50,8 +51,8 @@ class LiveServer:
         self.token = (token or parameters.get("token", [""])[0] or os.environ.get("DEBUG_SERVER_TOKEN", "")).strip()
         if not self.token.isprintable():
             raise ServerError("the token holds a character that cannot be sent in a header")
+        self._own: OwnServer | None = None
         self._http = httpx2.Client(
-            headers={b"authorization": f"Bearer {self.token}".encode()} if self.token else None,
             timeout=_TIMEOUT_SECONDS,
             # A proxy that the environment names could not reach this machine's loopback.
             trust_env=not reaches_this_machine(parts.hostname or ""),
@@ -100,9 +101,20 @@ class LiveServer:
         """The whole result of the call of `debug-tool` at that place in the journal; None if it had none."""
         return self._get(_run_path(run, f"journal/{seq}/result"), dict).get("result")
 
+    def _access(self) -> tuple[str, str]:
+        """The address to ask, and the token for it: the one given, or else that of this user's own server."""
+        parts = urlsplit(self.url)
+        if self.token or parts.scheme != "http":
+            return self.url, self.token
+        if not (self._own and self._own.is_running()):
+            self._own = find_own_server(parts.hostname or "", parts.port or 80)
+        return (self._own.url + parts.path, self._own.token) if self._own else (self.url, "")
+
     def _get(self, path: str, kind: type, query: dict[str, str] | None = None) -> Any:
+        url, token = self._access()
+        headers = {b"authorization": f"Bearer {token}".encode()} if token else None
         try:
-            response = self._http.get(self.url + path, params=query)
+            response = self._http.get(url + path, params=query, headers=headers)
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise ServerError(f"cannot reach {self.url}: {str(error) or type(error).__name__}") from None
         try:

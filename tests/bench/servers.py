@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import httpx2
 import psutil
 
-from tests.support.client import Client
+from tests.support.client import TOKEN, Client
 from tests.support.paths import COMMAND, LOOPBACK, NODE, PEERS, ROOT
 from tests.support.server import free_port, peak_megabytes
 
@@ -32,7 +32,9 @@ class Started:
 def started(command):
     port, began = free_port(), time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = psutil.Popen(command, env=os.environ | {"PORT": str(port)}, cwd=ROOT, **quiet)
+    process = psutil.Popen(
+        command, env=os.environ | {"PORT": str(port), "DEBUG_SERVER_TOKEN": TOKEN}, cwd=ROOT, **quiet
+    )
     url = f"http://127.0.0.1:{port}/mcp"
     try:
         while not _answers(url):

@@ -5,10 +5,10 @@ import pytest
 from playwright.sync_api import expect
 
 from debug_server.variants import CATALOGUE
-from tests.support.client import Client
+from tests.support.client import TOKEN, Client
 from tests.support.server import running_server
 
-TOKEN = "s3cret+é&x"
+ODD_TOKEN = "s3cret+é&x"
 MARKUP = '<img src=x onerror="document.title=1"><b id="injected">'
 
 
@@ -28,7 +28,7 @@ def run(server):
 
 def open_dashboard(page, run, fragment):
     address, _, name = run.partition("/run/")
-    page.goto(f"{address}/#run={name}&{fragment}")
+    page.goto(f"{address}/?token={TOKEN}#run={name}&{fragment}")
     expect(page.locator("#status")).to_have_text("live")
 
 
@@ -226,16 +226,16 @@ def test_a_full_journal_is_paged_and_a_restart_starts_afresh(page):
 
 
 def test_the_token_opens_the_page_and_goes_nowhere_else(page):
-    with running_server("--token", TOKEN, "--public-url", "https://tunnel.example") as server:
+    with running_server("--token", ODD_TOKEN, "--public-url", "https://tunnel.example") as server:
         Client(f"{server.url}/mcp").call()
         page.goto(server.url)
         expect(page.locator("#unlock")).to_contain_text("printed at start-up")
         expect(page.locator("#variant")).to_contain_text("https://tunnel.example/mcp")
-        page.get_by_label("Token").fill(TOKEN)
+        page.get_by_label("Token").fill(ODD_TOKEN)
         page.keyboard.press("Enter")
         expect(page.locator("#traffic-count")).to_have_text("1")
 
-        page.evaluate("sessionStorage.clear()")
+        page.evaluate("localStorage.clear()")
         link = next(word for word in server.output.split() if "?token=" in word)
         page.goto(f"{link}#tab=traffic")
         requests = []

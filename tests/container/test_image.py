@@ -64,6 +64,12 @@ def test_it_serves_on_the_port_it_is_given_as_no_root(container, config, tmp_pat
         assert http.get(f"{url}/healthz", headers={"host": "rebound.example"}).status_code == 403
         page.goto(f"{url}/host?tool=debug-tool&call=1")
         page.wait_for_selector("html[data-delivered=result]", state="attached")
+        assert http.get(f"{url}/api/runs", auth=None).status_code == 401
+        page.goto(next(word for word in log.read_text().split() if "/?token=" in word))
+        page.wait_for_selector("#status:text-is('live')")
+        # As `docker exec` does, with no token given.
+        report = subprocess.run([*inside, "debug-server", "report", "--json", "-"], env=ENGINE, capture_output=True)
+        assert json.loads(report.stdout)["results"], report.stderr
         server.terminate()
         assert running.wait(20) == 0
     finally:

@@ -18,8 +18,18 @@ MODERN = "2026-07-28"
 APPS = {"extensions": {"io.modelcontextprotocol/ui": {"mimeTypes": ["text/html;profile=mcp-app"]}}}
 HEADERS = {"content-type": "application/json", "accept": "application/json, text/event-stream"}
 VIEW_URI = "ui://debug-tool/mcp-app.html"
+# The servers of `running_server` have this token.
+TOKEN = "token-of-the-tests"
 
-http = httpx2.Client(timeout=60, trust_env=False, limits=httpx2.Limits(max_connections=None))
+
+def _with_token(request):
+    if request.url.path.startswith("/api/runs"):
+        request.headers.setdefault("authorization", f"Bearer {TOKEN}")
+    return request
+
+
+# Give `auth=None` to ask as a stranger.
+http = httpx2.Client(auth=_with_token, timeout=60, trust_env=False, limits=httpx2.Limits(max_connections=None))
 
 
 def sse_messages(text):

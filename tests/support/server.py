@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.client import TOKEN
 from tests.support.paths import COMMAND, ROOT
 
 
@@ -51,6 +52,11 @@ class Server:
         return f"http://127.0.0.1:{self.port}"
 
     @property
+    def dashboard(self):
+        """The printed link, which signs a browser in."""
+        return re.search(r"Dashboard +(\S+)", self.output)[1]
+
+    @property
     def output(self):
         return self.log.read_text()
 
@@ -73,7 +79,7 @@ def running_server(*flags, env=None):
                 stdout=sink,
                 stderr=sink,
                 cwd=ROOT,
-                env={**os.environ, "DEBUG_SERVER_PORT": "0", **(env or {})},
+                env={**os.environ, "DEBUG_SERVER_PORT": "0", "DEBUG_SERVER_TOKEN": TOKEN, **(env or {})},
             )
         server = Server(process, log)
         try:

@@ -1,5 +1,8 @@
-// The token lives in sessionStorage, which unlike a cookie is not shared with other ports, such as the sandbox's.
+// The token lives in localStorage, which unlike a cookie is not shared with other ports, such as the sandbox's.
 const TOKEN = "debug-server-token";
+
+/** A token that the server has not accepted yet. A wrong link must not replace the one that works. */
+let offered = "";
 
 /** The server's refusal; with status 0, no answer at all. */
 export class ApiError extends Error {
@@ -16,7 +19,7 @@ export class ApiError extends Error {
 /** @param {string} typed the token, or a link that has it */
 export function keepToken(typed) {
   const inLink = URL.canParse(typed) && new URL(typed).searchParams.get("token");
-  sessionStorage.setItem(TOKEN, inLink || typed.trim());
+  offered = inLink || typed.trim();
 }
 
 /** Moves the token out of the address, where it could be seen, copied or bookmarked. */
@@ -31,12 +34,13 @@ export function takeTokenFromAddress() {
  * @returns {Promise<Response>}
  */
 export async function send(path, method = "GET") {
-  const token = sessionStorage.getItem(TOKEN);
+  const token = offered || localStorage.getItem(TOKEN);
   const utf8 = token && String.fromCharCode(...new TextEncoder().encode(token));
   const headers = new Headers(utf8 ? { authorization: `Bearer ${utf8}` } : {});
   const response = await fetch(`api/${path}`, { method, headers }).catch(() => {
     throw new ApiError(0, "The server does not answer. What is shown may be out of date.");
   });
+  if (response.ok && path.startsWith("runs") && token === offered) localStorage.setItem(TOKEN, offered);
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
   throw new ApiError(response.status, error?.message ?? error ?? `The server answered ${response.status}.`);

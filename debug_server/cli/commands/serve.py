@@ -27,9 +27,7 @@ def command(
     allow_origin: Annotated[
         list[str] | None, _option("allow-origin", "ORIGIN", "A web origin that may call the server. Repeat for more.")
     ] = None,
-    token: Annotated[
-        str | None, _option("token", "TEXT", "Opens the journal from other machines; random if not set.")
-    ] = None,
+    token: Annotated[str | None, _option("token", "TEXT", "Opens the journal; by default one is kept for you.")] = None,
     log_file: Annotated[
         Path | None, _option("log-file", "FILE", "Appends the journal as JSON Lines.", "DEBUG_LOG_FILE")
     ] = None,
@@ -54,7 +52,7 @@ def command(
             sandbox_port=sandbox_port,
             public_url=_public_url(public_url) if public_url else None,
             allowed_origins=tuple(_origin(part) for typed in allow_origin or () for part in typed.split(",") if part),
-            token=(token or "").strip() or Settings().token,
+            token=(token or "").strip() or None,
             log_file=log_file.expanduser() if log_file else None,
             variant=variant if variant and variant.strip().lower() != NO_VARIANT else None,
             view=view.expanduser() if view else None,

@@ -100,7 +100,7 @@ def test_the_views_probes_never_look_like_trouble(page, server):
     host.view.get_by_label("Show the view's probes").check()
     expect(shown.filter(has_text="ui/no-such-method").locator(".badge")).to_have_text(["probe", "probe", "error"])
     expect(host.view.locator(".timeline .bad")).to_have_count(0)
-    page.goto(f"{server.url}/#run={host.run.rpartition('/')[2]}&tab=traffic")
+    page.goto(f"{server.dashboard}#run={host.run.rpartition('/')[2]}&tab=traffic")
     expect(page.locator("#entries")).to_contain_text("missing-on-purpose")
     expect(page.locator("#entries .bad")).to_have_count(0)
 

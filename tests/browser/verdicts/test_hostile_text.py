@@ -56,7 +56,7 @@ def test_hostile_text_stays_text_on_every_surface(page, server, era, tmp_path):
     expect(host.view.locator("#host-name b")).to_have_css("unicode-bidi", "isolate")
 
     run = host.run.rpartition("/")[2]
-    page.goto(f"{server.url}/#run={run}&tab=traffic&entry={verdicts.by_id['context-theme']['seq']}")
+    page.goto(f"{server.dashboard}#run={run}&tab=traffic&entry={verdicts.by_id['context-theme']['seq']}")
     for tab, part in (("traffic", "#entry"), ("calls", "#journeys"), ("verdicts", "#verdicts")):
         if tab != "traffic":
             page.locator(f"[data-tab={tab}]").click()
