@@ -9,8 +9,7 @@ import debug_server.check.rules  # noqa: F401
 from debug_server.check.collect.observed import Call, Document, Stage, Survey, Tool, View, Visit
 from debug_server.check.collect.replies import Output, Reply
 from debug_server.check.rule import RULES, SEVERITIES, Rule, Seen, Severity
-from debug_server.check.rules.duties import DUTIES
-from debug_server.check.rules.endpoint import uses_old_transport
+from debug_server.check.rules.connection.endpoint import uses_old_transport
 from debug_server.protocol.spec import Era
 
 MAX_FINDINGS_FOR_ONE_SUBJECT = 50
@@ -52,8 +51,8 @@ def judge(survey: Survey) -> list[Finding]:
                     finding.severity, finding.message = new.severity, new.message
                     finding.fix, finding.clause = new.fix, new.clause
                     finding.caused_by, finding.aside = new.caused_by, new.aside
-                # Duties are probed in one visit only, so its lack of Apps says nothing.
-                finding.with_apps |= visit is None or visit.apps or rule.id in DUTIES
+                # Probes are sent in one visit only, so its lack of Apps says nothing.
+                finding.with_apps |= visit is None or visit.apps or rule.apply.__module__.endswith(".probes")
                 if visit and visit.era not in finding.eras:
                     finding.eras.append(visit.era)
     return list(findings.values())

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from debug_server.check.collect.observed import Call, Stage, Visit
+from debug_server.check.collect.observed import Call, Probe, Stage, Visit
 from debug_server.client.exchange import Exchange
 from debug_server.client.target import Target
 from debug_server.protocol.spec import Json
-from debug_server.protocol.values import list_at, text_at
+from debug_server.protocol.values import dig, list_at, text_at
 
 
 @dataclass
@@ -63,3 +63,18 @@ def refusal(exchange: Exchange) -> str:
     """The JSON-RPC error that the server answered with, if it did and the cause is not HTTP's own."""
     answered = exchange.response is not None and exchange.error and exchange.result is None
     return exchange.summary if answered and not is_http_trouble(exchange) else ""
+
+
+def answer_to(visit: Visit, name: Probe) -> Exchange | None:
+    """What the probe drew, unless a login, a rate limit, a gateway or a lost session stood in its way."""
+    probe = visit.probes.get(name)
+    return probe if probe and not visit.lost_sessions and probe.status not in (401, 403, 429, 502, 503, 504) else None
+
+
+def is_refusal(probe: Exchange, code: int, status: int) -> bool:
+    return dig(probe.error, "code") == code and probe.status in (None, status)
+
+
+def described(probe: Exchange) -> str:
+    is_status_unsaid = probe.error and not probe.failure and probe.status == 200
+    return f"{probe.status_line}, {probe.summary}" if is_status_unsaid else probe.summary

@@ -1,7 +1,7 @@
-"""The rules, one module to a topic. Importing this package registers them all."""
+"""The rules. `view.uri` is in `view.py`, and `rpc.id` in `rpc/`. Importing this package registers them all."""
 
 import importlib
 import pkgutil
 
-for module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{module.name}")
+for module in pkgutil.walk_packages(__path__, f"{__name__}."):
+    importlib.import_module(module.name)
