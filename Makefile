@@ -3,13 +3,17 @@ BIN := $(CURDIR)/.venv/bin
 PEERS := tests/node_modules/.bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test test-container bench docs lint format setup
+.PHONY: run test test-corpus test-container bench docs lint format setup
 
 run: .venv/.runs
 	$(BIN)/debug-server $(ARGS)
 
 test: setup lint
-	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore tests/container $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore tests/container --ignore tests/corpus $(ARGS)
+
+# Other people's servers and apps, working and broken: see docs/corpus.md.
+test-corpus: setup tests/corpus/node_modules/.installed tests/corpus/.venv/.installed
+	$(BIN)/python -m pytest -n 2 tests/corpus $(ARGS)
 
 # Needs root on Debian: it installs buildah, and makes its base image from Debian's packages.
 test-container: setup
@@ -48,4 +52,15 @@ setup: .venv/.tests tests/node_modules/.installed
 
 tests/node_modules/.installed: tests/package.json | .venv/.tests
 	cd tests && $(BIN)/npm install --no-package-lock --no-audit --no-fund --loglevel=error
+	touch $@
+
+# Without peer dependencies: Skybridge names its development tools as one.
+tests/corpus/node_modules/.installed: tests/corpus/package.json | .venv/.tests
+	cd tests/corpus && $(BIN)/npm install --no-package-lock --no-audit --no-fund --loglevel=error \
+		--legacy-peer-deps --ignore-scripts
+	touch $@
+
+tests/corpus/.venv/.installed: tests/corpus/requirements.txt | .venv/.tests
+	$(BIN)/python -m venv --without-pip $(@D)
+	$(BIN)/python -m pip --python $(@D)/bin/python install --quiet --requirement $<
 	touch $@

@@ -23,6 +23,7 @@ def command(
     words: Words = None,
     call: Calls = None,
     browser: Annotated[bool, typer.Option("--browser", help="Also run each view in a headless browser.")] = False,
+    offline: Annotated[bool, typer.Option("--offline", help="With --browser, let views load nothing.")] = False,
     header: Headers = None,
     connector_url: ConnectorUrl = None,
     as_json: AsJson = False,
