@@ -36,6 +36,13 @@ class Request:
         """True on stdio too. Without one, two requests may come from two copies of the client."""
         return bool(self.entry.connection) or not self.entry.verb
 
+    def may_follow(self, earlier: "Request") -> bool:
+        """False if the two are, or look as if they are, from two copies of the client. Each copy counts its own ids."""
+        if self.has_session or earlier.has_session:
+            return self.entry.connection == earlier.entry.connection
+        first, second = earlier.entry.request_id, self.entry.request_id
+        return not (isinstance(first, int) and isinstance(second, int) and second <= first)
+
     @property
     def may_come_again(self) -> bool:
         """Whether we redirected, refused or cut it at the level of HTTP, where the same bytes may be sent again."""

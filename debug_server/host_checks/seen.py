@@ -79,6 +79,13 @@ class Seen:
     def sent(self, method: str) -> list[Request]:
         return self._by_method.get(method, [])
 
+    def by_session(self) -> list[list[Request]]:
+        """The requests of each session. Those with none are one group, which may be from several copies of a host."""
+        sessions: dict[str | None, list[Request]] = defaultdict(list)
+        for request in self.requests:
+            sessions[request.entry.connection].append(request)
+        return list(sessions.values())
+
     def spoke_legacy(self, seq: int) -> bool:
         """At that entry of the journal, or else at the last."""
         earlier = (request for request in reversed(self.requests) if not seq or request.entry.seq <= seq)

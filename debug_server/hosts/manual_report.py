@@ -103,8 +103,16 @@ class _Visit:
         """The traffic as it would be on a run that had this variant alone, and ended with this call."""
         calls = [each for each in self._calls[journey["tool"], variant.id] if each["seq"] <= journey["seq"]]
         others = self._others[journey["endpoint"], None] + self._others[journey["endpoint"], variant.id]
+        if session := next((each["connection"] for each in calls if each["seq"] == journey["seq"]), None):
+            calls, others = _of_session(session, calls), _of_session(session, others)
         view_report = self._view_reports.get(journey["seq"])
         return Wire([*others, *calls, *([view_report] if view_report else [])], journey["tool"])
+
+
+def _of_session(session: str, entries: list[Json]) -> list[Json]:
+    """Another session may be another copy of the host. But some hosts list and read in sessions of their own."""
+    lacking = {"tools/list", "resources/read"} - {each["method"] for each in entries if each["connection"] == session}
+    return [each for each in entries if each["connection"] in (session, None) or each["method"] in lacking]
 
 
 def _client_named(typed: str, clients: list[str]) -> str:

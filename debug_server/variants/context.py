@@ -11,6 +11,8 @@ from debug_server.protocol.spec import APPS_EXTENSION, Era, Json
 from debug_server.settings import origin_of
 from debug_server.variants.framing import id_json
 
+_MOST_SESSIONS = 100
+
 
 @dataclass(slots=True)
 class Incoming:
@@ -79,9 +81,19 @@ class Context:
     def advertises_apps(self) -> bool:
         return APPS_EXTENSION in member(self.capabilities, "extensions")
 
+    def recall_session(self) -> Json:
+        """The part of `recall` for this session alone, since another session may be another copy of the host."""
+        sessions: dict[str, Json] = self.recall().setdefault("sessions", {})
+        session = self.request.headers.get("mcp-session-id", "")[:200]
+        # The one that was used last comes last.
+        memory = sessions[session] = sessions.pop(session, {})
+        if len(sessions) > _MOST_SESSIONS:
+            del sessions[next(iter(sessions))]
+        return memory
+
     def count(self, what: str) -> int:
-        """How many times this has happened for this client, this time included."""
-        memory = self.recall()
+        """How many times this has happened for this client in this session, this time included."""
+        memory = self.recall_session()
         memory[what] = times = int(memory.get(what, 0)) + 1
         return times
 

@@ -154,16 +154,6 @@ def cursor_opaque(run, faulty):
     client.reply("tools/list", {"cursor": cursor.replace("+", " ") if faulty else cursor})
 
 
-@script("list-changed")
-def list_changed(run, faulty):
-    client = Client(f"{run}/mcp")
-    with client.listening() as notifications:
-        client.call(variant="view-wrong-mime", pin=True)
-        assert next(notifications)["method"] == "notifications/tools/list_changed"
-        time.sleep(1.1) if faulty else client.tools()
-        client.call()
-
-
 @script("call-progress-token")
 def progress_token(run, faulty):
     client = Client(f"{run}/mcp")

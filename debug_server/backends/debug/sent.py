@@ -97,10 +97,14 @@ class SentCalls:
     def find(self, caller: Traffic, clues: Clues) -> Sent | None:
         """The call that a view was mounted for, if its clues single one out."""
         calls = [sent for sent in self.of_caller(caller) if _may_be(sent, clues)]
+        # Another session may be another copy of the host, making the same call with the same id.
+        calls = [
+            sent for sent in calls if sent.entry.connection == caller.connection and _has_clue(sent, clues)
+        ] or calls
         best = max(
             calls, key=lambda sent: (_likeness(sent, clues), sent.mount == clues.mount, not sent.mount), default=None
         )
-        if best is not None and not any(_likeness(best, clues)[:-1]):
+        if best is not None and not _has_clue(best, clues):
             best = _by_time(calls, clues)
         # A raw result is the user's own data, and anyone can give a client's name or guess an id.
         if best is None or (best.is_raw and not best.has_input(clues.input)):
@@ -140,6 +144,10 @@ def _by_time(calls: list[Sent], clues: Clues) -> Sent | None:
     ]
     near = [sent for sent in near if _likeness(sent, clues)[-1]] or near
     return near[0] if len(near) == 1 else None
+
+
+def _has_clue(sent: Sent, clues: Clues) -> bool:
+    return any(_likeness(sent, clues)[:-1])
 
 
 def _likeness(sent: Sent, clues: Clues) -> tuple[bool, ...]:

@@ -102,7 +102,9 @@ def _words(arguments: Json, name: str) -> str:
 def _latest_round(call: Call) -> tuple[int, dict[str, Sent]]:
     """The round of the latest call that was a step, and the calls of that round by step."""
     latest, calls, names = None, dict[str, Sent](), list(_STEPS)
-    for sent in call.service.sent.of_caller(call.exchange.entry):
+    made = call.service.sent.of_caller(call.exchange.entry)
+    # Another session may be another copy of the host. But some hosts open a session for each call.
+    for sent in [each for each in made if each.entry.connection == call.exchange.entry.connection] or made:
         if not was_answered(sent.entry) or sent.entry.problem == "refused":
             continue
         given = read_arguments(sent.arguments, call.service.limits, sent.arguments)

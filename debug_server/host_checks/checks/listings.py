@@ -1,5 +1,7 @@
 """Pagination, list changes and caching."""
 
+from collections import defaultdict
+
 from debug_server.host_checks.observations import PROBE_KEY
 from debug_server.host_checks.registry import Finding, broken, fact, held, listing, of_client, quote, unclear
 from debug_server.host_checks.requests import Request, calls_debug_tool, variants_of, was_answered
@@ -23,16 +25,22 @@ def _next_cursor(page: Request) -> str | None:
 @client("list-pagination", "Follows nextCursor", "should", PAGINATION, needs="a listing of several pages")
 def pagination(seen: Seen) -> Finding | None:
     pages = [page for page in seen.sent("tools/list") if PROBE_KEY not in page.meta]
-    followed = {(page.entry.endpoint, str(page.params["cursor"])) for page in pages if "cursor" in page.params}
-    last_calls = {call.entry.endpoint: call.entry.seq for call in seen.sent("tools/call")}
+    # By endpoint and cursor, the sessions that asked for that page.
+    followed: dict[tuple[str, str], set[str | None]] = defaultdict(set)
+    for page in (page for page in pages if "cursor" in page.params):
+        followed[page.entry.endpoint, str(page.params["cursor"])].add(page.entry.connection)
+    last_calls = {(call.entry.endpoint, call.entry.connection): call for call in seen.sent("tools/call")}
     finding = None
     for page in pages:
         if (cursor := _next_cursor(page)) is None:
             continue
-        if (page.entry.endpoint, cursor) in followed:
-            finding = finding or held("It asked for the next page.", page.entry.seq)
-        elif last_calls.get(page.entry.endpoint, 0) > page.entry.seq:
+        followers = followed[page.entry.endpoint, cursor]
+        call = last_calls.get((page.entry.endpoint, page.entry.connection))
+        went_on = call is not None and call.entry.seq > page.entry.seq and call.may_follow(page)
+        if went_on and page.entry.connection not in followers:
             return broken(f"It went on to call a tool without asking for the page at {quote(cursor)}.", page.entry.seq)
+        if followers:
+            finding = finding or held("It asked for the next page.", page.entry.seq)
         else:
             finding = unclear(f"It has not asked for the page at {quote(cursor)} so far.")
     return finding
@@ -86,16 +94,23 @@ def _changes_listing(call: Traffic) -> bool:
     needs="a pin, then another call",
 )
 def list_changed(seen: Seen) -> Finding | None:
-    told = [r.entry for r in seen.requests if _is_stream(r) and b"tools/list_changed" in r.entry.response.excerpt]
+    findings = [finding for requests in seen.by_session() if (finding := _after_change(requests))]
+    return min(findings, key=lambda finding: ("broken", "info", "pass").index(finding.kind), default=None)
+
+
+def _after_change(requests: list[Request]) -> Finding | None:
+    told = [r.entry for r in requests if _is_stream(r) and b"tools/list_changed" in r.entry.response.excerpt]
     finding, pin = None, None
-    for request in seen.requests if told else ():
+    for request in requests if told else ():
         entry = request.entry
         if pin and entry.endpoint == pin.endpoint and entry.method == "tools/list" and PROBE_KEY not in request.meta:
             finding, pin = held("It listed the tools again after the change.", entry.seq), None
         elif pin and entry.endpoint == pin.endpoint and calls_debug_tool(entry) and entry.started > pin.started + 1:
+            evidence = "It was told that the tools had changed, and called one without listing them."
+            if not request.has_session:
+                return fact(f"{evidence} Or one copy of it listened and another called: they look the same.", entry.seq)
             # The modern spec says that the notification invalidates the list; the legacy one only shows it.
-            verdict = broken if request.is_modern else fact
-            return verdict("It was told that the tools had changed, and called one without listing them.", entry.seq)
+            return (broken if request.is_modern else fact)(evidence, entry.seq)
         elif calls_debug_tool(entry) and _changes_listing(entry) and not finding:
             is_heard = any(
                 stream.seq < entry.seq and (stream.seconds is None or stream.started + stream.seconds > entry.started)
@@ -113,11 +128,13 @@ def _view_reads(seen: Seen) -> list[Request]:
 
 @client("resource-read", "When it reads the view", "fact", apps_clause("behavior"))
 def view_read(seen: Seen) -> Finding | None:
-    calls = (call.entry.seq for call in seen.sent("tools/call") if calls_debug_tool(call.entry))
-    reads, first_call = _view_reads(seen), next(calls, None)
+    first_call = next((call.entry for call in seen.sent("tools/call") if calls_debug_tool(call.entry)), None)
+    reads = _view_reads(seen)
     if not reads or first_call is None or not seen.is_complete:
         return None
-    when = "before" if reads[0].entry.seq < first_call else "after"
+    # Some hosts read in a session of their own.
+    reads = [read for read in reads if read.entry.connection == first_call.connection] or reads
+    when = "before" if reads[0].entry.seq < first_call.seq else "after"
     return fact(f"It first read the view {when} it first called the tool.", reads[0].entry.seq)
 
 

@@ -1,5 +1,7 @@
 """The legacy era's sessions on HTTP."""
 
+from collections import Counter
+
 from debug_server.host_checks.registry import Finding, broken, fact, held, inapplicable, of_client
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
@@ -41,21 +43,24 @@ def session_renewal(seen: Seen) -> Finding | None:
     if not _uses_sessions(seen):
         return _NO_SESSIONS
     finding = None
-    expired: dict[str, Request] = {}
+    # By session id, the first 404. Several copies of a host may each have one.
+    refusals: dict[str, Request] = {}
+    not_renewed: Counter[str] = Counter()
     for request in seen.requests:
         entry, session = request.entry, request.headers.get("mcp-session-id")
-        refusal = expired.get(entry.endpoint)
-        if refusal and entry.method == "initialize":
-            if session:
+        if entry.method == "initialize":
+            if session in refusals:
                 return broken("After a 404, initialize still carried the old session id.", entry.seq)
-            finding = held("After a 404 it sent initialize with no session id.", entry.seq)
-            del expired[entry.endpoint]
+            if not_renewed[entry.endpoint]:
+                finding = held("After a 404 it sent initialize with no session id.", entry.seq)
+                not_renewed[entry.endpoint] -= 1
         elif session and request.is_post and entry.status == 404 and not request.is_modern:
-            # A request that was already on its way does not count.
-            is_later = refusal is not None and entry.started > refusal.entry.started + 1
-            if refusal and is_later and session == refusal.headers["mcp-session-id"]:
+            refusal = refusals.setdefault(session, request)
+            not_renewed[entry.endpoint] += refusal is request
+            # A request that was already on its way does not count, nor does tidying up after a renewal.
+            is_tidying = entry.request_id is None and not not_renewed[entry.endpoint]
+            if entry.started > refusal.entry.started + 1 and not is_tidying:
                 return broken(f"After a 404, {request.label} used the same session again.", entry.seq)
-            expired.setdefault(entry.endpoint, request)
     return finding
 
 

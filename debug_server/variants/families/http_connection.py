@@ -142,17 +142,24 @@ def no_session(headers: Json, context: Context) -> None:
     duty=Duty.MAY_REFUSE,
 ).at(REQUEST)
 def session_expired(context: Context) -> Delivery | None:
-    request, memory = context.request, context.recall()
+    request, own, shared = context.request, context.recall_session(), context.recall()
     session = request.headers.get("mcp-session-id")
     is_the_call = request.method == "tools/call" and request.params.get("name") == DEBUG_TOOL
     if session is None:
         message = "http-session-expired needs a session to end. Send initialize first."
         return rpc_refusal(400, INVALID_REQUEST, message, request.message.get("id")) if is_the_call else None
-    # By turns, sessions end and last. Only the latest are remembered.
-    ends: dict[str, bool] = memory.setdefault("session ends", {})
-    if is_the_call and session not in ends:
-        ends[session] = context.count("sessions") % 2 == 1
-        memory["session ends"] = dict(list(ends.items())[-100:])
-    if ends.get(session):
+    # A session lasts if it can be the renewal of one that had ended before it began. Each end allows one renewal, so
+    # every copy of a host meets the 404 once.
+    ends: int = shared.get("ends", 0)
+    own.setdefault("ends before it", ends)
+    if is_the_call and "has ended" not in own:
+        waiting: list[int] = shared.get("not renewed", [])
+        renewed = max((end for end in waiting if end < own["ends before it"]), default=None)
+        own["has ended"] = renewed is None
+        if renewed is None:
+            shared |= {"ends": ends + 1, "not renewed": [*waiting[-99:], ends]}
+        else:
+            waiting.remove(renewed)
+    if own.get("has ended"):
         return rpc_refusal(404, INVALID_REQUEST, "The session has ended.", request.message.get("id"))
     return None

@@ -81,6 +81,6 @@ def list_changed(context: Context) -> Flow:
 @list_changed.also(LISTING)
 def _with_added_tool(listing: Json, context: Context) -> None:
     cursor_of(context)
-    if changes := context.recall().get(_CHANGES):
+    if changes := context.recall_session().get(_CHANGES):
         description = f"Appeared after a call of {DEBUG_TOOL}. Returns sample text."
         listing["tools"].append(plain_tool(f"{_ADDED_PREFIX}{changes}", description))
