@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TypedDict, Unpack
@@ -17,6 +18,7 @@ from debug_server.check.compare.snapshot import Snapshot
 from debug_server.client.connection import ConnectError
 from debug_server.client.target import TIMEOUT_SECONDS, Target, full_url
 from debug_server.names import DEBUG_TOOL
+from debug_server.protocol.redaction import redact, remembered
 from debug_server.protocol.spec import ERAS, Era, Json
 from debug_server.protocol.values import descendants
 from debug_server.report.files import SavedFileError, read_json
@@ -46,10 +48,11 @@ async def check_async(server: Server, **options: Unpack[Options]) -> Checkup:
         raise ValueError(f"era is {' or '.join(ERAS)}, not {era!r}")
     if not isinstance(server, Target):
         server = Target.at(server, options.get("headers"), options.get("timeout", TIMEOUT_SECONDS))
+    wanted_calls = list(calls.items() if isinstance(calls, Mapping) else calls)
     survey = Survey(
-        server,
+        replace(server, call_arguments=[arguments for _, arguments in wanted_calls]),
         connector_url=full_url(connector_url) if connector_url else "",
-        wanted_calls=list(calls.items() if isinstance(calls, Mapping) else calls),
+        wanted_calls=wanted_calls,
         wants_browser=options.get("browser", False),
         eras=(era,) if era else ERAS,
     )
@@ -92,6 +95,9 @@ def _snapshot(side: Checkup | Snapshot | Path) -> Snapshot:
         parts = [dict(contract) for contract in snapshot.eras.values()]
         if any(depth > 2 * MAX_DEPTH for depth, _ in descendants(parts)):
             raise SavedFileError(f"{side} is nested more deeply than any snapshot")
+        # An earlier release saved some credentials.
+        snapshot.eras = {era: contract.redacted(remembered()) for era, contract in snapshot.eras.items()}
+        snapshot.target = redact(snapshot.target)
     else:
         snapshot = side.snapshot if isinstance(side, Checkup) else side
     if not snapshot.eras:

@@ -11,6 +11,7 @@ import typer
 
 from debug_server import __version__
 from debug_server.cli import commands
+from debug_server.cli.redacted_output import hide_credentials
 from debug_server.processes import supervised
 
 app = typer.Typer(
@@ -32,5 +33,6 @@ def main() -> None:
         return
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help")):
         words.insert(0, "serve")
+    hide_credentials(words)
     with supervised():
         app(words, prog_name="debug-server")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from debug_server.cli.exits import FOUND_A_PROBLEM, could_not_run
+from debug_server.protocol.redaction import redact
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -70,6 +71,7 @@ class Outputs:
 
         if not (unusable or any(is_observed(result.verdict) for result in report.results)):
             unusable = "nothing was observed"
+        unusable = redact(unusable)
         selects = selection(only)
         report = narrowed_by(only, report)
         changes = compare(self.baseline, report, selects) if self.baseline and not unusable else None

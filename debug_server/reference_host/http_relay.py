@@ -3,7 +3,6 @@
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing
-from dataclasses import replace
 
 import httpx2
 
@@ -14,8 +13,6 @@ from debug_server.reference_host.relay import Reply
 
 _TO_TARGET = re.compile("accept|content-type|last-event-id|mcp-.*")
 _TO_PAGE = ("content-type", SESSION_HEADER, "retry-after")
-_CREDENTIAL = re.compile("auth|cookie|key|token|secret|pass|sig")
-_SHORTEST_CREDENTIAL = 8
 # The page keeps the deadlines. This one only ends a stream that was forgotten.
 _LONGEST_SECONDS = 24 * 3600
 
@@ -34,31 +31,22 @@ class HttpRelay(HttpTransport):
             await reply.refuse(502, f"No reply from {self._target.label}: {self._target.redact(exchange.detail)}")
 
     async def _pass_on(self, response: httpx2.Response, reply: Reply) -> None:
-        secrets = _credentials_only(self._target) if response.is_success else self._target
         await reply.start(
             response.status_code, {name: response.headers[name] for name in _TO_PAGE if name in response.headers}
         )
         chunks = response.aiter_bytes()
-        async for chunk in _redacted(chunks, secrets) if secrets.headers or "?" in secrets.url else chunks:
+        async for chunk in _redacted(chunks, self._target, response.is_success) if self._target.secrets else chunks:
             await reply.write(chunk)
         await reply.end()
 
 
-def _credentials_only(target: Target) -> Target:
-    """Hiding a value such as `application/json` or `test` in a view's HTML would break the view."""
-    credentials = {
-        name: value
-        for name, value in target.headers.items()
-        if _CREDENTIAL.search(name) and len(value.rpartition(" ")[2]) >= _SHORTEST_CREDENTIAL
-    }
-    return replace(target, headers=credentials)
-
-
-async def _redacted(chunks: AsyncIterator[bytes], secrets: Target) -> AsyncIterator[bytes]:
+async def _redacted(chunks: AsyncIterator[bytes], target: Target, is_success: bool) -> AsyncIterator[bytes]:
     """Whole lines at a time, since a secret may straddle two chunks but never holds a line break."""
 
     def hide(data: bytes) -> bytes:
-        return str(secrets.redact(data.decode(errors="surrogateescape"))).encode(errors="surrogateescape")
+        # Only what we added is hidden: the view must get the server's own data as it was sent.
+        text = target.secrets.hide_echoes(data.decode(errors="surrogateescape"), in_code=is_success)
+        return text.encode(errors="surrogateescape")
 
     held = bytearray()
     async for chunk in chunks:
@@ -66,6 +54,6 @@ async def _redacted(chunks: AsyncIterator[bytes], secrets: Target) -> AsyncItera
             yield hide(bytes(held) + chunk[:end])
             held.clear()
         held += chunk[end:]
-        if len(held) > secrets.max_bytes:
+        if len(held) > target.max_bytes:
             raise httpx2.ReadError("the reply is too large")
     yield hide(bytes(held))

@@ -27,8 +27,8 @@ def test_one_cookie_of_several_is_hidden():
     assert Target.at("localhost", {"Cookie": "a=1; sid=0123456789"}).redact("bad sid 0123456789") == "bad sid [hidden]"
 
 
-def test_a_short_value_is_hidden_only_where_it_stands_alone():
-    assert Target.at("localhost", {"X-Env": "dev"}).redact("device, dev.") == "device, [hidden]."
+def test_a_password_that_is_a_word_is_hidden_only_where_it_stands_alone():
+    assert Target.at("localhost", {"X-Api-Key": "walrus"}).redact("walruses, walrus.") == "walruses, [hidden]."
 
 
 def test_keys_in_a_command_are_not_shown():

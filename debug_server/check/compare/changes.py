@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from debug_server.check.analysis.links import find_link
 from debug_server.check.compare.snapshot import FAILED, Contract, Snapshot
+from debug_server.protocol.redaction import could_be_same
 from debug_server.protocol.spec import Era, Json
 from debug_server.protocol.values import ABSENT, dig, kind_of, object_at, shown
 
@@ -165,6 +166,8 @@ def _differences(before: Any, after: Any, path: Path) -> Iterator[tuple[Path, An
     if isinstance(before, dict) and isinstance(after, dict) and FAILED not in before | after:
         for key in before | after:
             yield from _differences(dig(before, key), dig(after, key), (*path, key))
+    elif type(before) is type(after) is str and could_be_same(before, after):
+        return
     elif isinstance(before, _Items) and isinstance(after, _Items):
         # An empty array says nothing of its items.
         for old, new in zip(before, after, strict=False):

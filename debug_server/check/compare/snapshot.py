@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from debug_server.check.collect.observed import Stage, Survey, Visit, body_of
 from debug_server.client.exchange import Exchange
+from debug_server.protocol.redaction import Secrets
 from debug_server.protocol.spec import Era, Json
 from debug_server.protocol.values import text_at
 from debug_server.report.model import FORMAT, Result
@@ -14,6 +15,7 @@ from debug_server.report.model import FORMAT, Result
 # Where a read or a call gave no result, this key holds the reason in its place.
 FAILED = "(failed)"
 
+_CALL_PARTS = ("arguments", "results")
 _GATHERING: tuple[Stage, ...] = ("listing", "view", "result")
 
 
@@ -34,6 +36,18 @@ class Contract(BaseModel):
     # By tool, the arguments and the result of its first call.
     arguments: Json = {}
     results: dict[str, Json] = {}
+
+    def redacted(self, secrets: Secrets) -> "Contract":
+        def entries(part: Any, is_contract: bool) -> Any:
+            # A tool may be named `get_token`, which makes no secret of its descriptor.
+            return part and {
+                secrets.redact_key(name): secrets.redact(item, is_contract=is_contract) for name, item in part.items()
+            }
+
+        # Of a call, `diff` compares only the shape.
+        return self.model_copy(
+            update={name: entries(getattr(self, name), name not in _CALL_PARTS) for name in Contract.model_fields}
+        )
 
 
 class Snapshot(BaseModel):
@@ -71,7 +85,7 @@ def _contract(survey: Survey, visit: Visit) -> Contract:
         "arguments": {call.subject: call.arguments for call in reversed(visit.calls)},
         "results": {call.subject: _outcome(call.exchange) for call in reversed(visit.calls)},
     }
-    return Contract(**{name: survey.target.redact(part) for name, part in parts.items()})
+    return Contract.model_validate(parts).redacted(survey.target.secrets)
 
 
 def _outcome(exchange: Exchange) -> Json:

@@ -1,7 +1,6 @@
 """`debug-server test`."""
 
 import math
-import shlex
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,6 +8,7 @@ import typer
 from debug_server.cli.exits import could_not_run
 from debug_server.cli.outputs import BaselineFile, HtmlFile, JsonFile, JunitFile, UpdateBaseline, prepare_outputs
 from debug_server.cli.target import split_command
+from debug_server.protocol.redaction import redact_command
 from debug_server.protocol.spec import ERAS, Era
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def command(
     again += ["--timeout", f"{timeout:g}"] if timeout != _TIMEOUT_SECONDS else []
 
     def reproduce(name: str) -> str:
-        return shlex.join([*again, "--only", name, *(["--", *host_command] if host_command else [])])
+        return redact_command([*again, "--only", name, *(["--", *host_command] if host_command else [])])
 
     plan = Plan(variants, Patience(patience, timeout), reproduce, chosen_era, jobs)
     report, unusable = supervise(host, plan, server, token)

@@ -1,0 +1,23 @@
+"""Hides credentials in everything that we print, serve or save, and leaves other data alone.
+
+`names` says which names and values suggest a credential, and `search` finds them in any text. `traffic` masks what the
+journal stores. `typed` finds those that the user gave us, and `given` hides them wherever they are repeated.
+"""
+
+from debug_server.protocol.redaction.given import Secrets, could_be_same, redact, redact_command, remember, remembered
+from debug_server.protocol.redaction.names import HIDDEN, MASKED
+from debug_server.protocol.redaction.traffic import mask_body, mask_headers, mask_query
+
+__all__ = [
+    "HIDDEN",
+    "MASKED",
+    "Secrets",
+    "could_be_same",
+    "mask_body",
+    "mask_headers",
+    "mask_query",
+    "redact",
+    "redact_command",
+    "remember",
+    "remembered",
+]

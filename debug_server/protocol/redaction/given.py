@@ -1,0 +1,205 @@
+"""The credentials that a user gave us. A server or a host may repeat one with no name before it."""
+
+import base64
+import json
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote, quote_plus, unquote
+
+from debug_server.protocol.redaction.names import (
+    HIDDEN,
+    is_secret_key,
+    is_word,
+    looks_random,
+    may_be_credential,
+)
+from debug_server.protocol.redaction.search import SCHEME, Span, find, replace_spans
+from debug_server.protocol.redaction.typed import find_in_setting, find_in_words
+
+# A shorter value is hidden where it was given, and nowhere else: it would match ordinary data.
+_SHORTEST = 6
+_HEAD = 4
+_STANDS_ALONE = re.compile(r"(?<![\w.-])[\w-]+(?![\w-]|\.\w)")
+_SCHEMA_MAPS = ("properties", "patternProperties", "$defs", "definitions")
+
+
+class Secrets:
+    def __init__(
+        self,
+        words: Sequence[str] = (),
+        settings: Mapping[str, str] | None = None,
+        inherited: Mapping[str, str] | None = None,
+        data: Any = None,
+    ) -> None:
+        """The credentials in a command or a URL, in headers or variables, in our own environment, and in JSON."""
+        found = [word[start:end] for word, spans in find_in_words(words) for start, end, _ in spans]
+        for name, value in (settings or {}).items():
+            found += (value[start:end] for start, end, _ in find_in_setting(name, value, is_chosen=True))
+        for name, value in (inherited or {}).items():
+            # The user did not choose these for us, so a word among them must not blot out that word.
+            values = (value[start:end] for start, end, _ in find_in_setting(name, value, is_chosen=False))
+            found += (each for each in values if not is_word(each))
+        if data is not None:
+            text = json.dumps(data, default=str)
+            found += (text[start:end] for start, end, _ in find(text))
+        parts = {part for value in found for part in _parts(value)}
+        self._values = {part for part in parts if len(part) >= _SHORTEST and may_be_credential(part)}
+
+    def __bool__(self) -> bool:
+        return bool(self._values)
+
+    def __or__(self, other: "Secrets") -> "Secrets":
+        both = Secrets()
+        both._values = self._values | other._values
+        return both
+
+    def redact(self, value: Any, *, is_contract: bool = False) -> Any:
+        """A text or any JSON value, with these credentials and all others hidden. Types stay: a number becomes 0.
+
+        In a contract, such as a tool's descriptor, a value like that of `"auth": "optional"` stays too.
+        """
+        return self._redact(value, is_contract, name="", is_secret=False)
+
+    def _redact(self, value: Any, is_contract: bool, name: str, is_secret: bool) -> Any:
+        if isinstance(value, str):
+            if is_secret and may_be_credential(value) and (not is_contract or looks_random(value)):
+                return HIDDEN
+            return replace_spans(value, self._echoes(value, True) + find(value), HIDDEN)
+        if isinstance(value, dict):
+            return {
+                self.redact_key(key): self._redact(
+                    item, is_contract, str(key), is_secret or (name not in _SCHEMA_MAPS and is_secret_key(str(key)))
+                )
+                for key, item in value.items()
+            }
+        if isinstance(value, list | tuple):
+            return [self._redact(item, is_contract, name, is_secret) for item in value]
+        if type(value) is int and not is_contract and not name.lower().endswith("tokens"):
+            return 0 if is_secret and abs(value) > 999 else value
+        return value
+
+    def redact_key(self, key: Any) -> Any:
+        """A name stays, even if someone's password is the same word."""
+        return replace_spans(key, self._echoes(key, False) + find(key), HIDDEN) if isinstance(key, str) else key
+
+    def hide_echoes(self, text: str, *, in_code: bool = False) -> str:
+        """Hides these credentials alone. In code, such as a view's HTML, one that is an ordinary word stays."""
+        return replace_spans(text, self._echoes(text, not in_code), HIDDEN)
+
+    def _echoes(self, text: str, with_words: bool) -> list[Span]:
+        if not self._values:
+            return []
+        spans, lower = [], _lower(text)
+        for spelling, is_a_word in self._spellings:
+            at = lower.find(spelling[:_HEAD]) if with_words or not is_a_word else -1
+            while at >= 0:
+                end = at + _shared_length(spelling, lower, at)
+                if is_a_word:
+                    alone = _STANDS_ALONE.match(text, at)
+                    is_echo = alone is not None and alone[0].lower() == spelling
+                else:
+                    # An excerpt may end inside it.
+                    is_echo = end - at == len(spelling) or text.startswith(("…", "..."), end)
+                if is_echo:
+                    spans.append(Span(at, end))
+                at = lower.find(spelling[:_HEAD], end if is_echo else at + 1)
+        return spans
+
+    @cached_property
+    def _spellings(self) -> set[tuple[str, bool]]:
+        """Each in lower case, with whether it is also an ordinary word."""
+        return {(_lower(form), is_word(value) and form.isalpha()) for value in self._values for form in _spell(value)}
+
+
+_remembered = Secrets()
+
+
+def remember(secrets: Secrets) -> None:
+    """From now on `redact` hides these too. For a command, which serves one user."""
+    global _remembered
+    _remembered |= secrets
+
+
+def remembered() -> Secrets:
+    return _remembered
+
+
+def redact(value: Any) -> Any:
+    """A text or any JSON value, fit to be shown or saved."""
+    return _remembered.redact(value)
+
+
+def redact_command(words: Sequence[str]) -> str:
+    """The words as a line for a shell, with each credential hidden, however short it is."""
+    shown = (
+        _remembered.hide_echoes(replace_spans(word, spans, HIDDEN), in_code=True)
+        for word, spans in find_in_words(words)
+    )
+    return " ".join(word if _needs_no_quotes(word.replace(HIDDEN, "x")) else shlex.quote(word) for word in shown)
+
+
+def could_be_same(first: str, second: str) -> bool:
+    """Whether two texts are equal, but for what is hidden in either."""
+    return first == second or _fits(first, second) or _fits(second, first)
+
+
+def _fits(redacted: str, text: str) -> bool:
+    if HIDDEN not in redacted:
+        return False
+    head, *middle, tail = redacted.split(HIDDEN)
+    at = len(head)
+    for part in middle:
+        if (at := text.find(part, at + 1)) < 0:
+            return False
+        at += len(part)
+    hidden_length = len(text) - len(tail) - at
+    return text.startswith(head) and text.endswith(tail) and hidden_length > 0 and _words(text) <= _words(redacted) + 1
+
+
+def _words(text: str) -> int:
+    return len(text.split())
+
+
+def _needs_no_quotes(word: str) -> bool:
+    return shlex.quote(word) == word
+
+
+def _parts(value: str) -> Iterable[str]:
+    """The value, and what may be repeated alone: the token after a scheme, each cookie or line, a Basic login."""
+    token = re.sub(rf"(?i)^{SCHEME} +", "", value.strip())
+    yield from (token, unquote(token))
+    with suppress(ValueError):
+        yield json.loads(f'"{token}"')
+    yield from (part for part in re.findall(r'=\s*"?([^;,"\s]+)', token) if len(part) >= 8 and not is_word(part))
+    yield from (line.strip() for line in token.splitlines() if len(line) >= 16 and "-----" not in line)
+    if value.lower().startswith("basic "):
+        with suppress(ValueError):
+            user, _, password = base64.b64decode(token, validate=True).decode().partition(":")
+            yield password or user
+
+
+def _spell(value: str) -> set[str]:
+    in_json, raw = json.dumps(value)[1:-1], value.encode(errors="backslashreplace")
+    escaped = {in_json, in_json.replace("/", "\\/"), json.dumps(in_json)[1:-1], repr(value)[1:-1]}
+    return {
+        value,
+        json.dumps(value, ensure_ascii=False)[1:-1],
+        quote(raw),
+        quote(raw, safe=""),
+        quote_plus(raw),
+    } | escaped
+
+
+def _lower(text: str) -> str:
+    # The one letter whose lower case is longer.
+    return text.replace("İ", "i").lower()
+
+
+def _shared_length(spelling: str, text: str, at: int) -> int:
+    if text.startswith(spelling, at):
+        return len(spelling)
+    return next(index for index, letter in enumerate(spelling) if not text.startswith(letter, at + index))

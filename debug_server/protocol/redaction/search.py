@@ -1,0 +1,246 @@
+"""Finds credentials in text of any kind, by the name before them or by their form.
+
+The text may be JSON inside JSON, and may stop anywhere, so no parser can read it. It is searched for a few hints, and
+patterns run only where one stands. None of them reads the same part twice, so the time is linear.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from string import ascii_letters, digits
+from typing import NamedTuple
+
+from debug_server.protocol.redaction.names import (
+    HIDDEN,
+    MASKED,
+    NAME_HINTS,
+    is_secret_key,
+    is_secret_setting,
+    is_word,
+    looks_random,
+    may_be_credential,
+)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    # For a number in JSON, the quote to put around the mask.
+    quote: str = ""
+
+
+# Looks at one place in a text, adds what it finds to the list, and returns how far it has read.
+_Reader = Callable[[str, list[Span], int], int]
+_pattern = partial(re.compile, flags=re.ASCII | re.IGNORECASE)
+
+SCHEME = r"(?:bearer|basic|dpop|token|digest|negotiate|apikey)"
+_NAME_CHARACTERS = ascii_letters + digits + "_.-"
+_REST_OF_NAME = _pattern(r"[\w.-]*+")
+# A quote has backslashes in JSON inside a JSON string. An error message may use single quotes.
+_QUOTE = r"""(?:(?:\\{7}|\\{3}|\\)?"|')"""
+_MEMBER = _pattern(rf"({_QUOTE})\s*+:(?:\s|\\++[nrt])*+(?=[-\d\[{{]|\1)")
+_SCHEMA = _pattern(
+    r'\{(?:\s|\\++n)*+\\*+"(?:type\\*+":\s*+[\[\\]*+"(?:string|number|integer|boolean|object|array)'
+    r'|(?:title|description|anyOf|oneOf|\$ref|enum|default|format|minLength)\\*+")'
+)
+# A quote before a comma or a bracket ends the string that the name is in.
+_QUOTED = rf"""{_QUOTE}(?![\s,:\]}})])(?:{SCHEME} )?(?P<quoted>[^"'\\\r\n]++)"""
+_BARE = r"""(?:\[(?:masked|hidden)\]|[^\s"'\\&#=,;`<>()\[\]{}])(?:[^\s"'\\&#`<>(),;\]}]|[,;](?=\w))*+"""
+_VALUE = rf"(?:{_QUOTED}|(?P<scheme>{SCHEME} )?(?P<bare>{_BARE}))"
+_ASSIGNED = _pattern(rf"={_VALUE}")
+_NEXT_IN_LIST = _pattern(rf"{_QUOTE},\s*+(?!{_QUOTE}-){_QUOTED}")
+_IN_PROSE = _pattern(rf"(?::[ \t]*+| = ){_VALUE}")
+_AFTER_FLAG = _pattern(rf" ++(?!-){_VALUE}")
+_COOKIES = _pattern(r""": ?(?P<bare>(?:\[masked\]|[\w.-]{1,100}=)[^"'\\\r\n]++)""")
+_URL_ENCODED = _pattern(r"""(?:%3D|%22%3A(?:%20|\+)?%22)(?P<bare>(?:[^\s"'\\&#%]|%(?!2[26]))++)""")
+_BEARER = _pattern(r"(?: ++|%20|\+)(?P<bare>(?:\[masked\]|[\w~+/%-])[\w.~+/%-]*+=*+)(?P<parameter>(?<==)[\w\\\"])?")
+_AFTER_BEARER_IN_PROSE = _pattern(
+    r"(?:tokens?|auth[a-z]*|challenges?|credentials?|schemes?|headers?|required|prefix|missing|invalid|.{1,5})\.?"
+    r"|(?:realm|error|scope|resource_metadata)="
+)
+_JWT = re.compile(r"(?<![A-Za-z0-9]{4})(?:eyJ[\w-]*+(?P<parts>\.(?:[\w-]*+\.){1,3}[\w-]*+|\.eyJ[\w-]*+)?)", re.ASCII)
+_LOGIN = _pattern(r"""\\?/\\?/(?P<user>[^\s/:@"\\\[]*+)(?::(?P<password>[^\s/"\\]+))?@""")
+_PRIVATE_KEY = _pattern(
+    r"KEY-----(?:\s|\\++[nr])*+(?P<bare>(?:\[masked\]|[a-z0-9+/=]{16})(?:[a-z0-9+/=\r\n]|\\++[nr/])*+)"
+)
+_KEY_BEGINS = re.compile(r"BEGIN [A-Z ]*PRIVATE $")
+_BEFORE_PARAMETER = ("?", "&", "#", "%", "&amp;")
+_AFTER_MASK = _pattern(r"\[masked\](?!--)\.?[\w-][\w.-]*+")
+_SHORTEST_IN_PROSE = 6
+
+
+def hide(text: str, mask: str) -> str:
+    """The text with `mask` in place of each credential. JSON stays valid."""
+    return replace_spans(text, find(text), mask)
+
+
+def replace_spans(text: str, spans: list[Span], mask: str) -> str:
+    if not spans:
+        return text
+    parts, copied = list[str](), 0
+    for start, end, quote in sorted(spans):
+        if start >= copied:
+            parts += (text[copied:start], quote, mask, quote)
+        copied = max(copied, end)
+    return "".join((*parts, text[copied:]))
+
+
+def find(text: str) -> list[Span]:
+    # Of the same length, which `lower` alone does not promise.
+    lower = text.lower() if text.isascii() else text.encode("ascii", "replace").lower().decode()
+    # Most calls have this, and it is no credential.
+    lower = lower.replace("progresstoken", "progress_____")
+    spans: list[Span] = []
+    if hints := list(filter(lower.__contains__, _READERS if "=" in lower else _HINTS)):
+        read: dict[_Reader, int] = {}
+        for at, hint in sorted((place, each) for each in hints for place in _places(lower, each)):
+            for reader in _READERS[hint]:
+                if at >= read.get(reader, 0):
+                    read[reader] = reader(text, spans, at)
+    if "@" in lower:
+        for at in _places(lower.replace("\\", "/"), "://"):
+            _read_login(text, spans, at + 1)
+    return spans
+
+
+def _places(text: str, hint: str) -> Iterator[int]:
+    at = text.find(hint)
+    while at >= 0:
+        yield at
+        at = text.find(hint, at + len(hint))
+
+
+def _read_name(text: str, spans: list[Span], at: int) -> int:
+    rest = _REST_OF_NAME.match(text, at)
+    assert rest
+    end, before = rest.end(), text[max(0, at - 80) : at]
+    lead = before.rstrip(_NAME_CHARACTERS)
+    # The first letters may belong to an escape, such as \n or %3F.
+    name = before[len(lead) + {"\\": 1, "%": 2}.get(lead[-1:], 0) :] + rest[0]
+    if len(name) > 100:
+        return end
+    if member := _MEMBER.match(text, end):
+        is_secret = is_secret_key(name) and not _SCHEMA.match(text, member.end())
+        return _read_json_value(text, spans, member.end(), member[1]) if is_secret else end
+    # Go writes & in JSON as \u0026.
+    may_be_in_query = not lead or lead.endswith(_BEFORE_PARAMETER) or name.startswith("0026")
+    value = _value_after(name.removeprefix("0026"), text, end, may_be_in_query)
+    if value is None:
+        return end
+    group = value.lastgroup or 0
+    if may_be_credential(value[group]):
+        spans.append(Span(*value.span(group)))
+    return value.end()
+
+
+def _value_after(name: str, text: str, at: int, may_be_in_query: bool) -> re.Match[str] | None:
+    lower, is_flag = name.lower(), name.startswith("-")
+    if name.startswith("KEY-----"):
+        start = at - len(name)
+        return _PRIVATE_KEY.match(text, start) if _KEY_BEGINS.search(text, max(0, start - 40), start) else None
+    if lower == "code":
+        # OAuth's, unlike an error's or a country's.
+        code = _ASSIGNED.match(text, at) if may_be_in_query else None
+        return code if code and len(code[0].lstrip("=-")) >= _SHORTEST_IN_PROSE else None
+    is_sure = is_secret_key(name)
+    # Alone in a text, `key` and `pass` are mostly data.
+    if not (is_sure or (is_secret_setting(name) and (may_be_in_query or is_flag or not name.isalpha()))):
+        return None
+    if value := _ASSIGNED.match(text, at) or _URL_ENCODED.match(text, at):
+        return value
+    if is_flag and (value := _NEXT_IN_LIST.match(text, at)):
+        return value
+    if lower.endswith("cookie") and (value := _COOKIES.match(text, at)):
+        return value
+    if not (is_sure or is_flag or "-" in name or name.isupper()):
+        return None
+    value = (_AFTER_FLAG if is_flag else _IN_PROSE).match(text, at)
+    return value if value and _is_no_prose(value) else None
+
+
+def _is_no_prose(value: re.Match[str]) -> bool:
+    said = value["quoted"] or value["bare"]
+    if len(said) < _SHORTEST_IN_PROSE or "://" in said or re.fullmatch(r"[a-z]{1,14}[_./][a-z]{1,14}\.?", said):
+        return False
+    if value["quoted"]:
+        return " " not in said
+    return not is_word(said) or (value["scheme"] or "").lower() == "basic "
+
+
+def _read_json_value(text: str, spans: list[Span], read: int, quote: str) -> int:
+    """Each string and number, at any depth."""
+    brackets, is_value = list[str](), True
+    for token in _json_tokens(quote).finditer(text, read):
+        read = token.end()
+        if is_value and token["number"]:
+            spans.append(Span(*token.span(), quote))
+        elif is_value and token["text"] and token["text"] != HIDDEN:
+            spans.append(Span(*token.span("text")))
+        elif token["opening"]:
+            brackets.append(token["opening"])
+        elif token["closing"]:
+            del brackets[-1:]
+        if not brackets or token["outer_end"]:
+            break
+        is_value = token[0] == ":" or brackets[-1] == "["
+    return read
+
+
+@cache
+def _json_tokens(quote: str) -> re.Pattern[str]:
+    """The parts of a JSON value whose strings have this quote."""
+    if quote == "'":
+        character = r"""[^"'\\]|\\."""
+    else:
+        escape = 2 * quote.count("\\") + 1
+        character = rf'[^"\\]|\\{{{escape + 1}}}|\\{{{escape}}}"|\\{{1,{escape}}}[^"\\]'
+    quote = re.escape(quote)
+    parts = (
+        # The start of a number may have been masked in an earlier write.
+        rf"(?P<number>(?:-?\d|{quote}\[masked\]{quote}[\d.eE+-])[\d.eE+-]*+)",
+        rf"{quote}(?P<text>(?:{character})*+)(?:{quote})?",
+        r'(?P<opening>[\[{])|(?P<closing>[\]}])|[:,]|(?P<outer_end>")',
+    )
+    return re.compile("|".join(parts), re.ASCII)
+
+
+def _read_bearer(text: str, spans: list[Span], at: int) -> int:
+    token = _BEARER.match(text, at + len("bearer"))
+    if token is None or token["parameter"] or _AFTER_BEARER_IN_PROSE.fullmatch(token["bare"]):
+        return at
+    if may_be_credential(token["bare"]):
+        spans.append(Span(*token.span("bare")))
+    return token.end()
+
+
+def _read_jwt(text: str, spans: list[Span], at: int) -> int:
+    token = _JWT.match(text, at)
+    if token and token["parts"]:
+        spans.append(Span(*token.span()))
+    return token.end() if token else at
+
+
+def _read_after_mask(text: str, spans: list[Span], at: int) -> int:
+    """The rest of a credential whose start came in an earlier write."""
+    if rest := _AFTER_MASK.match(text, at):
+        spans.append(Span(*rest.span()))
+    return at
+
+
+def _read_login(text: str, spans: list[Span], at: int) -> None:
+    if not (login := _LOGIN.match(text, at)):
+        return
+    if login["password"] and not re.match(r"\d{1,5}[?#]|\[hidden\]|\$?[<{]", login["password"]):
+        spans.append(Span(*login.span("password")))
+    if len(login["user"]) >= 20 and looks_random(login["user"]):
+        spans.append(Span(*login.span("user")))
+
+
+_READERS: dict[str, tuple[_Reader, ...]] = {
+    **dict.fromkeys((*NAME_HINTS, "code=", "sig=", "signature=", "_pat="), (_read_name,)),
+    "bearer": (_read_name, _read_bearer),
+    "eyj": (_read_jwt,),
+    MASKED: (_read_after_mask,),
+}
+# Those that can stand in a text with no equals sign.
+_HINTS = tuple(hint for hint in _READERS if not hint.endswith("="))

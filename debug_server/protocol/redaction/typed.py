@@ -1,0 +1,60 @@
+"""Finds credentials in what a user typed: a command's words, a URL, a header or a variable. Each has a known end."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from debug_server.protocol.redaction.names import is_issued_key, is_secret_setting, looks_random, may_be_credential
+from debug_server.protocol.redaction.search import Span, find
+
+_SETTING = re.compile(r"(?:--?[\w-]+=)?([\w.-]+)(?:=|: ?(?!//))(.+)", re.DOTALL)
+_FLAG = re.compile(r"--?[A-Za-z][\w-]*")
+# A header that was typed with no quotes is split into words.
+_ENDS_IN_SCHEME = re.compile(r"^(?:Bearer|Basic)$|(?i::(?:bearer|basic))$")
+_SETTING_FLAGS = ("-H", "--header", "-e", "--env")
+# As it is typed: with no scheme, or with characters that should have been escaped.
+_PASSWORD = re.compile(r"(?:^|=|://)[\w.%+-]*:(?!//|\d{1,5}(?:[/?#]|$))([^\s@]+(?:@[^\s@/?#]+)*)@(?!sha256:)[\w\[]")
+_IN_PATH = re.compile(r"(?<=/)(?<!/run/)(?=[\w=-]*[A-Z])(?=[\w=-]*[a-z])[\w=-]{32,}(?![^/?#])")
+
+
+def find_in_words(words: Sequence[str]) -> Iterator[tuple[str, list[Span]]]:
+    for previous, word in zip(("", *words), words, strict=False):
+        spans = _in_value(word)
+        if _FLAG.fullmatch(previous) and is_secret_setting(previous) and not _FLAG.fullmatch(word):
+            spans += find_in_setting(previous, word, is_chosen=True)
+        elif _ENDS_IN_SCHEME.search(previous) and may_be_credential(word):
+            spans.append(Span(0, len(word)))
+        elif previous in ("-u", "--user") and (login := re.fullmatch(r"[^:]*:(?!\d+$)(.+)", word)):
+            spans.append(Span(*login.span(1)))
+        elif setting := _SETTING.fullmatch(word):
+            is_chosen = previous in _SETTING_FLAGS or word.partition("=")[0] in _SETTING_FLAGS
+            at = setting.start(2)
+            spans += (
+                Span(at + start, at + end) for start, end, _ in find_in_setting(setting[1], setting[2], is_chosen)
+            )
+            if (flag := word.partition("=")[0]).startswith("-") and is_secret_setting(flag):
+                spans += [Span(len(flag) + 1, len(word))] if may_be_credential(word[len(flag) + 1 :]) else []
+        yield word, spans
+
+
+def find_in_setting(name: str, value: str, is_chosen: bool) -> list[Span]:
+    """`is_chosen`: the user set it for this server, so a random value is a credential under any name."""
+    is_address = re.match(r"\w+://", value)
+    is_secret = (
+        is_secret_setting(name) or (is_chosen and looks_random(value)) or re.match(r"(?i)(basic|bearer) \S+$", value)
+    )
+    return [Span(0, len(value))] if is_secret and may_be_credential(value) and not is_address else _in_value(value)
+
+
+def _in_value(value: str) -> list[Span]:
+    spans = find(value)
+    if is_issued_key(value):
+        spans.append(Span(0, len(value)))
+    if (
+        "@" in value
+        and (password := _PASSWORD.search(value))
+        and not re.match("npm:|jsr:|mailto:|git[+:]|github:", value)
+    ):
+        spans.append(Span(*password.span(1)))
+    if "://" in value:
+        spans += (Span(*segment.span()) for segment in _IN_PATH.finditer(value) if looks_random(segment[0]))
+    return spans
