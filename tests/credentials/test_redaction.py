@@ -26,9 +26,9 @@ keys = st.binary(min_size=3, max_size=20).map(
 )
 few = settings(max_examples=10)
 
-SECRET_KEYS = """token jwt auth accessTokens refresh_tokens apiKey api-key X-API-Key APIKEY password db_passwd PGPASSWORD
+SECRET_KEYS = """token jwt auth accessTokens refresh_tokens apiKey api-key X-API-Key APIKEY password db_passwd
     client_secret secretAccessKey AWS_SECRET_ACCESS_KEY OPENAI_KEY id_token Authorization credentials privateKey
-    sessionToken cookie passphrase io.example/accessToken code_verifier""".split()  # noqa: SIM905
+    sessionToken cookie passphrase io.example/accessToken PGPASSWORD""".split()  # noqa: SIM905
 ORDINARY_KEYS = """nextPageToken page_token progressToken continuationToken maxTokens total_tokens tokenCount tokenizer
     author authors authority authorizationUrl token_endpoint token_type key keys keyword monkey sortKey publicKey
     passed compass passenger secretary code signature idempotencyKey""".split()  # noqa: SIM905

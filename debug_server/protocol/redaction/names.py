@@ -7,31 +7,19 @@ from functools import lru_cache
 MASKED = "[masked]"
 HIDDEN = "[hidden]"
 
-# Every secret key holds one of these, in lower case.
-NAME_HINTS = (
-    "token",
-    "secret",
-    "pass",
-    "key",
-    "auth",
-    "credential",
-    "cookie",
-    "bearer",
-    "jwt",
-    "pwd",
-    "assertion",
-    "verifier",
-)
+# In lower case, every secret key holds one of the first, and every other secret setting ends in one of the second.
+KEY_HINTS = ("token", "secret", "pass", "key", "auth", "credential", "cookie", "bearer", "jwt")
+SETTING_HINTS = ("pwd", "sig", "signature", "assertion", "verifier", "_pat")
 
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+")
 # Matched at the end of words that are joined by spaces. Only the long ones may be the end of a word, as in PGPASSWORD.
 _SECRET = re.compile(
     r"(?:token|secret|password|passwd|pass ?phrase|passcode|credential|cookie|authorization"
     r"|(?:api|access|private|secret|auth|signing|encryption|master|license|subscription|session|account) ?key"
-    r"|\b(?:auth|authentication|bearer|jwt|client assertion|code verifier)|(?<= )pwd)s?$"
+    r"|\b(?:auth|authentication|bearer|jwt))s?$"
 )
 # Common in data, but in a header, a variable, a flag or a query, they name a credential.
-_SECRET_SETTING = re.compile(r"\b(?:keys?|pass|pwd|sig|signature|assertion|pat)$")
+_SECRET_SETTING = re.compile(r"\b(?:keys?|pass|pwd|sig|signature|assertion|code verifier|pat)$")
 _ORDINARY = re.compile(
     r"(?:(?:progress|page|pagination|paging|next|prev|previous|continuation|cursor|sync|delta|resume|resumption"
     r"|cancel|cancellation|idempotency|start|end|stop|eos|bos|pad|design|per|max|min) ?token"

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from debug_server.protocol.redaction.names import (
     HIDDEN,
+    KEY_HINTS,
     MASKED,
-    NAME_HINTS,
+    SETTING_HINTS,
     is_secret_key,
     is_secret_setting,
     is_word,
@@ -237,7 +238,7 @@ def _read_login(text: str, spans: list[Span], at: int) -> None:
 
 
 _READERS: dict[str, tuple[_Reader, ...]] = {
-    **dict.fromkeys((*NAME_HINTS, "code=", "sig=", "signature=", "_pat="), (_read_name,)),
+    **dict.fromkeys((*KEY_HINTS, *(f"{hint}=" for hint in (*SETTING_HINTS, "code"))), (_read_name,)),
     "bearer": (_read_name, _read_bearer),
     "eyj": (_read_jwt,),
     MASKED: (_read_after_mask,),
