@@ -20,6 +20,8 @@ import psutil
 from debug_server.addresses import ip_address, is_loopback
 
 _NAME = "debug-server"
+# A container may have no home, and a read-only one can write to /dev/shm alone.
+_SHARED_FOLDERS = ("/tmp", "/dev/shm")
 
 
 def lasting_token(port: int) -> str:
@@ -85,10 +87,10 @@ def _reached_at(host: str, bound: str) -> str | None:
 
 
 def _own_folders(*, create: bool) -> Iterator[Path]:
-    """Best first. A container may have no home, and a read-only one can write to /dev/shm alone."""
+    """Best first."""
     folders = [platformdirs.user_state_path(_NAME, appauthor=False)]
     if os.name == "posix":
-        folders += (Path(shared, f"{_NAME}-{os.getuid()}") for shared in ("/tmp", "/dev/shm"))
+        folders += (Path(shared, f"{_NAME}-{os.getuid()}") for shared in _SHARED_FOLDERS)
     # With no home, the first is a relative path that starts with "~".
     for folder in filter(Path.is_absolute, folders):
         try:

@@ -4,13 +4,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from debug_server.dashboard.replies import Refusal, json_reply
+from debug_server.protocol.redaction import mask_body
 from debug_server.server.service import Service
 
 
 async def whole_result(service: Service, request: Request) -> Response:
-    """The result before any variant changed its delivery; null if the call has none."""
+    """The result before any variant changed its delivery, with credentials masked; null if the call has none."""
     run, seq = request.path_params["run"], request.path_params["seq"]
     sent = service.sent.at(run, seq)
     if sent is None:
         raise Refusal(404, f"No result is kept for entry {seq}. Only the latest calls of debug-tool have one.")
-    return json_reply(b'{"result":%b}' % (sent.result or b"null"))
+    return json_reply(b'{"result":%b}' % mask_body(sent.result or b"null"))

@@ -156,7 +156,7 @@ awkward = st.lists(fragments, max_size=12).map("".join)
 
 @given(st.dictionaries(awkward, awkward | st.lists(awkward, max_size=3), max_size=3))
 def test_masking_never_breaks_json(value):
-    assert isinstance(json.loads(mask_body(json.dumps(value).encode())), dict)
+    assert json.loads(mask_body(json.dumps(value | {"flag": "--token", "id": "kept"}).encode()))["id"] == "kept"
 
 
 @pytest.mark.parametrize(
@@ -169,6 +169,8 @@ def test_masking_never_breaks_json(value):
         ("x-amzn-oidc-data", "eyJhIjoxfQ.eyJiIjoyfQ.c2ln", "[masked]"),
         ("ocp-apim-subscription-key", "abc", "[masked]"),
         ("x-api-key-v2", "abc", "[masked]"),
+        ("mcp-name", "=?base64?L8OpP3Rva2VuPWFiYw==?=", "=?base64?[masked]?="),
+        ("mcp-name", "=?base64?w6k=?=", None),
         ("set-cookie", "a=b", "[masked]"),
         ("www-authenticate", 'Bearer error="invalid_token"', None),
         ("www-authenticate", "Bearer", None),

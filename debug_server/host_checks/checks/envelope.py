@@ -17,8 +17,8 @@ _LONE_SURROGATE = re.compile(rb"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[
 @each_request("jsonrpc-envelope", "Sends one JSON-RPC 2.0 message at a time", "must", core_clause("basic#messages"))
 def envelope(request: Request) -> Finding | None:
     entry, message = request.entry, request.message
-    # The body of a request that is over the limit is never read, and masking can break a body's syntax.
-    if entry.verb not in ("POST", "") or not entry.request.is_whole or entry.request.masked or entry.status == 413:
+    # The body of a request that is over the limit is never read.
+    if entry.verb not in ("POST", "") or not entry.request.is_whole or entry.status == 413:
         return None
     if request.is_batch:
         # With no session and no header, the spec has a server assume 2025-03-26, the one version with batches.
@@ -27,7 +27,7 @@ def envelope(request: Request) -> Finding | None:
         return broken(f"It sent a batch, which {entry.version} does not have.") if has_none else None
     if not message:
         # JSON's grammar allows half a surrogate pair, though this server's parser does not.
-        is_unread = entry.method or _LONE_SURROGATE.search(entry.request.excerpt)
+        is_unread = entry.method or entry.request.masked or _LONE_SURROGATE.search(entry.request.excerpt)
         return None if is_unread else broken("It sent a body that is not a JSON-RPC message.")
     if message.get("jsonrpc") != "2.0":
         return broken(f'On {request.label}, jsonrpc is {quote(message.get("jsonrpc"))}, not "2.0".')

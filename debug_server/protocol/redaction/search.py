@@ -7,6 +7,7 @@ patterns run only where one stands. None of them reads the same part twice, so t
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from operator import itemgetter
 from string import ascii_letters, digits
 from typing import NamedTuple
 
@@ -49,7 +50,7 @@ _QUOTED = rf"""{_QUOTE}(?![\s,:\]}})])(?:{SCHEME} )?(?P<quoted>[^"'\\\r\n]++)"""
 _BARE = r"""(?:\[(?:masked|hidden)\]|[^\s"'\\&#=,;`<>()\[\]{}])(?:[^\s"'\\&#`<>(),;\]}]|[,;](?=\w))*+"""
 _VALUE = rf"(?:{_QUOTED}|(?P<scheme>{SCHEME} )?(?P<bare>{_BARE}))"
 _ASSIGNED = _pattern(rf"={_VALUE}")
-_NEXT_IN_LIST = _pattern(rf"{_QUOTE},\s*+(?!{_QUOTE}-){_QUOTED}")
+_NEXT_IN_LIST = _pattern(rf"{_QUOTE},\s*+(?!{_QUOTE}-){_QUOTED}(?!{_QUOTE}\s*+:)")
 _IN_PROSE = _pattern(rf"(?::[ \t]*+| = ){_VALUE}")
 _AFTER_FLAG = _pattern(rf" ++(?!-){_VALUE}")
 _COOKIES = _pattern(r""": ?(?P<bare>(?:\[masked\]|[\w.-]{1,100}=)[^"'\\\r\n]++)""")
@@ -67,6 +68,7 @@ _PRIVATE_KEY = _pattern(
 _KEY_BEGINS = re.compile(r"BEGIN [A-Z ]*PRIVATE $")
 _BEFORE_PARAMETER = ("?", "&", "#", "%", "&amp;")
 _AFTER_MASK = _pattern(r"\[masked\](?!--)\.?[\w-][\w.-]*+")
+_AFTER_SETTING = re.compile(f"=(?:{'|'.join(f'(?<={hint}=)' for hint in (*SETTING_HINTS, 'code'))})")
 _SHORTEST_IN_PROSE = 6
 
 
@@ -92,10 +94,14 @@ def find(text: str) -> list[Span]:
     # Most calls have this, and it is no credential.
     lower = lower.replace("progresstoken", "progress_____")
     spans: list[Span] = []
-    if hints := list(filter(lower.__contains__, _READERS if "=" in lower else _HINTS)):
+    places = [(at, _READERS[hint]) for hint in _READERS if hint in lower for at in _places(lower, hint)]
+    if "=" in lower:
+        # At the name's last letter.
+        places += [(sign.start() - 1, (_read_name,)) for sign in _AFTER_SETTING.finditer(lower)]
+    if places:
         read: dict[_Reader, int] = {}
-        for at, hint in sorted((place, each) for each in hints for place in _places(lower, each)):
-            for reader in _READERS[hint]:
+        for at, readers in sorted(places, key=itemgetter(0)):
+            for reader in readers:
                 if at >= read.get(reader, 0):
                     read[reader] = reader(text, spans, at)
     if "@" in lower:
@@ -201,6 +207,8 @@ def _json_tokens(quote: str) -> re.Pattern[str]:
         rf"(?P<number>(?:-?\d|{quote}\[masked\]{quote}[\d.eE+-])[\d.eE+-]*+)",
         rf"{quote}(?P<text>(?:{character})*+)(?:{quote})?",
         r'(?P<opening>[\[{])|(?P<closing>[\]}])|[:,]|(?P<outer_end>")',
+        # Where the value is no JSON after all, an escape of the string around it must stay whole.
+        r"\\++u\w{0,4}|\\\\",
     )
     return re.compile("|".join(parts), re.ASCII)
 
@@ -238,10 +246,8 @@ def _read_login(text: str, spans: list[Span], at: int) -> None:
 
 
 _READERS: dict[str, tuple[_Reader, ...]] = {
-    **dict.fromkeys((*KEY_HINTS, *(f"{hint}=" for hint in (*SETTING_HINTS, "code"))), (_read_name,)),
+    **dict.fromkeys(KEY_HINTS, (_read_name,)),
     "bearer": (_read_name, _read_bearer),
     "eyj": (_read_jwt,),
     MASKED: (_read_after_mask,),
 }
-# Those that can stand in a text with no equals sign.
-_HINTS = tuple(hint for hint in _READERS if not hint.endswith("="))

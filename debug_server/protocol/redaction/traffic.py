@@ -1,6 +1,7 @@
 """Masks requests and replies for the journal. This runs for every request."""
 
 import re
+from base64 import b64decode
 from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import unquote
@@ -11,6 +12,8 @@ from debug_server.protocol.redaction.search import SCHEME, Span, find, hide, rep
 _MASK = MASKED.encode()
 _SCHEME = re.compile(SCHEME.encode() + b" ", re.IGNORECASE)
 _LOGIN = re.compile(rb"(?:bearer|dpop) +(?=[^\s=]+=*$)|basic +(?=[a-z0-9+/]{8,}=*$)", re.IGNORECASE)
+# How MCP sends a value that is not plain ASCII.
+_ENCODED = re.compile(rb"=\?base64\?((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{3}=|[A-Za-z0-9+/]{2}==)?)\?=")
 _PARAMETER = re.compile(r"(?<![^&])([^=&]+)=([^&]+)")
 
 
@@ -32,6 +35,9 @@ _short_line = lru_cache(maxsize=256)(_line)
 def _mask_header(name: bytes, value: bytes) -> bytes:
     if is_secret_setting(name.decode("latin-1")):
         scheme = _SCHEME.match(value)
+    elif encoded := _ENCODED.fullmatch(value):
+        decoded = b64decode(encoded[1])
+        return value if mask_body(decoded) == decoded else b"=?base64?%b?=" % _MASK
     elif not (scheme := _LOGIN.match(value)):
         return mask_body(value)
     return scheme[0] + _MASK if scheme else _MASK
