@@ -88,11 +88,13 @@ def _reached_at(host: str, bound: str) -> str | None:
 
 def _own_folders(*, create: bool) -> Iterator[Path]:
     """Best first."""
-    folders = [platformdirs.user_state_path(_NAME, appauthor=False)]
+    folders = []
+    # Raised when there is no home.
+    with suppress(RuntimeError):
+        folders.append(platformdirs.user_state_path(_NAME, appauthor=False))
     if os.name == "posix":
         folders += (Path(shared, f"{_NAME}-{os.getuid()}") for shared in _SHARED_FOLDERS)
-    # With no home, the first is a relative path that starts with "~".
-    for folder in filter(Path.is_absolute, folders):
+    for folder in folders:
         try:
             if create:
                 folder.mkdir(0o700, parents=True, exist_ok=True)
