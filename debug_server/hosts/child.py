@@ -9,6 +9,7 @@ from pathlib import Path
 
 from debug_server.hosts.driver import DriverError
 from debug_server.processes import ProcessTree
+from debug_server.protocol.redaction import redact
 
 _STDERR_BYTES = 2_000
 _DRAIN_SECONDS = 2
@@ -48,7 +49,8 @@ class Child(asyncio.SubprocessProtocol):
 
     @property
     def stderr(self) -> str:
-        return self._tails[2].decode(errors="replace").strip()
+        """Redacted, so that a caller may cut it anywhere."""
+        return str(redact(self._tails[2].decode(errors="replace").strip()))
 
     async def finish(self) -> int:
         """Waits for the exit status and the last of the output, but not for descendants that hold the pipes."""
