@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from typing import Literal
 
-from debug_server.host_checks.mounts import Mount, MountIndex
+from debug_server.host_checks.mounts import Comparison, MountIndex
 from debug_server.host_checks.observations import LOOKUP_EVENT, Lookup, read_event
 from debug_server.host_checks.requests import calls_debug_tool, variants_of, was_answered
 from debug_server.host_checks.seen import entries_by_client
@@ -25,12 +25,12 @@ class Journey:
     client: str
     # The stages that were observed, each with the seq of the entry that shows it.
     reached: dict[Stage, int]
-    read_mount: Callable[[], Mount | None] | None = field(default=None, repr=False)
+    read_comparison: Callable[[], Comparison | None] | None = field(default=None, repr=False)
 
     @cached_property
-    def mount(self) -> Mount | None:
-        """The latest mount that reported for this call."""
-        return self.read_mount() if self.read_mount else None
+    def comparison(self) -> Comparison | None:
+        """From the latest view that reported on this call."""
+        return self.read_comparison() if self.read_comparison else None
 
     @property
     def seq(self) -> int:
@@ -43,12 +43,12 @@ class Journey:
     @property
     def fields(self) -> list[Difference]:
         """Sent against received, intact fields included. Empty if nothing could be compared."""
-        return self.mount.fields if self.mount else []
+        return self.comparison.fields if self.comparison else []
 
     @property
     def differences(self) -> list[Difference] | None:
         """None unless the result was compared."""
-        if not (self.mount and self.mount.record.result and self.mount.view.result):
+        if not (self.comparison and self.comparison.record.result and self.comparison.record.view.result):
             return None
         return [each for each in self.fields if each.change != "intact"]
 
@@ -104,9 +104,13 @@ def _of_client(client: str, entries: Sequence[Entry]) -> Iterator[Journey]:
             # A read that follows several calls cannot be laid to any but the last.
             waiting[view] = [journey]
     mounts = MountIndex(entries)
+    for later in (each for calls in mounts.later_calls.values() for each in calls.values()):
+        if later.heading.call in by_seq:
+            by_seq[later.heading.call].read_comparison = later.read
+            _note_view(by_seq[later.heading.call], later.event, later.heading.clues.has_result)
     for name, (event, heading) in mounts.latest.items():
         if heading.call in by_seq:
-            by_seq[heading.call].read_mount = partial(mounts.read, name)
+            by_seq[heading.call].read_comparison = partial(mounts.read, name)
             _note_view(by_seq[heading.call], event, heading.clues.has_result)
     yield from by_seq.values()
 

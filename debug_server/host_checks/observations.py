@@ -9,8 +9,9 @@ from debug_server.journal.entries import Event
 from debug_server.protocol.outline import Outline, require_outline
 from debug_server.protocol.spec import Json
 
-# The server writes these three itself, so a caller of `debug-log` cannot say what was sent or what a model saw.
+# The server writes these itself, so a caller of `debug-log` cannot say what was sent or what a model saw.
 REPORT_EVENT = "view-report"
+CALL_EVENT = "view-call"
 LOOKUP_EVENT = "view-lookup"
 MODEL_EVENT = "model-report"
 
@@ -48,7 +49,7 @@ class _Observed(BaseModel):
 
 
 class Clues(_Observed):
-    """What a view knows of the call that it was mounted for."""
+    """What a view knows of a call, by which the server finds it."""
 
     mount: Annotated[str, Field(pattern=r"^\w{1,32}$")]
     # The variant whose view this is.
@@ -61,7 +62,14 @@ class Clues(_Observed):
     has_result: bool = False
     # The host mounted it for `debug-refresh` or `debug-log`, whose calls are not kept.
     is_of_side_tool: bool = False
+    # Since the view was mounted, or since a later call began.
     seconds: Number = 0
+    # 0 for the call that the view was mounted for. Later calls count up from 1.
+    later: Annotated[int, Field(ge=0, le=10**9)] = 0
+    # A later call is one that the view made, or else one that the host delivered to it.
+    is_own_call: bool = False
+    # The digest of the result's `content`.
+    content: Word | None = None
 
 
 class Heard(_Observed):
@@ -72,6 +80,7 @@ class Heard(_Observed):
     early: bool = False
     # After the view had called a tool on a click, which a host may answer with notifications too.
     after_call: bool = False
+    times: Annotated[int, Field(ge=1, le=10**9)] = 1
     params: Any = None
 
 
@@ -127,8 +136,17 @@ class Size(_Observed):
     has_fitted: bool = False
 
 
-class ViewReport(_Observed):
+class Received(_Observed):
+    """The view's end of one call."""
+
     clues: Clues
+    input: Outlined | None = None
+    result: Outlined | None = None
+    # The JSON-RPC error that the view's own call got.
+    error: Any = None
+
+
+class ViewReport(Received):
     greeting: Json
     # Since the input came, or else since the handshake.
     waited: Number = 0
@@ -138,10 +156,14 @@ class ViewReport(_Observed):
     stray_replies: int = 0
     # Whether the host sends the results of the view's own calls as notifications too.
     echoes: bool = False
-    input: Outlined | None = None
-    result: Outlined | None = None
+    # How many messages of the host's `heard` had no room for.
+    omitted: int = 0
+    # Later calls that no earlier report has told of.
+    calls: Annotated[list[Received], Field(max_length=10)] = []
     frame: Frame | None = None
     size: Size | None = None
+    # A height that the view asked for, and that the frame has not reached since.
+    unmet_size: Size | None = None
     loads: dict[Word, Literal["allowed", "blocked", "failed"]] = {}
     # The origin that the loads aimed at.
     target: Word | None = None
@@ -155,13 +177,19 @@ class Lookup(_Observed):
     call: int | None = None
 
 
-class Reported(Lookup):
-    """A view's report, beside the server's word on what it had sent."""
+class Compared(Lookup):
+    """The view's end of a call, beside the server's."""
 
-    view: ViewReport
+    view: Received
     input: Outlined | None = None
     result: Outlined | None = None
     is_raw: bool = False
+
+
+class Reported(Compared):
+    """A view's report, beside the server's end of the call that it was mounted for."""
+
+    view: ViewReport
     # The view's `_meta.ui`.
     declared: Json = {}
 

@@ -4,13 +4,16 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Generic, Literal, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 from debug_server.host_checks.clauses import LEGACY_CLAUSES
-from debug_server.host_checks.mounts import Mount
+from debug_server.host_checks.mounts import Mount, Past
 from debug_server.host_checks.observations import Asked, ModelReport
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
+from debug_server.journal.entries import Event
 from debug_server.report.model import Result, Source
 from debug_server.text import printable
 
@@ -31,6 +34,11 @@ class Finding(NamedTuple):
     seq: int = 0
     # Whether the same host always gives these very words, so that a baseline can keep them.
     is_trait: bool = False
+    # Broken only because something had not come yet. It is withdrawn if that does come.
+    is_overdue: bool = False
+
+
+Examine = Callable[[Subject], Finding | None]
 
 
 def held(evidence: str, seq: int = 0) -> Finding:
@@ -39,6 +47,15 @@ def held(evidence: str, seq: int = 0) -> Finding:
 
 def broken(evidence: str, seq: int = 0) -> Finding:
     return Finding("broken", evidence, seq)
+
+
+def overdue(evidence: str) -> Finding:
+    return Finding("broken", evidence, is_overdue=True)
+
+
+def gravest(findings: Iterable[Finding | None]) -> Finding | None:
+    """Of equally grave ones, the first."""
+    return min(filter(None, findings), key=lambda finding: _GRAVEST_FIRST.index(finding.kind), default=None)
 
 
 def fact(evidence: str, seq: int = 0) -> Finding:
@@ -73,6 +90,11 @@ def describe(request: Asked) -> str:
     if request.outcome == "none":
         return f"no reply in {request.seconds:.0f} s"
     return f"the {request.outcome} {quote(request.reply)}"
+
+
+def bad_reply(request: Asked, evidence: str) -> Finding:
+    """A reply that is only missing may still come."""
+    return overdue(evidence) if request.outcome == "none" else broken(evidence)
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:
@@ -140,13 +162,14 @@ class Group(Generic[Subject]):
     name: str
     source: Source
     subjects: Callable[[Seen], Iterable[tuple[Subject, int]]]
+    ask: Callable[[Examine[Subject], Subject], Finding | None] = lambda examine, subject: examine(subject)
 
     def __call__(
         self, check_id: str, title: str, level: Level, clause: str, needs: str = ONE_MOUNT
-    ) -> Callable[[Callable[[Subject], Finding | None]], None]:
-        def register(examine: Callable[[Subject], Finding | None]) -> None:
+    ) -> Callable[[Examine[Subject]], None]:
+        def register(examine: Examine[Subject]) -> None:
             def find(seen: Seen) -> Iterable[tuple[Finding | None, int]]:
-                return ((examine(subject), seq) for subject, seq in self.subjects(seen))
+                return ((self.ask(examine, subject), seq) for subject, seq in self.subjects(seen))
 
             if check_id in CHECKS:
                 raise ValueError(f"two checks are named {check_id}")
@@ -167,7 +190,38 @@ def of_each_request(group: str, method: str | None = None) -> Group[Request]:
 
 
 def of_each_mount(group: str) -> Group[Mount]:
-    return Group(group, "view", lambda seen: [(mount, mount.event.seq) for mount in seen.fair_mounts])
+    return Group(group, "view", lambda seen: [(mount, mount.event.seq) for mount in seen.fair_mounts], _across_reports)
+
+
+# Each report of a view asks for a judging, which must not read all the earlier ones again.
+_PAST_FINDINGS: WeakKeyDictionary[Event, dict[object, Finding | None]] = WeakKeyDictionary()
+
+
+def finding_on(past: Past[Subject], examine: Examine[Subject]) -> Finding | None:
+    known = _PAST_FINDINGS.setdefault(past.event, {})
+    if examine not in known:
+        found = examine(past.content) if past.content else None
+        known[examine] = found and found._replace(seq=past.event.seq)
+    return known[examine]
+
+
+@cache
+def _faults_only(examine: Examine[Mount]) -> Examine[Mount]:
+    return lambda mount: found if (found := examine(mount)) and found.kind == "broken" else None
+
+
+def _across_reports(examine: Examine[Mount], mount: Mount) -> Finding | None:
+    """What the latest report shows, unless an earlier one showed a fault."""
+    latest = examine(mount)
+    if latest and latest.kind == "broken":
+        return latest
+    faults = [fault for report in mount.earlier if (fault := finding_on(report, _faults_only(examine)))]
+    if not faults:
+        return latest
+    if latest and latest.kind == "pass" and all(fault.is_overdue for fault in faults):
+        return latest._replace(evidence=f"{latest.evidence} It was late. Earlier: {faults[-1].evidence}")
+    fault = min(faults, key=lambda fault: fault.is_overdue)
+    return fault._replace(evidence=f"{fault.evidence} This is from an earlier report, and it still counts.")
 
 
 def of_model(group: str, *, every_answer: bool = False) -> Group[ModelReport]:

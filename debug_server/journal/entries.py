@@ -188,7 +188,7 @@ class Traffic(_Entry):
         }
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
+@dataclass(slots=True, weakref_slot=True, kw_only=True, eq=False)
 class Event(_Entry):
     """Something that the server was told, and did not see for itself."""
 

@@ -1,4 +1,4 @@
-"""The latest calls of `debug-tool`, kept whole so that a view can ask what was sent. Nothing is read until one does."""
+"""The latest tool calls, kept whole so that a view can ask what was sent. Nothing is read until one does."""
 
 import json
 import re
@@ -7,9 +7,9 @@ from collections import deque
 from functools import cached_property
 from itertools import islice
 
-from debug_server.host_checks.observations import Clues
+from debug_server.host_checks.observations import PATIENCE_SECONDS, PROBE_EVENT, REPORT_EVENT, Clues
 from debug_server.journal.entries import Traffic
-from debug_server.protocol.outline import Outline, checksum, outline
+from debug_server.protocol.outline import Outline, checksum, fields_of, outline
 from debug_server.protocol.spec import Json
 from debug_server.server.exchange import Exchange
 from debug_server.settings import Limits
@@ -19,6 +19,8 @@ MARKER = re.compile(r"\b[A-Z]{3,12}-[0-9A-F]{6}\b")
 
 _MOST_CALLS = 1_000
 _MOST_CANDIDATES = 100
+_MOST_SIDE_CALLS = 100
+_SIDE_CALL_BYTES = 64 * 1024
 _MARKED_BYTES = 64 * 1024
 _SAME_MOMENT_SECONDS = 30
 
@@ -30,11 +32,17 @@ class Sent:
         self.result = b""
         # The mount that this call was last laid to.
         self.mount: str | None = None
+        # The mount and the number of the later call that it was found to be.
+        self.later: tuple[str, int] | None = None
         self.charged = 0
 
     @property
     def is_raw(self) -> bool:
         return bool(self.arguments.get("rawResult"))
+
+    @property
+    def is_free(self) -> bool:
+        return self.mount is None and self.later is None
 
     def has_input(self, digest: str | None) -> bool:
         return self.input_outline is not None and self.input_outline[0] == digest
@@ -67,20 +75,27 @@ class SentCalls:
         self._most_bytes = limits.journal_bytes
         self._calls: deque[Sent] = deque()
         self._bytes = 0
+        # Small calls of the other tools, kept apart so that a view which polls one pushes out no call of `debug-tool`.
+        self._side_calls: deque[Sent] = deque(maxlen=_MOST_SIDE_CALLS)
 
     def open(self, exchange: Exchange) -> Sent | None:
         entry = exchange.entry
-        if entry.method != "tools/call" or not exchange.endpoint.is_debug_tool(entry.name):
+        if entry.method != "tools/call":
             return None
         sent = Sent(entry, member(exchange.request.params, "arguments"))
-        self._calls.append(sent)
-        self._charge(sent, exchange.request_weight)
+        if exchange.endpoint.is_debug_tool(entry.name):
+            self._calls.append(sent)
+            self._charge(sent, exchange.request_weight)
+        elif entry.request.size <= _SIDE_CALL_BYTES and sent.arguments.get("type") not in (PROBE_EVENT, REPORT_EVENT):
+            self._side_calls.append(sent)
         return sent
 
     def close(self, sent: Sent | None, result: bytes) -> None:
         if sent is not None and sent.charged:
             sent.result = result
             self._charge(sent, len(result))
+        elif sent is not None and len(result) <= _SIDE_CALL_BYTES:
+            sent.result = result
 
     def at(self, run: str, seq: str) -> Sent | None:
         """The call that has this place in the journal."""
@@ -88,21 +103,19 @@ class SentCalls:
 
     def of_caller(self, caller: Traffic) -> list[Sent]:
         """The latest calls of this client on this endpoint, newest first."""
-        place = (caller.run, caller.endpoint, caller.client)
-        own = (
-            sent for sent in reversed(self._calls) if (sent.entry.run, sent.entry.endpoint, sent.entry.client) == place
-        )
-        return list(islice(own, _MOST_CANDIDATES))
+        return _latest_of(caller, self._calls)
 
     def find(self, caller: Traffic, clues: Clues) -> Sent | None:
-        """The call that a view was mounted for, if its clues single one out."""
+        """The call that a view asks about, if its clues single one out."""
+        if clues.later:
+            return self._find_later(caller, clues)
         calls = [sent for sent in self.of_caller(caller) if _may_be(sent, clues)]
         # Another session may be another copy of the host, making the same call with the same id.
         calls = [
             sent for sent in calls if sent.entry.connection == caller.connection and _has_clue(sent, clues)
         ] or calls
         best = max(
-            calls, key=lambda sent: (_likeness(sent, clues), sent.mount == clues.mount, not sent.mount), default=None
+            calls, key=lambda sent: (_likeness(sent, clues), sent.mount == clues.mount, sent.is_free), default=None
         )
         if best is not None and not _has_clue(best, clues):
             best = _by_time(calls, clues)
@@ -112,6 +125,34 @@ class SentCalls:
         best.mount = clues.mount
         return best
 
+    def _find_later(self, caller: Traffic, clues: Clues) -> Sent | None:
+        """A host may answer a view's call by itself, so an earlier, equal call must not be taken for it."""
+        calls = [sent for sent in self.of_caller(caller) if _may_be(sent, clues)]
+        if clues.is_own_call:
+            calls += _latest_of(caller, self._side_calls)
+            calls = [sent for sent in calls if sent.entry.name == clues.tool and (sent.result or not clues.has_result)]
+        key, began = (clues.mount, clues.later), time.time() - clues.seconds - PATIENCE_SECONDS
+
+        def fits(sent: Sent) -> bool:
+            if sent.later == key:
+                return True
+            if sent.is_raw and not sent.has_input(clues.input):
+                return False
+            if _likeness(sent, clues)[0]:
+                # The host may deliver a call for a second time.
+                return sent.is_free or not clues.is_own_call
+            return sent.is_free and sent.has_input(clues.input) and sent.entry.started > began
+
+        def rank(sent: Sent) -> tuple[bool, ...]:
+            has_content = fields_of(sent.result_outline).get("content", [None])[0] == clues.content
+            is_same_session = sent.entry.connection == caller.connection
+            return sent.later == key, is_same_session, sent.has_input(clues.input), has_content, sent.is_free
+
+        best = max(filter(fits, calls), key=rank, default=None)
+        if best is not None and best.is_free:
+            best.later = key
+        return best
+
     def _charge(self, sent: Sent, size: int) -> None:
         sent.charged += size
         self._bytes += size
@@ -119,6 +160,12 @@ class SentCalls:
             oldest = self._calls.popleft()
             self._bytes -= oldest.charged
             oldest.charged = 0
+
+
+def _latest_of(caller: Traffic, calls: deque[Sent]) -> list[Sent]:
+    place = (caller.run, caller.endpoint, caller.client)
+    own = (sent for sent in reversed(calls) if (sent.entry.run, sent.entry.endpoint, sent.entry.client) == place)
+    return list(islice(own, _MOST_CANDIDATES))
 
 
 def _may_be(sent: Sent, clues: Clues) -> bool:
@@ -139,8 +186,7 @@ def _by_time(calls: list[Sent], clues: Clues) -> Sent | None:
     near = [
         sent
         for sent in calls
-        if sent.mount == clues.mount
-        or (sent.mount is None and abs(sent.entry.started - mounted_at) < _SAME_MOMENT_SECONDS)
+        if sent.mount == clues.mount or (sent.is_free and abs(sent.entry.started - mounted_at) < _SAME_MOMENT_SECONDS)
     ]
     near = [sent for sent in near if _likeness(sent, clues)[-1]] or near
     return near[0] if len(near) == 1 else None

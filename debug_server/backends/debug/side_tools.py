@@ -8,7 +8,14 @@ import orjson
 
 from debug_server.backends.debug.tour import REPORT_PARAMETERS, take_answers
 from debug_server.backends.debug.view_reports import record_event, take_report
-from debug_server.host_checks.observations import LOOKUP_EVENT, MODEL_EVENT, PROBE_EVENT, PROBE_RESULT, REPORT_EVENT
+from debug_server.host_checks.observations import (
+    CALL_EVENT,
+    LOOKUP_EVENT,
+    MODEL_EVENT,
+    PROBE_EVENT,
+    PROBE_RESULT,
+    REPORT_EVENT,
+)
 from debug_server.names import LOG_TOOL, MODEL_ONLY_TOOL, REFRESH_TOOL, REPORT_TOOL
 from debug_server.protocol.spec import Json
 from debug_server.samples.blocks import text_block
@@ -54,7 +61,7 @@ async def _log(call: Call) -> Json:
     arguments = member(call.params, "arguments")
     if not isinstance(arguments.get("type"), str):
         raise CannotHonour("Bad argument type. It is required, and must be a string.")
-    if arguments["type"] in (LOOKUP_EVENT, MODEL_EVENT):
+    if arguments["type"] in (CALL_EVENT, LOOKUP_EVENT, MODEL_EVENT):
         raise CannotHonour(f"Bad argument type. Only the server writes events of type {arguments['type']}.")
     if arguments["type"] == REPORT_EVENT:
         return await take_report(call, arguments.get("payload"))

@@ -9,9 +9,17 @@ import pydantic_core
 from pydantic import ValidationError
 
 from debug_server.backends.debug.judging import judge_caller
-from debug_server.host_checks.observations import LOOKUP_EVENT, PROBE_CONTENTS, REPORT_EVENT, Clues, ViewReport
+from debug_server.host_checks.observations import (
+    CALL_EVENT,
+    LOOKUP_EVENT,
+    PROBE_CONTENTS,
+    REPORT_EVENT,
+    Clues,
+    ViewReport,
+)
 from debug_server.journal.entries import Body, Event
 from debug_server.names import SENT_PREFIX
+from debug_server.protocol.outline import outline
 from debug_server.protocol.spec import APP_MIME_TYPE, INVALID_PARAMS, Json
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
@@ -58,17 +66,31 @@ async def take_report(call: Call, payload: object) -> Json:
     if call.exchange.entry.request.size > (most := call.service.limits.event_bytes // 2):
         raise CannotHonour(f"A {REPORT_EVENT} may have {most:,} bytes, half the limit on an event.")
     try:
-        clues = ViewReport.model_validate(payload).clues
+        report = ViewReport.model_validate(payload)
     except ValidationError as error:
         raise CannotHonour(f"The type {REPORT_EVENT} is for the reference view. {_first_problem(error)}") from None
+    clues, later = report.clues, []
     sent = _what_was_sent(call, clues)
+    for received in report.calls:
+        later.append(_what_was_sent(call, received.clues))
+        view = received.model_dump(by_alias=True)
+        record_event(call, CALL_EVENT, {"clues": received.clues, **later[-1], "view": view})
     record_event(call, REPORT_EVENT, {"clues": clues, **sent, "declared": _declared(call, clues), "view": payload})
-    shown = {"id", "title", "group", "verdict", "evidence"}
-    verdicts = [result.model_dump(include=shown) for result in (await judge_caller(call)).results]
     return {
         "content": [text_block("Logged the view's report.")],
-        "structuredContent": {"logged": True, "sent": sent, "verdicts": verdicts},
+        "structuredContent": {"logged": True, "sent": sent, "later": later, **await _verdicts(call)},
     }
+
+
+async def _verdicts(call: Call) -> Json:
+    """With what they cover, and a digest by which the view can tell that the host has cut them."""
+    entries = call.service.journal.runs[call.exchange.entry.run].entries
+    since = entries[0].started if entries else call.exchange.entry.started
+    report = await judge_caller(call)
+    shown = {"id", "title", "group", "verdict", "evidence", "clause"}
+    verdicts = [result.model_dump(include=shown) for result in report.results]
+    scope = report.model_dump(include={"host", "dropped", "mounts", "mountsJudged"})
+    return {"verdicts": verdicts, "scope": scope | {"since": since}, "digest": (outline(verdicts) or [""])[0]}
 
 
 def _what_was_sent(call: Call, clues: Clues) -> Json:

@@ -26,11 +26,11 @@ def _answered(mount: Mount, method: str, capability: str) -> Finding | None:
             if mount.declares(capability) or capability in ("message", "updateModelContext")
             else inapplicable(f"It does not declare {capability}.")
         )
+    if mount.declares(capability) and any(request.code == METHOD_NOT_FOUND for request in replies):
+        return broken(f"It declares {capability}, and answers {method} with -32601.")
     if any(not request.is_refused for request in replies):
         undeclared = "" if mount.declares(capability) else f", though it does not declare {capability}"
         return held(f"It accepted {method}{undeclared}.")
-    if replies[-1].code == METHOD_NOT_FOUND and mount.declares(capability):
-        return broken(f"It declares {capability}, and answers {method} with -32601.")
     return fact(f"It declined, as it or its user may: {describe(replies[-1])}.")
 
 

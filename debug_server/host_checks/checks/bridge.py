@@ -6,6 +6,7 @@ from typing import Any
 from debug_server.host_checks.mounts import Mount
 from debug_server.host_checks.registry import (
     Finding,
+    bad_reply,
     broken,
     describe,
     held,
@@ -13,6 +14,7 @@ from debug_server.host_checks.registry import (
     of_each_mount,
     quote,
     trait,
+    unclear,
 )
 from debug_server.host_checks.values import DISPLAY_MODES, are_dimensions, is_id, lacking
 from debug_server.protocol.spec import LEGACY_VERSION, METHOD_NOT_FOUND, apps_clause, apps_type_clause, core_clause
@@ -116,6 +118,8 @@ def one_reply(mount: Mount) -> Finding:
 def reserved(mount: Mount) -> Finding:
     if leaked := [each.method for each in mount.view.heard if each.method.startswith("ui/notifications/sandbox-")]:
         return broken(f"The view got {listing(dict.fromkeys(leaked))}.")
+    if mount.view.omitted:
+        return unclear(f"The view's report had no room for {mount.view.omitted} of the host's messages.")
     return held("No ui/notifications/sandbox-* reached the view.")
 
 
@@ -127,7 +131,7 @@ def ping(mount: Mount) -> Finding | None:
         return None
     if probe.outcome == "result" and isinstance(probe.reply, dict):
         return held("It answered ping.")
-    return broken(f"ping got {describe(probe)}.")
+    return bad_reply(probe, f"ping got {describe(probe)}.")
 
 
 @each_mount(
@@ -138,4 +142,4 @@ def unknown_method(mount: Mount) -> Finding | None:
         return None
     if probe.code == METHOD_NOT_FOUND:
         return held("It answered -32601.")
-    return broken(f"An unknown method got {describe(probe)}, so a view cannot tell that it is unsupported.")
+    return bad_reply(probe, f"An unknown method got {describe(probe)}, so a view cannot tell that it is unsupported.")

@@ -1,9 +1,21 @@
 """Sent against received: whether the input and the result reach the view unchanged."""
 
 import re
+from functools import partial
 
-from debug_server.host_checks.mounts import RESULT, Mount
-from debug_server.host_checks.registry import Finding, broken, fact, held, listing, of_each_mount, unclear
+from debug_server.host_checks.mounts import RESULT, Comparison, Mount
+from debug_server.host_checks.registry import (
+    Examine,
+    Finding,
+    broken,
+    fact,
+    finding_on,
+    gravest,
+    held,
+    listing,
+    of_each_mount,
+    unclear,
+)
 from debug_server.protocol.outline import Difference, fields_of
 from debug_server.protocol.spec import SERVER_INFO_KEY, apps_clause
 
@@ -32,28 +44,50 @@ def _is_excused(difference: Difference) -> bool:
     return len(numbers) == 2 and float(numbers[0]) == float(numbers[1])
 
 
-def _under(mount: Mount, path: str) -> list[Difference]:
-    return [each for each in mount.fields if f"{each.path}/".startswith(f"{path}/") and each.change != "intact"]
+def _each_delivery(mount: Mount, examine: Examine[Comparison]) -> Finding | None:
+    """A host may deliver more calls to a view than the one that it was mounted for."""
+    later = (finding_on(delivery, examine) for delivery in mount.deliveries)
+    labelled = (each._replace(evidence=f"In a later delivery: {each.evidence}") for each in later if each)
+    return gravest([examine(mount), *labelled])
 
 
-def _channel(mount: Mount, name: str) -> Finding | None:
-    if not mount.heard(RESULT):
+def _channel(name: str, call: Comparison) -> Finding | None:
+    if isinstance(call, Mount) and not call.heard(RESULT):
         return None
-    if mount.record.call is None:
-        return unclear("The view's result could not be laid to one call.")
-    sent, received = mount.record.result, mount.view.result
+    if call.record.call is None:
+        return unclear("The server cannot tell which call the view's result belongs to.")
+    sent, received = call.record.result, call.record.view.result
     if sent is None or received is None or len(sent) == 1:
         return unclear("The result has too many fields, or too odd a shape, to compare.")
     own = fields_of(sent).get(name)
     if own is None or (name == "_meta" and list(fields_of(own)) == [SERVER_INFO_KEY]):
         return None
-    differences = _under(mount, f"/result/{name}") or [each for each in mount.fields if each.path == "/result"]
+    differences = call.differences_under(f"/result/{name}") or [each for each in call.fields if each.path == "/result"]
     differences = [each for each in differences if each.change != "intact" and not each.is_envelope]
     if not differences:
         return held(f"{name} arrived intact.")
     evidence = f"{listing(map(str, differences), 5)}."
     # A host may repair or refuse what we broke on purpose.
-    return broken(evidence) if losses(differences) and mount.is_legal else fact(evidence)
+    return broken(evidence) if losses(differences) and call.is_legal else fact(evidence)
+
+
+def _arguments(call: Comparison) -> Finding | None:
+    if call.record.input is None or call.record.view.input is None:
+        return None
+    differences = call.differences_under("/arguments")
+    if not differences:
+        return held("The arguments arrived intact.")
+    return (broken if losses(differences) else fact)(f"{listing(map(str, differences), 5)}.")
+
+
+def _error_flag(call: Comparison) -> Finding | None:
+    sent, received = (fields_of(result).get("isError") for result in (call.record.result, call.record.view.result))
+    if call.record.result and call.is_legal and sent in (None, ["false"]) and received == ["true"]:
+        return broken("The view's result has isError: true, and the server's had not.")
+    return None if sent == ["false"] else _channel("isError", call)
+
+
+_content, _structured, _meta = (partial(_channel, name) for name in _CHANNELS[:3])
 
 
 @each_mount(
@@ -63,37 +97,29 @@ def _channel(mount: Mount, name: str) -> Finding | None:
     apps_clause("1-tool-input-via-uinotificationstool-input-notification"),
 )
 def input_intact(mount: Mount) -> Finding | None:
-    if mount.record.input is None or mount.view.input is None:
-        return None
-    differences = _under(mount, "/arguments")
-    if not differences:
-        return held("The arguments arrived intact.")
-    return (broken if losses(differences) else fact)(f"{listing(map(str, differences), 5)}.")
+    return _each_delivery(mount, _arguments)
 
 
 @each_mount("output-content", "Passes content on unchanged", "must", TOOL_RESULT)
 def content(mount: Mount) -> Finding | None:
-    return _channel(mount, "content")
+    return _each_delivery(mount, _content)
 
 
 @each_mount("output-structured", "Passes structuredContent on unchanged", "must", TOOL_RESULT)
 def structured(mount: Mount) -> Finding | None:
-    return _channel(mount, "structuredContent")
+    return _each_delivery(mount, _structured)
 
 
 @each_mount("output-meta", "Passes _meta on unchanged", "must", TOOL_RESULT)
 def meta(mount: Mount) -> Finding | None:
-    return _channel(mount, "_meta")
+    return _each_delivery(mount, _meta)
 
 
 @each_mount(
     "output-is-error", "Keeps isError", "must", apps_clause("tool-error-results"), needs="a mount with simulateError"
 )
 def is_error(mount: Mount) -> Finding | None:
-    sent, received = (fields_of(result).get("isError") for result in (mount.record.result, mount.view.result))
-    if mount.record.result and mount.is_legal and sent in (None, ["false"]) and received == ["true"]:
-        return broken("The view's result has isError: true, and the server's had not.")
-    return None if sent == ["false"] else _channel(mount, "isError")
+    return _each_delivery(mount, _error_flag)
 
 
 @each_mount(
@@ -104,7 +130,7 @@ def other_fields(mount: Mount) -> Finding | None:
         return None
     others = [
         str(each)
-        for each in _under(mount, "/result")
+        for each in mount.differences_under("/result")
         if each.change == "added" or each.is_envelope or [*each.path.split("/"), ""][2] not in _CHANNELS
     ]
     return fact(f"{listing(others, 5)}." if others else "It adds nothing, and drops no other field.")

@@ -7,13 +7,16 @@ from debug_server.host_checks.mounts import CONTEXT_CHANGED, Mount
 from debug_server.host_checks.observations import Asked
 from debug_server.host_checks.registry import (
     Finding,
+    bad_reply,
     broken,
     describe,
     fact,
+    gravest,
     held,
     inapplicable,
     listing,
     of_each_mount,
+    overdue,
     quote,
     trait,
     unclear,
@@ -59,7 +62,7 @@ def fixed_size(mount: Mount) -> Finding | None:
 
 @each_mount("frame-follows-size", "Resizes the frame on size-changed", "must", DIMENSIONS)
 def followed(mount: Mount) -> Finding | None:
-    size = mount.view.size
+    size = mount.view.unmet_size or mount.view.size
     # A frame that is not laid out has no width.
     if size is None or size.asked is None or not size.width:
         return None
@@ -68,9 +71,8 @@ def followed(mount: Mount) -> Finding | None:
     most = size.container.get("maxHeight")
     wanted = min(size.asked, most) if most and is_length(most) else size.asked
     evidence = f"The view asked for {size.asked:g} px, maxHeight is {quote(most)}, and the frame is {size.height:g} px."
-    return (
-        held(evidence) if min(abs(size.height - wanted), abs(size.height - size.asked)) <= _SLACK else broken(evidence)
-    )
+    is_met = min(abs(size.height - wanted), abs(size.height - size.asked)) <= _SLACK
+    return held(evidence) if is_met else overdue(evidence)
 
 
 @each_mount("display-mode", "Names only the spec's display modes", "must", CONTEXT)
@@ -102,7 +104,7 @@ def mode_reply(mount: Mount) -> Finding | None:
     requests = [each for each in requests if each.probe or each.outcome != "none"]
     for request in requests:
         if _mode_of(request) not in DISPLAY_MODES:
-            return broken(f"A request for {quote(request.subject)} got {describe(request)}.")
+            return bad_reply(request, f"A request for {quote(request.subject)} got {describe(request)}.")
     if requests:
         return held(f"A request for {quote(requests[-1].subject)} got {quote(_mode_of(requests[-1]))}.")
     return None if mount.context.get("availableDisplayModes") else inapplicable("It offers no display modes.")
@@ -116,10 +118,15 @@ def mode_reply(mount: Mount) -> Finding | None:
     needs="a click that asks for a mode that the host does not offer",
 )
 def mode_unavailable(mount: Mount) -> Finding | None:
-    for request in reversed(mount.asked(REQUEST_MODE)):
-        if isinstance(request.modes, list) and not _is_offered(request) and request.outcome != "none" and request.mode:
-            verdict = held if _mode_of(request) == request.mode else broken
-            return verdict(f"In {quote(request.mode)}, a request for {quote(request.subject)} got {describe(request)}.")
+    findings = (
+        (held if _mode_of(request) == request.mode else broken)(
+            f"In {quote(request.mode)}, a request for {quote(request.subject)} got {describe(request)}."
+        )
+        for request in reversed(mount.asked(REQUEST_MODE))
+        if isinstance(request.modes, list) and not _is_offered(request) and request.outcome != "none" and request.mode
+    )
+    if finding := gravest(findings):
+        return finding
     offers = mount.context.get("availableDisplayModes")
     return (
         inapplicable("It offers every mode.")
@@ -146,5 +153,5 @@ def mode_notified(mount: Mount) -> Finding | None:
     ]
     for mode in changes:
         if mode not in announced:
-            return broken(f"It switched to {mode}, and no host-context-changed said so.")
+            return overdue(f"It switched to {mode}, and no host-context-changed said so.")
     return held(f"It announced {listing(dict.fromkeys(changes))}.") if changes else None

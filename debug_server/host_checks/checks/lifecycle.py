@@ -2,8 +2,8 @@
 
 from debug_server.host_checks.mounts import CANCELLED, INPUT, PARTIAL_INPUT, RESULT, TEARDOWN, Mount
 from debug_server.host_checks.observations import PATIENCE_SECONDS
-from debug_server.host_checks.registry import Finding, broken, fact, held, of_each_mount, unclear
-from debug_server.host_checks.requests import has_odd_delivery, was_answered
+from debug_server.host_checks.registry import Finding, broken, fact, held, of_each_mount, overdue, unclear
+from debug_server.host_checks.requests import has_odd_delivery
 from debug_server.protocol.outline import fields_of
 from debug_server.protocol.spec import apps_clause
 
@@ -18,11 +18,8 @@ def _order(mount: Mount) -> list[str]:
     return [message.method for message in mount.view.heard if not message.after_call]
 
 
-def _gave_result(mount: Mount) -> bool:
-    """Whether we sent a result that a host has no ground to refuse."""
-    if mount.call is None or has_odd_delivery(mount.call):
-        return False
-    return was_answered(mount.call) and mount.is_legal and mount.record.result is not None
+def _times(mount: Mount, method: str) -> int:
+    return sum(message.times for message in mount.heard(method))
 
 
 def _is_error(mount: Mount) -> bool:
@@ -34,13 +31,13 @@ def input_sent(mount: Mount) -> Finding | None:
     if mount.heard(INPUT):
         return held("The view got tool-input.")
     if mount.heard(RESULT) or (mount.has_waited and not mount.heard(CANCELLED) and not mount.heard(TEARDOWN)):
-        return broken("The call has ended, and the view got no tool-input.")
+        return overdue("The call has ended, and the view got no tool-input.")
     return None
 
 
 @each_mount("input-once", "Sends tool-input at most once", "must", NOTIFICATIONS)
 def input_once(mount: Mount) -> Finding | None:
-    times = _order(mount).count(INPUT)
+    times = _times(mount, INPUT)
     if times > 1:
         return broken(f"The view got tool-input {times} times.")
     return held("The view got tool-input once.") if times else None
@@ -72,17 +69,17 @@ def input_partial(mount: Mount) -> Finding | None:
 def result_sent(mount: Mount) -> Finding | None:
     if mount.heard(RESULT):
         return held("The view got tool-result.")
-    if _gave_result(mount) and not _is_error(mount) and mount.has_waited and not mount.heard(TEARDOWN):
+    if mount.gave_result and not _is_error(mount) and mount.has_waited and not mount.heard(TEARDOWN):
         # A person may cancel a call just as it ends.
         if mount.heard(CANCELLED):
             return unclear("The server sent a result, and the view got tool-cancelled.")
-        return broken(f"The server sent a result, and {PATIENCE_SECONDS} s later the view still had none.")
+        return overdue(f"The server sent a result, and {PATIENCE_SECONDS} s later the view still had none.")
     return None
 
 
 @each_mount("output-count", "How often it sends tool-result", "fact", NOTIFICATIONS)
 def result_count(mount: Mount) -> Finding | None:
-    times = _order(mount).count(RESULT)
+    times = _times(mount, RESULT)
     echo = " It also sends the results of the view's own calls that way." if mount.view.echoes else ""
     return fact(f"The view got tool-result {'once' if times == 1 else f'{times} times'}.{echo}") if times else None
 
@@ -91,7 +88,7 @@ def result_count(mount: Mount) -> Finding | None:
     "output-error-sent", "Sends an isError result as a result", "must", ERRORS, needs="a mount with simulateError"
 )
 def error_sent(mount: Mount) -> Finding | None:
-    if not (_gave_result(mount) and _is_error(mount)):
+    if not (mount.gave_result and _is_error(mount)):
         return None
     if mount.heard(RESULT):
         return held("The error came as tool-result.")
@@ -99,7 +96,7 @@ def error_sent(mount: Mount) -> Finding | None:
         return broken("The view got tool-cancelled in place of the error result.")
     if mount.heard(TEARDOWN):
         return fact("It removed the view, as it may.")
-    return broken("It kept the view, and gave it no result.") if mount.has_waited else None
+    return overdue("It kept the view, and gave it no result.") if mount.has_waited else None
 
 
 @each_mount(
@@ -117,7 +114,7 @@ def failure_resolved(mount: Mount) -> Finding | None:
         return held(f"The view got {endings[0]}.")
     # After a reply that was spoilt or held back, a host may still be waiting for a good one.
     has_failed = call.problem.startswith("error") or call.state in ("left", "cut")
-    return broken("The call failed, and the view was left waiting.") if has_failed and mount.has_waited else None
+    return overdue("The call failed, and the view was left waiting.") if has_failed and mount.has_waited else None
 
 
 @each_mount("cancel-notified", "Sends tool-cancelled", "must", NOTIFICATIONS, needs="a mount whose call is cancelled")
@@ -127,7 +124,7 @@ def cancel_notified(mount: Mount) -> Finding | None:
     if mount.heard(CANCELLED):
         return held("The view got tool-cancelled.")
     is_left_waiting = mount.has_waited and not mount.heard(TEARDOWN) and not has_odd_delivery(mount.call)
-    return broken("It cancelled the call, and did not tell the view.") if is_left_waiting else None
+    return overdue("It cancelled the call, and did not tell the view.") if is_left_waiting else None
 
 
 @each_mount("teardown-announced", "Announces teardown, and waits", "fact", NOTIFICATIONS, needs="a view that is closed")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from debug_server.host_checks.checks.fidelity import losses
-from debug_server.host_checks.mounts import Mount
+from debug_server.host_checks.mounts import Comparison, Mount
 from debug_server.host_checks.observations import (
     PATIENCE_SECONDS,
     PROBE_CONTENTS,
@@ -11,10 +11,14 @@ from debug_server.host_checks.observations import (
     PROBE_VALUE,
 )
 from debug_server.host_checks.registry import (
+    Examine,
     Finding,
+    bad_reply,
     broken,
     describe,
     fact,
+    finding_on,
+    gravest,
     held,
     inapplicable,
     listing,
@@ -24,13 +28,14 @@ from debug_server.host_checks.registry import (
     unclear,
 )
 from debug_server.names import MODEL_ONLY_TOOL
-from debug_server.protocol.outline import Outline, compare, outline
+from debug_server.protocol.outline import Outline, compare, fields_of, outline
 from debug_server.protocol.spec import apps_clause
 from debug_server.variants import CATALOGUE
 from debug_server.variants.points import LISTING
 
 each_mount = of_each_mount("Proxying")
 
+INTERACTIVE = apps_clause("3-interactive-updates")
 MESSAGES = apps_clause("standard-mcp-messages")
 
 
@@ -41,30 +46,73 @@ def _lost(sent: Any, received: Outline | None) -> str:
     return listing(map(str, lost), 5) if lost else ""
 
 
-@each_mount(
-    "proxy-arguments",
-    "Passes on the arguments of a view's call unchanged",
-    "should",
-    apps_clause("3-interactive-updates"),
-)
-def proxy_arguments(mount: Mount) -> Finding | None:
+def _own_call(call: Comparison, path: str) -> Finding:
+    clues = call.record.clues
+    differences = call.differences_under(path)
+    label = f"In the view's call {clues.later + 1}, to {quote(clues.tool)}"
+    if lost := losses(differences):
+        # A host may repair or refuse a result that we broke on purpose.
+        verdict = broken if call.is_legal or path == "/arguments" else fact
+        return verdict(f"{label}: {listing(map(str, lost), 5)}.")
+    return held(f"{label}, nothing was lost from {path}.")
+
+
+def _own_arguments(call: Comparison) -> Finding | None:
+    return _own_call(call, "/arguments") if call.record.input and call.record.view.input else None
+
+
+def _own_result(call: Comparison) -> Finding | None:
+    sent, view = call.record.result, call.record.view
+    label = f"The server answered the view's call {view.clues.later + 1}, and the view got"
+    if view.error is not None and call.gave_result:
+        return broken(f"{label} the error {quote(view.error)}.")
+    if not (sent and view.result):
+        return None
+    is_error = [fields_of(result).get("isError") == ["true"] for result in (sent, view.result)]
+    if is_error == [False, True]:
+        return broken(f"{label} isError: true in its place.") if call.gave_result else None
+    return _own_call(call, "/result")
+
+
+def _with_own_calls(mount: Mount, trial: Finding | None, examine: Examine[Comparison]) -> Finding | None:
+    """The gravest finding on the trial call and on the calls that a person made from the view."""
+    own = [finding_on(call, examine) for call in mount.own_calls]
+    finding = gravest([trial, *own])
+    if finding is None or not own:
+        return finding
+    intact = sum(1 for each in own if each and each.kind == "pass")
+    changed = sum(1 for each in own if each) - intact
+    tally = f"{intact} intact, {changed} changed, {len(own) - intact - changed} not compared"
+    return finding._replace(evidence=f"{finding.evidence} Calls made by hand: {tally}.")
+
+
+def _trial_arguments(mount: Mount) -> Finding | None:
     if mount.trial is None:
         return None
     lost = _lost(PROBE_VALUE, outline(mount.trial.get("sample")))
-    return broken(f"In the sample that the view sent: {lost}.") if lost else held("The arguments arrived intact.")
+    return broken(f"In the sample that the view sent: {lost}.") if lost else held("A small sample arrived intact.")
 
 
-@each_mount(
-    "proxy-result", "Passes on the result of a view's call unchanged", "should", apps_clause("3-interactive-updates")
-)
-def proxy_result(mount: Mount) -> Finding | None:
+def _trial_result(mount: Mount) -> Finding | None:
     probe = mount.probe("call")
     if probe is None or probe.outcome == "none" or mount.trial is None:
         return None
     if probe.outcome == "error":
         return broken(f"The server answered the view's call, and the view got {describe(probe)}.")
     lost = _lost(PROBE_RESULT, probe.outline)
-    return broken(f"{lost}.") if lost else held("content, structuredContent and _meta arrived intact.")
+    return (
+        broken(f"{lost}.") if lost else held("A small sample of content, structuredContent and _meta arrived intact.")
+    )
+
+
+@each_mount("proxy-arguments", "Passes on the arguments of a view's call unchanged", "should", INTERACTIVE)
+def proxy_arguments(mount: Mount) -> Finding | None:
+    return _with_own_calls(mount, _trial_arguments(mount), _own_arguments)
+
+
+@each_mount("proxy-result", "Passes on the result of a view's call unchanged", "should", INTERACTIVE)
+def proxy_result(mount: Mount) -> Finding | None:
+    return _with_own_calls(mount, _trial_result(mount), _own_result)
 
 
 @each_mount(
@@ -115,7 +163,7 @@ def proxy_read_error(mount: Mount) -> Finding | None:
         return inapplicable("It passes on no reads.")
     if probe.outcome == "error":
         return held(f"The view got error {quote(probe.code)}.")
-    return broken(f"A read of a missing resource got {describe(probe)}.")
+    return bad_reply(probe, f"A read of a missing resource got {describe(probe)}.")
 
 
 def _listed(mount: Mount, probe_name: str) -> Finding | None:
