@@ -1,6 +1,7 @@
 """Wording that messages share."""
 
 import difflib
+import json
 from collections.abc import Iterable
 
 
@@ -18,3 +19,8 @@ def nearest(name: str, known: Iterable[str]) -> list[str]:
     by_lower_case = {candidate.lower(): candidate for candidate in known}
     matches = difflib.get_close_matches(name[:100].lower(), by_lower_case, n=3, cutoff=0.4)
     return [by_lower_case[match] for match in matches]
+
+
+def decoded(data: bytes) -> str:
+    """A file as editors and PowerShell save it: UTF-8 or UTF-16, with or without a byte order mark."""
+    return data.decode(json.detect_encoding(data))

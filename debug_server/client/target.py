@@ -2,13 +2,16 @@
 
 import base64
 import os
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from debug_server.addresses import reaches_this_machine, with_scheme
+from debug_server.client.host_settings.problems import Origin
 from debug_server.protocol.headers import HEADER_NAME
 from debug_server.protocol.redaction import Secrets, redact_command
 
@@ -29,6 +32,10 @@ class Target:
     max_bytes: int = MAX_REPLY_BYTES
     # The command's whole environment; by default, ours.
     environment: Mapping[str, str] | None = None
+    cwd: Path | None = None
+    # The variables that the user named, or that the entry of a settings file took its values from.
+    given: Mapping[str, str] = field(default_factory=dict)
+    origin: Origin | None = None
     # Of the tools that will be called. They are here so that the credentials among them are hidden too.
     call_arguments: Sequence[Any] = ()
 
@@ -49,7 +56,7 @@ class Target:
             if not where:
                 raise TargetError("the command is empty")
             if sent:
-                raise TargetError("headers need a URL: stdio has none, so pass secrets in the environment")
+                raise TargetError("headers need a URL: stdio has none, so pass secrets with --env")
             return cls(command=tuple(where), timeout=timeout)
         url = full_url(where)
         login, _, _ = urlsplit(url).netloc.rpartition("@")
@@ -66,7 +73,14 @@ class Target:
 
     @property
     def label(self) -> str:
-        return str(self.redact(self.url or redact_command(self.command)))
+        return str(self.redact(self.origin.label if self.origin else self.url or redact_command(self.command)))
+
+    def find_program(self) -> str | None:
+        """The command's program, as found from its own working folder and on its own PATH."""
+        program = self.command[0]
+        if self.cwd and os.path.dirname(program):  # noqa: PTH120
+            program = str(self.cwd / program)
+        return shutil.which(program, path=(self.environment or {}).get("PATH"))
 
     @property
     def is_local(self) -> bool:
@@ -82,7 +96,9 @@ class Target:
         environment = os.environ if self.environment is None else self.environment
         chosen = {name: value for name, value in environment.items() if os.environ.get(name) != value}
         inherited = environment if self.command else None
-        return Secrets(self.command or [self.url], {**self.headers, **chosen}, inherited, self.call_arguments)
+        return Secrets(
+            self.command or [self.url], {**self.headers, **chosen, **self.given}, inherited, self.call_arguments
+        )
 
 
 def full_url(typed: str) -> str:
