@@ -38,8 +38,8 @@ export class Stage {
     const call = {};
     try {
       setStatus({ call: "running", calls: String(Number(document.documentElement.dataset.calls) + 1) });
-      await this.#clear();
       call.args = parseArguments(argumentText);
+      await this.#clear();
       if (!justListed) await this.server.loadTools(signal);
       const tool = callableByModel(this.server.tools.get(name), name);
       call.toolInfo = { tool };
@@ -79,9 +79,14 @@ export class Stage {
     else setStatus({ view: "none" });
   }
 
+  /** What the old view does as it closes must not show as the new one's. */
   async #clear() {
-    clearNotices();
+    const knownFault = this.view?.teardownFault;
     await this.closeView();
+    clearNotices();
+    if (this.view?.teardownFault !== knownFault) {
+      warn(`About the previous view, as it was closed for this call: ${this.view?.teardownFault}`);
+    }
     this.view = undefined;
     clearPanels();
     setStatus({ view: "none", handshake: "none", delivered: "none" });

@@ -90,7 +90,7 @@ async function readGetStream(client, parser, signal) {
     }
     return false;
   }
-  for await (const message of readEvents(response, parser, "GET")) {
+  for await (const message of readEvents(response, parser, { method: "GET" })) {
     if (message.method) client.receive(message, signal);
   }
   return true;

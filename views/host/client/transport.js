@@ -42,15 +42,18 @@ export class Transport {
     const response = await this.#post(request, exchange.signal, exchange.headers);
     if (response.status === 404 && sentSession) {
       response.body?.cancel();
+      logMessage("server", "host", `${request.method} HTTP 404`, "", { request, failure: "session expired" });
       throw new SessionExpired("The server no longer knows this session (HTTP 404).", "A host initializes a new one.");
     }
-    if (!response.ok) throw await httpFailure(response, request.method);
+    if (!response.ok) throw await httpFailure(response, request);
     if (request.method === "initialize") this.sessionId = response.headers.get("Mcp-Session-Id");
     if (mediaType(response) === EVENT_STREAM) return this.#streamedResult(response, request, exchange);
     const text = await readText(response);
-    logMessage("server", "host", `${request.method} reply`, text);
-    requireJsonReply(response, text);
-    return resultOf(parseMessage(text), request.id);
+    const parse = () => {
+      requireJsonReply(response, text);
+      return parseMessage(text);
+    };
+    return resultOf(logged(text, request, parse), request.id);
   }
 
   /**
@@ -69,7 +72,7 @@ export class Transport {
         "A host expects no reply to a notification, so it ignores the body and carries on.",
       );
     } catch {
-      logNote(`The server did not take ${subject}.`);
+      logNote(`The server did not take ${subject}.`, true);
     }
   }
 
@@ -96,7 +99,7 @@ export class Transport {
    */
   #post(message, signal, headers) {
     const body = JSON.stringify(message);
-    logMessage("host", "server", message.method ?? "reply", body);
+    logMessage("host", "server", message.method ?? "reply", body, { message });
     const content = { "Content-Type": "application/json", Accept: `application/json, ${EVENT_STREAM}` };
     return this.#fetch({ method: "POST", body, signal }, { ...content, ...headers });
   }
@@ -130,7 +133,7 @@ export class Transport {
       const resumedFrom = parser.lastEventId;
       failure = undefined;
       try {
-        for await (const message of readEvents(response, parser, request.method)) {
+        for await (const message of readEvents(response, parser, request)) {
           if (answers(message, request.id)) return resultOf(message, request.id);
           if (message.method) onMessage(message);
           else failure = wrongId(message, request.id);
@@ -192,19 +195,29 @@ function requireJsonReply(response, text) {
  * The messages in an event stream.
  * @param {Response} response
  * @param {EventParser} parser
- * @param {string} method the request that the stream answers
+ * @param {Json} request the request that the stream answers
  */
-export async function* readEvents(response, parser, method) {
+export async function* readEvents(response, parser, request) {
   for await (const text of readChunks(response)) {
-    for (const data of parser.feed(text)) {
-      let message;
-      try {
-        message = parseMessage(data);
-      } finally {
-        logMessage("server", "host", message?.method ?? `${method} reply`, data);
-      }
-      yield message;
-    }
+    for (const data of parser.feed(text)) yield logged(data, request, () => parseMessage(data));
+  }
+}
+
+/**
+ * The message that `parse` makes of `text`. It goes to the log, also when it cannot be read.
+ * @param {string} text
+ * @param {Json} request
+ * @param {() => Json} parse
+ */
+function logged(text, request, parse) {
+  let message;
+  try {
+    message = parse();
+    return message;
+  } finally {
+    const isStray = message && !message.method && !answers(message, request.id);
+    const failure = message ? (isStray ? "wrong id" : "") : "malformed";
+    logMessage("server", "host", message?.method ?? `${request.method} reply`, text, { message, request, failure });
   }
 }
 
@@ -239,19 +252,20 @@ async function* readChunks(response) {
 
 /**
  * @param {Response} response
- * @param {string} method
+ * @param {Json} request
  */
-async function httpFailure(response, method) {
+async function httpFailure(response, request) {
   const text = await readText(response);
-  logMessage("server", "host", `${method} HTTP ${response.status}`, text);
-  const sender = `The server (HTTP ${response.status})`;
+  const status = `HTTP ${response.status}`;
+  logMessage("server", "host", `${request.method} ${status}`, text, { request, failure: status });
+  const sender = `The server (${status})`;
   let failure;
   try {
     failure = new RemoteError(sender, parseMessage(text).error);
   } catch {
     failure = new Problem(`${sender} answered ${text ? quote(text.slice(0, 400), 400) : "with no body"}.`);
   }
-  failure.advice = httpAdvice(response, method);
+  failure.advice = httpAdvice(response, request.method);
   return failure;
 }
 

@@ -1,13 +1,23 @@
-import { badge, byId, element } from "../../common/dom.js";
+import { badge, element } from "../../common/dom.js";
+import { brief } from "../../common/json-text.js";
 import { longText } from "../../common/json-view.js";
+import { METHOD_NOT_FOUND } from "../../common/spec.js";
 import { LIMITS } from "../limits.js";
+import { Feed } from "./feed.js";
 
+/** @import { Json } from "../values.js" */
 /** @typedef {"host" | "server" | "view" | "sandbox"} Party */
+/**
+ * @typedef {object} About
+ * @property {Json} [message] the text, parsed
+ * @property {Json} [request] the request that it answers
+ * @property {string} [failure] what is wrong with it, beyond what `message` says
+ */
 
-const DRAW_MILLISECONDS = 100;
-/** @type {(() => HTMLElement)[]} */
-let waiting = [];
-let total = 0;
+/** The host asks these to find out whether the other side has them, so "no" is a correct answer. */
+const OPTIONAL_METHODS = ["server/discover", "ui/resource-teardown"];
+
+export const log = new Feed("log", { failures: "Failures only" });
 
 /**
  * Records a message as the text that crossed.
@@ -15,62 +25,72 @@ let total = 0;
  * @param {Party} to
  * @param {string} label
  * @param {string} text
+ * @param {About} [about]
  */
-export function logMessage(from, to, label, text) {
+export function logMessage(from, to, label, text, about = {}) {
   const { length } = text;
   // A slice alone would keep the whole of a large text in memory.
   const kept = length > LIMITS.logEntryCharacters ? structuredClone(text.slice(0, LIMITS.logEntryCharacters)) : text;
   const name = label.slice(0, 200);
-  const time = clock();
-  add(() => {
+  const route = `${from} → ${to}`;
+  const subject = subjectOf(about.message?.method ? about.message : about.request);
+  const isDeclined = declinesOptionalMethod(about);
+  const outcome = isDeclined ? "not supported" : failureOf(about);
+  const draw = (/** @type {HTMLElement} */ time) => {
     const summary = element(
       "summary",
       {},
-      time(),
-      badge(`${from} → ${to}`, [from, to].includes("server") ? "info" : "good"),
-      element("code", {}, name),
-      element("span", { class: "muted push" }, length.toLocaleString("en")),
+      time,
+      badge(route, [from, to].includes("server") ? "info" : ""),
+      element(
+        "span",
+        { class: "row" },
+        element("code", {}, name),
+        subject && element("b", { class: "mono" }, subject),
+        outcome && badge(outcome, isDeclined ? "" : "bad"),
+      ),
+      element("span", { class: "muted push", title: "Characters" }, length.toLocaleString("en")),
     );
     const entry = element("details", { "data-from": from, "data-to": to, "data-label": name }, summary);
     const cut =
       length > kept.length && element("p", { class: "muted" }, `The log keeps the first ${kept.length} characters.`);
-    entry.addEventListener(
-      "toggle",
-      () => entry.append(element("div", {}, element("pre", {}, longText(kept, 4000)), cut)),
-      {
-        once: true,
-      },
-    );
+    const fill = () => entry.append(element("div", {}, element("pre", {}, longText(kept, 4000)), cut));
+    entry.addEventListener("toggle", fill, { once: true });
     return entry;
-  });
+  };
+  log.add({ draw, texts: [route, name, subject, outcome, kept], failed: outcome !== "" && !isDeclined });
 }
 
 /** @param {string} note */
-export function logNote(note) {
-  const time = clock();
+export function logNote(note, failed = false) {
   const text = note.slice(0, LIMITS.policyCharacters);
-  add(() => element("p", { class: "muted" }, time(), text));
-}
-
-function clock() {
-  const seconds = (performance.now() / 1000).toFixed(2);
-  return () => element("span", { class: "time mono muted" }, seconds);
+  log.add({
+    draw: (time) => element("p", { class: failed ? "bad" : "muted" }, time, " ", text),
+    texts: [text],
+    failed,
+  });
 }
 
 /**
- * Entries are drawn in batches, so that a flood of messages costs no more than the entries that stay.
- * @param {() => HTMLElement} draw
+ * The tool, prompt or resource that a request is about.
+ * @param {Json} [request]
  */
-function add(draw) {
-  total++;
-  if (!waiting.length) setTimeout(drawWaiting, DRAW_MILLISECONDS);
-  if (waiting.push(draw) > 2 * LIMITS.logEntries) waiting = waiting.slice(-LIMITS.logEntries);
+function subjectOf(request) {
+  const subject = request?.params?.name ?? request?.params?.uri;
+  return typeof subject === "string" ? brief(subject, 100) : "";
 }
 
-function drawWaiting() {
-  const log = byId("log");
-  log.append(...waiting.map((draw) => draw()));
-  waiting = [];
-  while (log.childElementCount > LIMITS.logEntries) log.firstElementChild?.remove();
-  byId("log-count").textContent = total > LIMITS.logEntries ? `last ${LIMITS.logEntries} of ${total}` : String(total);
+/** @param {About} about */
+function failureOf({ message, failure = "" }) {
+  if (message?.error) return `error ${brief(message.error.code, 20)}`;
+  const result = message?.method === "ui/notifications/tool-result" ? message.params : message?.result;
+  return result?.isError === true ? "isError" : failure;
+}
+
+/** @param {About} about */
+function declinesOptionalMethod({ message, request, failure }) {
+  if (!OPTIONAL_METHODS.includes(request?.method)) return false;
+  // A legacy server turns down server/discover in many ways, since it has no session yet.
+  const isLegacyRefusal = request?.method === "server/discover" && (message?.error || failure === "HTTP 400");
+  return Boolean(isLegacyRefusal) || message?.error?.code === METHOD_NOT_FOUND;
 }

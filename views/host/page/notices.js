@@ -55,7 +55,7 @@ function show(message, advice, kind) {
 export function fail(area, status, thrown) {
   const { message, advice } = asProblem(thrown);
   observed.errors[area] = message;
-  logNote(message);
+  logNote(message, true);
   byId(`${area}-problem`).replaceChildren(banner("bad", message, advice));
   setStatus({ [area]: status });
 }

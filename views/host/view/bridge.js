@@ -1,4 +1,4 @@
-import { INTERNAL_ERROR, SANDBOX_PREFIX } from "../../common/spec.js";
+import { SANDBOX_PREFIX } from "../../common/spec.js";
 import { envelopeFault } from "../client/envelope.js";
 import { LIMITS } from "../limits.js";
 import { logMessage } from "../page/log.js";
@@ -18,7 +18,7 @@ import { SANDBOX_ORIGIN } from "./frame.js";
 export class Bridge {
   #closing = new AbortController();
   #lastId = 0;
-  /** @type {Map<unknown, (reply: Json | Problem) => void>} */
+  /** @type {Map<unknown, {request: Json, settle: (reply: Json | Problem) => void}>} */
   #awaited = new Map();
   /** @type {Map<AbortController, unknown>} each with its request's id, which a view may use twice */
   #serving = new Map();
@@ -63,7 +63,7 @@ export class Bridge {
         seconds * 1000,
         new Problem(`The view did not answer ${method} in ${seconds} s.`),
       );
-      this.#awaited.set(id, settle);
+      this.#awaited.set(id, { request: { method, params }, settle });
       if (this.#closing.signal.aborted) settle(new Problem("The view is closed."));
       else this.#post({ id, method, params }, method);
     });
@@ -72,7 +72,7 @@ export class Bridge {
   close() {
     const closed = new Cancelled("The view is closed.");
     this.#closing.abort();
-    for (const settle of this.#awaited.values()) settle(closed);
+    for (const { settle } of this.#awaited.values()) settle(closed);
     for (const work of this.#serving.keys()) work.abort(closed);
   }
 
@@ -86,11 +86,12 @@ export class Bridge {
   /**
    * @param {Json} fields
    * @param {string} label
+   * @param {Json} [request] the one that this answers
    */
-  #post(fields, label) {
+  #post(fields, label, request) {
     if (this.#closing.signal.aborted) return;
     const message = { jsonrpc: "2.0", ...fields };
-    logMessage("host", label.startsWith(SANDBOX_PREFIX) ? "sandbox" : "view", label, JSON.stringify(message));
+    logMessage("host", partyOf(label), label, JSON.stringify(message), { message, request });
     this.frame.contentWindow?.postMessage(message, SANDBOX_ORIGIN);
   }
 
@@ -98,10 +99,12 @@ export class Bridge {
   #receive(message) {
     const text = serialize(message);
     const fault = text === undefined ? "it cannot be written as JSON" : envelopeFault(message);
-    const label = fault ? "not JSON-RPC" : (message.method ?? "reply");
-    logMessage(label.startsWith(SANDBOX_PREFIX) ? "sandbox" : "view", "host", label, text ?? "");
+    const awaited = fault ? undefined : this.#awaited.get(message.id);
+    const request = awaited?.request;
+    const label = fault ? "not JSON-RPC" : (message.method ?? (request ? `${request.method} reply` : "reply"));
+    logMessage(partyOf(label), "host", label, text ?? "", fault ? { failure: "malformed" } : { message, request });
     if (fault) warn(`The view posted a message that is not JSON-RPC: ${fault}.`, "A host ignores it.", "bad-message");
-    else if (message.method === undefined) this.#awaited.get(message.id)?.(message);
+    else if (message.method === undefined) awaited?.settle(message);
     else if (message.id !== undefined) this.#serve(message);
     else if (message.method === "notifications/cancelled") this.#cancel(message.params?.requestId);
     else this.receiver.onNotification(message.method, message.params ?? {});
@@ -120,7 +123,7 @@ export class Bridge {
     let reply;
     try {
       if (this.#serving.size >= LIMITS.viewRequestsInFlight) {
-        throw new Refusal(INTERNAL_ERROR, `A view may have ${LIMITS.viewRequestsInFlight} requests in flight.`);
+        throw new Problem(`This host serves at most ${LIMITS.viewRequestsInFlight} requests of a view at once.`);
       }
       this.#serving.set(work, id);
       reply = { result: await this.receiver.onRequest(method, params, work.signal) };
@@ -128,12 +131,27 @@ export class Bridge {
       reply = { error: asRpcError(thrown) };
       // The reference view asks for some refusals on purpose, to check the host. The log shows those.
       if (!(thrown instanceof RemoteError || work.signal.aborted || params._meta?.["debug-server/probe"])) {
-        const { message, advice } = asProblem(thrown);
-        const kind = method === "ui/initialize" ? "bad-handshake" : "bad-message";
-        warn(`The view's ${quote(method)} was refused. ${message}`, advice, kind);
+        explainFailure(method, thrown);
       }
     }
     this.#serving.delete(work);
-    if (!work.signal.aborted) this.#post({ id, ...reply }, `${method} reply`);
+    if (!work.signal.aborted) this.#post({ id, ...reply }, `${method} reply`, { method, params });
   }
+}
+
+/** @param {string} label */
+function partyOf(label) {
+  return label.startsWith(SANDBOX_PREFIX) ? "sandbox" : "view";
+}
+
+/**
+ * Only a refusal is the view's mistake. Anything else is the server's, or a limit of this host.
+ * @param {string} method
+ * @param {unknown} thrown
+ */
+function explainFailure(method, thrown) {
+  const { message, advice } = asProblem(thrown);
+  if (!(thrown instanceof Refusal)) return warn(`The view's ${quote(method)} failed. ${message}`, advice);
+  const kind = method === "ui/initialize" ? "bad-handshake" : "bad-message";
+  warn(`The view's ${quote(method)} was refused. ${message}`, advice, kind);
 }
