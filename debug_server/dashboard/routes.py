@@ -13,7 +13,8 @@ from debug_server.dashboard.probes import probe_routes
 from debug_server.dashboard.replies import checked, json_reply
 from debug_server.dashboard.results import whole_result
 from debug_server.dashboard.runs import Runs
-from debug_server.reference_host.page import host_page
+from debug_server.reference_host.page import host_page, host_status
+from debug_server.reference_host.page_api import PageApi
 from debug_server.server.service import Service
 
 
@@ -21,9 +22,13 @@ def page_routes(service: Service) -> list[BaseRoute]:
     public = partial(checked, partial(require_own_origin, settings=service.settings))
     private = partial(checked, partial(require_owner, settings=service.settings))
     runs = Runs(service)
+    host_api = PageApi()
 
     async def reference_host(request: Request) -> Response:
         return host_page(request, service.settings.sandbox_port or 0)
+
+    async def reference_host_status(request: Request) -> Response:
+        return host_status(request, service.settings.sandbox_port or 0)
 
     async def dashboard(request: Request) -> Response:
         return dashboard_page(service.settings)
@@ -35,6 +40,9 @@ def page_routes(service: Service) -> list[BaseRoute]:
         Route("/", dashboard),
         Route("/healthz", health),
         Route("/host", reference_host),
+        Route("/host/status", public(reference_host_status)),
+        Route("/host/validate", public(host_api.validate), methods=["POST"]),
+        Route("/host/credentials", public(host_api.credentials), methods=["POST"]),
         Route("/api/variants", public(list_variants)),
         Route("/api/variants/{variant}/exchange", public(Exchanges(service.settings).answer)),
         Route("/api/runs", private(runs.listing)),

@@ -6,8 +6,12 @@ from typing import Protocol
 
 from starlette.types import Send
 
+from debug_server.protocol.spec import Json
+
+# The page names its tab in this.
+TAB_HEADER = "debug-server-tab"
 # Whatever the target answers, a browser must never render it as a page of our origin.
-_INERT = {"content-security-policy": "sandbox", "x-content-type-options": "nosniff", "cache-control": "no-store"}
+INERT = {"content-security-policy": "sandbox", "x-content-type-options": "nosniff", "cache-control": "no-store"}
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class Reply:
     send: Send
 
     async def start(self, status: int, headers: Mapping[str, str]) -> None:
-        fields = [(name.encode(), value.encode()) for name, value in {**headers, **_INERT}.items()]
+        fields = [(name.encode(), value.encode()) for name, value in {**headers, **INERT}.items()]
         await self.send({"type": "http.response.start", "status": status, "headers": fields})
 
     async def write(self, chunk: bytes) -> None:
@@ -36,5 +40,11 @@ class Reply:
 class Relay(Protocol):
     async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: Reply) -> None:
         """Is cancelled when the page closes the request."""
+
+    async def status(self, tab_id: str, seen_lines: int) -> Json:
+        """`stopped` says why the server is gone, `outdated` names a changed file, and `output` is what it printed."""
+
+    async def leave(self, tab_id: str) -> None:
+        """The tab has been closed."""
 
     async def close(self) -> None: ...

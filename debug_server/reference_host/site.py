@@ -2,21 +2,25 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import urlencode
 
 import uvicorn
 from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from debug_server.client.target import Target
 from debug_server.reference_host.http_relay import HttpRelay
 from debug_server.reference_host.page import host_page
-from debug_server.reference_host.relay import Relay, Reply
+from debug_server.reference_host.page_api import PageApi, json_response, read_body
+from debug_server.reference_host.relay import TAB_HEADER, Relay, Reply
 from debug_server.reference_host.sandbox import sandbox_app
 from debug_server.reference_host.stdio_relay import StdioRelay
+from debug_server.reference_host.watch import Watcher
 from debug_server.server.guard import guarded
 from debug_server.server.listen import bind, by_port, port_of
 from debug_server.settings import Settings
@@ -42,17 +46,23 @@ class Site:
 
 @asynccontextmanager
 async def running_site(
-    target: Target, port: int = 0, sandbox_port: int = 0, say: Callable[[str], None] = lambda line: None
+    target: Target,
+    port: int = 0,
+    sandbox_port: int = 0,
+    say: Callable[[str], None] = lambda line: None,
+    watched: Sequence[Path] = (),
 ) -> AsyncIterator[Site]:
-    """Raises SettingError if a port is taken. `say` gets each line that a server on stdio prints for people."""
+    """Raises SettingError if a port is taken. `say` gets each line for the terminal."""
     async with AsyncExitStack() as stack:
         main = stack.enter_context(bind(ADDRESS, port))
         sandbox = stack.enter_context(bind(ADDRESS, sandbox_port, "--sandbox-port"))
         site = Site(port_of(main), port_of(sandbox), f"/{secrets.token_urlsafe(16)}/mcp")
         relay: Relay = HttpRelay(target) if target.url else StdioRelay(target, say)
         stack.push_async_callback(relay.close)
+        watcher = Watcher(watched, say)
+        stack.callback(asyncio.create_task(watcher.run()).cancel)
         config = uvicorn.Config(
-            guarded(by_port(_App(site, relay, target), sandbox, sandbox_app()), Settings()),
+            guarded(by_port(_App(site, relay, target, watcher), sandbox, sandbox_app()), Settings()),
             lifespan="off",
             ws="none",
             proxy_headers=False,
@@ -78,33 +88,53 @@ class _GuestServer(uvicorn.Server):
 
 
 class _App:
-    def __init__(self, site: Site, relay: Relay, target: Target) -> None:
-        self._site, self._relay, self._target = site, relay, target
+    def __init__(self, site: Site, relay: Relay, target: Target, watcher: Watcher) -> None:
+        self._site, self._relay, self._target, self._watcher = site, relay, target, watcher
+        api = PageApi()
+        # These lie beside the relay, behind the same secret.
+        self._routes = {
+            ("POST", "validate"): api.validate,
+            ("POST", "credentials"): api.credentials,
+            ("GET", "status"): self._status,
+            ("POST", "leave"): self._leave,
+        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
+        folder, _, name = scope["path"].rpartition("/")
         if scope["path"] == "/host":
-            await host_page(request, self._site.sandbox_port, self._target.label)(scope, receive, send)
-        elif not secrets.compare_digest(scope["path"].encode(), self._site.endpoint.encode()):
-            await Reply(send).refuse(404, "Open the whole link that `debug-server preview` printed.")
+            await host_page(request, self._site.sandbox_port, self._target)(scope, receive, send)
+        elif not secrets.compare_digest(f"{folder}/mcp".encode(), self._site.endpoint.encode()):
+            await Reply(send).refuse(
+                404, "Open the whole link that `debug-server preview` printed. It is new each time."
+            )
         elif not _is_from_host_page(request):
             await Reply(send).refuse(403, "Only the preview's own page may use the relay.")
-        elif request.method not in ("GET", "POST", "DELETE"):
-            await Reply(send).refuse(405, "The relay takes only GET, POST and DELETE.")
+        elif route := self._routes.get((request.method, name)):
+            await (await route(request))(scope, receive, send)
+        elif name != "mcp" or request.method not in ("GET", "POST", "DELETE"):
+            await Reply(send).refuse(405, "The relay takes only GET, POST and DELETE, at a path that ends in /mcp.")
         else:
             await self._forward(request, Reply(send))
 
+    async def _status(self, request: Request) -> Response:
+        seen = request.query_params.get("seen", "")[:12]
+        status = await self._relay.status(request.headers.get(TAB_HEADER, ""), int(seen) if seen.isdecimal() else 0)
+        return json_response({**status, "watch": self._watcher.status})
+
+    async def _leave(self, request: Request) -> Response:
+        await self._relay.leave(request.headers.get(TAB_HEADER, ""))
+        return json_response({})
+
     async def _forward(self, request: Request, reply: Reply) -> None:
-        body = bytearray()
         try:
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > self._target.max_bytes:
-                    return await reply.refuse(413, f"The relay's limit is {self._target.max_bytes >> 20} MiB.")
+            body = await read_body(request, self._target.max_bytes)
         except ClientDisconnect:
             return None
+        if body is None:
+            return await reply.refuse(413, f"The relay's limit is {self._target.max_bytes >> 20} MiB.")
         async with asyncio.TaskGroup() as tasks:
-            forwarding = tasks.create_task(self._relay.forward(request.method, request.headers, bytes(body), reply))
+            forwarding = tasks.create_task(self._relay.forward(request.method, request.headers, body, reply))
             # With the body read, the next thing to be received is the page leaving.
             leaving = asyncio.ensure_future(request.receive())
             leaving.add_done_callback(lambda _: forwarding.cancel())

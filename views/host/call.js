@@ -1,8 +1,10 @@
+import { byId } from "../common/dom.js";
 import { isVisibleTo } from "./client/listing.js";
+import { clock } from "./page/clock.js";
 import { clearNotices, fail, warn } from "./page/notices.js";
-import { clearPanels, showInput, showProgress, showResult } from "./page/panels.js";
+import { options } from "./page/options.js";
+import { clearPanels, showCaption, showInput, showProgress, showResult } from "./page/panels.js";
 import { setStatus } from "./page/status.js";
-import { parseArguments } from "./page/template.js";
 import { asProblem, Cancelled, Problem } from "./problem.js";
 import { quote } from "./values.js";
 import { explainLink, linkedView, readView } from "./view/resource.js";
@@ -12,46 +14,59 @@ import { View } from "./view/view.js";
 /** @import { Server } from "./client/server.js" */
 /** @import { Call } from "./view/view.js" */
 
-/** The current tool call on one connection, and its view. */
+/** The current tool call, and its view. */
 export class Stage {
   /** @type {View | undefined} */
   view;
   #calling = new AbortController();
   #mounting = new AbortController();
+  /** @type {{uri: string, html: string} | undefined} */
+  #lastRead;
 
-  /** @param {Server} server */
-  constructor(server) {
-    this.server = server;
+  /**
+   * The arguments that `read` gives. If it throws, the call is refused, and the view and the result stay.
+   * @param {() => Json} read
+   */
+  readArguments(read) {
+    try {
+      return read();
+    } catch (thrown) {
+      countCall();
+      fail("call", "refused", new Problem(asProblem(thrown).message, "Nothing was sent."));
+    }
   }
 
   /**
    * Calls a tool as a model would, and mounts its view meanwhile.
+   * @param {Server} server
    * @param {string} name
-   * @param {string} argumentText
+   * @param {Json} args
    * @param {boolean} justListed whether the list of tools was fetched for this very call
    */
-  async call(name, argumentText, justListed) {
+  async call(server, name, args, justListed) {
     this.cancel("Another call took its place.");
     this.#calling = new AbortController();
     const { signal } = this.#calling;
     /** @type {Call} */
-    const call = {};
+    const call = { args };
     try {
-      setStatus({ call: "running", calls: String(Number(document.documentElement.dataset.calls) + 1) });
-      call.args = parseArguments(argumentText);
+      setStatus({ call: "running" });
+      const number = countCall();
       await this.#clear();
-      if (!justListed) await this.server.loadTools(signal);
-      const tool = callableByModel(this.server.tools.get(name), name);
+      signal.throwIfAborted();
+      showCaption(`Call ${number}: ${name} at ${clock()}, ${server.client.era} era${endpointNote(server)}`);
+      if (!justListed) await server.loadTools(signal);
+      const tool = callableByModel(server.tools.get(name), name);
       call.toolInfo = { tool };
       explainLink(tool);
-      if (linkedView(tool) !== undefined) this.#mount(linkedView(tool), call);
-      const result = await this.#send(tool, call, signal);
+      if (linkedView(tool) !== undefined) this.#mount(server, linkedView(tool), call);
+      const result = await send(server, tool, call, signal);
       explainResultLink(result, tool);
       showResult(result);
       this.#conclude(call, { result });
       setStatus({ call: result.isError ? "tool-error" : "result" });
     } catch (thrown) {
-      if (signal !== this.#calling.signal || this.server.client.closed.aborted) return;
+      if (signal !== this.#calling.signal) return;
       const problem = asProblem(signal.aborted ? signal.reason : thrown);
       this.#conclude(call, { reason: problem.message });
       if (problem instanceof Cancelled) setStatus({ call: "cancelled" });
@@ -61,16 +76,25 @@ export class Stage {
 
   /**
    * Mounts a view with no call, so it gets neither input nor result.
+   * @param {Server} server
    * @param {string} uri
    */
-  mountAlone(uri) {
-    const tool = [...this.server.tools.values()].find((each) => linkedView(each) === uri);
-    return this.#mount(uri, { toolInfo: tool && { tool } });
+  mountAlone(server, uri) {
+    const tool = [...server.tools.values()].find((each) => linkedView(each) === uri);
+    return this.#mount(server, uri, { toolInfo: tool && { tool } });
   }
 
   /** @param {string} reason */
   cancel(reason) {
     this.#calling.abort(new Cancelled(reason));
+  }
+
+  /** Ends the call, and empties the page. */
+  async reset() {
+    this.cancel("The host is reconnecting.");
+    await this.#clear();
+    this.#calling = new AbortController();
+    setStatus({ call: "idle" });
   }
 
   async closeView() {
@@ -81,27 +105,14 @@ export class Stage {
 
   /** What the old view does as it closes must not show as the new one's. */
   async #clear() {
-    const knownFault = this.view?.teardownFault;
+    const { view } = this;
+    const knownFault = view?.teardownFault;
     await this.closeView();
     clearNotices();
-    if (this.view?.teardownFault !== knownFault) {
-      warn(`About the previous view, as it was closed for this call: ${this.view?.teardownFault}`);
-    }
+    if (view?.teardownFault !== knownFault) warn(`About the previous view, as it was closed: ${view?.teardownFault}`);
     this.view = undefined;
     clearPanels();
     setStatus({ view: "none", handshake: "none", delivered: "none" });
-  }
-
-  /**
-   * @param {Json} tool
-   * @param {Call} call
-   * @param {AbortSignal} signal
-   */
-  #send(tool, call, signal) {
-    const params = { name: tool.name, arguments: call.args };
-    showInput(params);
-    const onSent = (/** @type {number} */ id) => Object.assign(call, { toolInfo: { id, tool } });
-    return this.server.callTool(tool, params, { signal, onSent, onProgress: progressWatcher() });
   }
 
   /**
@@ -114,20 +125,49 @@ export class Stage {
   }
 
   /**
+   * @param {Server} server
    * @param {unknown} uri
    * @param {Call} call
    */
-  async #mount(uri, call) {
+  async #mount(server, uri, call) {
     this.#mounting = new AbortController();
     const { signal } = this.#mounting;
     setStatus({ view: "reading" });
     try {
-      const resource = await readView(this.server, uri, signal);
-      if (!signal.aborted) this.view = new View(this.server, resource, call);
+      const resource = await readView(server, uri, signal);
+      if (signal.aborted) return;
+      this.view = new View(server, resource, call);
+      const comparison = resource.html === this.#lastRead?.html ? ", the same HTML as before" : ", with new HTML";
+      byId("view-source").textContent = `${uri}, mounted at ${clock()}${uri === this.#lastRead?.uri ? comparison : ""}`;
+      this.#lastRead = resource;
     } catch (thrown) {
       if (!signal.aborted) fail("view", "refused", thrown);
     }
   }
+}
+
+function countCall() {
+  const calls = Number(document.documentElement.dataset.calls) + 1;
+  setStatus({ calls: String(calls) });
+  return calls;
+}
+
+/** @param {Server} server */
+function endpointNote(server) {
+  return options.target === null ? `, ${server.client.transport.endpoint}` : "";
+}
+
+/**
+ * @param {Server} server
+ * @param {Json} tool
+ * @param {Call} call
+ * @param {AbortSignal} signal
+ */
+function send(server, tool, call, signal) {
+  const params = { name: tool.name, arguments: call.args };
+  showInput(params);
+  const onSent = (/** @type {number} */ id) => Object.assign(call, { toolInfo: { id, tool } });
+  return server.callTool(tool, params, { signal, onSent, onProgress: progressWatcher() });
 }
 
 /**

@@ -3,6 +3,10 @@ export const LIMITS = {
   requestSeconds: 60,
   /** Progress cannot keep a request alive past this. */
   longestRequestSeconds: 660,
+  /** For the first request of a connection, unless the address gives a `timeout`. */
+  greetingSeconds: 15,
+  /** For `initialize`, after the server has had all that time and said nothing. */
+  fallbackSeconds: 5,
   discoverSeconds: 20,
   sandboxSeconds: 20,
   handshakeSeconds: 10,
@@ -12,8 +16,7 @@ export const LIMITS = {
   nesting: 1000,
   pages: 200,
   inputRounds: 8,
-  schemaSteps: 2_000_000,
-  schemaSeconds: 5,
+  addressCharacters: 4000,
   policyCharacters: 16_000,
   viewHeight: 4000,
   viewTools: 50,

@@ -1,82 +1,45 @@
 import { byId } from "../common/dom.js";
-import { Stage } from "./call.js";
-import { Client } from "./client/client.js";
-import { Server } from "./client/server.js";
-import { fields, offerTools, startArguments } from "./page/form.js";
-import { clearNotices, fail, keepNotices, warn } from "./page/notices.js";
-import { endpointPath, options } from "./page/options.js";
-import { clearPanels, selectPanel, showLogMessage } from "./page/panels.js";
+import { askOwnServer } from "./api.js";
+import { Connection } from "./connection.js";
+import { parseArguments } from "./form/template.js";
+import { Monitor } from "./monitor.js";
+import { followHistory, keepEntry, remember, rememberForm, shareArguments } from "./page/address.js";
+import { dismissQuestion } from "./page/ask.js";
+import { showInConsole } from "./page/console.js";
+import { chooseTool, fields, keepForm, wantedCall } from "./page/form.js";
+import { log } from "./page/log.js";
+import { warn } from "./page/notices.js";
+import { options } from "./page/options.js";
+import { selectPanel } from "./page/panels.js";
 import { setStatus } from "./page/status.js";
-import { Problem } from "./problem.js";
 import { quote } from "./values.js";
 
+/** @import { Action } from "./connection.js" */
+/** @import { State } from "./page/address.js" */
+
 const root = document.documentElement;
-/** @type {Stage | undefined} */
-let stage;
+const connection = new Connection();
+const { stage } = connection;
+const monitor = new Monitor(connection);
 
-/** Replaces the connection, and returns the new one's stage if it came up. */
-async function connect() {
-  setStatus({ connection: "connecting" });
-  await disconnect();
-  /** @type {Stage | undefined} */
-  let opened;
-  try {
-    if (!fields.era.value) throw new Problem(`The era ${quote(options.era)} is neither "modern" nor "legacy".`);
-    const server = new Server(new Client(endpointPath(fields.endpoint.value.trim()), options.seconds));
-    stage?.server.client.close();
-    stage = opened = new Stage(server);
-    server.onTools = () => offerTools(server.tools);
-    server.onListChanged = (method) => opened?.view?.notify(method, {});
-    server.onLog = (params) => showLogMessage("server", params);
-    await server.client.connect(fields.era.value);
-    if (!document.hidden) server.startListening();
-    await server.loadTools();
-    if (!fields.tool.options.length) explainNoTools(server.client);
-    keepNotices();
-    describe(server.client);
-    return opened;
-  } catch (thrown) {
-    if (opened?.server.client.closed.aborted) return;
-    opened?.server.client.close();
-    fail("connection", "failed", thrown);
-  }
-}
-
-async function disconnect() {
-  stage?.cancel("The host is reconnecting.");
-  await stage?.closeView();
-  stage?.server.client.close();
-  clearNotices(0);
-  clearPanels();
-  byId("server").textContent = "";
-  setStatus({ era: "", call: "idle", view: "none", handshake: "none", delivered: "none" });
-}
-
-/** @param {Client} client */
-function describe({ serverName, transport, era }) {
-  byId("server").textContent = `${serverName} · ${era}, ${transport.version}`;
-  setStatus({ era });
-}
-
-/** @param {Client} client */
-function explainNoTools({ capabilities }) {
-  if (capabilities.tools) warn("The server lists no tool that a model may call.", "The Model panel names hidden ones.");
-  else warn("The server does not declare the tools capability.", "A host does not ask it for tools.");
-}
-
-/** Connects, and does what the page's address asks for. */
-async function start() {
-  const opened = await connect();
-  if (!opened) return;
-  const name = options.tool ?? fields.tool.value;
-  fields.tool.value = name;
-  startArguments(opened.server.tools.get(name));
-  if (options.arguments !== null) fields.arguments.value = options.arguments;
-  if (!options.trusted && (options.call || options.view)) waitForClick();
-  else if (options.call) opened.call(name, fields.arguments.value, true);
-  else if (options.view) opened.mountAlone(options.view);
-  else if (fields.tool.value !== name) warn(`The model sees no tool ${quote(name)} on this server.`);
-  setStatus({ connection: "connected" });
+/**
+ * What the page's address asks for.
+ * @type {Action}
+ */
+function followAddress(server) {
+  const [name, text] = wantedCall();
+  shareArguments();
+  if (!options.trusted && (options.call || options.view)) return waitForClick();
+  if (fields.tool.value !== name && !options.call) warn(`The model sees no tool ${quote(name)} on this server.`);
+  const args = options.call && stage.readArguments(() => parseArguments(text));
+  /** @type {Action} */
+  const action = (current) => {
+    if (args) stage.call(current, name, args, true);
+    else if (options.view && !options.call) stage.mountAlone(current, options.view);
+  };
+  if (args || options.view) keepEntry();
+  monitor.takeOver(action);
+  action(server);
 }
 
 function waitForClick() {
@@ -87,52 +50,115 @@ function waitForClick() {
   setStatus({ call: "needs-click" });
 }
 
+/** Calls what the form shows, on the endpoint and in the era that it shows. */
+async function callFromForm() {
+  const name = fields.tool.value;
+  const args = stage.readArguments(() => fields.arguments.read());
+  if (!args) return;
+  keepForm();
+  keepEntry();
+  /** @type {Action} */
+  const action = (server) => stage.call(server, name, args, true);
+  monitor.takeOver(action);
+  const mayBeOutdated = connection.isCurrent && options.isStdio && !options.unattended;
+  if (mayBeOutdated) setStatus({ call: "running" });
+  if ((mayBeOutdated && (await monitor.isOutdated())) || !connection.isCurrent || !connection.server) {
+    return connection.open(action);
+  }
+  // A person who calls again wants to see their latest edit, whatever ttlMs allows.
+  if (!options.unattended) connection.server.forgetAll();
+  stage.call(connection.server, name, args, false);
+}
+
+/** @param {State} state */
+function restore(state) {
+  fields.endpoint.value = state.endpoint || "/mcp";
+  fields.era.value = state.era?.toLowerCase() || "modern";
+  chooseTool(state.tool, state.arguments);
+  fields.arguments.show(state.editor ?? "form");
+  selectPanel(state.panel ?? "");
+  log.filter.value = state.filter ?? "";
+  log.onlyFailures.checked = Boolean(state.failures);
+  log.applyFilter();
+  const isDark = state.theme ? state.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  setTheme(isDark ? "dark" : "light");
+}
+
 /** @param {string} theme */
 function setTheme(theme) {
   root.dataset.theme = theme;
   byId("theme").textContent = theme === "dark" ? "Light theme" : "Dark theme";
-  stage?.view?.syncContext();
+  stage.view?.syncContext();
+}
+
+/** @param {string} panel */
+function openPanel(panel) {
+  selectPanel(panel);
+  remember({ panel });
 }
 
 /** A browser allows six connections to a server, so streams held by background tabs would starve the one in use. */
 function listenWhileVisible() {
-  if (root.dataset.connection !== "connected") return;
-  if (document.hidden) stage?.server.stopListening();
-  else stage?.server.resumeListening();
+  if (connection.status !== "connected") return;
+  if (document.hidden) connection.server?.stopListening();
+  else connection.server?.resumeListening();
 }
 
 function leave() {
-  stage?.closeView();
-  stage?.server.client.close();
+  connection.close();
+  if (options.isStdio && !options.unattended) askOwnServer("leave", {}, { keepalive: true }).catch(() => {});
 }
 
-byId("connection").addEventListener("submit", async (event) => {
+byId("connection").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (await connect()) setStatus({ connection: "connected" });
+  monitor.takeOver();
+  connection.open();
 });
 byId("caller").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (root.dataset.connection === "connected") stage?.call(fields.tool.value, fields.arguments.value, false);
+  callFromForm();
 });
-fields.arguments.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) byId("call").click();
+byId("caller").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  byId("call").click();
 });
-fields.tool.addEventListener("change", () => startArguments(stage?.server.tools.get(fields.tool.value)));
-byId("cancel").addEventListener("click", () => stage?.cancel("The user cancelled the call."));
-byId("teardown").addEventListener("click", () => stage?.closeView());
-byId("theme").addEventListener("click", () => setTheme(root.dataset.theme === "dark" ? "light" : "dark"));
-for (const tab of byId("tabs").querySelectorAll("button")) tab.addEventListener("click", () => selectPanel(tab.value));
+fields.endpoint.addEventListener("input", () => rememberForm({ endpoint: fields.endpoint.value.trim() }));
+fields.era.addEventListener("change", () => rememberForm({ era: fields.era.value }));
+fields.tool.addEventListener("change", () => {
+  const tool = fields.tool.value;
+  rememberForm({ tool, arguments: chooseTool(tool) });
+});
+fields.arguments.onInput = () => {
+  keepForm();
+  rememberForm({ tool: fields.tool.value, arguments: fields.arguments.text });
+};
+fields.arguments.onTab = () => remember({ editor: fields.arguments.tab === "json" ? "json" : null });
+log.onFilter = () => remember({ filter: log.filter.value, failures: log.onlyFailures.checked ? "1" : null });
+byId("cancel").addEventListener("click", () => stage.cancel("The user cancelled the call."));
+byId("teardown").addEventListener("click", () => stage.closeView());
+byId("theme").addEventListener("click", () => {
+  setTheme(root.dataset.theme === "dark" ? "light" : "dark");
+  remember({ theme: root.dataset.theme ?? null });
+});
+byId("view-errors").addEventListener("click", () => {
+  stage.view?.switchMode("inline");
+  openPanel("console");
+  byId("console").focus();
+});
+for (const tab of byId("tabs").querySelectorAll("button")) tab.addEventListener("click", () => openPanel(tab.value));
 document.addEventListener("visibilitychange", listenWhileVisible);
-document.addEventListener("keydown", (event) => event.key === "Escape" && stage?.view?.switchMode("inline"));
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && !dismissQuestion()) stage.view?.switchMode("inline");
+});
+window.addEventListener("incident", (event) => showInConsole(/** @type {CustomEvent} */ (event).detail));
 window.addEventListener("pagehide", leave);
-window.addEventListener("pageshow", (event) => event.persisted && byId("connect").click());
+window.addEventListener("pageshow", (event) => event.persisted && connection.open());
 
-fields.endpoint.value = options.endpoint;
-fields.era.value = options.era;
 byId("target").textContent = options.target;
 byId("endpoint-field").hidden = options.target !== null;
 byId("dashboard").hidden = options.target !== null;
-const prefersDark = options.theme ? options.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-setTheme(prefersDark ? "dark" : "light");
-selectPanel("result");
-start();
+byId("output-tab").hidden = !options.isStdio;
+if (options.isStdio) byId("connect").title = "Starts the server again";
+followHistory(restore);
+monitor.start(followAddress);

@@ -42,6 +42,11 @@ export class Refusal extends Problem {
 
 export class Cancelled extends Problem {}
 
+export class TimedOut extends Problem {}
+
+/** No response at all: the server is down, or cannot be reached. */
+export class Unreachable extends Problem {}
+
 /** @param {unknown} thrown */
 export function asProblem(thrown) {
   if (thrown instanceof Problem) return thrown;

@@ -1,35 +1,39 @@
-import { readConfig } from "../common/dom.js";
-import { pause } from "../common/pause.js";
-import { LIMITS } from "./limits.js";
+// Applies JSON Schemas with the validator of debug-server, which also serves `check`.
+import { askOwnServer } from "./api.js";
 import { warn } from "./page/notices.js";
+import { asProblem } from "./problem.js";
 
-/** @import { Outcome } from "./schema.js" */
-
-const WORKER_URL = URL.createObjectURL(new Blob([readConfig().schemaWorker], { type: "text/javascript" }));
+/** @typedef {{path: (string | number)[], message: string, text: string}} Mismatch `text` also says where */
 
 /**
- * The first way in which `value` breaks `schema`, if any. A schema that cannot be applied gives a warning.
- * A `pattern` can run without end, and only a worker can be stopped.
+ * The ways in which `value` breaks `schema`, or else why that is not known.
+ * @param {unknown} schema
+ * @param {unknown} value
+ * @param {{formats?: boolean, signal?: AbortSignal}} options
+ * @returns {Promise<{mismatches: Mismatch[], whyUnchecked?: string}>}
+ */
+export async function validate(schema, value, { formats = false, signal }) {
+  try {
+    return { mismatches: (await askOwnServer("validate", { schema, value, formats }, { signal })).mismatches };
+  } catch (thrown) {
+    signal?.throwIfAborted();
+    return { mismatches: [], whyUnchecked: asProblem(thrown).message };
+  }
+}
+
+/**
+ * The main way in which `value` breaks `schema`, if any. A schema that cannot be applied gives a notice.
  * @param {unknown} schema
  * @param {unknown} value
  * @param {AbortSignal} [signal]
  */
 export async function schemaFault(schema, value, signal) {
-  const worker = new Worker(WORKER_URL);
-  /** @type {Outcome} */
-  const { fault, whyUnusable } = await new Promise((resolve) => {
-    worker.onmessage = ({ data }) => resolve(data);
-    worker.onerror = () => resolve({ whyUnusable: "the browser did not run this host's worker" });
-    worker.postMessage([schema, value]);
-    const tooSlow = `it takes over ${LIMITS.schemaSeconds} s, as a pattern that backtracks can`;
-    void pause(LIMITS.schemaSeconds * 1000, signal).then(() => resolve({ whyUnusable: tooSlow }));
-  }).finally(() => worker.terminate());
-  signal?.throwIfAborted();
-  if (whyUnusable) {
-    warn(
-      `A schema was not applied: ${whyUnusable}.`,
-      "This host checks JSON Schema 2020-12 and draft-07, within bounds.",
-    );
-  }
-  return fault;
+  const { mismatches, whyUnchecked } = await validate(schema, value, { signal });
+  if (whyUnchecked) warnUnchecked(whyUnchecked);
+  return mismatches[0]?.text;
+}
+
+/** @param {string} reason */
+export function warnUnchecked(reason) {
+  warn(`A schema was not applied: ${reason}.`, "This host passes the data on unchecked. It may or may not fit.");
 }

@@ -1,6 +1,7 @@
 """`debug-server preview`."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,6 +20,14 @@ _OWN_SERVER = [sys.executable, "-m", "debug_server", "--stdio"]
 def command(
     words: Words = None,
     header: Headers = None,
+    watch: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH",
+            exists=True,
+            help="When this file, or one in this folder, changes: restart the server and call again. Repeatable.",
+        ),
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The page's port; 0 takes a free one.")] = 0,
     sandbox_port: Annotated[int, typer.Option(min=0, max=65535, help="The sandbox's port; 0 takes a free one.")] = 0,
     open_page: Annotated[
@@ -31,25 +40,24 @@ def command(
     target = read_target(words, header) if words else make_target(_OWN_SERVER, header)
     query = {} if words else {"tool": "debug-tool", "call": "1"}
     try:
-        run_until_stopped(_serve(target, port, sandbox_port, query, open_page and sys.stdout.isatty()))
+        run_until_stopped(_serve(target, port, sandbox_port, watch or [], query, open_page and sys.stdout.isatty()))
     except SettingError as error:
         could_not_run(str(error))
     except KeyboardInterrupt:
         pass
 
 
-async def _serve(target: "Target", port: int, sandbox_port: int, query: dict[str, str], open_page: bool) -> None:
+async def _serve(
+    target: "Target", port: int, sandbox_port: int, watched: list[Path], query: dict[str, str], open_page: bool
+) -> None:
     import asyncio
 
+    from debug_server.journal.terminal import say
     from debug_server.reference_host.site import running_site
 
-    async with running_site(target, port, sandbox_port, _show_server_output) as site:
+    async with running_site(target, port, sandbox_port, say, watched) as site:
         typer.echo(f"Previewing {printable(target.label)}\n\n  {site.url(**query)}\n\nPress Ctrl+C to stop.")
         if open_page:
             with spared():
                 typer.launch(site.url(**query))
         await asyncio.Event().wait()
-
-
-def _show_server_output(line: str) -> None:
-    typer.echo(f"server: {printable(line, 2000)}", err=True)

@@ -6,7 +6,7 @@ import { quote } from "../values.js";
 import { Deadline } from "./deadline.js";
 import { routingHeaders } from "./headers.js";
 import { answerServer, gatherInput } from "./input.js";
-import { CAPABILITIES, discover, HOST_INFO, initialize, LEGACY_VERSIONS, MODERN_VERSION } from "./negotiation.js";
+import { CAPABILITIES, HOST_INFO, initialize, LEGACY_VERSIONS, MODERN_VERSION, negotiate } from "./negotiation.js";
 import { SessionExpired, Transport } from "./transport.js";
 
 /** @import { Json } from "../values.js" */
@@ -55,8 +55,7 @@ export class Client {
   /** @param {string} firstEra */
   async connect(firstEra) {
     this.transport.version = MODERN_VERSION;
-    const version = firstEra === "legacy" ? LEGACY_VERSIONS[0] : await discover(this);
-    if (version !== MODERN_VERSION) await initialize(this, version);
+    await negotiate(this, firstEra);
   }
 
   close() {

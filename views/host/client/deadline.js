@@ -1,5 +1,5 @@
 import { LIMITS } from "../limits.js";
-import { Problem } from "../problem.js";
+import { TimedOut } from "../problem.js";
 
 /** Aborts its signal after a silence of `seconds`, and in any case after the longest time that a request may take. */
 export class Deadline {
@@ -45,7 +45,7 @@ export class Deadline {
 
   /** @param {number} seconds */
   #expireAfter(seconds) {
-    const problem = new Problem(
+    const problem = new TimedOut(
       `${this.method} got no reply within ${seconds} s.`,
       "A host sets a deadline on every request, and cancels the request when it passes.",
     );

@@ -1,9 +1,8 @@
 import { isObject } from "../../common/json-text.js";
 import { INVALID_PARAMS, METHOD_NOT_FOUND } from "../../common/spec.js";
+import { argumentTemplate } from "../form/template.js";
 import { ask } from "../page/ask.js";
-import { argumentTemplate, parseArguments } from "../page/template.js";
 import { Problem, Refusal } from "../problem.js";
-import { schemaFault } from "../schema-check.js";
 import { quote } from "../values.js";
 
 /** @import { Json } from "../values.js" */
@@ -35,14 +34,9 @@ export async function answerServer(request, asker, signal) {
  */
 async function elicit({ message, requestedSchema }, asker, signal) {
   requireFlatForm(requestedSchema);
-  /** @param {string} text */
-  const check = async (text) => {
-    const fault = await schemaFault(requestedSchema, parseArguments(text), signal);
-    if (fault) throw new Problem(`The answer does not fit the server's form: ${fault}.`);
-  };
-  const input = { text: JSON.stringify(argumentTemplate(requestedSchema), null, 2), schema: requestedSchema, check };
-  const answer = await ask({ title: `${asker} asks`, detail: String(message), accept: "Send", input }, signal);
-  return answer.action === "accept" ? { action: "accept", content: parseArguments(answer.text) } : answer;
+  // Only the server's defaults: a blank that the person never touched is no answer.
+  const form = { schema: requestedSchema, start: argumentTemplate({ ...requestedSchema, required: [] }) };
+  return ask({ title: `${asker} asks`, detail: String(message), accept: "Send", form }, signal);
 }
 
 /** @param {any} schema */

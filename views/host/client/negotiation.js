@@ -3,7 +3,8 @@ import { isObject } from "../../common/json-text.js";
 import { HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION } from "../../common/spec.js";
 import { LIMITS } from "../limits.js";
 import { logNote } from "../page/log.js";
-import { asProblem, Problem, RemoteError } from "../problem.js";
+import { options } from "../page/options.js";
+import { asProblem, Problem, RemoteError, TimedOut } from "../problem.js";
 import { quote } from "../values.js";
 
 /** @import { Client } from "./client.js" */
@@ -23,23 +24,36 @@ export const CAPABILITIES = {
 };
 
 /**
- * Asks in the modern way, and returns the version to speak. Only a modern error marks a modern server.
+ * Agrees on an era and a version.
  * @param {Client} client
+ * @param {string} firstEra
  */
-export async function discover(client) {
+export async function negotiate(client, firstEra) {
+  const seconds = options.failsFast ? LIMITS.greetingSeconds : client.seconds;
+  if (firstEra === "legacy") return initialize(client, LEGACY_VERSIONS[0], seconds);
+  const version = await discover(client, Math.min(seconds, LIMITS.discoverSeconds));
+  if (version === MODERN_VERSION) return;
+  const afterSilence = options.failsFast ? LIMITS.fallbackSeconds : seconds;
+  await initialize(client, version ?? LEGACY_VERSIONS[0], version ? seconds : afterSilence);
+}
+
+/**
+ * Asks in the modern way, and returns the version to speak, or nothing if the server was silent.
+ * Only a modern error marks a modern server.
+ * @param {Client} client
+ * @param {number} seconds
+ */
+async function discover(client, seconds) {
   let result;
   try {
-    result = await client.exchange(
-      "server/discover",
-      {},
-      { seconds: Math.min(client.seconds, LIMITS.discoverSeconds) },
-    );
+    result = await client.exchange("server/discover", {}, { seconds });
   } catch (thrown) {
     client.closed.throwIfAborted();
     const error = thrown instanceof RemoteError ? thrown.error : undefined;
     if (error?.code === UNSUPPORTED_VERSION) return sharedVersion(error.data?.supported, LEGACY_VERSIONS);
     if (error?.code === HEADER_MISMATCH || error?.code === MISSING_CAPABILITY) throw thrown;
-    return fallBack(asProblem(thrown).message);
+    const version = fallBack(asProblem(thrown).message);
+    return thrown instanceof TimedOut ? undefined : version;
   }
   if (!Array.isArray(result.supportedVersions) || !isObject(result.capabilities)) {
     return fallBack("The result lacks supportedVersions or capabilities.");
@@ -73,11 +87,11 @@ function sharedVersion(offered, ours) {
  * @param {Client} client
  * @param {string} protocolVersion
  */
-export async function initialize(client, protocolVersion) {
+export async function initialize(client, protocolVersion, seconds = client.seconds) {
   client.era = "legacy";
   Object.assign(client.transport, { sessionId: null, version: null, resumable: true });
   const params = { protocolVersion, capabilities: CAPABILITIES, clientInfo: HOST_INFO };
-  const result = await client.exchange("initialize", params);
+  const result = await client.exchange("initialize", params, { seconds });
   client.transport.version = sharedVersion([result.protocolVersion], LEGACY_VERSIONS);
   if (!isObject(result.capabilities)) {
     throw new Problem("The initialize result has no capabilities.", "A host cannot know what to ask for, and stops.");

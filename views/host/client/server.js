@@ -1,7 +1,7 @@
 import { pause } from "../../common/pause.js";
 import { HEADER_MISMATCH } from "../../common/spec.js";
 import { warn } from "../page/notices.js";
-import { asProblem, Cancelled, RemoteError } from "../problem.js";
+import { asProblem, Cancelled, RemoteError, Unreachable } from "../problem.js";
 import { checkToolResult } from "../results.js";
 import { parameterHeaders } from "./headers.js";
 import { listen, reviewAcknowledgement } from "./listener.js";
@@ -55,6 +55,10 @@ export class Server {
   resumeListening() {
     this.startListening();
     this.#catchUp();
+  }
+
+  forgetAll() {
+    this.#cache.clear();
   }
 
   /** @param {AbortSignal} [signal] */
@@ -175,7 +179,8 @@ export class Server {
         if (before !== JSON.stringify([...this.tools.values()])) this.onListChanged("notifications/tools/list_changed");
       }
     } catch (thrown) {
-      if (this.client.closed.aborted) return;
+      // The page reports a stopped server once, as the connection's state.
+      if (this.client.closed.aborted || thrown instanceof Unreachable) return;
       warn(`The tools could not be listed again. ${asProblem(thrown).message}`, "A host keeps the list that it had.");
     } finally {
       this.#relisting = false;

@@ -1,7 +1,8 @@
 import { pause } from "../../common/pause.js";
+import { TAB_HEADERS } from "../api.js";
 import { logMessage, logNote } from "../page/log.js";
 import { warn } from "../page/notices.js";
-import { Problem, RemoteError } from "../problem.js";
+import { Problem, RemoteError, Unreachable } from "../problem.js";
 import { quote } from "../values.js";
 import { answers, parseMessage, resultOf, wrongId } from "./envelope.js";
 import { EventParser, refuseOversize } from "./sse.js";
@@ -111,14 +112,20 @@ export class Transport {
   async #fetch(options, headers) {
     if (this.version) headers["MCP-Protocol-Version"] = this.version;
     if (this.sessionId) headers["Mcp-Session-Id"] = this.sessionId;
-    const response = await fetch(this.endpoint, { ...options, headers, mode: "same-origin", cache: "no-store" }).catch(
-      () => {
-        options.signal?.throwIfAborted();
-        throw noResponse(this.endpoint);
-      },
-    );
+    const response = await fetch(this.endpoint, {
+      ...options,
+      headers: { ...headers, ...TAB_HEADERS },
+      mode: "same-origin",
+      cache: "no-store",
+    }).catch(() => {
+      options.signal?.throwIfAborted();
+      throw noResponse(this.endpoint);
+    });
     if (!response.headers.has(RELAY_HEADER)) return response;
-    throw new Problem(await readText(response), "That is from the preview's relay. Mend it, then press Connect.");
+    throw new Unreachable(
+      await readText(response),
+      "That is from the preview's relay. Fix the cause, then call again.",
+    );
   }
 
   /**
@@ -155,7 +162,7 @@ class BrokenBody extends Problem {}
 
 /** @param {string} endpoint */
 function noResponse(endpoint) {
-  return new Problem(
+  return new Unreachable(
     `No response came from ${endpoint}. ` +
       "The server is down, closed the connection, or redirects in a loop or to another origin.",
     "A host fails this request, and tries the server afresh for the next one.",

@@ -16,17 +16,17 @@ function isOn(name) {
 export const options = {
   endpoint: query.get("endpoint") || "/mcp",
   era: query.get("era")?.toLowerCase() || "modern",
-  tool: query.get("tool"),
-  arguments: query.get("arguments"),
   view: query.get("view"),
   call: isOn("call"),
   unattended: isOn("unattended"),
-  theme: query.get("theme"),
   seconds: timeout > 0 ? Math.min(timeout, LIMITS.longestRequestSeconds) : LIMITS.requestSeconds,
+  /** Whether a person waits for the connection, and has not asked for more time. */
+  failsFast: !(timeout > 0 || isOn("unattended")),
   /** False when another site's link led here: then nothing is called or mounted without a click. */
   trusted: Boolean(config.trustedLink),
   /** @type {string | null} the server behind the relay, in `debug-server preview` */
   target: config.target,
+  isStdio: Boolean(config.isStdio),
 };
 
 /**

@@ -1,25 +1,39 @@
 import { badge, byId, element } from "../../common/dom.js";
 import { jsonView, longText } from "../../common/json-view.js";
+import { Editor } from "../form/editor.js";
+import { argumentTemplate } from "../form/template.js";
 import { LIMITS } from "../limits.js";
 import { asProblem } from "../problem.js";
 import { blockList, modelText } from "./blocks.js";
+import { clock } from "./clock.js";
+import { clearConsole } from "./console.js";
 import { banner } from "./notices.js";
 import { observed } from "./status.js";
-import { argumentTemplate, parseArguments } from "./template.js";
 
 /** @import { Json } from "../values.js" */
 
-const PER_CALL = ["input", "result", "progress", "messages", "model-result", "model-context"];
+const PER_CALL = ["input", "result", "progress", "messages", "model-result", "model-context", "caption", "view-source"];
+let messageCount = 0;
+/** @type {Map<string, {name: string, version: string, node: HTMLElement}>} */
+let viewToolForms = new Map();
 
 export function clearPanels() {
   for (const id of PER_CALL) byId(id).replaceChildren();
   Object.assign(observed, { result: null, model: null, scriptErrors: [], cspViolations: [], incidents: [] });
+  messageCount = 0;
   count("messages");
+  clearConsole();
 }
 
 /** @param {string} id */
-function count(id) {
-  byId(`${id}-count`).textContent = String(byId(id).childElementCount || "");
+function count(id, total = 0) {
+  const kept = byId(id).childElementCount;
+  byId(`${id}-count`).textContent = total > kept ? `last ${kept} of ${total}` : String(kept || "");
+}
+
+/** @param {string} text says which call the panels are about */
+export function showCaption(text) {
+  byId("caption").textContent = text;
 }
 
 /** @param {Json} params */
@@ -72,9 +86,11 @@ export function showLogMessage(sender, params) {
  */
 function addMessage(title, body) {
   const messages = byId("messages");
-  messages.append(element("div", {}, element("h3", {}, title), body));
+  messages.append(
+    element("div", {}, element("h3", {}, title, element("span", { class: "muted" }, ` ${clock()}`)), body),
+  );
   if (messages.childElementCount > LIMITS.messages) messages.firstElementChild?.remove();
-  count("messages");
+  count("messages", ++messageCount);
 }
 
 /**
@@ -92,33 +108,44 @@ export function showModelContext({ content, structuredContent }) {
  */
 export function showViewTools(owner, tools) {
   const forms = tools.map(({ tool, call }) => {
-    const field = element("textarea", { class: "mono", rows: 2, "aria-label": `Arguments of ${tool.name}` });
-    field.value = JSON.stringify(argumentTemplate(tool.inputSchema));
+    const version = JSON.stringify([owner, tool]);
+    const kept = viewToolForms.get(tool.name);
+    if (kept?.version === version) return kept;
+    const editor = new Editor({ label: `Arguments of ${tool.name}`, testid: "view-tool-arguments" });
+    editor.load(tool.inputSchema, JSON.stringify(argumentTemplate(tool.inputSchema), null, 2));
     const output = element("div", { "data-testid": "view-tool-result" });
     const onclick = async () => {
       try {
-        output.replaceChildren(resultView(await call(parseArguments(field.value))));
+        output.replaceChildren(resultView(await call(editor.read())));
       } catch (thrown) {
         output.replaceChildren(banner("bad", asProblem(thrown).message, ""));
       }
     };
-    return element(
+    const node = element(
       "div",
       { class: "stack", "data-testid": "view-tool", "data-name": tool.name },
       element("h3", { class: "row" }, tool.name, badge(`from the view ${owner}`)),
       typeof tool.description === "string" && element("p", { class: "muted" }, longText(tool.description)),
-      field,
+      editor.node,
       element("div", {}, element("button", { "data-testid": "call-view-tool", onclick }, "Call in the view")),
       output,
     );
+    return { name: tool.name, version, node };
   });
-  byId("view-tools").replaceChildren(...forms);
+  viewToolForms = new Map(forms.map((form) => [form.name, form]));
+  const list = byId("view-tools");
+  // A form that is still listed keeps what was typed in it, and the focus.
+  for (const node of [...list.children]) if (!forms.some((form) => form.node === node)) node.remove();
+  list.append(...forms.map((form) => form.node).filter((node) => !node.isConnected));
   count("view-tools");
 }
 
-/** @param {string} name */
-export function selectPanel(name) {
-  for (const tab of byId("tabs").querySelectorAll("button")) {
+/** @param {string} wanted */
+export function selectPanel(wanted) {
+  const tabs = [...byId("tabs").querySelectorAll("button")];
+  const name = tabs.some((tab) => tab.value === wanted && !tab.hidden) ? wanted : "result";
+  byId("caption").hidden = ["log", "output"].includes(name);
+  for (const tab of tabs) {
     tab.ariaPressed = String(tab.value === name);
     byId(`${tab.value}-panel`).hidden = tab.value !== name;
   }

@@ -56,7 +56,9 @@ export function setStatus(changes) {
     delete observed.errors[area];
     byId(`${area}-problem`).replaceChildren();
   }
-  byId("call").toggleAttribute("disabled", dataset.connection !== "connected" || dataset.call === "running");
+  // After a failure, Call connects again.
+  const mayCall = dataset.connection === "connected" || (dataset.connection === "failed" && byId("tool").textContent);
+  byId("call").toggleAttribute("disabled", !mayCall || dataset.call === "running");
   byId("cancel").toggleAttribute("disabled", dataset.call !== "running");
   byId("teardown").toggleAttribute("disabled", !OPEN.includes(dataset.view ?? ""));
   dataset.error = Object.values(observed.errors).join(" ");

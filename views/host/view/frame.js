@@ -18,6 +18,18 @@ const SANDBOX_URL = new URL(readConfig().sandboxUrl);
 export const SANDBOX_ORIGIN = SANDBOX_URL.origin;
 
 /**
+ * Takes the sandbox's address after a restart of debug-server, and says whether it is a new one.
+ * On another port it is of no use, since this page's own CSP names the old one.
+ * @param {string} address
+ */
+export function renewSandbox(address) {
+  const { search } = new URL(address);
+  const isNew = search !== SANDBOX_URL.search;
+  SANDBOX_URL.search = search;
+  return isNew;
+}
+
+/**
  * The permissions that the view declared and this host knows.
  * @param {Json} meta
  */
@@ -53,6 +65,6 @@ export function sandboxUnreachable() {
     `The sandbox at ${SANDBOX_ORIGIN} did not answer, so no view can be shown.`,
     `Views run on a second port. From a container, publish it under the same number (-p 127.0.0.1:${port}:${port}). ` +
       `Over SSH, forward it too (-L ${port}:localhost:${port}). A tunnel carries one port, so open this page on ` +
-      "localhost instead. If the server has restarted, reload this page.",
+      "localhost instead. If the server has restarted with another sandbox port, reload this page.",
   );
 }

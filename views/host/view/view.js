@@ -1,5 +1,12 @@
 import { isObject } from "../../common/json-text.js";
-import { APPS_VERSION, DISPLAY_MODES, INVALID_PARAMS, INVALID_REQUEST, SANDBOX_PREFIX } from "../../common/spec.js";
+import {
+  APPS_VERSION,
+  DISPLAY_MODES,
+  INVALID_PARAMS,
+  INVALID_REQUEST,
+  METHOD_NOT_FOUND,
+  SANDBOX_PREFIX,
+} from "../../common/spec.js";
 import { HOST_INFO } from "../client/negotiation.js";
 import { LIMITS } from "../limits.js";
 import { fail, warn } from "../page/notices.js";
@@ -38,6 +45,8 @@ export class View {
   #tools;
   /** @type {Promise<void> | undefined} */
   #closing;
+  /** What went wrong when it was told of its teardown, if anything. */
+  teardownFault = "";
 
   /**
    * @param {Server} server
@@ -205,9 +214,10 @@ export class View {
     this.#tools?.refresh();
   }
 
+  /** Every view starts inline, so the user can always go back there. */
   #supportedModes() {
     const declared = this.resource.meta.availableDisplayModes ?? this.#app?.appCapabilities.availableDisplayModes;
-    return Array.isArray(declared) ? DISPLAY_MODES.filter((mode) => declared.includes(mode)) : DISPLAY_MODES;
+    return DISPLAY_MODES.filter((mode) => mode === "inline" || !Array.isArray(declared) || declared.includes(mode));
   }
 
   /** @param {Json} args */
@@ -235,8 +245,11 @@ export class View {
     try {
       await this.bridge.request("ui/resource-teardown", {}, LIMITS.teardownSeconds);
     } catch (thrown) {
+      // The SDK answers so for a view that has nothing to clean up.
+      if (thrown instanceof RemoteError && thrown.error.code === METHOD_NOT_FOUND) return;
+      this.teardownFault = asProblem(thrown).message;
       warn(
-        asProblem(thrown).message,
+        this.teardownFault,
         "A host waits a short while for the answer to teardown, then removes the view.",
         thrown instanceof RemoteError ? "" : "teardown-unanswered",
       );

@@ -1,12 +1,14 @@
 import { isObject } from "../../common/json-text.js";
 import { Problem } from "../problem.js";
-import { resolveReference } from "../schema.js";
 import { hasUnsafeInteger, quote } from "../values.js";
+import { choicesOf, propertiesOf, typesOf, unwrapped } from "./shape.js";
 
 /** @import { Json } from "../values.js" */
 
 const DEEPEST = 8;
 const MOST_VALUES = 1000;
+/** @type {Map<unknown, unknown>} */
+const BLANKS = new Map(Object.entries({ string: "", boolean: false, array: [] }));
 
 /**
  * Arguments to start from: each default, and a blank of the right type for each required property.
@@ -16,31 +18,27 @@ const MOST_VALUES = 1000;
 export function argumentTemplate(root) {
   let values = 0;
   /**
-   * @param {any} schema
+   * @param {unknown} given
    * @param {number} depth
    * @returns {unknown}
    */
-  const sample = (schema, depth) => {
-    if (!isObject(schema) || depth > DEEPEST || ++values > MOST_VALUES) return null;
-    const given = [schema.default, schema.const, schema.enum?.[0]].find((value) => value !== undefined);
-    if (given !== undefined) return given;
-    if (schema.$ref) return sample(resolveReference(root, schema.$ref), depth + 1);
+  const sample = (given, depth) => {
+    if (depth > DEEPEST || ++values > MOST_VALUES) return null;
+    const schema = unwrapped(root, given);
+    const preset = [schema.default, choicesOf(schema)[0]?.value].find((value) => value !== undefined);
+    if (preset !== undefined) return preset;
     const option = (schema.oneOf ?? schema.anyOf ?? schema.allOf)?.[0];
     if (option && !schema.properties) return sample({ type: schema.type, ...option }, depth + 1);
-    const type = [schema.type].flat().find((each) => each !== "null") ?? (schema.properties && "object");
+    const [type] = typesOf(schema);
     if (type === "integer" || type === "number") return schema.minimum ?? 0;
-    if (type !== "object") return { string: "", boolean: false, array: [] }[String(type)] ?? null;
-    const wanted = Object.entries(schema.properties ?? {}).filter(
-      ([name, property]) => schema.required?.includes(name) || property?.default !== undefined,
+    if (type !== "object") return BLANKS.get(type) ?? null;
+    const wanted = propertiesOf(schema).filter(
+      (each) => each.required || unwrapped(root, each.schema).default !== undefined,
     );
-    return Object.fromEntries(wanted.map(([name, property]) => [name, sample(property, depth + 1)]));
+    return Object.fromEntries(wanted.map((each) => [each.name, sample(each.schema, depth + 1)]));
   };
-  try {
-    const template = sample(root, 0);
-    return isObject(template) ? template : {};
-  } catch {
-    return {};
-  }
+  const template = sample(root, 0);
+  return isObject(template) ? template : {};
 }
 
 /**

@@ -1,0 +1,158 @@
+import { byId } from "../common/dom.js";
+import { pause } from "../common/pause.js";
+import { askOwnServer } from "./api.js";
+import { clock } from "./page/clock.js";
+import { logNote } from "./page/log.js";
+import { options } from "./page/options.js";
+import { linesSeen, showOutput } from "./page/server-output.js";
+import { asProblem, Problem } from "./problem.js";
+import { renewSandbox } from "./view/frame.js";
+
+/** @import { Action, Connection } from "./connection.js" */
+/** @import { Json } from "./values.js" */
+
+const IS_PREVIEW = options.target !== null;
+const POLL_MILLISECONDS = IS_PREVIEW ? 500 : 2000;
+const BLIND_RETRIES = 3;
+// A server at a URL restarts by itself, some time after its files change.
+const RELOADER_MILLISECONDS = 1000;
+const RESTART_MILLISECONDS = 30_000;
+// So many changes, each this soon after the call before, look like the server's own writing.
+const LOOP = { changes: 5, milliseconds: 2500 };
+
+/** Asks debug-server how things stand, and connects again when the server is back or a watched file has changed. */
+export class Monitor {
+  /** @type {Action | undefined} the last thing that the user asked for, which a change repeats */
+  #action;
+  /** Whether that is still to be done, since no connection came up for it. */
+  #isOwed = false;
+  #wasStopped = false;
+  /** Whether it was debug-server itself that had stopped. */
+  #wasGone = false;
+  #retries = 0;
+  /** @type {number | undefined} */
+  #changes;
+  #changedAt = Number.NEGATIVE_INFINITY;
+  #quickChanges = 0;
+
+  /** @param {Connection} connection */
+  constructor(connection) {
+    this.connection = connection;
+  }
+
+  /**
+   * Connects and does `action`, however many tries it takes.
+   * @param {Action} action
+   */
+  start(action) {
+    this.#action = action;
+    this.#repeat();
+    if (!options.unattended) this.#keepPolling();
+  }
+
+  /**
+   * The user has taken over.
+   * @param {Action} [action] what a change repeats from now on
+   */
+  takeOver(action = this.#action) {
+    this.#action = action;
+    this.#isOwed = false;
+    this.#retries = this.#quickChanges = 0;
+  }
+
+  /** Whether the server's process is gone, or older than its code. */
+  async isOutdated() {
+    const { outdated, stopped } = await askOwnServer(`status?seen=${linesSeen()}`).catch(() => ({
+      outdated: "",
+      stopped: "",
+    }));
+    if (outdated) logNote(`${outdated} has changed, so the server starts again.`);
+    return Boolean(outdated || stopped);
+  }
+
+  async #keepPolling() {
+    for (;;) {
+      if (!document.hidden) await this.#poll();
+      await pause(POLL_MILLISECONDS);
+    }
+  }
+
+  async #poll() {
+    const { attempts, status: before } = this.connection;
+    /** @type {Json} */
+    const status = await askOwnServer(`status?seen=${linesSeen()}`).catch((thrown) => ({
+      gone: asProblem(thrown).message,
+    }));
+    if (status.output) showOutput(status.output);
+    if (status.watch?.paths.length && (await this.#followFiles(status.watch))) return;
+    // An answer about an earlier connection says nothing of this one.
+    if (before === "connecting" || attempts !== this.connection.attempts) return;
+    if (status.gone || status.stopped) this.#noteStop(status);
+    else this.#noteRunning(status);
+  }
+
+  /** @param {Json} status */
+  #noteStop({ gone, stopped }) {
+    const isNews = this.connection.status === "connected" || (gone && IS_PREVIEW && !this.#wasGone);
+    [this.#wasStopped, this.#wasGone] = [true, Boolean(gone)];
+    if (!isNews) return;
+    const since = `What this page shows is from before ${clock()}.`;
+    const next = options.isStdio ? "Call or Connect starts it again." : "The page connects again when it is back.";
+    if (gone && IS_PREVIEW) {
+      byId("watch").textContent = "";
+      const advice = `${since} Run \`debug-server preview\` again, and open the new link that it prints.`;
+      this.connection.lose(new Problem(`The preview has stopped: ${gone}.`, advice));
+    } else this.connection.lose(new Problem(`The server has stopped: ${gone ?? stopped}`, `${since} ${next}`));
+  }
+
+  /** @param {Json} status */
+  #noteRunning({ sandboxUrl }) {
+    const { connection } = this;
+    const isBack = this.#wasStopped && connection.status === "failed";
+    const hasRestarted = Boolean(sandboxUrl) && renewSandbox(sandboxUrl);
+    const mayBeUp = connection.isUnreachable && this.#retries++ < BLIND_RETRIES;
+    this.#wasStopped = this.#wasGone = false;
+    if (options.isStdio || !(isBack || hasRestarted || mayBeUp)) return;
+    const followsChange = performance.now() - this.#changedAt < RESTART_MILLISECONDS;
+    if (this.#isOwed || followsChange) this.#repeat();
+    else connection.resume();
+  }
+
+  /**
+   * Says whether it has started again for a change.
+   * @param {Json} watch
+   */
+  async #followFiles({ paths, changes, latest, failure }) {
+    const isChanged = changes > (this.#changes ?? changes);
+    const line = byId("watch");
+    this.#changes = changes;
+    if (failure || !line.textContent) line.textContent = failure || `Watching ${paths.join(", ")}.`;
+    if (!isChanged) return false;
+    this.#quickChanges = performance.now() - this.#changedAt < LOOP.milliseconds ? this.#quickChanges + 1 : 0;
+    const isLoop = this.#quickChanges >= LOOP.changes;
+    const paused = " It keeps changing, so this change was skipped. If the server writes it, watch a narrower path.";
+    line.textContent = `Watching ${paths.join(", ")}. At ${clock()}, ${latest} changed.${isLoop ? paused : ""}`;
+    line.className = isLoop ? "warn" : "muted";
+    if (isLoop) {
+      this.#quickChanges = 0;
+      return false;
+    }
+    logNote(`${latest} changed, so the host connects again.`);
+    if (!options.isStdio) await pause(RELOADER_MILLISECONDS);
+    this.#retries = 0;
+    this.#changedAt = Number.POSITIVE_INFINITY;
+    this.#repeat().then(() => {
+      this.#changedAt = performance.now();
+    });
+    return true;
+  }
+
+  #repeat() {
+    this.#isOwed = true;
+    return this.connection.open((server) => {
+      this.#isOwed = false;
+      this.#retries = 0;
+      this.#action?.(server);
+    });
+  }
+}

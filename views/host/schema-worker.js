@@ -1,3 +1,0 @@
-import { schemaOutcome } from "./schema.js";
-
-addEventListener("message", ({ data: [schema, value] }) => postMessage(schemaOutcome(schema, value)));
