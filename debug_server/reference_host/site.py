@@ -51,13 +51,14 @@ async def running_site(
     sandbox_port: int = 0,
     say: Callable[[str], None] = lambda line: None,
     watched: Sequence[Path] = (),
+    wrap: Callable[[Relay], Relay] = lambda relay: relay,
 ) -> AsyncIterator[Site]:
     """Raises SettingError if a port is taken. `say` gets each line for the terminal."""
     async with AsyncExitStack() as stack:
         main = stack.enter_context(bind(ADDRESS, port))
         sandbox = stack.enter_context(bind(ADDRESS, sandbox_port, "--sandbox-port"))
         site = Site(port_of(main), port_of(sandbox), f"/{secrets.token_urlsafe(16)}/mcp")
-        relay: Relay = HttpRelay(target) if target.url else StdioRelay(target, say)
+        relay = wrap(HttpRelay(target) if target.url else StdioRelay(target, say))
         stack.push_async_callback(relay.close)
         watcher = Watcher(watched, say)
         stack.callback(asyncio.create_task(watcher.run()).cancel)

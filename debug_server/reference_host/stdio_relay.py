@@ -74,7 +74,8 @@ class StdioRelay:
         await asyncio.gather(*(tab.stop("the preview has ended") for tab in self._tabs.values()))
 
     async def _child_for(self, tab_id: str, method: object) -> Child:
-        tab = self._tabs[tab_id] = self._tabs.pop(tab_id, None) or _Tab(self._target, self._say)
+        tab = self._tabs.pop(tab_id) if tab_id in self._tabs else _Tab(self._target, self._say)
+        self._tabs[tab_id] = tab
         if method in OPENING_METHODS:
             others = [each for each in self._tabs.values() if each is not tab and not each.child.end]
             for oldest in others[: 1 - MOST_PROCESSES]:

@@ -127,9 +127,9 @@ def test_pages_are_followed_through_an_empty_cursor_and_not_round_a_loop(host, s
 
 
 @pytest.mark.parametrize(("ttl", "listings"), [(600_000, 1), (0, 2)])
-def test_the_list_is_kept_for_its_ttl(host, scripted, ttl, listings):
+def test_an_unattended_page_keeps_the_list_for_its_ttl(host, scripted, ttl, listings):
     scripted.scripts["tools/list"]["ttlMs"] = ttl
-    host.call().expect(call="result").click("call")
+    host.call(unattended="1").expect(call="result").click("call")
     host.expect(calls="2", call="result")
     assert len(scripted.seen("tools/list")) == listings
 
@@ -178,7 +178,7 @@ def test_input_required_is_answered_by_the_person_in_a_new_request(host, scripte
     scripted.scripts["tools/call"] = lambda request: RESULT if "inputResponses" in request.params else asking
     host.call().page.get_by_test_id("answer").fill('{"name": 5}')
     host.click("accept")
-    host.shows("question", "does not fit")
+    host.shows("question", "5 is not of type 'string'")
     host.page.get_by_test_id("answer").fill('{"name": "Ada"}')
     host.click("accept")
     host.expect(call="result")
@@ -211,7 +211,7 @@ def test_a_question_names_its_server_and_goes_unanswered_when_it_is_withdrawn(ho
     scripted.scripts["initialize"]["serverInfo"] = {"name": "asker", "version": "1"}
     scripted.scripts["tools/call"] = lambda request: request.stream(event(id="e", **ELICITATION)) or request.hold()
     host.call(era="legacy").shows("question", "asker")
-    host.shows("question", "required")
+    expect(host.page.get_by_label("name", exact=True)).to_have_attribute("aria-required", "true")
     [call] = scripted.seen("tools/call")
     call.write(event(method="notifications/cancelled", params={"requestId": "e"}))
     host.expect(questions="0", call="running")
@@ -243,7 +243,7 @@ def test_kept_pages_are_dropped_when_their_cursor_has_expired(host, scripted):
         return request.reply(error={"code": -32602, "message": "no such cursor"})
 
     scripted.scripts["tools/list"] = list_tools
-    host.call().expect(call="result").click("call")
+    host.call(unattended="1").expect(call="result").click("call")
     host.expect(calls="2", call="result")
 
 
@@ -273,7 +273,7 @@ def test_each_broken_reply_is_named_and_the_next_call_works(host, scripted):
         "not base64": {"content": [{"type": "image", "data": "data:,", "mimeType": "image/png"}]},
         "not a flat object": {"resultType": "input_required", "inputRequests": {"a": {**ELICITATION, "params": {}}}},
         "resultType": {**RESULT, "resultType": "later"},
-        "$.n is 1": RESULT,
+        "at $.n, 1 is not of type 'string'": RESULT,
     }
     host.open(tool="typed").expect(connection="connected")
     for number, (reason, script) in enumerate(broken.items(), 1):
@@ -295,13 +295,12 @@ def _answer_with_endless_pattern(scripted):
 def test_a_pattern_that_never_ends_is_given_up_on_with_a_notice(host, scripted):
     _answer_with_endless_pattern(scripted)
     host.call("typed").expect(call="result")
-    host.shows("notices", "A schema was not applied: it takes over 5 s")
+    host.shows("notices", "A schema was not applied: validation took too long")
 
 
 def test_a_call_can_be_cancelled_while_its_result_is_held_against_the_schema(host, scripted):
     _answer_with_endless_pattern(scripted)
-    with host.page.expect_worker() as started:
+    with host.page.expect_request("**/validate"):
         host.call("typed")
-    with started.value.expect_event("close"):
-        host.click("cancel")
+    host.click("cancel")
     host.expect(call="cancelled")

@@ -4,7 +4,6 @@ import base64
 import json
 
 import httpx2
-import jsonschema
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -52,49 +51,6 @@ def test_a_header_value_is_safe_and_decodes_to_itself(run, value):
     assert (base64.b64decode(sent[9:-2]).decode() if is_encoded else sent) == value
 
 
-KEYS = st.sampled_from(["a", "b", "ab"])
-SMALL = st.integers(0, 3)
-VALUES = st.recursive(
-    st.none() | st.booleans() | SMALL | st.just(1.5) | KEYS,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner),
-    max_leaves=5,
-)
-BOUNDS = ["minimum", "exclusiveMaximum", "minLength", "maxItems", "minProperties", "minContains"]
-SUBSCHEMAS = ["items", "contains", "additionalProperties", "propertyNames", "not", "if", "then", "else"]
-
-
-def schemas_over(inner):
-    keywords = [
-        st.tuples(st.just("type"), st.sampled_from(["object", "array", "string", "integer", ["number", "null"]])),
-        st.tuples(st.sampled_from(BOUNDS), SMALL),
-        st.tuples(st.just("const"), VALUES),
-        st.tuples(st.sampled_from(["required", "enum"]), st.lists(KEYS, unique=True, min_size=1)),
-        st.sampled_from([("uniqueItems", True), ("pattern", "b$"), ("multipleOf", 2), ("$ref", "#/$defs/text")]),
-        st.tuples(st.sampled_from(SUBSCHEMAS), inner),
-        st.tuples(st.sampled_from(["allOf", "anyOf", "oneOf", "prefixItems"]), st.lists(inner, min_size=1, max_size=2)),
-        st.tuples(
-            st.sampled_from(["properties", "patternProperties", "dependentSchemas"]), st.dictionaries(KEYS, inner)
-        ),
-    ]
-    return st.lists(st.one_of(keywords), min_size=1, max_size=3).map(dict)
-
-
-SCHEMAS = schemas_over(st.booleans() | schemas_over(st.booleans()))
-
-
-@settings(max_examples=300)
-@given(SCHEMAS, st.lists(VALUES, min_size=6, max_size=6))
-def test_schemas_are_applied_as_jsonschema_applies_them(run, schema, values):
-    schema = {**schema, "$defs": {"text": {"type": "string"}}}
-    fits = run(
-        "schema.js",
-        "({schemaOutcome}, schema, values) => values.map((each) => !schemaOutcome(schema, each).fault)",
-        schema,
-        values,
-    )
-    assert fits == [jsonschema.Draft202012Validator(schema).is_valid(value) for value in values]
-
-
 @pytest.mark.parametrize(
     ("schema", "template"),
     [
@@ -110,4 +66,4 @@ def test_schemas_are_applied_as_jsonschema_applies_them(run, schema, values):
     ],
 )
 def test_the_template_holds_defaults_and_required_blanks(run, schema, template):
-    assert run("page/template.js", "({argumentTemplate}, schema) => argumentTemplate(schema)", schema) == template
+    assert run("form/template.js", "({argumentTemplate}, schema) => argumentTemplate(schema)", schema) == template

@@ -79,7 +79,9 @@ export class Stage {
    * @param {Server} server
    * @param {string} uri
    */
-  mountAlone(server, uri) {
+  async mountAlone(server, uri) {
+    setStatus({ view: "reading" });
+    await this.#clear();
     const tool = [...server.tools.values()].find((each) => linkedView(each) === uri);
     return this.#mount(server, uri, { toolInfo: tool && { tool } });
   }

@@ -29,7 +29,7 @@ const monitor = new Monitor(connection);
 function followAddress(server) {
   const [name, text] = wantedCall();
   shareArguments();
-  if (!options.trusted && (options.call || options.view)) return waitForClick();
+  if (options.needsClick) return waitForClick();
   if (fields.tool.value !== name && !options.call) warn(`The model sees no tool ${quote(name)} on this server.`);
   const args = options.call && stage.readArguments(() => parseArguments(text));
   /** @type {Action} */
@@ -152,6 +152,8 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && !dismissQuestion()) stage.view?.switchMode("inline");
 });
 window.addEventListener("incident", (event) => showInConsole(/** @type {CustomEvent} */ (event).detail));
+// `check --browser` sends this to run a view in the other theme.
+window.addEventListener("again", () => monitor.again());
 window.addEventListener("pagehide", leave);
 window.addEventListener("pageshow", (event) => event.persisted && connection.open());
 

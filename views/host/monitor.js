@@ -54,10 +54,15 @@ export class Monitor {
    * The user has taken over.
    * @param {Action} [action] what a change repeats from now on
    */
-  takeOver(action = this.#action) {
+  takeOver(action = this.#isOwed ? undefined : this.#action) {
     this.#action = action;
     this.#isOwed = false;
     this.#retries = this.#quickChanges = 0;
+  }
+
+  /** Does the last thing once more, on the same connection. */
+  again() {
+    if (this.connection.server) this.#action?.(this.connection.server);
   }
 
   /** Whether the server's process is gone, or older than its code. */

@@ -1,10 +1,12 @@
 // A view's errors, and what it writes to the console.
+import { brief } from "../common/json-text.js";
 import { onCall } from "./watch.js";
 
 /** @import { Watch } from "./watch.js" */
 
 const MOST_CHARACTERS = 2000;
 const MOST_MEMBERS = 10;
+const MOST_LINES = 5000;
 // The MCP SDK catches what a handler such as `ontoolresult` throws, and tells nobody unless `onerror` is set.
 const SDK_CATCH = "Uncaught error in notification handler";
 
@@ -43,6 +45,21 @@ export function watchErrors({ realm, source, report }) {
   }
 }
 
+/**
+ * Passes on the view's ordinary logging. `console.debug` is left out, since the SDK writes each message to it.
+ * @param {Watch} watch
+ * @param {(text: string) => void} print
+ */
+export function watchLogging({ realm, source }, print) {
+  let lines = 0;
+  for (const method of ["log", "info"]) {
+    onCall(source, realm.console, method, (args) => {
+      if (++lines <= MOST_LINES) print(brief(formatted(args), MOST_CHARACTERS));
+      if (lines === MOST_LINES) print(`This host shows the first ${MOST_LINES} lines that a view logs, and no more.`);
+    });
+  }
+}
+
 /** @param {unknown} value */
 function isError(value) {
   return /^\[object (Error|DOMException)\]$/.test(Object.prototype.toString.call(value));
@@ -72,13 +89,13 @@ function describe(value, depth = 0) {
   if (isError(value)) return `${value.name}: ${value.message}`;
   if (typeof value === "function") return "[function]";
   if (typeof value !== "object" || value === null) return String(value);
-  if (depth > 1) return "…";
-  const members = Object.keys(value)
-    .slice(0, MOST_MEMBERS)
-    .map((key) => {
-      const member = describe(Object.getOwnPropertyDescriptor(value, key)?.value, depth + 1);
-      return Array.isArray(value) ? member : `${key}: ${member}`;
-    });
+  if (depth > 2) return "…";
+  const keys = Object.keys(value);
+  const members = keys.slice(0, MOST_MEMBERS).map((key) => {
+    const member = describe(Object.getOwnPropertyDescriptor(value, key)?.value, depth + 1);
+    return Array.isArray(value) ? member : `${key}: ${member}`;
+  });
+  if (keys.length > MOST_MEMBERS) members.push("…");
   if (Array.isArray(value)) return `[${members.join(", ")}]`;
   return members.length ? `{${members.join(", ")}}` : Object.prototype.toString.call(value);
 }

@@ -1,6 +1,6 @@
 import { element, readConfig } from "../common/dom.js";
 import { SANDBOX_PREFIX } from "../common/spec.js";
-import { watchErrors } from "./errors.js";
+import { watchErrors, watchLogging } from "./errors.js";
 import { watchForbidden } from "./forbidden.js";
 import { watchLoads } from "./loads.js";
 import { numbersEachScript, Source } from "./source.js";
@@ -9,7 +9,8 @@ import { reporter } from "./watch.js";
 /** @import { Realm } from "./watch.js" */
 
 const { hostOrigin, policy } = readConfig();
-const report = reporter((incident) => tellHost("incident", incident));
+const print = (/** @type {string} */ text) => tellHost("console", { text });
+const report = reporter((incident) => tellHost("incident", incident), print);
 
 /** @type {Window | null} */
 let view = null;
@@ -43,6 +44,7 @@ function load({ html, permissions = {} }) {
   const inner = realm.document.open();
   const watch = { realm, source, report };
   watchErrors(watch);
+  watchLogging(watch, print);
   watchLoads(watch);
   watchForbidden(watch, permissions);
   frame.addEventListener("load", () => {

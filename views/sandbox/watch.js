@@ -12,9 +12,10 @@ const MOST_OF_ONE_SORT = 20;
 /**
  * Sends each distinct incident once. A flood of one sort leaves room for the others.
  * @param {(incident: object) => void} send
+ * @param {(text: string) => void} print is told when a limit is reached
  * @returns {Report}
  */
-export function reporter(send) {
+export function reporter(send, print) {
   const sent = new Set();
   /** @type {Map<string, number>} */
   const counts = new Map();
@@ -26,6 +27,8 @@ export function reporter(send) {
     sent.add(key);
     counts.set(kind + what, count + 1);
     send(incident);
+    if (sent.size === MOST_INCIDENTS) print(`This host shows ${MOST_INCIDENTS} problems of a view, and no more.`);
+    else if (count + 1 === MOST_OF_ONE_SORT) print(`This host shows ${MOST_OF_ONE_SORT} of this sort, and no more.`);
   };
 }
 

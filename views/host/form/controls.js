@@ -57,12 +57,11 @@ function typedControl(slot) {
 function menu({ value, required, set }, choices) {
   const all = [...(required && value !== undefined ? [] : [{ value: undefined, label: "(not set)" }]), ...choices];
   if (!all.some((choice) => isSame(choice.value, value))) all.push({ value, label: JSON.stringify(value) });
-  const select = element(
+  return element(
     "select",
-    { onchange: () => set(all[select.selectedIndex].value) },
+    { onchange: ({ target }) => set(all[target.selectedIndex].value) },
     all.map((choice) => element("option", { selected: isSame(choice.value, value) }, choice.label)),
   );
-  return /** @type {HTMLSelectElement} */ (select);
 }
 
 /**

@@ -35,6 +35,11 @@ function read() {
  * @param {(state: State) => void} restore
  */
 export function followHistory(restore) {
+  if (options.needsClick) {
+    // Once this page has written its address, a reload counts as our own link, and would be trusted.
+    forgetAction();
+    remember({ needsClick: "1" });
+  }
   restore(state);
   window.addEventListener("beforeunload", () => isUnwritten && write());
   window.addEventListener("popstate", () => {
@@ -70,14 +75,15 @@ export function rememberForm(changes) {
     history.pushState(state, "");
   }
   // A reload must not call what nobody has asked to call.
-  for (const name of ["call", "view", ...(changesTool ? ["arguments"] : [])]) query.delete(name);
+  forgetAction();
+  if (changesTool) query.delete("arguments");
   remember({ ...changes, isKept: null });
   shareArguments();
 }
 
 /** The form as it is now stays in the history. */
 export function keepEntry() {
-  remember({ isKept: "1" });
+  remember({ isKept: "1", needsClick: null });
 }
 
 /** Puts the arguments in the address, without those that hold a credential, and says what it left out. */
@@ -123,6 +129,11 @@ async function shareable(text, signal) {
   );
   const kept = Object.fromEntries(Object.entries(value).filter(([name]) => !hidden.includes(name)));
   return [JSON.stringify(kept), hidden.length ? `${hidden.join(", ")}, which may hold a credential` : ""];
+}
+
+function forgetAction() {
+  query.delete("call");
+  query.delete("view");
 }
 
 /** @param {string | null} typed */

@@ -22,8 +22,8 @@ export const options = {
   seconds: timeout > 0 ? Math.min(timeout, LIMITS.longestRequestSeconds) : LIMITS.requestSeconds,
   /** Whether a person waits for the connection, and has not asked for more time. */
   failsFast: !(timeout > 0 || isOn("unattended")),
-  /** False when another site's link led here: then nothing is called or mounted without a click. */
-  trusted: Boolean(config.trustedLink),
+  /** Another site's link led here, so nothing is called or mounted without a click. */
+  needsClick: (!config.trustedLink && (isOn("call") || query.has("view"))) || Boolean(history.state?.needsClick),
   /** @type {string | null} the server behind the relay, in `debug-server preview` */
   target: config.target,
   isStdio: Boolean(config.isStdio),

@@ -102,7 +102,9 @@ export class Bridge {
     const awaited = fault ? undefined : this.#awaited.get(message.id);
     const request = awaited?.request;
     const label = fault ? "not JSON-RPC" : (message.method ?? (request ? `${request.method} reply` : "reply"));
-    logMessage(partyOf(label), "host", label, text ?? "", fault ? { failure: "malformed" } : { message, request });
+    const about = fault ? { failure: "malformed" } : { message, request };
+    // Those lines have a panel of their own, and would push the messages out of the log.
+    if (label !== `${SANDBOX_PREFIX}console`) logMessage(partyOf(label), "host", label, text ?? "", about);
     if (fault) warn(`The view posted a message that is not JSON-RPC: ${fault}.`, "A host ignores it.", "bad-message");
     else if (message.method === undefined) awaited?.settle(message);
     else if (message.id !== undefined) this.#serve(message);

@@ -1,4 +1,4 @@
-import { isObject } from "../../common/json-text.js";
+import { brief, isObject } from "../../common/json-text.js";
 import {
   APPS_VERSION,
   DISPLAY_MODES,
@@ -9,6 +9,7 @@ import {
 } from "../../common/spec.js";
 import { HOST_INFO } from "../client/negotiation.js";
 import { LIMITS } from "../limits.js";
+import { showInConsole } from "../page/console.js";
 import { fail, warn } from "../page/notices.js";
 import { showLogMessage } from "../page/panels.js";
 import { setStatus } from "../page/status.js";
@@ -131,6 +132,7 @@ export class View {
     if (method === `${SANDBOX_PREFIX}policy`) this.#takePolicy(params);
     else if (method === `${SANDBOX_PREFIX}proxy-ready`) this.#sendResource();
     else if (method === `${SANDBOX_PREFIX}incident`) reportIncident(params);
+    else if (method === `${SANDBOX_PREFIX}console`) showInConsole({ level: "info", summary: brief(params.text, 4000) });
     else if (method === "ui/notifications/initialized") this.#becomeReady();
     else if (method === "ui/notifications/size-changed") this.layout.followHeight(params.height);
     else if (method === "ui/notifications/request-teardown") this.close();
