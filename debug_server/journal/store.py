@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from debug_server.journal.entries import Entry, State, Traffic
+from debug_server.journal.forgotten import ForgottenRuns
+from debug_server.journal.shares import Shares
 from debug_server.names import DEFAULT_RUN
 from debug_server.settings import Limits
 
@@ -18,6 +20,8 @@ class Run:
     name: str
     entries: deque[Entry] = field(default_factory=deque)
     dropped: int = 0
+    # Whether the limit on runs once removed it. What it had by then counts as dropped.
+    was_forgotten: bool = False
 
 
 class Journal:
@@ -27,19 +31,23 @@ class Journal:
         self.revision = 0
         self._limits = limits
         self._listeners = listeners
-        # The run of each entry, oldest entry first.
-        self._arrivals: deque[Run] = deque()
-        self._bytes = 0
+        self._shares = Shares(limits.journal_entries, limits.journal_bytes)
+        self._forgotten = ForgottenRuns()
         self._seq = 0
+
+    def find(self, name: str) -> Run:
+        """The run, or else an empty one that is not kept, and that says whether it was forgotten."""
+        if run := self.runs.get(name):
+            return run
+        lost = self._forgotten.lost_entries(name)
+        return Run(name, dropped=lost, was_forgotten=lost > 0)
 
     def add(self, entry: Entry) -> None:
         """Enters a request on its arrival, so that one which hangs shows too; or enters an event."""
         self._seq += 1
         entry.seq = self._seq
-        run = self._use_run(entry.run)
-        run.entries.append(entry)
-        self._arrivals.append(run)
-        self.touch(entry)
+        self._use_run(entry.run).entries.append(entry)
+        self._charge(entry, 1)
         if not isinstance(entry, Traffic):
             self._tell(entry)
 
@@ -54,30 +62,39 @@ class Journal:
         self._tell(entry)
 
     def touch(self, entry: Entry) -> None:
-        """Notes that the entry has changed, and drops the oldest entries while a limit is passed."""
+        """Notes that the entry has changed."""
+        self._charge(entry, 0)
+
+    def _charge(self, entry: Entry, count: int) -> None:
         self.revision += 1
         entry.revision = self.revision
-        if entry.charged is None:
+        if entry.charged is None or (weight := entry.weight) == entry.charged:
             return
-        weight = entry.weight
-        self._bytes += weight - entry.charged
+        self._shares.charge(entry.run, count, weight - entry.charged)
         entry.charged = weight
-        while len(self._arrivals) > self._limits.journal_entries or self._bytes > self._limits.journal_bytes:
-            run = self._arrivals.popleft()
-            oldest = run.entries.popleft()
-            self._bytes -= oldest.charged or 0
-            oldest.charged = None
-            run.dropped += 1
+        while self._shares.is_over:
+            self._drop_oldest(self.runs[self._shares.next_to_lose()])
+
+    def _drop_oldest(self, run: Run) -> None:
+        oldest = run.entries.popleft()
+        self._shares.release(run.name, oldest.charged or 0)
+        oldest.charged = None
+        run.dropped += 1
 
     def _use_run(self, name: str) -> Run:
         if run := self.runs.get(name):
             self.runs.move_to_end(name)
             return run
-        if len(self.runs) >= self._limits.runs:
-            # The default run is always listed, so forgetting it would read as if it had seen nothing.
-            self.runs.pop(next((old for old in self.runs if old != DEFAULT_RUN), ""), None)
-        run = self.runs[name] = Run(name)
+        # The default run is always listed, so it is never forgotten.
+        if len(self.runs) >= self._limits.runs and (old := next((n for n in self.runs if n != DEFAULT_RUN), None)):
+            self._forget(self.runs.pop(old))
+        run = self.runs[name] = self.find(name)
         return run
+
+    def _forget(self, run: Run) -> None:
+        while run.entries:
+            self._drop_oldest(run)
+        self._forgotten.add(run.name, run.dropped)
 
     def _tell(self, entry: Entry) -> None:
         for listener in self._listeners:

@@ -116,9 +116,9 @@ def test_the_oldest_entries_are_dropped_and_counted(arrivals):
         store.add(Event(run=run, client="", endpoint="/mcp", type="note", payload=payload))
     kept = [entry for run in store.runs.values() for entry in run.entries]
     assert len(kept) <= 6 and sum(entry.weight for entry in kept) <= 10_000
-    assert sorted(entry.seq for entry in kept) == list(range(len(arrivals) - len(kept) + 1, len(arrivals) + 1))
     for name, run in store.runs.items():
-        assert len(run.entries) + run.dropped == sum(arrival[0] == name for arrival in arrivals)
+        own = [seq for seq, arrival in enumerate(arrivals, 1) if arrival[0] == name]
+        assert [entry.seq for entry in run.entries] == own[run.dropped :] and run.dropped <= len(own)
 
 
 def test_a_head_request_gets_no_body(server):
