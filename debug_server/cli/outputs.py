@@ -2,8 +2,7 @@
 
 import json
 import os
-import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +12,15 @@ import typer
 
 from debug_server.cli.exits import FOUND_A_PROBLEM, could_not_run
 from debug_server.protocol.redaction import redact
+from debug_server.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from debug_server.report.baseline import Baseline, Change, Selection
+    from debug_server.report.baseline_file import Update
+    from debug_server.report.file_kinds import Kind
+    from debug_server.report.files import Output
     from debug_server.report.model import Report
 
 
@@ -30,33 +33,44 @@ JunitFile = Annotated[Path | None, file_option("--junit", "Save it as JUnit XML.
 HtmlFile = Annotated[Path | None, file_option("--html", "Save it as one HTML page.")]
 BaselineFile = Annotated[Path | None, file_option("--baseline", "Compare with this; any difference exits 1.")]
 UpdateBaseline = Annotated[bool, typer.Option("--update-baseline", help="Write the results to the --baseline file.")]
+AllowDrop = Annotated[bool, typer.Option("--allow-drop", help="Let the update drop entries that were not observed.")]
+AllowOtherClient = Annotated[
+    bool, typer.Option("--allow-other-client", help="Let the update come from another client than the baseline's.")
+]
 
-_STANDARD_OUTPUT = (Path("-"), Path("/dev/stdout"))
+_KINDS: "dict[str, Kind]" = {"--json": "report", "--junit": "junit", "--html": "html", "--markdown": "markdown"}
+
+
+@dataclass(frozen=True)
+class BaselineOptions:
+    path: Path | None
+    update: bool
+    allow_drop: bool
+    allow_other_client: bool
 
 
 @dataclass(frozen=True)
 class Outputs:
-    # By flag, the files that were asked for.
-    files: Mapping[str, Path]
+    # By flag, the reports that were asked for.
+    files: "Mapping[str, Output]"
+    baseline_path: Path | None
     baseline: "Baseline | None"
-    update: bool
+    update: "Update | None"
 
     @property
     def console(self) -> "Console":
         """For people. It is standard error when a file goes to standard output."""
         from rich.console import Console
 
-        return Console(stderr=any(path in _STANDARD_OUTPUT for path in self.files.values()), highlight=False)
+        from debug_server.report.files import STANDARD_OUTPUT
 
-    def write(self, flag: str, text: str) -> None:
-        from debug_server.report.files import write_text
+        paths = [self.baseline_path, *(output.path for output in self.files.values())]
+        return Console(stderr=any(path in STANDARD_OUTPUT for path in paths), highlight=False)
 
-        if self.files[flag] in _STANDARD_OUTPUT:
-            sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
-            sys.stdout.flush()
-            return
+    def write(self, flag: str, text: str, *, is_empty: bool = False) -> None:
         with refusing_bad_files():
-            write_text(self.files[flag], text)
+            if not self.files[flag].write(text, is_empty=is_empty):
+                tell(f"{self.files[flag].path} still holds an earlier run's results, since this run has none")
 
     def finish(self, report: "Report", *, only: str | None = None, unusable: str | None = None) -> NoReturn:
         """Prints the report and its comparison, writes the files, and exits.
@@ -66,31 +80,39 @@ class Outputs:
         """
         from debug_server.host_checks import CHECKS
         from debug_server.report.baseline import compare, is_observed, print_changes
+        from debug_server.report.baseline_file import other_client
+        from debug_server.report.evidence import why_unusable
         from debug_server.report.focus import for_terminal
         from debug_server.report.terminal import print_report
 
-        if not (unusable or any(is_observed(result.verdict) for result in report.results)):
-            unusable = "nothing was observed"
-        unusable = redact(unusable)
+        is_empty = not any(is_observed(result.verdict) for result in report.results)
+        unusable = redact(why_unusable(report) or unusable or ("nothing was observed" if is_empty else None))
         selects = selection(only)
-        report = narrowed_by(only, report)
+        report = narrowed_by(only, report.model_copy(update={"unusable": unusable} if unusable else {}))
         changes = compare(self.baseline, report, selects) if self.baseline and not unusable else None
+        refusal = None if unusable else self._update(report, selects)
         try:
-            self._save(report, changes, unusable)
-            if self.update and not unusable:
-                self._update(report, selects)
+            self._save(report, changes, unusable, refusal, is_empty=is_empty)
         finally:
             # After the files, since a reader such as `head` may close the pipe.
             lines, footer = for_terminal(report, CHECKS, selects)
             print_report(lines, footer=footer, console=self.console)
             if changes is not None:
-                print_changes(changes, report, str(self.files["--baseline"]), self.console)
+                print_changes(changes, report, str(self.baseline_path), self.console)
         if unusable:
             could_not_run(unusable + (", so the baseline was not written" if self.update else ""))
+        if refusal:
+            could_not_run(refusal)
+        if not self.update and self.baseline and (mismatch := other_client(self.baseline, report)):
+            tell(mismatch)
+        self._exit(report, changes)
+
+    def _exit(self, report: "Report", changes: "list[Change] | None") -> NoReturn:
         if self.update:
-            self.console.print(f"The baseline {self.files['--baseline']} is up to date.", markup=False, soft_wrap=True)
+            self.console.print(f"The baseline {self.baseline_path} is up to date.", markup=False, soft_wrap=True)
         elif any(change.is_difference for change in changes or ()):
-            self.console.print("To accept these results, run again with --update-baseline.", soft_wrap=True)
+            drops = " --allow-drop" if any(change.loses_evidence for change in changes or ()) else ""
+            self.console.print(f"To accept these results, run again with --update-baseline{drops}.", soft_wrap=True)
             raise typer.Exit(FOUND_A_PROBLEM)
         elif changes is None and any(result.verdict == "fail" for result in report.results):
             raise typer.Exit(FOUND_A_PROBLEM)
@@ -98,56 +120,60 @@ class Outputs:
             could_not_run(f"{len(errors)} could not be judged, through no fault of the host: {', '.join(errors[:10])}")
         raise typer.Exit
 
-    def _save(self, report: "Report", changes: "list[Change] | None", unusable: str | None) -> None:
+    def _save(
+        self,
+        report: "Report",
+        changes: "list[Change] | None",
+        unusable: str | None,
+        refusal: str | None,
+        *,
+        is_empty: bool,
+    ) -> None:
+        from debug_server.report.grid import make_grid, render_markdown
         from debug_server.report.html import render_html
         from debug_server.report.junit import render_junit
 
-        if "--json" in self.files:
-            saved = report.model_dump(exclude={"changes", "unusable"})
-            saved |= {} if changes is None else {"changes": [change.as_json() for change in changes]}
-            saved |= {"unusable": unusable} if unusable else {}
-            self.write("--json", json.dumps(saved, indent=2) + "\n")
-        if "--junit" in self.files:
-            self.write("--junit", render_junit(report, changes, unusable, is_accepted=self.update))
-        if "--html" in self.files:
-            self.write("--html", render_html(report, changes, unusable))
+        compared = {} if changes is None else {"changes": [change.as_json() for change in changes]}
+        renderers: dict[str, Callable[[], str]] = {
+            "--json": lambda: json.dumps(report.model_dump(exclude={"changes"}) | compared, indent=2) + "\n",
+            "--junit": lambda: render_junit(report, changes, unusable or refusal, is_accepted=bool(self.update)),
+            "--html": lambda: render_html(report, changes, unusable),
+            "--markdown": lambda: render_markdown(make_grid({"": report})),
+        }
+        for flag in self.files:
+            self.write(flag, renderers[flag](), is_empty=is_empty)
 
-    def _update(self, report: "Report", selects: "Selection | None") -> None:
-        from debug_server.report.baseline import updated
+    def _update(self, report: "Report", selects: "Selection | None") -> str | None:
+        """Updates the baseline if that was asked for. Returns why it could not."""
+        from debug_server.report.baseline_file import update_baseline
+        from debug_server.report.files import SavedFileError
 
-        # Read again: a run with another --only may have written its entries meanwhile.
-        latest = _read_baseline(self.files["--baseline"], update=True)
-        self.write("--baseline", json.dumps(updated(latest, report, selects).as_json(), indent=2) + "\n")
+        try:
+            if self.update and self.baseline_path:
+                update_baseline(self.baseline_path, report, selects, self.update)
+        except SavedFileError as error:
+            return str(error)
+        return None
 
 
-def prepare_outputs(
-    json_file: Path | None,
-    junit: Path | None,
-    html: Path | None,
-    baseline: Path | None,
-    update_baseline: bool,
-    more: Mapping[str, Path | None] | None = None,
-    inputs: Iterable[str] = (),
-) -> Outputs:
-    """Call this before the run, so that a bad path or baseline costs no time. Exits 2 on one."""
-    given = {"--json": json_file, "--junit": junit, "--html": html, **(more or {}), "--baseline": baseline}
-    files = {flag: Path(os.path.expanduser(path)) for flag, path in given.items() if path}  # noqa: PTH111
-    if update_baseline and baseline is None:
+def prepare_outputs(paths: Mapping[str, Path | None], baseline: BaselineOptions, inputs: Iterable[str]) -> Outputs:
+    """Call this before the run, so that a bad path or baseline costs no time. Exits 2 on one. `paths` are by flag."""
+    from debug_server.report.baseline_file import Update, baseline_to_compare, baseline_to_update
+    from debug_server.report.files import Output, check_outputs
+
+    if baseline.update and baseline.path is None:
         could_not_run("--update-baseline needs --baseline FILE")
-    flags_by_file: dict[str, str] = {}
-    read = {os.path.realpath(name) for name in inputs}
-    for flag, path in files.items():
-        if path.name.startswith("--") or (flag == "--baseline" and path in _STANDARD_OUTPUT and not update_baseline):
-            could_not_run(f"{flag} needs the name of a file, not {path}")
-        file = "-" if path in _STANDARD_OUTPUT else os.path.realpath(path)
-        if flags_by_file.setdefault(file, flag) != flag and file != os.devnull:
-            could_not_run(f"{flags_by_file[file]} and {flag} both name {path}")
-        if file == "-" or (flag == "--baseline" and not update_baseline):
-            continue
-        if obstacle := "it is being read" if file in read else _obstacle(path.absolute()):
-            could_not_run(f"{flag}: cannot write {path}: {obstacle}")
-    known = _read_baseline(files["--baseline"], update=update_baseline) if baseline else None
-    return Outputs(files, known, update_baseline)
+    if (baseline.allow_drop or baseline.allow_other_client) and not baseline.update:
+        could_not_run("--allow-drop and --allow-other-client need --update-baseline")
+    files = {flag: Output(flag, _expanded(path), _KINDS[flag]) for flag, path in paths.items() if path}
+    path = baseline.path and _expanded(baseline.path)
+    with refusing_bad_files():
+        if path and baseline.update:
+            known = baseline_to_update(path)
+            check_outputs([*files.values(), Output("--baseline", path, "baseline")], inputs)
+            return Outputs(files, path, known, Update(baseline.allow_drop, baseline.allow_other_client))
+        check_outputs(files.values(), [*inputs, path or ""])
+        return Outputs(files, path, baseline_to_compare(path) if path else None, None)
 
 
 @contextmanager
@@ -160,40 +186,12 @@ def refusing_bad_files() -> Iterator[None]:
         could_not_run(str(error))
 
 
-def _obstacle(path: Path) -> str | None:
-    """What would stop `write_text`, which makes missing folders and replaces a plain file."""
-    try:
-        if path.is_dir():
-            return "it is a folder"
-        if path.exists() and not path.is_file():
-            return None
-        folder = next(parent for parent in path.parents if parent.exists())
-    except OSError as error:
-        return error.strerror
-    if not folder.is_dir():
-        return f"{folder} is not a folder"
-    return None if os.access(folder, os.W_OK | os.X_OK) else f"{folder} is read-only"
+def tell(text: str) -> None:
+    typer.echo(f"debug-server: {printable(text, 1000)}", err=True)
 
 
-def _read_baseline(path: Path, *, update: bool) -> "Baseline | None":
-    from debug_server.report.baseline import Baseline, entries_of
-    from debug_server.report.saved import read_saved
-
-    if path in _STANDARD_OUTPUT or not os.path.exists(path) or (path.is_file() and not path.stat().st_size):  # noqa: PTH110
-        if update:
-            return None
-        could_not_run(f"there is no baseline in {path}. To write the first one, add --update-baseline.")
-    with refusing_bad_files():
-        saved = read_saved(path, "a baseline")
-    if not isinstance(saved, Baseline):
-        if update:
-            could_not_run(f"{path} is a report, which --update-baseline would overwrite. Name another file.")
-        if unusable := (saved.model_extra or {}).get("unusable"):
-            could_not_run(f"{path} cannot be a baseline, since its run does not count: {unusable}")
-        saved = Baseline(entries=entries_of(saved))
-    if not (saved.entries or update):
-        could_not_run(f"the baseline {path} has no entries. To fill it, add --update-baseline.")
-    return saved
+def _expanded(path: Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
 
 
 def narrowed_by(only: str | None, report: "Report") -> "Report":

@@ -34,10 +34,9 @@ class Runs:
 
     def named_in(self, request: Request) -> Run:
         name, runs = request.path_params["run"], self._service.journal.runs
-        if name in runs:
-            return runs[name]
-        if name == DEFAULT_RUN or name in self._service.pins.by_run:
-            return Run(name)
+        run = self._service.journal.find(name)
+        if name in runs or run.was_forgotten or name == DEFAULT_RUN or name in self._service.pins.by_run:
+            return run
         close = nearest(name, runs)
         hint = f"The nearest are {', '.join(close)}." if close else "/api/runs lists the runs."
         raise Refusal(404, f"Nothing is recorded under a run named {name[:128]!r}. {hint}")
@@ -45,7 +44,7 @@ class Runs:
     async def listing(self, request: Request) -> Response:
         runs = self._service.journal.runs
         names = dict.fromkeys([*reversed(runs), *self._service.pins.by_run, DEFAULT_RUN])
-        return json_reply([self._describe(runs.get(name) or Run(name)) for name in names])
+        return json_reply([self._describe(self._service.journal.find(name)) for name in names])
 
     async def journal(self, request: Request) -> Response:
         run = self.named_in(request)
@@ -91,7 +90,12 @@ class Runs:
 
     def _progress(self, run: Run) -> Json:
         revision = max((entry.revision for entry in run.entries), default=0)
-        return {"dropped": run.dropped, "revision": revision, "instance": self._instance}
+        return {
+            "dropped": run.dropped,
+            "forgotten": run.was_forgotten,
+            "revision": revision,
+            "instance": self._instance,
+        }
 
 
 def _json(value: Json) -> Response:

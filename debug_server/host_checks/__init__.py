@@ -4,6 +4,7 @@ from debug_server.host_checks.checks import CHECKS
 from debug_server.host_checks.journeys import Journey, journeys
 from debug_server.host_checks.seen import Seen, entries_by_client, last_caller
 from debug_server.journal.store import Run
+from debug_server.report.evidence import loss_reason, without_pass
 from debug_server.report.model import Report
 
 __all__ = ["CHECKS", "Journey", "clients", "journeys", "judge"]
@@ -20,4 +21,9 @@ def judge(run: Run, client: str | None = None) -> Report:
     name = last_caller(entries) if client is None else client
     seen = Seen(entries.get(name, []), is_complete=not run.dropped)
     about = {"run": run.name, "dropped": run.dropped, "mounts": seen.mount_count, "mountsJudged": len(seen.mounts)}
-    return Report(host=name, results=[check.apply(seen) for check in CHECKS.values()], **about)  # type: ignore[arg-type]
+    about |= {"clientName": seen.client_name} if seen.client_name else {}
+    results = [check.apply(seen) for check in CHECKS.values()]
+    if run.dropped:
+        about["unusable"] = loss_reason(run.dropped, was_forgotten=run.was_forgotten)
+        results = list(map(without_pass, results))
+    return Report.model_validate(about | {"host": name, "results": results})

@@ -8,7 +8,9 @@ from debug_server.host_checks.observations import LOOKUP_EVENT, MODEL_EVENT, Mod
 from debug_server.host_checks.requests import Request
 from debug_server.journal.entries import Entry, Event, Traffic, header_fields
 from debug_server.journal.store import Run
+from debug_server.protocol.spec import CLIENT_INFO_KEY
 from debug_server.report.model import Source
+from debug_server.variants.context import member
 
 UNNAMED = "unnamed client"
 # Each view's report asks for a judging, and waits for it.
@@ -78,6 +80,12 @@ class Seen:
 
     def sent(self, method: str) -> list[Request]:
         return self._by_method.get(method, [])
+
+    @property
+    def client_name(self) -> str:
+        """The name in its `clientInfo`, without the version. Empty if it gave none."""
+        infos = (member(each.meta, CLIENT_INFO_KEY) or member(each.params, "clientInfo") for each in self.requests)
+        return next((info["name"][:200] for info in infos if isinstance(info.get("name"), str)), "")
 
     def by_session(self) -> list[list[Request]]:
         """The requests of each session. Those with none are one group, which may be from several copies of a host."""

@@ -15,6 +15,7 @@ from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import outcome_of
 from debug_server.hosts.wire import Wire
 from debug_server.protocol.spec import Json
+from debug_server.report.evidence import loss_reason, why_unusable, without_pass
 from debug_server.report.model import Report, Result, Verdict
 from debug_server.report.terminal import NEEDS_ATTENTION
 from debug_server.variants import CATALOGUE, Variant
@@ -27,7 +28,13 @@ _MOST_TELLING_FIRST: tuple[Verdict, ...] = ("fail", "warn", "error", "info", "pa
 def run_report(server: LiveServer, run: str, client: str | None = None) -> Report:
     """`client` is a name or a part of one; by default, the client that last called a tool."""
     report = server.report(run)
-    if client is not None and (name := _client_named(client, (report.model_extra or {})["clients"])) != report.host:
+    clients = (report.model_extra or {})["clients"]
+    # A run that has lost everything has no client to choose, and its report says why.
+    if (
+        client is not None
+        and (clients or not why_unusable(report))
+        and (name := _client_named(client, clients)) != report.host
+    ):
         report = server.report(run, name)
     command = ["debug-server", "report", "--server", server.url, "--run", run, "--client", report.host, "--only"]
     for check in report.results:
@@ -35,7 +42,12 @@ def run_report(server: LiveServer, run: str, client: str | None = None) -> Repor
     notes = report.model_extra or {}
     journeys = [each for each in notes.pop("journeys") if each["client"] == report.host]
     notes["calls"] = len(journeys)
-    report.results[:0] = _Visit(server, run, report.host, journeys).results()
+    visit = _Visit(server, run, report.host, journeys)
+    report.results[:0] = visit.results()
+    # The journal is read after the checks, and may have lost entries in between.
+    if visit.dropped:
+        notes["unusable"] = why_unusable(report) or loss_reason(visit.dropped)
+        report.results = list(map(without_pass, report.results))
     return report
 
 
@@ -54,7 +66,9 @@ class _Visit:
         self._others: dict[tuple[str, str | None], list[Json]] = defaultdict(list)
         # By the seq of the call that each tells of, the latest.
         self._view_reports: dict[int | None, Json] = {}
-        for entry in server.journal(run)["entries"]:
+        journal = server.journal(run)
+        self.dropped: int = journal["dropped"]
+        for entry in journal["entries"]:
             if entry.get("type") == REPORT_EVENT:
                 self._view_reports[member(entry, "payload").get("call")] = entry
             elif entry["kind"] == "exchange" and (entry["client"] == client or entry["seq"] in calls):

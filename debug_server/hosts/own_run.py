@@ -7,6 +7,7 @@ from debug_server.host_checks import CHECKS
 from debug_server.hosts.live import LiveServer, NoSuchRun, ServerError
 from debug_server.hosts.manual_report import run_report
 from debug_server.protocol.spec import Json
+from debug_server.report.evidence import why_unusable
 from debug_server.report.model import Report, Result
 from debug_server.text import nearest, printable
 from debug_server.variants import CATALOGUE, Variant, find, gallery
@@ -35,11 +36,17 @@ class OwnRun:
         return self.server.journal_so_far(self.run, summary=summary)
 
     def report(self, client: str | None = None) -> Report:
-        """Each variant that was met, then every check, for one client: by default the last to call a tool."""
+        """Each variant that was met, then every check, for one client: by default the last to call a tool.
+
+        Raises `ServerError` if the run has lost entries, so that no assertion passes on what is left.
+        """
         try:
-            return run_report(self.server, self.run, client)
+            report = run_report(self.server, self.run, client)
         except NoSuchRun:
             return Report(host="no client yet", results=[_unseen(name) for name in CHECKS])
+        if reason := why_unusable(report):
+            raise ServerError(f"This run does not count: {reason}.")
+        return report
 
     def result(self, name: str | Variant, client: str | None = None) -> Result:
         """The result of one check or variant. It is `not-observed` for a variant that was not met."""

@@ -1,5 +1,6 @@
 """What a host did last time, and how a report differs from that."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from rich.console import Console
 from rich.text import Text
 
+from debug_server.protocol.redaction import redact
 from debug_server.report.model import FORMAT, Report, Result, Verdict
 from debug_server.report.terminal import print_lines
 from debug_server.text import printable
@@ -20,6 +22,9 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 # The verdicts that rest on something seen, by how bad they are.
 _GRAVITY: dict[Verdict, int] = {"pass": 0, "info": 0, "warn": 1, "fail": 2}
 _STYLES = dict(zip(KINDS, ("bold red", "bold yellow", "bold yellow", "bold green", "bold cyan"), strict=True))
+
+# As in "Claude 1.2", "curl/8.5.0" and "(via mcp-remote 0.1.29)", but not "team 2".
+_VERSION = re.compile(r"/v?\d[\w.+-]*|(?<=\s)v?\d+\.\d[\w.+-]*")
 
 Selection = Callable[[str], bool]
 
@@ -36,11 +41,13 @@ class Entry(BaseModel):
 
 
 class Baseline(BaseModel):
-    """It names no host, so that a new version of the host changes the file only where it behaves otherwise."""
+    """It has no version, so that a new version of the host changes the file only where it behaves otherwise."""
 
     model_config = ConfigDict(extra="allow")
 
     format: int = FORMAT
+    # Whose behaviour it records. Files of earlier releases do not say.
+    client: str | None = None
     entries: dict[str, Entry]
 
     def as_json(self) -> dict[str, Any]:
@@ -48,7 +55,7 @@ class Baseline(BaseModel):
         for name, entry in sorted(self.entries.items()):
             outcome = {"outcome": dict(sorted(entry.outcome.items()))} if entry.outcome else {}
             entries[name] = entry.model_dump(exclude={"outcome"}) | outcome
-        return self.model_dump(exclude={"entries"}) | {"entries": entries}
+        return self.model_dump(exclude={"entries"} if self.client else {"entries", "client"}) | {"entries": entries}
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,13 @@ class Change:
     @property
     def is_difference(self) -> bool:
         return self.kind != "new"
+
+    @property
+    def loses_evidence(self) -> bool:
+        """Whether taking it in would drop something that was observed."""
+        if self.before is None or self.kind != "no longer observed":
+            return False
+        return is_observed(self.before.verdict) or bool(self.before.outcome)
 
     @property
     def summary(self) -> str:
@@ -86,6 +100,13 @@ class Change:
 
 def is_observed(verdict: Verdict) -> bool:
     return verdict in _GRAVITY
+
+
+def client_of(report: Report) -> str | None:
+    """The client's name without any version. None if the report does not say."""
+    notes = report.model_extra or {}
+    name = notes.get("clientName") or notes.get("client") or (report.host if "run" in notes else "")
+    return " ".join(_VERSION.sub("", redact(str(name))).split()) or None
 
 
 def entries_of(report: Report) -> dict[str, Entry]:
@@ -114,7 +135,7 @@ def updated(baseline: Baseline | None, report: Report, selects: Selection | None
             del entries[change.id]
         else:
             entries[change.id] = (change.before or change.after).model_copy(update=dict(change.after))
-    return baseline.model_copy(update={"entries": entries})
+    return baseline.model_copy(update={"entries": entries, "client": client_of(report) or baseline.client})
 
 
 def tally_changes(changes: Iterable[Change]) -> str:

@@ -79,4 +79,4 @@ def _inspect(path: Path) -> Contents:
 def _has_results(saved: dict[str, Any]) -> bool:
     if isinstance(eras := saved.get("eras"), dict):
         return any(isinstance(era, dict) and (era.get("tools") or era.get("resources")) for era in eras.values())
-    return not saved.get("unusable")
+    return not (saved.get("unusable") or saved.get("dropped"))

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -64,7 +64,7 @@ class Output:
         return True
 
 
-def check_outputs(outputs: Iterable[Output], inputs: Iterable[str | Path] = ()) -> None:
+def check_outputs(outputs: Collection[Output], inputs: Iterable[str | Path] = ()) -> None:
     """Call this before any work. `inputs` are the files that are read, and the words of any command that is run."""
     names = (name for word in map(str, inputs) for name in (word, word.partition("=")[2].removeprefix("@")))
     read = {_identity(name) for name in map(os.path.expanduser, names) if os.path.isfile(name)}  # noqa: PTH113
@@ -75,6 +75,7 @@ def check_outputs(outputs: Iterable[Output], inputs: Iterable[str | Path] = ()) 
             raise SavedFileError(f"{flags[file]} and {output.flag} both name {output.path}")
         if file in read:
             raise SavedFileError(f"{output.flag}: cannot write {output.path}: it is being read")
+    for output in outputs:
         output.check()
 
 
@@ -96,7 +97,7 @@ def _obstacle(path: Path, *, is_replaced: bool = True) -> str | None:
         # Renaming ignores a file's mode, and so does root.
         if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
             return "it is read-only"
-        if path.exists() and not is_replaced:
+        if not is_replaced:
             return None
         folder = next(parent for parent in path.resolve().parents if parent.exists())
     except (OSError, RuntimeError) as error:

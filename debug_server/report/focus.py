@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection
 
+from debug_server.report.evidence import why_unusable
 from debug_server.report.model import Report, Result
 from debug_server.report.terminal import NEEDS_ATTENTION, tally
 from debug_server.text import printable
@@ -59,7 +60,8 @@ def for_terminal(report: Report, checks: Collection[str], asked: Callable[[str],
     title = ", ".join(filter(None, [report.host, era_of(report), selection_of(report)]))
     lines = attention_first(Report(host=title, results=[*shown, *_by_reason(unseen, checks), *_unasked(unasked)]))
     hint = "--json and --html list every result" if unseen or unasked else ""
-    return lines, "; ".join(filter(None, [tally(report.results), selection_of(report), hint]))
+    warning = "this run does not count" if why_unusable(report) else ""
+    return lines, "; ".join(filter(None, [tally(report.results), warning, selection_of(report), hint]))
 
 
 def _by_reason(unseen: list[Result], checks: Collection[str]) -> list[Result]:

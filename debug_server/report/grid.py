@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from rich.console import Console
 from rich.text import Text
 
-from debug_server.report.focus import era_of, note, selection_of
+from debug_server.report.evidence import why_unusable
+from debug_server.report.focus import era_of, selection_of
 from debug_server.report.model import Report, Result
 from debug_server.report.terminal import STYLES, print_lines, tally
 from debug_server.text import printable
@@ -142,12 +143,8 @@ def render_markdown(grid: Grid) -> str:
 
 
 def _column(host: str, report: Report) -> Column:
-    unusable, dropped = note(report, "unusable"), note(report, "dropped")
-    limits = [
-        selection_of(report),
-        unusable and f"does not count: {unusable}",
-        dropped and f"journal entries dropped: {dropped}",
-    ]
+    unusable = printable(why_unusable(report) or "", 200)
+    limits = [selection_of(report), unusable and f"does not count: {unusable}"]
     return Column(host, era_of(report) or "era not recorded", list(filter(None, limits)), tally(report.results))
 
 

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from debug_server.documents import VIEWS
 from debug_server.report.baseline import Change, tally_changes
+from debug_server.report.evidence import why_unusable
 from debug_server.report.focus import attention_first, era_of, note
 from debug_server.report.grid import Grid
 from debug_server.report.model import Report
@@ -28,7 +29,7 @@ _TONES = {
 
 
 def render_html(report: Report, changes: Sequence[Change] | None = None, unusable: str | None = None) -> str:
-    return _render(
+    return render_page(
         "report.html.j2",
         title=report.host,
         era=era_of(report),
@@ -38,17 +39,16 @@ def render_html(report: Report, changes: Sequence[Change] | None = None, unusabl
         changes=changes,
         changed={change.id: change for change in changes or ()},
         changes_tally=tally_changes(changes or ()),
-        unusable=unusable,
-        dropped=(report.model_extra or {}).get("dropped"),
+        unusable=unusable or why_unusable(report),
     )
 
 
 def render_grid_html(grid: Grid) -> str:
     counts = Counter(verdict for rows in grid.groups.values() for row in rows for verdict in row.verdicts)
-    return _render("grid.html.j2", title=f"{len(grid.columns)} hosts side by side", grid=grid, counts=counts)
+    return render_page("grid.html.j2", title=f"{len(grid.columns)} hosts side by side", grid=grid, counts=counts)
 
 
-def _render(template: str, **values: Any) -> str:
+def render_page(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
 
 

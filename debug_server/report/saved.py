@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from debug_server.report.baseline import Baseline
+from debug_server.report.file_kinds import kind_of_json
 from debug_server.report.files import SavedFileError, read_json
 from debug_server.report.model import Report
 
@@ -16,17 +17,17 @@ class _AnyFile(BaseModel):
 
 def read_saved(path: Path, wanted: str) -> Report | Baseline:
     """Either kind, since each can stand for the other. `wanted` names the kind that was asked for."""
-    keys = read_json(path, _AnyFile, wanted).model_fields_set
-    if "eras" in keys:
+    kind = kind_of_json(read_json(path, _AnyFile, wanted).model_extra)
+    if kind == "snapshot":
         raise SavedFileError(f"{path} is a snapshot of a server, not {wanted} of a host. `debug-server diff` reads it.")
-    if "findings" in keys:
+    if kind == "findings":
         raise SavedFileError(f"{path} holds what `debug-server check` found in a server. It is not {wanted} of a host.")
-    if "results" in keys:
+    if kind == "report":
         report = read_json(path, Report, "a report")
         for name, count in Counter(result.id for result in report.results).most_common(1):
             if count > 1:
                 raise SavedFileError(f"{path} is not a report of one host: it has {count} results for {name[:100]}")
         return report
-    if "entries" in keys:
+    if kind == "baseline":
         return read_json(path, Baseline, "a baseline")
     raise SavedFileError(f'{path} is not {wanted}: it has neither "results" nor "entries"')

@@ -29,7 +29,7 @@ fetch(MCP_URL, { method: "POST", headers, body }).then((reply) => reply.text()).
 @pytest.fixture
 def shell(tmp_path):
     def run(line, **env):
-        line = re.sub(r"^(docker exec debug-server )?debug-server", shlex.join(map(str, COMMAND)), line)
+        line = re.sub(r"^(docker exec debug-server |docker run .*? )?debug-server", shlex.join(map(str, COMMAND)), line)
         env = {**os.environ, "PYTHONPATH": str(ROOT), **env}
         done = subprocess.run(line.replace("/repo/", ""), shell=True, cwd=tmp_path, env=env, capture_output=True)
         return done.returncode
@@ -53,6 +53,6 @@ def test_the_recipe_with_the_command(shell, tmp_path):
 def test_the_recipe_with_the_container(shell, tmp_path):
     with running_server() as server:
         Client(f"{server.url}/run/ci/gallery/result/mcp").call("result-empty")
-        for text in (PAGE, WITH_CONTAINER):
-            assert shell(line_of(text, "docker exec"), PORT=str(server.port)) == 0
+        for line in (line_of(PAGE, "docker exec"), line_of(PAGE, "docker run"), line_of(WITH_CONTAINER, "docker exec")):
+            assert shell(line, PORT=str(server.port)) == 0
     assert "no differences" in (tmp_path / "mcp.html").read_text()

@@ -70,7 +70,7 @@ def test_only_misses_a_stale_entry_inside_the_selection_and_keeps_the_rest():
     report("report.json --baseline baseline.json --only sse --json part.json", 0)
     report("part.json --baseline baseline.json", 0)
     assert "1 no longer observed" in report("report.json --baseline baseline.json --only result", 1)
-    report("report.json --baseline baseline.json --only result --update-baseline", 0)
+    report("report.json --baseline baseline.json --only result --update-baseline --allow-drop", 0)
     assert entries().keys() == stale.keys() - {"result-gone"}
 
 
@@ -79,6 +79,56 @@ def test_a_run_that_observed_nothing_never_touches_a_baseline():
     assert "nothing was observed" in report("report.json --baseline baseline.json --update-baseline --junit r.xml", 2)
     assert BASELINE.read_bytes() == SAMPLE_BASELINE.read_bytes()
     assert "<error" in Path("r.xml").read_text()
+
+
+def test_an_update_that_drops_what_was_observed_must_be_asked_for():
+    edit_report("result-empty", verdict="not-observed")
+    assert "--update-baseline --allow-drop" in report("report.json --baseline baseline.json", 1)
+    for flag in ("", "--allow-other-client"):
+        said = report(f"report.json --baseline baseline.json --update-baseline --junit r.xml {flag}", 2)
+        assert "did not observe 1 of its entries (result-empty)" in said and "<error" in Path("r.xml").read_text()
+    assert BASELINE.read_bytes() == SAMPLE_BASELINE.read_bytes()
+    report("report.json --baseline baseline.json --update-baseline --only sse", 0)
+    report("report.json --baseline baseline.json --update-baseline --allow-drop", 0)
+    assert entries()["result-empty"]["verdict"] == "not-observed"
+
+
+@pytest.mark.parametrize(
+    ("first", "upgraded"),
+    [
+        ({"clientName": "Host", "client": "Host 1.0"}, {"clientName": "host", "client": "host nightly"}),
+        ({"client": "Host 1.0"}, {"clientName": "Host"}),
+        ({"run": "a", "host": "curl/8.5.0"}, {"run": "b", "host": "curl/8.11.1"}),
+        ({"clientName": "app (via mcp-remote 0.1.29)"}, {"clientName": "app (via mcp-remote 0.2.0)"}),
+    ],
+)
+def test_a_baseline_follows_its_client_through_versions_and_refuses_another(first, upgraded):
+    def update(about, status, flags=""):
+        Path("run.json").write_text(json.dumps(json.loads(SAMPLE_REPORT.read_bytes()) | about))
+        return report(f"run.json --baseline baseline.json --update-baseline {flags}", status)
+
+    update(first, 0)
+    update(upgraded, 0)
+    saved = BASELINE.read_bytes()
+    assert "this run is of 'other'" in update({"clientName": "other"}, 2, "--allow-drop")
+    assert "this run is of 'other'" in report("run.json --baseline baseline.json", 0)
+    assert BASELINE.read_bytes() == saved
+    update({"clientName": "other"}, 0, "--allow-other-client")
+    assert json.loads(BASELINE.read_bytes())["client"] == "other"
+
+
+def test_a_read_only_baseline_is_compared_but_not_updated():
+    BASELINE.chmod(0o444)
+    report("report.json --baseline baseline.json", 0)
+    edit_report("sse-cut", outcome={"call": "hung"})
+    assert "read-only" in report("report.json --baseline baseline.json --update-baseline", 2)
+    assert BASELINE.read_bytes() == SAMPLE_BASELINE.read_bytes()
+
+
+def test_an_older_report_of_a_run_that_lost_entries_does_not_count():
+    Path("cut.json").write_text(json.dumps(json.loads(SAMPLE_REPORT.read_bytes()) | {"dropped": 3}))
+    assert "dropped 3" in report("cut.json --only sse", 2)
+    assert "dropped 3" in report("report.json --baseline cut.json", 2)
 
 
 def test_a_saved_run_that_did_not_count_never_does():
@@ -114,7 +164,11 @@ def test_several_files_make_a_grid():
     ("words", "cause"),
     [
         ("report.json --update-baseline", "needs --baseline"),
-        ("report.json --json baseline.json --baseline ./baseline.json", "both name"),
+        ("report.json --json baseline.json --baseline ./baseline.json", "it is being read"),
+        ("report.json --json baseline.json --baseline ./baseline.json --update-baseline", "both name"),
+        ("report.json --json baseline.json", "it is a baseline"),
+        ("baseline.json --markdown report.json", "not a Markdown report"),
+        ("report.json --baseline baseline.json --allow-drop", "need --update-baseline"),
         ("report.json --html report.json", "it is being read"),
         ("report.json --junit .", "it is a folder"),
         ("report.json --junit baseline.json/r.xml", "is not a folder"),

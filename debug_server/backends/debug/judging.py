@@ -9,7 +9,8 @@ import anyio.to_thread
 from debug_server.host_checks import judge
 from debug_server.host_checks.seen import client_of
 from debug_server.journal.store import Run
-from debug_server.report.model import Report
+from debug_server.report.evidence import why_unusable
+from debug_server.report.model import Report, Result
 from debug_server.server.call import Call
 from debug_server.server.service import Service
 
@@ -24,4 +25,10 @@ async def in_thread(service: Service, run: Run, study: Callable[[Run], Outcome])
 
 async def judge_caller(call: Call) -> Report:
     service, entry = call.service, call.exchange.entry
-    return await in_thread(service, service.journal.runs[entry.run], lambda run: judge(run, client_of(run, entry)))
+    report = await in_thread(service, service.journal.find(entry.run), lambda run: judge(run, client_of(run, entry)))
+    # A model and a view are shown results alone.
+    if reason := why_unusable(report):
+        about = {"id": "journal", "title": "The run's journal is complete", "group": "This run"}
+        loss = about | {"verdict": "error", "evidence": f"This run does not count: {reason}."}
+        report.results.insert(0, Result.model_validate(loss))
+    return report

@@ -6,7 +6,10 @@ import typer
 
 from debug_server.cli.exits import could_not_run
 from debug_server.cli.outputs import (
+    AllowDrop,
+    AllowOtherClient,
     BaselineFile,
+    BaselineOptions,
     HtmlFile,
     JsonFile,
     JunitFile,
@@ -15,9 +18,9 @@ from debug_server.cli.outputs import (
     file_option,
     prepare_outputs,
     refusing_bad_files,
+    tell,
 )
 from debug_server.settings import DEFAULT_PORT
-from debug_server.text import printable
 
 if TYPE_CHECKING:
     from debug_server.report.model import Report
@@ -47,10 +50,13 @@ def command(
     markdown: Annotated[Path | None, file_option("--markdown", "Save it as Markdown tables.")] = None,
     baseline: BaselineFile = None,
     update_baseline: UpdateBaseline = False,
+    allow_drop: AllowDrop = False,
+    allow_other_client: AllowOtherClient = False,
 ) -> None:
     """Render a live run or a saved report, or draw several as a grid.
 
-    Exits with 1 on a difference from the baseline (with none, on a fail), and 2 if nothing was observed.
+    Exits with 1 on a difference from the baseline (with none, on a fail), and 2 if nothing was observed, the run
+    lost entries, or an update of the baseline was refused.
     """
     files = files or []
     if len(files) == 1 and "://" in files[0] and server is None:
@@ -61,34 +67,28 @@ def command(
         could_not_run("--json, --junit and --baseline take one report. A grid is saved by --html or --markdown.")
     if differences and len(files) < 2:
         could_not_run("--differences needs two or more saved reports")
-    outputs = prepare_outputs(json_file, junit, html, baseline, update_baseline, {"--markdown": markdown}, files)
+    outputs = prepare_outputs(
+        {"--json": json_file, "--junit": junit, "--html": html, "--markdown": markdown},
+        BaselineOptions(baseline, update_baseline, allow_drop, allow_other_client),
+        files,
+    )
     if len(files) > 1:
         _draw_grid({name: _narrow(_read_file(name), only) for name in files}, outputs, differences)
         return
 
     report = _narrow(_read_file(files[0]) if files else _read_live(server, token, run, client), only)
     notes = report.model_extra or {}
-    unusable = notes.get("unusable")
-    if notes.get("dropped"):
-        loss = f"the journal had dropped this run's oldest entries ({notes['dropped']}); use a new run's name"
-        if baseline:
-            unusable = loss
-        else:
-            _note(loss)
-    if notes.get("calls") == 0 and update_baseline and outputs.baseline:
-        unusable = f"{report.host} connected, but never called the tool"
-    if markdown:
-        from debug_server.report.grid import make_grid, render_markdown
-
-        outputs.write("--markdown", render_markdown(make_grid({"": report})))
+    is_idle = notes.get("calls") == 0 and update_baseline and outputs.baseline
+    unusable = f"{report.host} connected, but never called the tool" if is_idle else None
     only = only or notes.get("only")
-    outputs.finish(report, only=only and str(only), unusable=unusable and str(unusable))
+    outputs.finish(report, only=only and str(only), unusable=unusable)
 
 
 def _read_live(address: str | None, token: str | None, run: str | None, client: str | None) -> "Report":
     from debug_server.hosts.live import LiveServer, ServerError
     from debug_server.hosts.manual_report import run_report
     from debug_server.names import DEFAULT_RUN
+    from debug_server.report.evidence import why_unusable
 
     port = os.environ.get("DEBUG_SERVER_PORT") or os.environ.get("PORT") or DEFAULT_PORT
     try:
@@ -96,14 +96,14 @@ def _read_live(address: str | None, token: str | None, run: str | None, client: 
             name = (run or "").strip() or server.named_run or DEFAULT_RUN
             report = run_report(server, name, client)
             clients = (report.model_extra or {})["clients"]
-            if not clients:
+            if not clients and not why_unusable(report):
                 used = [each["name"] for each in server.runs() if each["entries"]]
                 hint = f" Choose one with --run: {', '.join(used[:10])}." if used else ""
                 could_not_run(f"no host has connected to {server.endpoint(name)}.{hint}")
     except ServerError as error:
         could_not_run(str(error))
     if client is None and (others := [each for each in clients if each != report.host]):
-        _note(f"this is {report.host}. --client chooses another of the run's clients: {', '.join(others[:10])}")
+        tell(f"this is {report.host}. --client chooses another of the run's clients: {', '.join(others[:10])}")
     return report
 
 
@@ -129,15 +129,17 @@ def _read_file(name: str) -> "Report":
     ]
     for result in results:
         result.evidence = "; ".join(f"{key}: {word}" for key, word in result.outcome.items())
-    return Report(host=path.stem, results=results)
+    client = {"clientName": saved.client} if saved.client else {}
+    return Report.model_validate({"host": path.stem, "results": results, **client})
 
 
 def _narrow(report: "Report", only: str | None) -> "Report":
     from debug_server.cli.outputs import narrowed_by, selection
+    from debug_server.report.evidence import why_unusable
 
     if (selects := selection(only)) is None:
         return report
-    if not (results := [result for result in report.results if selects(result.id)]):
+    if not (results := [result for result in report.results if selects(result.id)]) and not why_unusable(report):
         could_not_run(f"--only {only!r} selects nothing in the report of {report.host}")
     return narrowed_by(only, report.model_copy(update={"results": results}))
 
@@ -151,7 +153,3 @@ def _draw_grid(reports: "dict[str, Report]", outputs: Outputs, only_differences:
         if flag in outputs.files:
             outputs.write(flag, render(grid))
     print_grid(grid, outputs.console)
-
-
-def _note(text: str) -> None:
-    typer.echo(f"debug-server: {printable(text, 1000)}", err=True)

@@ -44,6 +44,7 @@ def command(
     # Collecting while the SDK loads finds no garbage, and takes a quarter of the start-up. `launch` turns it back on.
     gc.disable()
     from debug_server.cli.launch import launch
+    from debug_server.report.files import Output, SavedFileError, check_outputs
 
     try:
         settings = Settings(
@@ -60,8 +61,10 @@ def command(
             probes=not no_probes,
             limits=Limits.from_environment(),
         )
+        if settings.log_file:
+            check_outputs([Output("--log-file", settings.log_file, "log")], [settings.view or ""])
         launch(settings, stdio=stdio)
-    except SettingError as error:
+    except (SettingError, SavedFileError) as error:
         could_not_run(str(error))
 
 

@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from debug_server.cli.exits import could_not_run
-from debug_server.cli.outputs import BaselineFile, HtmlFile, JsonFile, JunitFile, UpdateBaseline, prepare_outputs
+from debug_server.cli.outputs import (
+    AllowDrop,
+    AllowOtherClient,
+    BaselineFile,
+    BaselineOptions,
+    HtmlFile,
+    JsonFile,
+    JunitFile,
+    UpdateBaseline,
+    prepare_outputs,
+)
 from debug_server.cli.target import split_command
 from debug_server.protocol.redaction import redact_command
 from debug_server.protocol.spec import ERAS, Era
@@ -37,6 +47,8 @@ def command(
     html: HtmlFile = None,
     baseline: BaselineFile = None,
     update_baseline: UpdateBaseline = False,
+    allow_drop: AllowDrop = False,
+    allow_other_client: AllowOtherClient = False,
     jobs: Annotated[int | None, _option("N", "The most variants under way at one time.", min=1)] = None,
     patience: Annotated[
         float, _option("SECONDS", "A host that is silent for this long has hung.", min=1, show_default=True)
@@ -53,8 +65,8 @@ def command(
     {arguments} in its words are filled in. Its last line of output says what came of the call: {"result": ...},
     {"error": "..."} or {"model": "the text given to the model"}.
 
-    Exit status: 0 as expected; 1 for a change from the baseline or, with none, a fail; 2 if it could not run or
-    observed nothing.
+    Exit status: 0 as expected; 1 for a change from the baseline or, with none, a fail; 2 if it could not run,
+    observed nothing or lost evidence, or if an update of the baseline was refused.
     """
     stray, host_command = split_command(words)
     if stray or bool(driver) == bool(host_command):
@@ -63,7 +75,11 @@ def command(
         could_not_run("--patience and --timeout take a number of seconds")
     pattern = ",".join(only) if only else None
     variants, chosen_era = _selected(pattern), _era(era)
-    outputs = prepare_outputs(json_file, junit, html, baseline, update_baseline)
+    outputs = prepare_outputs(
+        {"--json": json_file, "--junit": junit, "--html": html},
+        BaselineOptions(baseline, update_baseline, allow_drop, allow_other_client),
+        host_command,
+    )
 
     from debug_server.hosts.driver import DriverError
     from debug_server.hosts.drivers import load_driver

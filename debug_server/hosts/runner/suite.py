@@ -14,6 +14,7 @@ from debug_server.hosts.outcome import NOT_OBSERVED, outcome_of
 from debug_server.hosts.runner.trial import Patience, Trial
 from debug_server.names import NO_VARIANT
 from debug_server.protocol.spec import Era, core_clause
+from debug_server.report.evidence import loss_reason, why_unusable
 from debug_server.report.model import Report, Result
 from debug_server.variants import Variant
 from debug_server.variants.duties import Duty
@@ -49,6 +50,7 @@ class Runner:
     def __init__(self, server: LiveServer, driver: Driver, plan: Plan, on_result: Callable[[Result], None]) -> None:
         self._server, self._driver, self._plan, self._on_result = server, driver, plan, on_result
         self.has_met_a_variant = False
+        self._dropped = 0
         self._prefix = f"test-{secrets.token_hex(4)}"
         self._open = asyncio.Semaphore(plan.at_once or driver.at_once)
         # A trial that only waits gives up its turn, so that waiting overlaps and working does not overload.
@@ -73,12 +75,18 @@ class Runner:
         again = self._plan.reproduce(CONTROL.id)
         results += [check.model_copy(update={"reproduce": again}) for check in checks.results]
         about = {"host": self._driver.name or checks.host, "client": checks.host, "era": era}
+        notes = checks.model_extra or {}
+        about |= {"clientName": notes["clientName"]} if "clientName" in notes else {}
+        if unusable := why_unusable(checks) or (self._dropped and loss_reason(self._dropped)):
+            about["unusable"] = unusable
         return Report.model_validate(about | {"results": results})
 
     def _era_of(self, control: Observation) -> Era:
         said = f": {control.reason}" if control.reason else ""
         if control.ending == "driver-error":
             raise DriverError(control.reason)
+        if control.wire.dropped:
+            raise DriverError(loss_reason(control.wire.dropped))
         if not control.wire.exchanges:
             raise DriverError(f"the host never connected to the known-good server, so nothing was observed{said}")
         if (era := control.wire.era) is None:
@@ -118,7 +126,9 @@ class Runner:
             await self._working.acquire()
             try:
                 trial = Trial(self._server, run, case, patience, give_up_turn)
-                return await trial.observe(self._driver, cancels=Duty.CANCEL in variant.duty)
+                seen = await trial.observe(self._driver, cancels=Duty.CANCEL in variant.duty)
+                self._dropped += seen.wire.dropped
+                return seen
             finally:
                 give_up_turn()
 

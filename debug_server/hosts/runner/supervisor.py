@@ -12,6 +12,7 @@ from debug_server.hosts.live import LiveServer, ServerError
 from debug_server.hosts.runner.local_server import local_server
 from debug_server.hosts.runner.suite import Plan, Runner
 from debug_server.processes import interrupt, on_stop, run_until_stopped
+from debug_server.report.evidence import why_unusable
 from debug_server.report.model import Report, Result
 from debug_server.report.terminal import tally
 
@@ -32,7 +33,7 @@ def supervise(driver: Driver, plan: Plan, address: str | None, token: str | None
             server.runs()
             runner = Runner(server, driver, plan, on_result)
             report = run_until_stopped(runner.report())
-        is_unmet = finished and not runner.has_met_a_variant
+        is_unmet = finished and not runner.has_met_a_variant and not why_unusable(report)
         return report, f"the host met none of the selected variants ({tally(finished)})" if is_unmet else None
     except (DriverError, ServerError) as error:
         reason = str(error)
