@@ -1,8 +1,8 @@
-"""A raw MCP client for HTTP and stdio, in both eras. It repairs nothing, and its time and memory are bounded.
+"""A raw MCP client for Streamable HTTP, HTTP+SSE and stdio, in both eras. Its time and memory are bounded.
 
     async with connect(Target.at("localhost:3001/mcp")) as connection:
         exchange = await connection.request("tools/list")
 
-What a server does wrong is never raised: it is in the `Exchange`. Pass whatever is shown or saved through
+What a server does wrong is never raised or hidden: it is in the `Exchange`. Pass whatever is shown or saved through
 `Target.redact`, since a server may echo a header's value.
 """

@@ -4,12 +4,16 @@ import asyncio
 import itertools
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import Any
 
+import httpx2
+
 from debug_server import __version__
+from debug_server.client.channel import Channel
 from debug_server.client.exchange import Exchange, Listener
 from debug_server.client.http import SESSION_HEADER, VERSION_HEADER, HttpTransport
+from debug_server.client.http_sse import HttpSseTransport
 from debug_server.client.stdio import StdioTransport
 from debug_server.client.target import Target
 from debug_server.protocol import spec
@@ -19,22 +23,41 @@ from debug_server.protocol.spec import Era, Json
 _CLIENT_INFO = {"name": "debug-server", "version": __version__}
 _APPS_CAPABILITIES = {"extensions": {spec.APPS_EXTENSION: {"mimeTypes": [spec.APP_MIME_TYPE]}}}
 _FAREWELL_SECONDS = 1.0
+# After one of these in reply to `initialize`, the spec has a client try HTTP+SSE.
+_FALLBACK_STATUSES = (400, 404, 405)
+_ENDPOINT_SECONDS = 3.0
 
 
 class ConnectError(Exception):
-    """The server completed no handshake. The message says what came, and is redacted."""
+    """The server completed no handshake. The message says what it sent, and is redacted."""
 
 
 class Connection:
-    """Call `open`, then `request` (from several tasks at once, if you like), then `aclose`."""
+    """Call `open`, then `request` (from several tasks at once, if you like), then `aclose`.
 
-    def __init__(self, target: Target, era: Era, *, apps: bool = True, listener: Listener | None = None) -> None:
+    `http` replaces the network, as for a server in this process.
+    """
+
+    def __init__(
+        self,
+        target: Target,
+        era: Era,
+        *,
+        apps: bool = True,
+        listener: Listener | None = None,
+        http: httpx2.AsyncBaseTransport | None = None,
+    ) -> None:
         self.target = target
         self.era = era
         # Whether to advertise the Apps extension.
         self.apps = apps
         self.further_capabilities: Json = {}
-        self.transport = (HttpTransport if target.url else StdioTransport)(target, listener)
+        self.client_info: Json = _CLIENT_INFO
+        self.http = HttpTransport(target, listener, http) if target.url else None
+        self.transport: HttpTransport | Channel = self.http or StdioTransport(target, listener)
+        # The attempt at HTTP+SSE, if `initialize` was refused. It is also `transport` if the server took it up.
+        self.fallback: HttpSseTransport | None = None
+        self._listener = listener
         # The result of `initialize` or `server/discover`.
         self.greeting: Json = {}
         # What HTTP sends with each message: the protocol version and a legacy session's id.
@@ -52,9 +75,11 @@ class Connection:
         params = {
             "protocolVersion": spec.LEGACY_VERSION,
             "capabilities": self._capabilities,
-            "clientInfo": _CLIENT_INFO,
+            "clientInfo": self.client_info,
         }
         hello = await self.request("initialize", params)
+        if hello.status in _FALLBACK_STATUSES and await self._fall_back(hello):
+            hello = await self.request("initialize", params)
         self.greeting = hello.result or {}
         if session := hello.headers.get(SESSION_HEADER):
             self.headers[SESSION_HEADER] = session
@@ -81,7 +106,7 @@ class Connection:
             params["_meta"] = {
                 **params.get("_meta", {}),
                 spec.VERSION_KEY: spec.MODERN_VERSION,
-                spec.CLIENT_INFO_KEY: _CLIENT_INFO,
+                spec.CLIENT_INFO_KEY: self.client_info,
                 spec.CLIENT_CAPABILITIES_KEY: self._capabilities,
             }
             headers |= mirrored_headers(method, params, self._input_schemas.get(str(params.get("name"))))
@@ -115,10 +140,21 @@ class Connection:
         return farewell.status in (200, 204)
 
     async def aclose(self) -> None:
-        try:
+        async with AsyncExitStack() as stack:
+            for transport in dict.fromkeys(filter(None, [self.http, self.fallback, self.transport])):
+                stack.push_async_callback(transport.close)
             await self.end_session()
-        finally:
-            await self.transport.close()
+
+    async def _fall_back(self, refusal: Exchange) -> bool:
+        if not self.http or self.fallback:
+            return False
+        self.fallback = HttpSseTransport(self.target, self.http, self._listener)
+        # A server of Streamable HTTP may open a stream too, and say nothing on it.
+        if await self.fallback.open(min(_ENDPOINT_SECONDS + 10 * refusal.seconds, self.target.timeout)):
+            self.transport = self.fallback
+        else:
+            await self.fallback.close()
+        return self.transport is self.fallback
 
     @property
     def _capabilities(self) -> Json:
@@ -132,14 +168,19 @@ class Connection:
 
 @asynccontextmanager
 async def connect(
-    target: Target, era: Era | None = None, *, apps: bool = True, listener: Listener | None = None
+    target: Target,
+    era: Era | None = None,
+    *,
+    apps: bool = True,
+    listener: Listener | None = None,
+    http: httpx2.AsyncBaseTransport | None = None,
 ) -> AsyncIterator[Connection]:
-    """An open connection in `era`, or in whichever the server speaks. `listener` gets its notifications."""
+    """An open connection in `era`, or in whichever the server speaks. `listener` gets what it sends unasked."""
     # On stdio a legacy server may meet `server/discover` with silence, while a modern one refuses `initialize` at once.
     eras: tuple[Era, ...] = (era,) if era else ("modern", "legacy") if target.url else ("legacy", "modern")
     refusals = []
     for attempt in eras:
-        async with aclosing(Connection(target, attempt, apps=apps, listener=listener)) as connection:
+        async with aclosing(Connection(target, attempt, apps=apps, listener=listener, http=http)) as connection:
             hello, *_ = await connection.open()
             if connection.is_open:
                 yield connection

@@ -1,11 +1,14 @@
 """One request and everything that came back for it."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NoReturn
 
 from debug_server.protocol.spec import INTERNAL_ERROR, METHOD_NOT_FOUND, Json
+from debug_server.protocol.sse import Decoder, Event
+from debug_server.protocol.values import dig
 
 Failure = Literal[
     "unreachable",  # no connection, or the command did not start
@@ -19,10 +22,13 @@ Failure = Literal[
     "not-json",
     "no-response",  # the reply ended, and nothing in it answers the request
 ]
-Listener = Callable[[Json], None]
+# Gets each notification and request from the server, except pings. For a request, it returns the result, if it has one.
+Listener = Callable[[Json], Json | None]
 
 EXCERPT_BYTES = 400
 MAX_KEPT_MESSAGES = 200
+# The one revision in which messages may be sent as an array.
+BATCH_VERSION = "2025-03-26"
 
 
 @dataclass
@@ -44,6 +50,24 @@ class Exchange:
     seconds: float = 0
     # The start of the first line or event that was not JSON, and why.
     not_json: str = ""
+    garbled: bytes = b""
+    # The first place where a message was not UTF-8. It was read all the same, with U+FFFD there.
+    not_utf8: str = ""
+    # Messages came in an array, in the revision that allows it.
+    batched: bool = False
+    # The start of a line or an event that had no end when the wait was over.
+    unfinished: bytes = b""
+    # The first line or event of a stream that a client must skip, though it may have been meant as a message.
+    ignored: bytes = b""
+    event_ids: list[str] = field(default_factory=list)
+    # How often the client came back with Last-Event-ID, and the last such GET.
+    resumptions: int = 0
+    resumption: "Exchange | None" = None
+    # On HTTP+SSE, the POST that carried the request.
+    post: "Exchange | None" = None
+    # On stdio, how much the process had written to stderr so far, and the end of it.
+    stderr_size: int = 0
+    stderr: str = ""
     # The event stream stayed open after the response.
     lingered: bool = False
     # On stdio, the response that came after the wait for it had ended.
@@ -76,14 +100,12 @@ class Exchange:
 
     @property
     def summary(self) -> str:
-        """What came, for a person: the cause, the status line and the start of the body. Not yet redacted."""
+        """What was received, for a person: the cause, the status line and the start of the body. Not yet redacted."""
         if self.error and not self.failure:
-            said = (
-                f"error {self.error.get('code')}: {_excerpt(str(self.error.get('message')).encode(errors='replace'))}"
-            )
+            said = f"error {self.error.get('code')}: {excerpt(str(self.error.get('message')).encode(errors='replace'))}"
             return said if self.status in (None, 200) else f"{self.status_line}, {said}"
         head = ", ".join(filter(None, [self.status_line, self.content_type]))
-        body = f"body: {_excerpt(self.body_start)}" if self.body_start else "no body" if self.status else ""
+        body = f"body: {excerpt(self.body_start)}" if self.body_start else "no body" if self.status else ""
         return "; ".join(filter(None, [self.detail, head, body]))
 
     def as_response(self) -> Json:
@@ -105,8 +127,37 @@ class Exchange:
         elif len(self.others) < MAX_KEPT_MESSAGES:
             self.others.append(message)
 
-    def refuse(self, data: bytes, reason: Exception) -> None:
-        self.not_json = self.not_json or f"{_excerpt(data)} ({reason})"
+    def read(self, data: bytes, version: str) -> list[Any]:
+        """The messages in one body, line or event. What is wrong with its form is noted here."""
+        try:
+            try:
+                value = parse(data)
+            except UnicodeDecodeError as error:
+                value = parse(data.decode(errors="replace").encode())
+                around = error.object[max(error.start - 30, 0) : error.end + 30].decode(errors="backslashreplace")
+                self.not_utf8 = self.not_utf8 or f"the byte 0x{error.object[error.start]:02X} in …{around.strip()}…"
+        except ValueError as reason:
+            self.not_json = self.not_json or f"{excerpt(data)} ({reason})"
+            self.garbled = self.garbled or data[: EXCERPT_BYTES + 1]
+            return []
+        # The reply to `initialize` is what settles the version.
+        version = version or dig(value, 0, "result", "protocolVersion")
+        if isinstance(value, list) and value and version == BATCH_VERSION:
+            self.batched = True
+            return value
+        return [value]
+
+    def note_ignored(self, event: Event) -> None:
+        if re.search(rb'"(?:result|error)"\s*:', event.data) and b'"jsonrpc"' in event.data:
+            self.ignored = self.ignored or f"event: {event.name}".encode()[: EXCERPT_BYTES + 1]
+
+    def note_framing(self, decoder: Decoder) -> None:
+        """Keeps what a stream left unread, which may be why there is no response."""
+        self.ignored = self.ignored or decoder.stray_line[: EXCERPT_BYTES + 1]
+        if decoder.is_inside_event:
+            self.unfinished = decoder.pending[: EXCERPT_BYTES + 1]
+        elif not decoder.pending.startswith((b":", b"id:", b"event:", b"retry:")):
+            self.ignored = self.ignored or decoder.pending[: EXCERPT_BYTES + 1]
 
 
 def parse(data: bytes) -> Any:
@@ -132,15 +183,15 @@ def progress_token(message: Any) -> str | None:
 
 
 def route(message: Any, listener: Listener | None) -> Json | None:
-    """Passes a notification to the listener, and returns the answer that a request from the server is owed."""
+    """Passes a message to the listener, and returns the answer that a request from the server is owed."""
     if not isinstance(message, dict) or "method" not in message:
         return None
+    is_ping = message["method"] == "ping"
+    result = {} if is_ping else listener(message) if listener else None
     if "id" not in message:
-        if listener:
-            listener(message)
         return None
-    if message["method"] == "ping":
-        return {"jsonrpc": "2.0", "id": message["id"], "result": {}}
+    if result is not None:
+        return {"jsonrpc": "2.0", "id": message["id"], "result": result}
     error = {"code": METHOD_NOT_FOUND, "message": "This client declared no capability for that request"}
     return {"jsonrpc": "2.0", "id": message["id"], "error": error}
 
@@ -149,5 +200,5 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not JSON")
 
 
-def _excerpt(data: bytes) -> str:
+def excerpt(data: bytes) -> str:
     return data[:EXCERPT_BYTES].decode(errors="replace").strip() + "…" * (len(data) > EXCERPT_BYTES)

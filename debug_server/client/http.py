@@ -3,25 +3,28 @@
 import asyncio
 import json
 import ssl
-from collections.abc import AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
 
 import httpx2
 
 from debug_server import __version__
-from debug_server.client.exchange import Exchange, Listener, parse, route
+from debug_server.client.exchange import MAX_KEPT_MESSAGES, Exchange, Listener, route
 from debug_server.client.target import Target
 from debug_server.protocol.spec import MODERN_VERSION, Json
+from debug_server.protocol.sse import SSE_TYPE as SSE_TYPE
+from debug_server.protocol.sse import Decoder, Event
 
 JSON_TYPE = "application/json"
-SSE_TYPE = "text/event-stream"
 SESSION_HEADER = "mcp-session-id"
 VERSION_HEADER = "mcp-protocol-version"
 
 _MAX_REDIRECTS = 5
 _LINGER_SECONDS = 1.0
+_RETRY_MS = 100
+_LEAST_RETRY_MS = 10
 _BASE_HEADERS = {"user-agent": f"debug-server/{__version__}", "accept-encoding": "gzip, deflate"}
 _POST_HEADERS = {"content-type": JSON_TYPE, "accept": f"{JSON_TYPE}, {SSE_TYPE}"}
 
@@ -37,15 +40,24 @@ class _Resumption:
     """What a stream said about coming back. It holds until a later event says otherwise."""
 
     event_id: str = ""
-    wait_ms: int = 100
+    wait_ms: int = _RETRY_MS
+    # Set if the last stream broke off, and did not end.
+    broken_by: Exception | None = None
 
 
 class HttpTransport:
-    def __init__(self, target: Target, listener: Listener | None = None) -> None:
+    """`pool` replaces the network, as for a server in this process. Its owner closes it."""
+
+    def __init__(
+        self, target: Target, listener: Listener | None = None, pool: httpx2.AsyncBaseTransport | None = None
+    ) -> None:
         self._target = target
         self._listener = listener
+        self._owns_pool = pool is None
         # The bare transport uses no proxy, keeps no cookie and follows no redirect.
-        self._pool = httpx2.AsyncHTTPTransport(verify=_tls_context(), limits=httpx2.Limits(max_connections=None))
+        self._pool = pool or httpx2.AsyncHTTPTransport(
+            verify=_tls_context(), limits=httpx2.Limits(max_connections=None)
+        )
         self._linger_seconds = _LINGER_SECONDS
 
     async def send(self, message: Json, headers: Mapping[str, str], timeout: float) -> Exchange:
@@ -54,63 +66,87 @@ class HttpTransport:
         async with self._bounded(exchange, timeout) as deadline:
             async with aclosing(await self._open(exchange, "POST", {**_POST_HEADERS, **headers}, body)) as reply:
                 if exchange.content_type != SSE_TYPE or not reply.is_success or not _is_request(message):
-                    await self._read_whole(exchange, reply)
+                    await self._read_whole(exchange, reply, headers)
+                    if _is_request(message):
+                        is_mistyped = exchange.size and exchange.content_type != JSON_TYPE
+                        exchange.fail("content-type" if is_mistyped else "no-response")
                     return exchange
                 resumption = _Resumption()
                 await self._read_events(exchange, reply, headers, deadline, resumption)
-            # A legacy server may end the stream early, and have the client come back for the rest.
-            while exchange.response is None and resumption.event_id and headers.get(VERSION_HEADER) != MODERN_VERSION:
-                await asyncio.sleep(min(resumption.wait_ms, timeout * 1000) / 1000)
-                resume = {**headers, "accept": SSE_TYPE, "last-event-id": resumption.event_id}
-                async with aclosing(await self._open(Exchange(message), "GET", resume)) as reply:
-                    if not reply.is_success:
-                        break
-                    await self._read_events(exchange, reply, headers, deadline, resumption)
+            await self._resume(exchange, headers, deadline, resumption)
             exchange.fail("no-response", "the event stream ended with no response to the request")
         return exchange
 
+    async def post(self, url: str, message: Json, headers: Mapping[str, str], timeout: float | None = None) -> Exchange:
+        """Delivers a message whose response, if it has one, is due on another stream."""
+        exchange = Exchange(message)
+        body, sent = json.dumps(message).encode(), {"content-type": JSON_TYPE, **headers}
+        async with (
+            self._bounded(exchange, timeout),
+            aclosing(await self._open(exchange, "POST", sent, body, url)) as reply,
+        ):
+            # Some servers label the word "Accepted" as JSON, and no client reads it.
+            await self._read_whole(exchange, reply, headers, is_body_needed=False)
+        return exchange
+
+    @asynccontextmanager
+    async def listening(self, exchange: Exchange) -> AsyncIterator[AsyncIterator[bytes]]:
+        """The chunks of a GET's event stream, for as long as it lasts. A failure ends them, and is in `exchange`."""
+
+        async def chunks() -> AsyncGenerator[bytes]:
+            async with (
+                self._bounded(exchange, None),
+                aclosing(await self._open(exchange, "GET", {"accept": SSE_TYPE})) as reply,
+            ):
+                if reply.is_success and exchange.content_type == SSE_TYPE:
+                    async for chunk in reply.aiter_bytes():
+                        yield chunk
+
+        async with aclosing(chunks()) as stream:
+            yield stream
+
     async def probe(
-        self, method: str, headers: Mapping[str, str], timeout: float, wait_for_body: float = 0
+        self, method: str, headers: Mapping[str, str], timeout: float, url: str = "", has_body: bool = False
     ) -> Exchange:
-        """A request with no message, such as a GET or a preflight. At most the first chunk of its body is read."""
+        """A request with no message, such as a preflight. With `has_body`, a JSON reply is read into `others`."""
         exchange = Exchange({})
         async with (
             self._bounded(exchange, timeout),
-            aclosing(await self._open(exchange, method, headers)) as reply,
+            aclosing(await self._open(exchange, method, headers, url=url)) as reply,
         ):
-            with suppress(TimeoutError):
-                async with asyncio.timeout(wait_for_body), aclosing(reply.aiter_bytes()) as chunks:
-                    exchange.count(await anext(chunks, b""))
+            if has_body:
+                await self._read_whole(exchange, reply, headers)
         return exchange
 
     async def close(self) -> None:
-        await self._pool.aclose()
+        if self._owns_pool:
+            await self._pool.aclose()
 
     @asynccontextmanager
-    async def _bounded(self, exchange: Exchange, timeout: float) -> AsyncIterator[asyncio.Timeout]:
+    async def _bounded(self, exchange: Exchange, timeout: float | None) -> AsyncIterator[asyncio.Timeout]:
         try:
             async with asyncio.timeout(timeout) as deadline:
                 yield deadline
         except TimeoutError:
             if exchange.response is not None:
                 exchange.lingered, self._linger_seconds = True, 0.02
-            exchange.fail("timeout", f"no response in {timeout:g} s")
+            exchange.fail("timeout", f"no response in {timeout or 0:g} s")
         except httpx2.ConnectError as error:
             cause = _root_cause(error)
             exchange.fail("tls" if isinstance(cause, ssl.SSLError) else "unreachable", str(cause) or str(error))
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError, OSError) as error:
             exchange.fail("cut", str(error) or "the connection was closed")
         except _Stop:
-            pass
+            exchange.fail("cut", "the stream could not be resumed")
 
     async def _open(
-        self, exchange: Exchange, method: str, headers: Mapping[str, str], body: bytes | None = None
+        self, exchange: Exchange, method: str, headers: Mapping[str, str], body: bytes | None = None, url: str = ""
     ) -> httpx2.Response:
-        url = httpx2.URL(self._target.url)
+        address = httpx2.URL(url or self._target.url)
         # A browser's preflight never carries credentials.
         own = {} if method == "OPTIONS" else self._target.headers
         while True:
-            request = httpx2.Request(method, url, headers={**_BASE_HEADERS, **headers, **own}, content=body)
+            request = httpx2.Request(method, address, headers={**_BASE_HEADERS, **headers, **own}, content=body)
             reply = await self._pool.handle_async_request(request)
             reply.request = request
             exchange.status, exchange.headers = reply.status_code, dict(reply.headers)
@@ -118,17 +154,17 @@ class HttpTransport:
             if not reply.has_redirect_location:
                 return reply
             await reply.aclose()
-            onward = url.join(reply.headers["location"])
+            onward = address.join(reply.headers["location"])
             exchange.redirects.append(str(onward))
-            if (onward.scheme, onward.host, onward.port) != (url.scheme, url.host, url.port):
+            if origin_of(onward) != origin_of(address):
                 exchange.fail("redirect", f"a redirect to another origin, {onward}, which was not followed")
-            elif reply.status_code not in (307, 308):
+            elif reply.status_code not in (307, 308) and method != "GET":
                 exchange.fail("redirect", f"a redirect to {onward} that turns the POST into a GET")
             elif len(exchange.redirects) > _MAX_REDIRECTS:
                 exchange.fail("redirect", f"more than {_MAX_REDIRECTS} redirects, the last to {onward}")
             if exchange.failure:
                 raise _Stop
-            url = onward
+            address = onward
 
     async def _chunks(self, exchange: Exchange, reply: httpx2.Response) -> AsyncIterator[bytes]:
         async for chunk in reply.aiter_bytes():
@@ -140,19 +176,17 @@ class HttpTransport:
             # Data that is always ready would otherwise keep the deadline from being noticed.
             await asyncio.sleep(0)
 
-    async def _read_whole(self, exchange: Exchange, reply: httpx2.Response) -> None:
+    async def _read_whole(
+        self, exchange: Exchange, reply: httpx2.Response, headers: Mapping[str, str], is_body_needed: bool = True
+    ) -> None:
         body = b"".join([chunk async for chunk in self._chunks(exchange, reply)])
         if exchange.content_type == JSON_TYPE and body:
-            try:
-                exchange.take(parse(body))
-            except ValueError as reason:
-                exchange.refuse(body, reason)
-                if reply.is_success:
-                    exchange.fail("not-json", str(reason))
+            for message in exchange.read(body, headers.get(VERSION_HEADER, "")):
+                exchange.take(message)
         if not reply.is_success:
             exchange.fail("status")
-        elif _is_request(exchange.request):
-            exchange.fail("content-type" if body and exchange.content_type != JSON_TYPE else "no-response")
+        elif exchange.not_json and is_body_needed and _is_request(exchange.request):
+            exchange.fail("not-json", "the body is not JSON")
 
     async def _read_events(
         self,
@@ -162,27 +196,68 @@ class HttpTransport:
         deadline: asyncio.Timeout,
         resumption: _Resumption,
     ) -> None:
-        counted = httpx2.Response(
-            200, headers={"content-type": SSE_TYPE}, content=self._chunks(exchange, reply), request=reply.request
-        )
-        counted.encoding = "utf-8-sig"
-        async for event in httpx2.EventSource(counted, max_event_size=None):
-            resumption.event_id = event.id or resumption.event_id
-            resumption.wait_ms = max(event.retry or resumption.wait_ms, 0)
-            if event.event != "message" or not event.data:
-                continue
-            data = event.data.encode()
-            exchange.largest_event = max(exchange.largest_event, len(data))
-            try:
-                message = parse(data)
-            except ValueError as reason:
-                exchange.refuse(data, reason)
-                continue
+        decoder = Decoder()
+        decoder.last_event_id = resumption.event_id
+        is_legacy = headers.get(VERSION_HEADER) != MODERN_VERSION
+        try:
+            async for chunk in self._chunks(exchange, reply):
+                for event in decoder.feed(chunk):
+                    await self._take_event(exchange, event, headers, deadline)
+        except httpx2.TransportError as error:
+            if exchange.response is None and not (is_legacy and decoder.last_event_id):
+                raise
+            resumption.broken_by = resumption.broken_by or error
+        else:
+            resumption.broken_by = None
+        finally:
+            if exchange.response is None:
+                exchange.note_framing(decoder)
+        resumption.event_id = decoder.last_event_id if is_legacy else ""
+        resumption.wait_ms = resumption.wait_ms if decoder.retry_ms is None else decoder.retry_ms
+
+    async def _take_event(
+        self, exchange: Exchange, event: Event, headers: Mapping[str, str], deadline: asyncio.Timeout
+    ) -> None:
+        if event.id and len(exchange.event_ids) < MAX_KEPT_MESSAGES:
+            exchange.event_ids.append(event.id)
+        if event.name != "message":
+            return exchange.note_ignored(event)
+        version = headers.get(VERSION_HEADER, "")
+        exchange.largest_event = max(exchange.largest_event, len(event.data))
+        for message in exchange.read(event.data, version) if event.data else []:
             exchange.take(message)
-            if exchange.response is message:
+            if message is not None and exchange.response is message:
                 deadline.reschedule(asyncio.get_running_loop().time() + self._linger_seconds)
-            elif (answer := route(message, self._listener)) and headers.get(VERSION_HEADER) != MODERN_VERSION:
+            elif (answer := route(message, self._listener)) and version != MODERN_VERSION:
                 await self.send(answer, headers, self._target.timeout)
+        return None
+
+    async def _resume(
+        self, exchange: Exchange, headers: Mapping[str, str], deadline: asyncio.Timeout, resumption: _Resumption
+    ) -> None:
+        """A legacy stream may end or break early, and the client then comes back for the rest."""
+        now = asyncio.get_running_loop().time
+        last_heard = now()
+        # The stream of `initialize` belongs to the session that it began.
+        session = {name: exchange.headers[name] for name in [SESSION_HEADER] if name in exchange.headers}
+        while exchange.response is None and resumption.event_id and now() - last_heard < self._target.timeout:
+            await asyncio.sleep(max(resumption.wait_ms, _LEAST_RETRY_MS) / 1000)
+            size, asking = exchange.size, {**session, **headers, "last-event-id": resumption.event_id}
+            exchange.resumption = get = Exchange({})
+            exchange.resumptions += 1
+            async with aclosing(await self._open(get, "GET", {**asking, "accept": SSE_TYPE})) as reply:
+                if not reply.is_success or get.content_type != SSE_TYPE:
+                    get.fail("status")
+                    break
+                await self._read_events(exchange, reply, headers, deadline, resumption)
+            get.size = exchange.size - size
+            last_heard = now() if get.size else last_heard
+        if resumption.broken_by:
+            raise resumption.broken_by
+
+
+def origin_of(url: httpx2.URL) -> tuple[str, str, int | None]:
+    return url.scheme, url.host, url.port
 
 
 def _is_request(message: Json) -> bool:

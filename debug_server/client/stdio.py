@@ -2,61 +2,42 @@
 
 import asyncio
 import json
-import shutil
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
-from debug_server.client.exchange import Exchange, Failure, Listener, parse, progress_token, response_id, route
-from debug_server.client.http import VERSION_HEADER
+from debug_server.client.channel import Channel
+from debug_server.client.exchange import EXCERPT_BYTES, Exchange, Listener
 from debug_server.client.target import Target
 from debug_server.processes import ProcessTree
-from debug_server.protocol.spec import MODERN_VERSION, Json
+from debug_server.protocol.spec import Json
 
-_STDERR_BYTES = 1200
+# More is kept than is shown, so that a credential is whole when it is looked for.
+_STDERR_BYTES = 2**14
+_SHOWN_CHARACTERS = 1200
 _EXIT_SECONDS = 0.5
 
 
-class StdioTransport:
+class StdioTransport(Channel):
     def __init__(self, target: Target, listener: Listener | None = None) -> None:
-        self._target = target
-        self._listener = listener
+        super().__init__(target, listener)
         self._process: Process | None = None
         self._tree = ProcessTree()
         self._readers: list[asyncio.Task[None]] = []
-        self._waiting: dict[Any, tuple[Exchange, asyncio.Event]] = {}
-        # Output that answers no request is put down to the request that was sent last.
-        self._latest = Exchange({})
-        # The requests that timed out, by id and by progress token, so that no other is blamed for their late output.
-        self._abandoned: dict[Any, Exchange] = {}
-        self._may_answer = True
+        self._line = bytearray()
         self._stderr = b""
-        self._ended: tuple[Failure, str] | None = None
+        self._stderr_size = 0
 
-    async def send(self, message: Json, headers: Mapping[str, str], timeout: float) -> Exchange:
-        exchange, answered = Exchange(message), asyncio.Event()
-        # A modern client must write no response.
-        self._may_answer = headers.get(VERSION_HEADER) != MODERN_VERSION
-        if "id" in message:
-            self._latest = exchange
-            self._waiting[message["id"]] = exchange, answered
-        try:
-            async with asyncio.timeout(timeout):
-                if self._process is None and self._ended is None:
-                    await self._start()
-                if self._ended:
-                    exchange.fail(*self._ended)
-                    return exchange
-                self._write(message)
-                if "id" in message:
-                    await answered.wait()
-        except TimeoutError:
-            exchange.fail("timeout", f"no response in {timeout:g} s{self._stderr_end()}")
-            self._abandoned |= {key: exchange for key in (message.get("id"), progress_token(message)) if key}
-        finally:
-            self._waiting.pop(message.get("id"), None)
-        return exchange
+    async def send_last(self, message: Json, data: bytes, timeout: float) -> Exchange:
+        """Writes `data` in place of the message's own line, and then closes the process's input."""
+
+        async def transmit(_: Exchange) -> None:
+            await self._start()
+            if self._process and self._process.stdin:
+                self._process.stdin.write(data)
+                self._process.stdin.close()
+
+        return await self._exchange(message, timeout, transmit)
 
     async def close(self) -> None:
         if (process := self._process) is None:
@@ -77,17 +58,29 @@ class StdioTransport:
             process._transport.close()  # type: ignore[attr-defined]
         await self._wait_for_exit()
 
+    async def _transmit(self, exchange: Exchange, headers: Mapping[str, str]) -> None:
+        if self._process is None:
+            await self._start()
+        if not self._ended:
+            self._write(exchange.request)
+
+    def _describe_wait(self, exchange: Exchange) -> None:
+        exchange.stderr_size, exchange.stderr = self._stderr_size, self._stderr_text() if exchange.failure else ""
+        if exchange.failure == "timeout":
+            exchange.detail += self._stderr_end()
+            exchange.unfinished = bytes(self._line[: EXCERPT_BYTES + 1])
+
     async def _start(self) -> None:
         program, *arguments = self._target.command
         try:
             self._process = process = await asyncio.create_subprocess_exec(
-                shutil.which(program) or program,
+                self._target.find_program() or program,
                 *arguments,
                 env=self._tree.environment(self._target.environment),
+                cwd=self._target.cwd,
                 stdin=PIPE,
                 stdout=PIPE,
                 stderr=PIPE,
-                limit=self._target.max_bytes,
                 start_new_session=True,
             )
         except OSError as error:
@@ -105,41 +98,19 @@ class StdioTransport:
 
     async def _read_stdout(self, process: Process) -> None:
         assert process.stdout
-        too_large = f"the output passed {self._target.max_bytes / 2**20:g} MiB, and was dropped"
-        while self._latest.size <= self._target.max_bytes * (len(self._waiting) or 1):
-            try:
-                line = await process.stdout.readline()
-            except ValueError:
-                break
-            if not line:
-                await self._wait_for_exit()
-                status = "closed its stdout" if process.returncode is None else f"exited with {process.returncode}"
-                self._end("cut", f"the process {status}{self._stderr_end()}")
+        while chunk := await process.stdout.read(2**16):
+            *ends, rest = chunk.split(b"\n")
+            for end in ends:
+                line, self._line = bytes(self._line + end), bytearray()
+                self._receive(line + b"\n")
+                await asyncio.sleep(0)
+            self._line += rest
+            if not self._is_within_limit(len(self._line)):
                 return
-            self._receive(line)
-            await asyncio.sleep(0)
-        self._end("too-large", too_large)
-
-    def _receive(self, line: bytes) -> None:
-        try:
-            message = parse(line)
-        except ValueError as reason:
-            self._latest.count(line)
-            if line.strip():
-                self._latest.refuse(line, reason)
-            return
-        if abandoned := self._abandoned.get(response_id(message)):
-            abandoned.late_response = message
-            return
-        if progress_token(message) in self._abandoned:
-            return
-        exchange, answered = self._waiting.get(response_id(message), (self._latest, None))
-        exchange.count(line)
-        exchange.take(message)
-        if answered:
-            answered.set()
-        elif (answer := route(message, self._listener)) and self._may_answer:
-            self._write(answer)
+        self._receive(bytes(self._line))
+        await self._wait_for_exit()
+        status = "closed its stdout" if process.returncode is None else f"exited with {process.returncode}"
+        self._end("cut", f"the process {status}{self._stderr_end()}")
 
     async def _read_stderr(self, process: Process) -> None:
         assert process.stderr
@@ -148,16 +119,14 @@ class StdioTransport:
 
     def _receive_stderr(self, chunk: bytes) -> None:
         self._stderr = (self._stderr + chunk)[-_STDERR_BYTES:]
+        self._stderr_size += len(chunk)
+
+    def _stderr_text(self) -> str:
+        return str(self._target.redact(self._stderr.decode(errors="replace").strip()))[-_SHOWN_CHARACTERS:]
 
     def _stderr_end(self) -> str:
-        text = self._stderr.decode(errors="replace").strip()
+        text = self._stderr_text()
         return f"; its stderr ends: {text}" if text else ""
-
-    def _end(self, failure: Failure, detail: str) -> None:
-        self._ended = failure, detail
-        for exchange, answered in self._waiting.values():
-            exchange.fail(failure, detail)
-            answered.set()
 
     async def _wait_for_exit(self) -> None:
         assert self._process

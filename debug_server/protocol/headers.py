@@ -1,4 +1,4 @@
-"""The HTTP headers in which the modern era repeats parts of a request."""
+"""HTTP headers: those in which the modern era repeats parts of a request, and a login's challenge."""
 
 import base64
 import json
@@ -18,6 +18,12 @@ def mirrored_headers(method: str, params: Json, input_schema: Any) -> dict[str, 
     if (key := _NAMED_BY.get(method)) and key in params:
         headers["mcp-name"] = _encode(params[key])
     return headers | dict(_parameters(input_schema, params.get("arguments")))
+
+
+def challenge_parameter(challenge: str, name: str) -> str:
+    """The value of one parameter of a WWW-Authenticate header."""
+    found = re.search(rf'\b{name}\s*=\s*(?:"([^"]*)"|([^\s,]+))', challenge, re.IGNORECASE)
+    return found[1] or found[2] or "" if found else ""
 
 
 def _parameters(schema: Any, value: Any) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,7 @@ class Event(NamedTuple):
     # Not decoded, so that the reader can tell when it is not UTF-8.
     data: bytes
     name: str = "message"
-    # The id of this event, or of the last one that had an id.
+    # Its own id, if it has one. A client resumes from `Decoder.last_event_id`.
     id: str = ""
 
 
@@ -27,7 +27,8 @@ class Decoder:
         self.stray_line = b""
         self._line = bytearray()
         self._data = bytearray()
-        self._name = self._id = ""
+        self._name = ""
+        self._id: str | None = None
         self._is_first_line = True
         self._ended_with_cr = False
 
@@ -39,6 +40,11 @@ class Decoder:
     def is_inside_event(self) -> bool:
         """Whether data is waiting for a blank line. If the stream ends now, a client drops that data."""
         return bool(self._data) or self._line.startswith(b"data:")
+
+    @property
+    def pending(self) -> bytes:
+        """The data of the event in progress, and the line in progress."""
+        return bytes(self._data + self._line)
 
     def feed(self, chunk: bytes) -> list[Event]:
         """The events that this chunk completes."""
@@ -74,9 +80,10 @@ class Decoder:
         return None
 
     def _end_event(self) -> Event | None:
-        data, name = self._data, self._name
-        self._data, self._name, self.last_event_id = bytearray(), "", self._id
-        return Event(bytes(data[:-1]), name or "message", self._id) if data else None
+        data, name, own_id = self._data, self._name, self._id
+        self._data, self._name, self._id = bytearray(), "", None
+        self.last_event_id = self.last_event_id if own_id is None else own_id
+        return Event(bytes(data[:-1]), name or "message", own_id or "") if data else None
 
 
 def decode(stream: bytes) -> list[Event]:

@@ -69,11 +69,16 @@ def field_problems(value: Any, where: str, required: Fields, optional: Fields | 
     prefix = f"{where}." if where else ""
     for key, wanted in {**required, **(optional or {})}.items():
         types = wanted if isinstance(wanted, tuple) else (wanted,)
-        if key in value and type(value[key]) not in types:
-            yield f"{prefix}{key} is {shown(value[key])}, not {_KINDS[types[0]]}"
+        if key in value and not _has_type(value[key], types):
+            yield f"{prefix}{key} is {shown(value[key])}, not {'an integer' if wanted is int else _KINDS[types[0]]}"
         elif key in required and key not in value:
             lookalike = next((other for other, _ in misspelt(value, (key,))), None)
             yield f"{prefix}{key} is absent" + (f" ({shown(lookalike)} is there instead)" if lookalike else "")
+
+
+def _has_type(value: Any, types: tuple[type, ...]) -> bool:
+    # In JSON, 1024.0 is an integer.
+    return type(value) in types or (int in types and type(value) is float and value.is_integer())
 
 
 def misspelt(value: Json, known: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -10,8 +10,10 @@ from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 from jsonschema.exceptions import best_match, relevance
 from jsonschema.validators import validator_for
 from referencing import Registry
+from regress import RegressError
 
 from debug_server.bounded import within_time
+from debug_server.schemas.patterns import with_ecma_patterns
 
 # Each of these can take exponential or quadratic time, and a regular expression cannot be interrupted.
 _UNBOUNDED = ('"pattern', 'Ref"', '"$ref"', '"uniqueItems"', '"unevaluated')
@@ -65,13 +67,15 @@ def _size(json_text: str) -> int:
 def _validate(schema: dict[str, Any], value: Any, formats: bool) -> list[Mismatch] | str:
     """The mismatches, or why the schema cannot be applied."""
     try:
-        dialect = validator_for(schema, default=Draft202012Validator)
+        dialect = with_ecma_patterns(validator_for(schema, default=Draft202012Validator))
+        # With `$schema`, a reference to the root would bring the unchanged dialect back.
+        schema = {key: item for key, item in schema.items() if key != "$schema"}
         # An empty registry fetches nothing.
         validator = dialect(schema, registry=Registry(), format_checker=FormatChecker(_FORMATS) if formats else None)
         errors = sorted(islice(validator.iter_errors(value), _MOST_MISMATCHES), key=relevance, reverse=True)
         return [_described(best_match([error])) for error in errors]
-    except re.error:
-        return "it has a pattern that Python cannot read"
+    except (RegressError, re.error):
+        return "it has a pattern that cannot be read"
     except Exception as failure:  # A broken schema can raise nearly anything.
         return f"the schema cannot be applied here ({type(failure).__name__})"
 

@@ -37,6 +37,10 @@ GOOD = {
         }
     ],
     "resources": [{"uri": URI, "name": "view", "mimeType": MIME}],
+    "templates": [],
+    "prompts": [{"name": "plan", "arguments": [{"name": "city"}]}],
+    "prompt": {"messages": [{"role": "user", "content": {"type": "text", "text": "Plan a walk."}}]},
+    "completion": {"values": ["Oslo"]},
     "read": {"contents": [{"uri": URI, "mimeType": MIME, "text": page()}]},
     "result": {"content": [{"type": "text", "text": "Sunny"}], "structuredContent": {"degrees": 21}},
 }
@@ -141,6 +145,11 @@ class Fake:
             "server/discover": {"supportedVersions": ["2026-07-28"], **data["greeting"]},
             "tools/list": {"tools": data["tools"]},
             "resources/list": {"resources": data["resources"]},
+            "resources/templates/list": {"resourceTemplates": data["templates"]},
+            "prompts/list": {"prompts": data["prompts"]},
+            "prompts/get": data["prompt"],
+            "completion/complete": {"completion": data["completion"]},
+            "logging/setLevel": {},
             "resources/read": data["read"],
             "tools/call": data["result"],
             "ping": {},
@@ -158,7 +167,7 @@ class _Handler(BaseHTTPRequestHandler):
     def handle_any(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        fake = self.server.fakes[self.path.split("/")[1]]
+        fake = self.server.fakes.get(self.path.split("/")[1]) or Fake(on={"*": lambda *_: Raw(status=404)})
         reply = fake.answer(Request(self.command, self.path, headers, json.loads(body or b"{}")))
         whole = isinstance(reply.body, bytes)
         length = {"content-length": len(reply.body)} if whole else {}

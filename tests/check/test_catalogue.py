@@ -137,10 +137,14 @@ MOUNTED = [variant for variant, rule in RULE_OF.items() if rule.startswith("brow
 # Violations that draw only a warning: hosts forgive them, or a look from outside cannot prove them.
 ONLY_WARNED = {
     "bridge-size-string",
+    "flow-logging-unasked",
+    "flow-progress-backwards",
+    "flow-progress-wrong-token",
     "http-get-200",
     "http-get-404",
     "http-notification-200",
     "http-notification-204",
+    "rpc-duplicate",
     "tool-app-only-unlisted",
     "tool-list-changed",
 }

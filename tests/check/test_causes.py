@@ -7,6 +7,7 @@ from debug_server.check import check
 from debug_server.check.analysis.causes import in_fixing_order, possible_causes, start_with
 from debug_server.check.analysis.judge import Finding
 from debug_server.check.rule import RULES, SEVERITIES
+from tests.check.cases import stdio
 from tests.check.fake import DROP, Fake, Raw
 
 MISSPELT = {
@@ -85,3 +86,8 @@ def test_ordering_loses_nothing_and_hides_no_error(seed):
         assert SEVERITIES.index(roots[-1].severity) <= SEVERITIES.index(each.severity)
     assert roots == sorted(roots, key=lambda root: SEVERITIES.index(root.severity))
     assert set(start_with(ordered)) <= {root.rule.id for root in roots}
+
+
+def test_a_slow_first_start_is_not_taken_for_a_missing_flush(tmp_path):
+    (error,) = check(stdio("slow-once", tmp_path / "starts"), era="legacy", timeout=2).errors
+    assert "first start was slow" in error.fix

@@ -25,7 +25,7 @@ STREAMS = st.lists(st.sampled_from([*PIECES, b"\n", b"\n", b"\r", b"\r\n", b"\n\
     ("stream", "events"),
     [
         (b"\xef\xbb\xbfdata: a\r\ndata:  b\r\r", [Event(b"a\n b")]),
-        (b"id: 7\ndata:\n\nevent: endpoint\ndata: /m\n\n", [Event(b"", id="7"), Event(b"/m", "endpoint", "7")]),
+        (b"id: 7\ndata:\n\nevent: endpoint\ndata: /m\n\n", [Event(b"", id="7"), Event(b"/m", "endpoint")]),
         (b"event: x\n\n: note\nid: a\0\ndata: \xe9\n\n", [Event(b"\xe9")]),
         (b"data: no blank line\n", []),
     ],

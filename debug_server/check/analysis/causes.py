@@ -29,7 +29,7 @@ def in_fixing_order(findings: list[Finding]) -> list[Finding]:
         root.severity = min((each.severity for each in family), key=SEVERITIES.index)
         family.remove(root)
         for effect in family:
-            effect.cause = root
+            effect.cause, effect.with_apps = root, effect.with_apps or root.with_apps
     return [finding for root in sorted(families, key=_urgency) for finding in (root, *families[root])]
 
 

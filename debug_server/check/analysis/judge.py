@@ -9,7 +9,6 @@ import debug_server.check.rules  # noqa: F401
 from debug_server.check.collect.observed import Call, Document, Stage, Survey, Tool, View, Visit
 from debug_server.check.collect.replies import Output, Reply
 from debug_server.check.rule import RULES, SEVERITIES, Rule, Seen, Severity
-from debug_server.check.rules.connection.endpoint import uses_old_transport
 from debug_server.protocol.spec import Era
 
 MAX_FINDINGS_FOR_ONE_SUBJECT = 50
@@ -52,7 +51,9 @@ def judge(survey: Survey) -> list[Finding]:
                     finding.fix, finding.clause = new.fix, new.clause
                     finding.caused_by, finding.aside = new.caused_by, new.aside
                 # Probes are sent in one visit only, so its lack of Apps says nothing.
-                finding.with_apps |= visit is None or visit.apps or rule.apply.__module__.endswith(".probes")
+                finding.with_apps |= (
+                    visit is None or visit.apps or rule.apply.__module__.endswith((".probes", ".sessions"))
+                )
                 if visit and visit.era not in finding.eras:
                     finding.eras.append(visit.era)
     return list(findings.values())
@@ -64,8 +65,10 @@ def _finding(rule: Rule, subject: Any, seen: Seen) -> Finding:
     if isinstance(view, View) and not view.is_mounted_by_hosts:
         # No MCP Apps host reads it yet, so its faults are only what will break next.
         severity = max(severity, "warning", key=SEVERITIES.index)
+    if isinstance(subject, Reply) and subject.is_optional and rule.stage == "connection":
+        severity = max(severity, "warning", key=SEVERITIES.index)
     stage = subject.stage if isinstance(subject, Reply) else rule.stage
-    about = seen.subject or subject.subject
+    about = seen.subject or getattr(subject, "subject", "")
     return Finding(
         rule,
         severity,
@@ -89,11 +92,11 @@ def _scope(subject: Any) -> frozenset[str]:
 
 
 def _subjects(survey: Survey) -> Iterator[tuple[Visit | None, Any]]:
+    yield None, survey.target
     yield None, survey
-    for visit in survey.open_visits + _failed_visits(survey):
+    for visit in survey.open_visits + survey.failed_visits:
         yield visit, visit
-        if not uses_old_transport(visit):
-            yield from ((visit, reply) for reply in _replies(survey, visit))
+        yield from ((visit, reply) for reply in _replies(survey, visit))
         yield from ((visit, tool) for tool in _tools_to_judge(survey, visit))
         for view in visit.views:
             yield visit, view
@@ -106,19 +109,12 @@ def _subjects(survey: Survey) -> Iterator[tuple[Visit | None, Any]]:
     yield from ((None, mounted) for mounted in survey.mounts)
 
 
-def _failed_visits(survey: Survey) -> list[Visit]:
-    """The handshakes whose failure is a fault, and not just an era that the server does not speak."""
-    failed = [visit for visit in survey.visits if not visit.is_open]
-    if survey.open_visits:
-        return [visit for visit in failed if not visit.apps]
-    # With both eras failing, the one that got furthest says most.
-    return [max(failed, key=lambda visit: (visit.hello.result is not None, visit.hello.status in (401, 403)))]
-
-
 def _replies(survey: Survey, visit: Visit) -> Iterator[Reply]:
     pages = visit.tools.pages if "tools" in visit.capabilities or visit.tools.arrived else []
     yield from (Reply(visit, exchange, "connection", survey.target) for exchange in visit.handshake)
-    yield from (Reply(visit, page, "listing", survey.target) for page in pages + visit.resources.pages)
+    yield from (Reply(visit, page, "listing", survey.target) for page in pages)
+    optional = [*visit.resources.pages, *visit.templates.pages, *visit.prompts.pages, *visit.further]
+    yield from (Reply(visit, exchange, "listing", survey.target, is_optional=True) for exchange in optional)
     yield from (Reply(visit, view.read, "view", survey.target) for view in visit.views)
     yield from (Reply(visit, step, "result", survey.target) for call in visit.calls for step in call.rounds)
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from debug_server.check.analysis.judge import Finding
 from debug_server.check.analysis.page import MAX_TAGS
-from debug_server.check.collect.observed import Stage, Survey
+from debug_server.check.collect.observed import Stage, Survey, Visit
 from debug_server.check.rule import SEVERITIES
 from debug_server.check.rules.bridge import whole_code
-from debug_server.protocol.spec import ERAS, MODERN_VERSION, SERVER_INFO_KEY
+from debug_server.protocol.spec import ERAS, SERVER_INFO_KEY
 from debug_server.protocol.values import counted, dig, some, text_at
 from debug_server.report.model import Result, Verdict
 
@@ -30,6 +30,7 @@ _FLAGS: dict[Stage, str] = {"browser": "--browser", "result": "--call TOOL[=JSON
 _VIEW_STAGES: tuple[Stage, ...] = ("view", "html", "policy", "bridge", "browser")
 # The rules whose findings can leave a later stage with nothing to look at.
 _BLOCKING = (
+    "settings.",
     "connection.",
     "rpc.",
     "discovery.",
@@ -100,7 +101,7 @@ def _blocker(survey: Survey, stage: Stage, findings: list[Finding]) -> Finding |
         for finding in findings:
             blocks = finding.severity == "error" or not survey.open_visits
             if finding.stage == source and blocks and finding.rule.id.startswith(_BLOCKING):
-                return finding
+                return finding.cause or finding
     return None
 
 
@@ -117,17 +118,18 @@ def _coverage(survey: Survey) -> dict[Stage, _Covered]:
     whole = [document for document in pages if whole_code(document) is not None]
     calls = [call for visit in survey.visits for call in visit.calls]
     called = {call.subject for call in calls if call.is_finished}
-    for name in dict.fromkeys(call.subject for call in calls if call.subject not in called):
-        survey.leave_out("result", f"{name} gave no result to check")
+    for call in {call.subject: call for call in reversed(calls) if call.subject not in called}.values():
+        why = "asked for a form, which was checked and not filled in" if call.forms else "gave no result to check"
+        survey.leave_out("result", f"{call.subject} {why}")
     if any(document.is_html and not document.page.is_parsed for document in documents):
         survey.leave_out("html", f"a document was not parsed: it has over {MAX_TAGS:,} tags, or took too long")
     if len(whole) < len(pages):
         survey.leave_out("bridge", "code outside the document is not fetched")
     greeted = any(visit.hello.response for visit in survey.visits)
     return {
-        "connection": _Covered(1, 1, "HTTP" if survey.target.url else "stdio"),
+        "connection": _Covered(bool(survey.visits), 1, _transport(survey)),
         "discovery": _Covered(greeted, 1, _who(survey)),
-        "listing": _Covered(listed, len(visits), counted(len(tools), "tool")),
+        "listing": _Covered(listed, len(visits), _offered(visits, len(tools))),
         "link": _Covered(listed, len(visits), f"{working:,} of {counted(len(tools), 'tool')} with a view"),
         "view": _Covered(len(views), wanted, some(views, 2)),
         "html": _Covered(len(documents), wanted, f"{sum(len(each.view.html) for each in documents):,} characters"),
@@ -138,11 +140,20 @@ def _coverage(survey: Survey) -> dict[Stage, _Covered]:
     }
 
 
+def _transport(survey: Survey) -> str:
+    is_old = any(visit.old_transport for visit in survey.visits)
+    return "HTTP+SSE" if is_old else "HTTP" if survey.target.url else "stdio"
+
+
+def _offered(visits: list[Visit], tools: int) -> str:
+    prompts = {name for visit in visits for name in visit.prompts.by_name}
+    templates = {name for visit in visits for name in visit.templates.by_name}
+    others = [counted(len(names), noun) for names, noun in ((prompts, "prompt"), (templates, "template")) if names]
+    return ", ".join([counted(tools, "tool"), *others])
+
+
 def _who(survey: Survey) -> str:
-    versions = {
-        text_at(visit.greeting, "protocolVersion") if visit.era == "legacy" else MODERN_VERSION
-        for visit in survey.open_visits
-    }
+    versions = {visit.version for visit in survey.open_visits}
     if not versions:
         return "no handshake"
     greeting = survey.open_visits[0].greeting

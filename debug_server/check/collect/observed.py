@@ -3,14 +3,15 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from debug_server.check.analysis.links import Link, find_link
 from debug_server.check.analysis.page import Page, read_page
+from debug_server.check.collect.listing import Listing
 from debug_server.client.exchange import Exchange
 from debug_server.client.target import Target
 from debug_server.protocol.csp import address_of
-from debug_server.protocol.spec import ERAS, Era, Json
+from debug_server.protocol.spec import ERAS, MODERN_VERSION, Era, Json
 from debug_server.protocol.values import dig, from_base64, list_at, object_at, text_at
 from debug_server.schemas.structure import Path, subschemas
 
@@ -30,7 +31,19 @@ Probe = Literal[
     "no-capabilities",
     "header-mismatch",
     "ended-session",
+    "second-session",
+    "first-session",
+    "no-session",
+    "still-up",
+    "uncompressed",
+    "closed-input",
+    "open-input",
+    "length-framed",
+    "login-metadata",
+    "as-claude",
 ]
+
+ELICITATION = "elicitation/create"
 
 # Anything nested deeper is emptied on arrival, so that no later walk can exhaust the stack.
 MAX_DEPTH = 128
@@ -38,36 +51,16 @@ MAX_DEPTH = 128
 _PAGE_TAG = re.compile(r"<(?:!doctype|html|head|body|script)\b", re.IGNORECASE)
 
 
-@dataclass
-class Listing:
-    key: Literal["tools", "resources"]
-    pages: list[Exchange] = field(default_factory=list)
-    items: list[Any] = field(default_factory=list)
-    # Why the pages were abandoned while the server still offered more.
-    stopped: Literal["loop", "endless"] | None = None
+class OldTransport(NamedTuple):
+    """The GET that a client of HTTP+SSE opens, and the data of its `endpoint` event if it had one."""
 
-    @property
-    def arrived(self) -> bool:
-        return bool(self.pages) and isinstance(dig(self.pages[0].result, self.key), list)
-
-    @property
-    def is_whole(self) -> bool:
-        last = self.pages[-1].result if self.arrived else None
-        return last is not None and not isinstance(last.get("nextCursor"), str)
-
-    @cached_property
-    def by_name(self) -> dict[str, Json]:
-        """Tools by name, or resources by URI. Of two that share one, the first."""
-        named: dict[str, Json] = {}
-        for item in self.items:
-            if name := text_at(item, "name" if self.key == "tools" else "uri"):
-                named.setdefault(name, item)
-        return named
+    opening: Exchange
+    endpoint: str | None
 
 
 @dataclass
 class Visit:
-    """One conversation with the server: in one era, with or without advertising Apps."""
+    """One conversation with the server: in one era, as a host with Apps and forms, or as one with neither."""
 
     era: Era
     apps: bool
@@ -75,10 +68,18 @@ class Visit:
     is_open: bool = False
     tools: Listing = field(default_factory=lambda: Listing("tools"))
     resources: Listing = field(default_factory=lambda: Listing("resources"))
+    prompts: Listing = field(default_factory=lambda: Listing("prompts"))
+    templates: Listing = field(default_factory=lambda: Listing("resourceTemplates"))
+    # The requests for what else the server declares: prompts, completions, subscriptions and logging.
+    further: list[Exchange] = field(default_factory=list)
     views: list["View"] = field(default_factory=list)
     calls: list["Call"] = field(default_factory=list)
-    # The requests that a legacy server met with 404 for its own session.
+    # The requests that a legacy server refused for lack of a session, and the pings that followed the first.
     lost_sessions: list[Exchange] = field(default_factory=list)
+    session_pings: list[Exchange] = field(default_factory=list)
+    old_transport: OldTransport | None = None
+    # Where a message was accepted, after the URL that it was meant for had failed.
+    working_url: str = ""
     # The list of tools as it was after the calls.
     relisting: Listing = field(default_factory=lambda: Listing("tools"))
     too_deep: list[Exchange] = field(default_factory=list)
@@ -97,6 +98,14 @@ class Visit:
     @property
     def capabilities(self) -> Json:
         return object_at(self.greeting, "capabilities")
+
+    @property
+    def listings(self) -> tuple[Listing, ...]:
+        return self.tools, self.resources, self.templates, self.prompts
+
+    @property
+    def version(self) -> str:
+        return text_at(self.greeting, "protocolVersion") if self.era == "legacy" else MODERN_VERSION
 
     @cached_property
     def described_tools(self) -> list["Tool"]:
@@ -117,6 +126,11 @@ class Survey:
     eras: tuple[Era, ...] = ERAS
     visits: list[Visit] = field(default_factory=list)
     mounts: list["Mounted"] = field(default_factory=list)
+    # The shell's variables that the server needs and a host would not pass on, and how it fails without them.
+    needed_variables: list[str] = field(default_factory=list)
+    failure_without_them: str = ""
+    # By URI, the `ui.domain` of each view that was read again as Claude.
+    domains_for_claude: dict[str, Any] = field(default_factory=dict)
     # For each stage, what was left out of it and why.
     gaps: dict[Stage, list[str]] = field(default_factory=dict)
 
@@ -125,6 +139,15 @@ class Survey:
     @property
     def open_visits(self) -> list[Visit]:
         return [visit for visit in self.visits if visit.is_open]
+
+    @property
+    def failed_visits(self) -> list[Visit]:
+        """The handshakes whose failure is a fault, and not just an era that the server does not speak."""
+        failed = [visit for visit in self.visits if not visit.is_open]
+        if self.open_visits or not failed:
+            return [visit for visit in failed if not visit.apps]
+        # With both eras failing, the one that got furthest says most.
+        return [max(failed, key=lambda visit: (visit.hello.result is not None, visit.hello.status in (401, 403)))]
 
     @property
     def has_whole_listing(self) -> bool:
@@ -250,8 +273,6 @@ class Call:
     arguments: Json
     # More than one, when the server asked for the call to be repeated.
     rounds: list[Exchange]
-    # The same call from a client that declares elicitation, if the server would not do without it.
-    with_forms: Exchange | None = None
 
     @property
     def subject(self) -> str:
@@ -263,7 +284,13 @@ class Call:
 
     @property
     def is_finished(self) -> bool:
-        return self.exchange.result is not None and not self.wants_input
+        return self.exchange.result is not None and not self.wants_input and not self.forms
+
+    @property
+    def forms(self) -> list[Json]:
+        """The parameters of each form that the server asked for. None is ever filled in."""
+        asked = [*self.exchange.others, *object_at(self.exchange.result, "inputRequests").values()]
+        return [object_at(each, "params") for each in asked if dig(each, "method") == ELICITATION]
 
     @property
     def wants_input(self) -> bool:

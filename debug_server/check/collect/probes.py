@@ -1,10 +1,11 @@
 """Requests that show how a server behaves off the path to a view. None of them calls a tool."""
 
 from collections.abc import Iterator
+from contextlib import aclosing
 
 from debug_server.check.collect.observed import Probe, Visit
 from debug_server.client.connection import Connection
-from debug_server.client.http import SSE_TYPE, VERSION_HEADER, HttpTransport
+from debug_server.client.http import SESSION_HEADER, SSE_TYPE, VERSION_HEADER
 from debug_server.protocol.spec import CLIENT_CAPABILITIES_KEY, VERSION_KEY, Json
 
 # Where basic-host runs. It is only ever a header's value: nothing is sent there.
@@ -19,11 +20,16 @@ _PROBE_SECONDS = 1.0
 
 async def probe_endpoint(visit: Visit, connection: Connection) -> None:
     """The HTTP requests, besides MCP messages, that hosts make of an endpoint."""
-    transport = connection.transport
-    if not isinstance(transport, HttpTransport):
+    if not (transport := connection.http):
         return
     # A server may hold back the headers of an idle stream, so the wait is short, and scaled to its pace.
     patience = min(_PROBE_SECONDS + 10 * visit.hello.seconds, connection.target.timeout)
+    if visit.old_transport:
+        if connection.target.is_local:
+            visit.probes["foreign-origin"] = await transport.probe(
+                "GET", {"accept": SSE_TYPE, "origin": FOREIGN_ORIGIN}, patience
+            )
+        return
     if visit.era == "legacy":
         visit.probes["get"] = await transport.probe("GET", {**connection.headers, "accept": SSE_TYPE}, patience)
     names = ["content-type", *connection.headers, *(["mcp-method", "mcp-name"] if visit.era == "modern" else [])]
@@ -38,34 +44,42 @@ async def probe_endpoint(visit: Visit, connection: Connection) -> None:
         visit.probes[name] = await connection.send(message, {**headers, "origin": origin}, timeout=patience)
 
 
-async def probe_old_transport(visit: Visit, connection: Connection) -> None:
-    if isinstance(connection.transport, HttpTransport):
-        timeout = connection.target.timeout
-        visit.probes["get"] = await connection.transport.probe("GET", {"accept": SSE_TYPE}, timeout, _PROBE_SECONDS)
+async def _probe_overlap(visit: Visit, connection: Connection) -> None:
+    """Whether a second client can connect while the first is, and leaves the first one working."""
+    if not connection.http or (SESSION_HEADER not in connection.headers and not visit.old_transport):
+        return
+    if visit.lost_sessions or visit.probes["ping"].result is None:
+        return
+    async with aclosing(Connection(connection.target, visit.era)) as other:
+        visit.probes["second-session"] = (await other.open())[0]
+        if other.is_open:
+            visit.probes["first-session"] = await connection.request("ping")
 
 
-async def probe_duties(visit: Visit, connection: Connection) -> bool:
+async def probe_required_answers(visit: Visit, connection: Connection) -> bool:
     """Sends the requests whose answer the spec fixes. False if one got none, so that the rest were left out."""
-    for name, message, headers in (_legacy_duties if visit.era == "legacy" else _modern_duties)(visit, connection):
+    for name, message, headers in (_legacy_probes if visit.era == "legacy" else _modern_probes)(visit, connection):
         visit.probes[name] = await connection.send(message, headers)
         if visit.probes[name].failure in ("timeout", "cut", "unreachable", "too-large"):
             return False
+    if visit.era == "legacy":
+        await _probe_overlap(visit, connection)
     message, headers = connection.prepare("ping")
     if await connection.end_session():
         visit.probes["ended-session"] = await connection.send(message, headers)
     return True
 
 
-def _legacy_duties(visit: Visit, connection: Connection) -> Iterator[tuple[Probe, Json, dict[str, str]]]:
+def _legacy_probes(visit: Visit, connection: Connection) -> Iterator[tuple[Probe, Json, dict[str, str]]]:
     yield "ping", *connection.prepare("ping")
     # The header was new in 2025-06-18.
-    if connection.target.url and visit.greeting["protocolVersion"] >= "2025-06-18":
+    if connection.transport is connection.http and visit.version >= "2025-06-18":
         message, headers = connection.prepare("ping")
         yield "unknown-version", message, {**headers, VERSION_HEADER: UNKNOWN_VERSION}
     yield "unknown-method", *connection.prepare(UNKNOWN_METHOD)
 
 
-def _modern_duties(visit: Visit, connection: Connection) -> Iterator[tuple[Probe, Json, dict[str, str]]]:
+def _modern_probes(visit: Visit, connection: Connection) -> Iterator[tuple[Probe, Json, dict[str, str]]]:
     if "resources" in visit.capabilities:
         yield "unknown-resource", *connection.prepare("resources/read", {"uri": UNKNOWN_URI})
     message, headers = connection.prepare("server/discover")

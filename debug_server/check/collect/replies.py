@@ -1,11 +1,19 @@
 """Single replies, as the rules see them."""
 
+import re
 from dataclasses import dataclass
 
 from debug_server.check.collect.observed import Call, Probe, Stage, Visit
 from debug_server.client.exchange import Exchange
+from debug_server.client.http import SESSION_HEADER
 from debug_server.client.target import Target
-from debug_server.protocol.spec import Json
+from debug_server.protocol.spec import (
+    INVALID_PARAMS,
+    LEGACY_RESOURCE_NOT_FOUND,
+    METHOD_NOT_FOUND,
+    MISSING_CAPABILITY,
+    Json,
+)
 from debug_server.protocol.values import dig, list_at, text_at
 
 
@@ -17,6 +25,8 @@ class Reply:
     exchange: Exchange
     stage: Stage
     target: Target
+    # Tools and views work without an answer to this request.
+    is_optional: bool = False
 
     @property
     def name(self) -> str:
@@ -55,14 +65,45 @@ class Output:
         return [text_at(block, "text") for _, block in self.blocks("text")]
 
 
+def failed(reply: Reply, *failures: str) -> list[str]:
+    return [reply.exchange.summary] if reply.exchange.failure in failures else []
+
+
+def is_html(reply: Reply) -> bool:
+    return reply.exchange.body_start.lstrip().lower().startswith((b"<!doctype html", b"<html", b"<head", b"<body"))
+
+
 def is_http_trouble(exchange: Exchange) -> bool:
-    return exchange.status in (401, 403, 429) or (exchange.status or 0) >= 500
+    return exchange.status in (401, 403, 429) or (exchange.status or 0) >= 500 or names_the_session(exchange)
+
+
+def names_the_session(exchange: Exchange) -> bool:
+    """Whether a request after the handshake was refused in words that are about its session."""
+    is_refused = exchange.status in (400, 404) and exchange.method not in ("initialize", "server/discover")
+    is_about_it = re.search(rb"session|not (?:been )?initiali[sz]ed", exchange.body_start, re.IGNORECASE)
+    return bool(is_refused and is_about_it and not _is_about_the_request(exchange))
+
+
+def has_lost_session(visit: Visit, exchange: Exchange) -> bool:
+    is_unknown = exchange.status == 404 and SESSION_HEADER in visit.hello.headers
+    return visit.era == "legacy" and (
+        names_the_session(exchange) or (is_unknown and not _is_about_the_request(exchange))
+    )
+
+
+def _is_about_the_request(exchange: Exchange) -> bool:
+    return dig(exchange.response, "error", "code") in (METHOD_NOT_FOUND, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND)
 
 
 def refusal(exchange: Exchange) -> str:
     """The JSON-RPC error that the server answered with, if it did and the cause is not HTTP's own."""
     answered = exchange.response is not None and exchange.error and exchange.result is None
     return exchange.summary if answered and not is_http_trouble(exchange) else ""
+
+
+def lacks_capability(visit: Visit, exchange: Exchange) -> bool:
+    """Whether a client without Apps was refused in the way that the spec allows."""
+    return not visit.apps and dig(exchange.error, "code") == MISSING_CAPABILITY
 
 
 def answer_to(visit: Visit, name: Probe) -> Exchange | None:

@@ -6,13 +6,28 @@ import time
 from contextlib import aclosing
 
 from debug_server.check.analysis.links import is_view_uri
-from debug_server.check.collect.observed import MAX_DEPTH, Call, Listing, Stage, Survey, Tool, View, Visit
-from debug_server.check.collect.probes import probe_duties, probe_endpoint, probe_old_transport
+from debug_server.check.collect import diagnosis
+from debug_server.check.collect.as_claude import visit_as_claude
+from debug_server.check.collect.listing import Listing
+from debug_server.check.collect.observed import (
+    ELICITATION,
+    MAX_DEPTH,
+    Call,
+    OldTransport,
+    Stage,
+    Survey,
+    Tool,
+    View,
+    Visit,
+)
+from debug_server.check.collect.offers import MAX_PROMPTS, further_requests
+from debug_server.check.collect.probes import probe_endpoint, probe_required_answers
+from debug_server.check.collect.replies import has_lost_session
 from debug_server.client.connection import Connection
 from debug_server.client.exchange import Exchange
-from debug_server.client.http import SESSION_HEADER
-from debug_server.protocol.spec import INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND, METHOD_NOT_FOUND, Json
-from debug_server.protocol.values import descendants, dig, list_at, object_at, text_at
+from debug_server.protocol.spec import Json
+from debug_server.protocol.sse import SSE_TYPE
+from debug_server.protocol.values import descendants, dig, list_at, text_at
 
 # Each is a multiple of the timeout for one reply.
 CALL_TIMEOUTS = 3
@@ -33,6 +48,10 @@ _DISCOVER_GRACE_SECONDS = 3
 async def survey_server(survey: Survey) -> None:
     async with aclosing(_Surveyor(survey)) as surveyor:
         await surveyor.run()
+    for visit in survey.failed_visits:
+        await diagnosis.diagnose_handshake(survey.target, visit)
+    if surveyor.may_probe:
+        await visit_as_claude(survey)
 
 
 class _Surveyor:
@@ -48,6 +67,10 @@ class _Surveyor:
         self._called: set[int] = set()
         self._progress_tokens = (f"check-{number}" for number in itertools.count(1))
 
+    @property
+    def may_probe(self) -> bool:
+        return not self._given_up and not self._has_broken_off and time.monotonic() < self._deadline
+
     async def run(self) -> None:
         visits = [Visit(era, apps) for apps in (True, False) for era in self._survey.eras]
         started = await self._start_processes(visits) if self._target.command else {}
@@ -58,7 +81,7 @@ class _Surveyor:
             # The modern era is stateless, so one process serves both of its visits.
             owner = with_apps if with_apps and visit.era == "modern" else visit
             connection = started.get(id(owner)) or self._connection(visit)
-            connection.apps = visit.apps
+            self._declare(visit, connection)
             if not visit.handshake:
                 await self._open(visit, connection)
             self._survey.visits.append(visit)
@@ -66,8 +89,8 @@ class _Surveyor:
                 await self._explore(visit, connection)
             elif visit.hello.failure in ("unreachable", "tls"):
                 return
-            elif visit.era == "legacy" and visit.hello.status in (400, 404, 405):
-                await probe_old_transport(visit, connection)
+            else:
+                await diagnosis.diagnose_old_endpoint(visit, connection)
             if not started:
                 # Some servers keep one session at a time.
                 await self.aclose()
@@ -80,13 +103,27 @@ class _Surveyor:
                 group.create_task(connection.aclose())
 
     def _connection(self, visit: Visit) -> Connection:
-        connection = Connection(self._target, visit.era, apps=visit.apps)
+        connection = Connection(self._target, visit.era, listener=_cancel_forms)
+        self._declare(visit, connection)
         self._connections.append(connection)
         return connection
+
+    def _declare(self, visit: Visit, connection: Connection) -> None:
+        connection.apps = visit.apps
+        connection.further_capabilities = {"elicitation": {"form": {}}} if visit.apps else {}
+        first = self._survey.visit(visit.era)
+        if visit.era == "legacy" and first and "tasks" in first.capabilities:
+            # It offers no kind of task, and no call asks for one, so none may come.
+            connection.further_capabilities["tasks"] = {}
 
     async def _open(self, visit: Visit, connection: Connection) -> None:
         visit.handshake = await connection.open()
         visit.is_open = connection.is_open
+        if fallback := connection.fallback:
+            opening = fallback.opening
+            is_silent = opening.failure == "timeout" and opening.content_type in (SSE_TYPE, "")
+            if fallback.announced is not None or (is_silent and visit.hello.status != 400 and not visit.hello.error):
+                visit.old_transport = OldTransport(opening, fallback.announced)
         self._prune(visit, visit.hello)
 
     async def _start_processes(self, visits: list[Visit]) -> dict[int, Connection]:
@@ -118,21 +155,45 @@ class _Surveyor:
         await self._call_tools(visit, connection)
         if visit.calls and visit.apps and visit.era == "modern" and visit.tools.is_whole:
             await self._list(visit, connection, visit.relisting)
+        if visit.apps:
+            await self._ask_for_the_rest(visit, connection)
         if self._given_up or self._has_broken_off:
             self._survey.leave_out("connection", "no more probes were sent after a reply failed to arrive")
         elif visit.apps:
             await probe_endpoint(visit, connection)
         # Last in each era, since a frail server may not outlive a bad request.
-        elif self._may_ask("connection", "probes") and not await probe_duties(visit, connection):
+        elif self._may_ask("connection", "probes") and not await probe_required_answers(visit, connection):
             self._survey.leave_out("connection", f"in the {visit.era} era, probing ended at a request with no answer")
+
+    async def _ask_for_the_rest(self, visit: Visit, connection: Connection) -> None:
+        """What the server declares besides tools and views. It comes last, since a frail server may not outlive it."""
+        for listing, capability in ((visit.prompts, "prompts"), (visit.templates, "resources")):
+            if capability in visit.capabilities and self._may_go_on(listing.method):
+                await self._list(visit, connection, listing)
+        if len(visit.prompts.by_name) > MAX_PROMPTS:
+            self._survey.leave_out("listing", f"only the first {MAX_PROMPTS} prompts were fetched")
+        for method, params in further_requests(visit):
+            if not self._may_go_on(method):
+                return
+            visit.further.append(await self._ask(visit, connection, method, params))
+
+    def _may_go_on(self, method: str) -> bool:
+        if self._given_up or self._has_broken_off:
+            self._survey.leave_out("connection", "no more probes were sent after a reply failed to arrive")
+            return False
+        return self._may_ask("listing", method)
 
     async def _ask(self, visit: Visit, connection: Connection, method: str, params: Json) -> Exchange:
         timeout = self._target.timeout * (CALL_TIMEOUTS if method == "tools/call" else 1)
         exchange = await connection.request(method, params, timeout=timeout)
-        if exchange.status == 404 and SESSION_HEADER in connection.headers and not _is_answered(exchange):
+        if has_lost_session(visit, exchange) and not visit.old_transport:
+            if not visit.lost_sessions:
+                await diagnosis.diagnose_lost_session(visit, connection)
             visit.lost_sessions.append(exchange)
             await connection.open()
             exchange = await connection.request(method, params, timeout=timeout)
+        if exchange.failure in ("timeout", "cut") or (exchange.status or 0) >= 500:
+            await diagnosis.diagnose_failed_request(visit, connection)
         self._bytes_left -= exchange.size if exchange.response else 0
         if exchange.failure in ("timeout", "too-large"):
             self._given_up.add((method, params.get("name") or params.get("uri") or ""))
@@ -161,7 +222,7 @@ class _Surveyor:
                 container.clear()
 
     async def _list(self, visit: Visit, connection: Connection, listing: Listing) -> None:
-        method = f"{listing.key}/list"
+        method = listing.method
         deadline = time.monotonic() + LISTING_TIMEOUTS * self._target.timeout
         params: Json = {}
         cursors: set[str] = set()
@@ -171,7 +232,7 @@ class _Surveyor:
             page = await self._ask(visit, connection, method, params)
             listing.pages.append(page)
             items, cursor = list_at(page.result, listing.key), dig(page.result, "nextCursor")
-            new_names = {text_at(item, "uri") or text_at(item, "name") for item in items} - names
+            new_names = {listing.name_of(item) for item in items} - names
             names |= new_names
             barren_pages += not new_names
             # A page that only repeats earlier ones is the loop's doing, not a second set of duplicate names.
@@ -228,15 +289,9 @@ class _Surveyor:
                 if not state or dig(call.exchange.result, "inputRequests"):
                     break
                 call.rounds.append(await self._ask(visit, connection, "tools/call", {**params, "requestState": state}))
-            needs = object_at(call.exchange.error, "data", "requiredCapabilities")
-            if "elicitation" in needs and visit.era == "modern" and call.tool.is_repeatable:
-                # Only to see the form: it is never answered.
-                connection.further_capabilities = {"elicitation": {"form": {}}}
-                call.with_forms = await self._ask(visit, connection, "tools/call", params)
-                connection.further_capabilities = {}
             visit.calls.append(call)
 
 
-def _is_answered(exchange: Exchange) -> bool:
-    """A 404 that carries an ordinary error is about the request, not the session."""
-    return dig(exchange.response, "error", "code") in (METHOD_NOT_FOUND, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND)
+def _cancel_forms(message: Json) -> Json | None:
+    """As a user who closes the form. To accept one could start something that was not asked for."""
+    return {"action": "cancel"} if message["method"] == ELICITATION else None

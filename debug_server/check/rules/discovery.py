@@ -1,12 +1,14 @@
 """The handshake: versions, eras and capabilities."""
 
+from debug_server.check.analysis.shapes import icon_problems, is_meta_key
 from debug_server.check.collect.observed import Survey, Visit
-from debug_server.check.collect.replies import refusal
+from debug_server.check.collect.replies import lacks_capability, refusal
 from debug_server.check.rule import Findings, Seen, rule
 from debug_server.protocol.spec import (
     APPS_EXTENSION,
     LEGACY_VERSION,
     LEGACY_VERSIONS,
+    METHOD_NOT_FOUND,
     MODERN_VERSION,
     SERVER_INFO_KEY,
     core_clause,
@@ -16,6 +18,12 @@ from debug_server.protocol.values import dig, field_problems, list_at, object_at
 COMPATIBILITY = core_clause("basic/versioning#compatibility-matrix")
 NEGOTIATION = core_clause("basic/lifecycle#version-negotiation", LEGACY_VERSION)
 
+_DECLARED_BY = {
+    "prompts/get": "`prompts`",
+    "completion/complete": "`completions`",
+    "resources/subscribe": "`resources.subscribe`",
+    "logging/setLevel": "`logging`",
+}
 _STRUCTURED_SINCE = "2025-06-18"
 
 
@@ -30,12 +38,59 @@ def _closed_beside_open(survey: Survey) -> list[Visit]:
     "error",
     core_clause("basic/versioning#protocol-version-negotiation"),
     expected="The server accepts `initialize` or `server/discover`.",
-    fix="Read the error. A server must ignore capabilities that it does not know, "
-    "and answer an `initialize` for another version with one of its own.",
+    fix="Handle `initialize`: ignore capabilities and keys that you do not know, and answer a version that you "
+    "do not have with your own newest.",
+    caused_by=("connection.one-session", "discovery.needs-apps"),
 )
 def refused(visit: Visit) -> Findings:
-    if said := refusal(visit.hello):
+    if (said := refusal(visit.hello)) and not lacks_capability(visit, visit.hello):
         yield Seen(said, subject=visit.hello.method + ("" if visit.apps else " without Apps"))
+
+
+@rule(
+    Visit,
+    "discovery.needs-apps",
+    "warning",
+    core_clause("basic/versioning#extension-negotiation"),
+    expected="A host without MCP Apps can use the server too. Refusing it is legal.",
+    fix="List the tools for every client, and return text to one that did not advertise the Apps extension.",
+)
+def needs_apps(visit: Visit) -> Findings:
+    for exchange in [visit.hello, *visit.tools.pages[:1]]:
+        second = visit.probes.get("second-session") if not visit.is_open else None
+        if lacks_capability(visit, exchange) or (second and second.result is not None):
+            yield Seen(exchange.summary, subject=f"{exchange.method} without Apps")
+
+
+@rule(
+    Visit,
+    "discovery.unserved",
+    "warning",
+    core_clause("basic/lifecycle#capability-negotiation", LEGACY_VERSION),
+    expected="A server answers the requests of each capability that it declares.",
+    fix="Add a handler for the method, or stop declaring the capability.",
+)
+def unserved(visit: Visit) -> Findings:
+    for exchange in {each.method: each for each in visit.further}.values():
+        if exchange.method in _DECLARED_BY and dig(exchange.error, "code") == METHOD_NOT_FOUND:
+            declared = _DECLARED_BY[exchange.method]
+            fix = f"Add a handler for {exchange.method}, or take {declared} out of the capabilities."
+            yield Seen(f"{declared} is declared, and the request got {exchange.summary}", fix, subject=exchange.method)
+
+
+@rule(
+    Visit,
+    "discovery.extension-id",
+    "warning",
+    core_clause("basic/versioning#extension-negotiation"),
+    expected=f"An extension's id is a prefix, a slash and a name, as in {APPS_EXTENSION}.",
+    fix="Put your domain in front, reversed, as in com.example/my-extension.",
+    aside=True,
+)
+def extension_id(visit: Visit) -> Findings:
+    for key in object_at(visit.capabilities, "extensions"):
+        if "/" not in key or not is_meta_key(key):
+            yield f"capabilities.extensions has {shown(key)}"
 
 
 @rule(
@@ -77,7 +132,15 @@ def shape(visit: Visit) -> Findings:
         yield from field_problems(flags, f"capabilities.{name}", {}, {"listChanged": bool, "subscribe": bool})
     info = dig(greeting, "serverInfo") if visit.era == "legacy" else dig(greeting, "_meta", SERVER_INFO_KEY)
     if info or visit.era == "legacy":
-        yield from field_problems(info, "serverInfo", {"name": str, "version": str})
+        yield from field_problems(info, "serverInfo", {"name": str, "version": str}, {"title": str, "icons": list})
+        yield from (
+            Seen(problem, "Correct that field of the icon, or leave it out.")
+            for problem in icon_problems(info, "serverInfo")
+        )
+    for group in ("extensions", "experimental"):
+        settings = object_at(visit.capabilities, group)
+        for problem in field_problems(settings, f"capabilities.{group}", dict.fromkeys(settings, dict)):
+            yield Seen(problem, "Write {} for one that has no settings.")
 
 
 @rule(
@@ -144,6 +207,7 @@ def old_version(visit: Visit) -> Findings:
     COMPATIBILITY,
     expected=f"The server also speaks {MODERN_VERSION}, for hosts that speak nothing older.",
     fix="Upgrade to an SDK that serves both eras. Hosts that fall back to `initialize` work as it is.",
+    caused_by=("connection.old-transport",),
 )
 def legacy_only(survey: Survey) -> Findings:
     for visit in _closed_beside_open(survey):

@@ -1,7 +1,9 @@
-"""`_meta.ui.domain`, whose format each host sets. A view without one is always fine."""
+"""`_meta.ui.domain`, whose format each host sets. Claude takes only its own, and ChatGPT needs one for submission."""
 
 import re
+from typing import Any
 
+from debug_server.check.collect.as_claude import CLAUDE_AGENT
 from debug_server.check.collect.observed import View
 from debug_server.check.rule import Findings, Seen, rule
 from debug_server.protocol.csp import similar_urls
@@ -18,10 +20,18 @@ def _connector_url(view: View) -> str:
     return view.survey.connector_url or view.survey.target.url
 
 
+def _domain(view: View) -> Any:
+    """What Claude gets: a server may send each host its own."""
+    return view.survey.domains_for_claude.get(view.uri, view.ui.get("domain"))
+
+
 def _right_one(view: View) -> str:
-    removal = "Remove `domain`, unless the view needs a fixed origin."
-    url = _connector_url(view)
-    return f"{removal} For Claude at {url}, it is {claude_domain(url)}" if url else removal
+    if not (url := _connector_url(view)):
+        return "Send no `domain` on stdio."
+    return (
+        f"To the User-Agent {CLAUDE_AGENT}, send no `domain`, or for {url}, {claude_domain(url)}. "
+        "Keep your own origin for ChatGPT, which asks for one when you submit the app."
+    )
 
 
 @rule(
@@ -30,14 +40,18 @@ def _right_one(view: View) -> str:
     "warning",
     CLAUDE,
     expected=f"For Claude, `domain` is absent, or 32 hex digits and {CLAUDE_SUFFIX}, with no scheme.",
-    fix='Remove `domain`, or send each host its own. Claude refuses the view with "Invalid ui.domain format".',
+    fix='Send each host its own `domain`, by User-Agent. Claude refuses any other with "Invalid ui.domain format".',
     field=FIELD,
 )
 def format(view: View) -> Findings:
-    domain = view.ui.get("domain")
+    domain = _domain(view)
     if isinstance(domain, str) and not _CLAUDE_FORMAT.fullmatch(domain):
         almost = ", which is almost right" if "claudemcpcontent" in domain.lower() else ""
-        yield Seen(f'domain is {shown(domain)}{almost}; Claude says "Invalid ui.domain format"', _right_one(view))
+        said = f"domain is {shown(domain)}{almost}"
+        if view.survey.target.url and view.uri not in view.survey.domains_for_claude and not almost:
+            yield Seen(f"{said}; the view could not be read again as Claude", _right_one(view), "note")
+        else:
+            yield Seen(f'{said}; Claude says "Invalid ui.domain format"', _right_one(view))
 
 
 @rule(
@@ -50,7 +64,7 @@ def format(view: View) -> Findings:
     field=FIELD,
 )
 def mismatch(view: View) -> Findings:
-    domain, url = text_at(view.ui, "domain"), _connector_url(view)
+    domain, url = str(_domain(view)), _connector_url(view)
     if not url or not _CLAUDE_FORMAT.fullmatch(domain) or domain == claude_domain(url):
         return
     hashed = next((other for other in similar_urls(url) if claude_domain(other) == domain), None)
@@ -60,7 +74,7 @@ def mismatch(view: View) -> Findings:
     if view.survey.connector_url:
         yield Seen(said, _right_one(view))
     else:
-        unsure = f"{_right_one(view)}. If Claude is given another URL, pass it as --connector-url."
+        unsure = f"{_right_one(view)} If Claude is given another URL, pass it as --connector-url."
         yield Seen(said, unsure, "note" if view.survey.target.is_local else "warning")
 
 

@@ -6,7 +6,7 @@ from debug_server.check.analysis.links import FLAT, NESTED, OPENAI, is_view_uri
 from debug_server.check.collect.observed import Survey, Tool, Visit
 from debug_server.check.rule import Findings, Seen, rule
 from debug_server.protocol.spec import apps_clause
-from debug_server.protocol.values import ABSENT, dig, lookalike, misspelt, object_at, shown, some
+from debug_server.protocol.values import ABSENT, dig, letters, lookalike, misspelt, object_at, shown, some
 
 DISCOVERY = apps_clause("resource-discovery")
 VISIBILITY = apps_clause("visibility")
@@ -46,15 +46,19 @@ def none(visit: Visit) -> Findings:
 @rule(
     Tool,
     "link.misplaced",
-    "warning",
+    "error",
     DISCOVERY,
     expected="The link is at `_meta.ui.resourceUri`, spelt exactly so.",
     fix="Move the link there; hosts look nowhere else, and show text only.",
     field=LINK_FIELD,
+    caused_by=("link.ui-shape",),
 )
 def misplaced(tool: Tool) -> Findings:
     if (link := tool.link) and link.path not in (NESTED, FLAT, OPENAI):
-        yield Seen(f"the link is misspelt or misplaced, at {link.where}", _write(link.value))
+        # Under any other key, a view's URI may be only the server's own data.
+        is_meant = re.search("resource|template|ui$|uri$", letters(link.path[-1]))
+        said = f"the link is misspelt or misplaced, at {link.where}"
+        yield Seen(said, _write(link.value), None if is_meant else "warning")
 
 
 @rule(
@@ -164,7 +168,9 @@ def view_metadata(tool: Tool) -> Findings:
 def visibility(tool: Tool) -> Findings:
     value = tool.ui.get("visibility", [])
     if not isinstance(value, list) or any(audience not in _AUDIENCES for audience in value):
-        yield f"visibility is {shown(value)}"
+        # Hosts skip an entry that they do not know.
+        is_usable = isinstance(value, list) and any(audience in value for audience in _AUDIENCES)
+        yield Seen(f"visibility is {shown(value)}", severity="warning" if is_usable else None)
 
 
 @rule(
@@ -173,7 +179,7 @@ def visibility(tool: Tool) -> Findings:
     "warning",
     VISIBILITY,
     expected="Visibility is at `_meta.ui.visibility`; without it, both the model and the view can call the tool.",
-    fix="Move it there.",
+    fix='Write it as "_meta": {"ui": {"visibility": [...]}} on the tool.',
     field=VISIBILITY_FIELD,
 )
 def visibility_misplaced(tool: Tool) -> Findings:

@@ -1,5 +1,6 @@
 """A tool's input and output schemas."""
 
+import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
@@ -8,6 +9,7 @@ from debug_server.check.rule import Findings, Seen, Severity, rule
 from debug_server.protocol.headers import HEADER_NAME
 from debug_server.protocol.spec import LEGACY_VERSION, Json, core_clause
 from debug_server.protocol.values import dig, field_problems, list_at, object_at, shown, some, text_at
+from debug_server.schemas.patterns import pattern_error
 from debug_server.schemas.structure import Path, dialect_of, dotted, pointer_path, schema_error
 
 TOOL = core_clause("server/tools#tool")
@@ -33,6 +35,10 @@ def _references(nodes: list[tuple[Path, Json]]) -> Iterator[tuple[Path, str]]:
 
 def _is_remote(schema: Json, reference: str) -> bool:
     return reference.partition("#")[0] not in ("", schema.get("$id"))
+
+
+def _is_items(path: Path) -> bool:
+    return path[-1:] == ("items",) and path[-2:] != ("properties", "items")
 
 
 @rule(
@@ -70,7 +76,8 @@ def root_type(tool: Tool) -> Findings:
     "error",
     core_clause("basic#schema-validation"),
     expected="A schema is valid in its dialect, which is JSON Schema 2020-12 unless `$schema` names another.",
-    fix="Correct that keyword. If the schema was written for an older draft, name the draft in `$schema`.",
+    fix="Give the keyword at that path a value that the dialect allows. "
+    "If the schema was written for an older draft, name the draft in `$schema`.",
 )
 def invalid(tool: Tool) -> Findings:
     for name, schema in _schemas(tool):
@@ -164,6 +171,7 @@ def ref_recursive(tool: Tool) -> Findings:
     "Some hosts drop `$ref` and `$defs` for Gemini, which leaves the parameter with no shape",
     expected="An input schema is written out without `$ref`.",
     fix="Inline the definitions, if a host sends this parameter as a string or leaves the tool out.",
+    caused_by=("schema.ref-*",),
 )
 def ref(tool: Tool) -> Findings:
     if paths := [dotted("inputSchema", path) for path, _ in _references(_inputs(tool))]:
@@ -177,6 +185,7 @@ def ref(tool: Tool) -> Findings:
     "Anthropic's API refuses oneOf, anyOf and allOf at the root of a tool's schema",
     expected="The root of an input schema is a plain object.",
     fix="List every parameter under `properties`, and check their combinations in the handler.",
+    caused_by=("schema.root-type",),
 )
 def root_combinator(tool: Tool) -> Findings:
     return [
@@ -223,7 +232,9 @@ def boolean_property(tool: Tool) -> Findings:
     fix="Give one type, and leave an optional parameter out of `required` in place of allowing null.",
 )
 def type_array(tool: Tool) -> Findings:
-    if paths := [dotted("inputSchema", path) for path, node in _inputs(tool) if list_at(node, "type")]:
+    if paths := [
+        dotted("inputSchema", path) for path, node in _inputs(tool) if list_at(node, "type") and not _is_items(path)
+    ]:
         yield f"a list of types at {some(paths, 3)}"
 
 
@@ -250,7 +261,8 @@ def required_unknown(tool: Tool) -> Findings:
     core_clause("server/tools#x-mcp-header"),
     expected="`x-mcp-header` is a header name, used once, on a string, "
     "integer or boolean reached through `properties` alone.",
-    fix="Correct or remove the annotation. Over HTTP, clients must drop a tool with a bad one.",
+    fix="Give it a name of its own, of letters, digits and hyphens, on a plain property; or remove it. "
+    "Over HTTP, clients must drop a tool with a bad one.",
 )
 def header_param(tool: Tool) -> Findings:
     used: set[str] = set()
@@ -258,13 +270,61 @@ def header_param(tool: Tool) -> Findings:
         if "x-mcp-header" not in node or tool.visit.era == "legacy":
             continue
         name, where = node["x-mcp-header"], dotted("inputSchema", path)
-        types = list_at(node, "type") or [node.get("type", "string")]
         if not isinstance(name, str) or not HEADER_NAME.fullmatch(name):
             yield f"{where}: {shown(name)} is not a header name"
         elif name.lower() in used:
             yield f"{where}: {shown(name)} is used twice"
         elif not path or len(path) % 2 or any(step != "properties" for step in path[::2]):
             yield f"{where} is not reached through `properties` alone"
-        elif any(kind not in ("string", "integer", "boolean", "null") for kind in types):
-            yield f"{where} has the type {shown(node['type'])}"
+        elif node.get("type") not in ("string", "integer", "boolean"):
+            kind = f"has the type {shown(node['type'])}" if "type" in node else "has no `type` of its own"
+            fix = 'Give it "type": "string", "integer" or "boolean". If it is optional, leave it out of `required`.'
+            yield Seen(f"{where} {kind}, so the official SDKs drop the tool", fix)
         used.add(str(name).lower())
+
+
+@rule(
+    Tool,
+    "schema.items-union",
+    "warning",
+    "With a Gemini model, GitHub Copilot CLI fails every request while one tool has a list of types in `items`",
+    expected="The items of an array in an input schema have a single type.",
+    fix='Give `items` one type, such as "object" in place of ["object", "null"].',
+)
+def items_union(tool: Tool) -> Findings:
+    for path, node in _inputs(tool):
+        if _is_items(path) and list_at(node, "type"):
+            yield f"{dotted('inputSchema', path)}.type is {shown(node['type'])}"
+
+
+@rule(
+    Tool,
+    "schema.pattern",
+    "warning",
+    "https://json-schema.org/draft/2020-12/json-schema-core#section-6.4",
+    expected="A `pattern` is a regular expression of JavaScript (ECMA-262), valid with its `u` flag.",
+    fix="Write it as JavaScript does: (?<name>...) for (?P<name>...), $ for \\Z, no (?i), and no \\ before _, - or :.",
+)
+def pattern(tool: Tool) -> Findings:
+    for name, nodes in tool.subschemas.items():
+        for path, node in nodes:
+            for text in [text_at(node, "pattern"), *object_at(node, "patternProperties")]:
+                if text and (problem := pattern_error(text)):
+                    # The TypeScript SDK compiles each output schema with the flag, and few hosts an input schema.
+                    is_mild = name == "inputSchema" and not pattern_error(text, flags="")
+                    yield Seen(
+                        f"{dotted(name, path)} has {shown(text)}: {problem}", severity="note" if is_mild else None
+                    )
+
+
+@rule(
+    Tool,
+    "schema.property-name",
+    "warning",
+    "Anthropic's API takes parameter names of 1 to 64 letters, digits, _, . and -, and Claude Code drops other tools",
+    expected="A parameter's name is at most 64 letters, digits, underscores, dots and hyphens.",
+    fix="Rename the parameter, and map it back in the handler.",
+)
+def property_name(tool: Tool) -> Findings:
+    names = object_at(tool.descriptor, "inputSchema", "properties")
+    return [f"a parameter is named {shown(name)}" for name in names if not re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", name)]

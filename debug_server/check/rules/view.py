@@ -6,7 +6,7 @@ from debug_server.check.analysis.links import is_view_uri
 from debug_server.check.collect.observed import View, body_of
 from debug_server.check.collect.replies import refusal
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.protocol.spec import APP_MIME_TYPE, SILENT, apps_clause, core_clause
+from debug_server.protocol.spec import APP_MIME_TYPE, SILENT, apps_clause, apps_type_clause, core_clause
 from debug_server.protocol.values import dig, field_problems, from_base64, letters, shown, text_at, why_not_base64
 from debug_server.text import nearest
 
@@ -14,6 +14,7 @@ CONTENT = apps_clause("content-requirements")
 FORMAT = apps_clause("ui-resource-format")
 
 _SAME_TYPE = re.compile(r'(?i:text/html[ \t]*;[ \t]*profile)=(?:mcp-app|"mcp-app")')
+_MODES = ("inline", "fullscreen", "pip")
 _SLOW_SECONDS = 3
 _LARGE_BYTES = 1_000_000
 _MAX_COMPARED = 50
@@ -44,8 +45,7 @@ def _mime_hint(got: object) -> str:
     "error",
     apps_clause("behavior"),
     expected="The resource that a tool links exists, and can be read.",
-    fix="Register a resource at exactly this URI. "
-    "If there is one, its handler failed: often the built HTML file is missing.",
+    fix="Register a resource at exactly this URI, with a handler that returns the built HTML.",
     field="view.contents.0.uri",
 )
 def unreadable(view: View) -> Findings:
@@ -57,6 +57,9 @@ def unreadable(view: View) -> Findings:
         said += f"; the server lists {near[0]}" + (f", which differs only in {how}" if how else "")
         otherwise = "" if how else " If that is another view, register this one."
         yield Seen(said, f"Link {near[0]}, character for character.{otherwise}")
+    elif view.entry:
+        fix = "Build the HTML, and read it by a path that starts from the server's own file."
+        yield Seen(said, f"The resource is listed, so its handler failed. {fix}")
     else:
         yield said
 
@@ -137,6 +140,7 @@ def mime_type(view: View) -> Findings:
     expected=f"The view's entry in resources/list has the type {APP_MIME_TYPE}, if it has one.",
     fix="Use the same type where the resource is registered as where it is read.",
     aside=True,
+    caused_by=("view.mime-type",),
 )
 def listed_mime_type(view: View) -> Findings:
     listed = view.entry.get("mimeType", APP_MIME_TYPE)
@@ -256,3 +260,22 @@ def large(view: View) -> Findings:
 def unlisted(view: View) -> Findings:
     if view.item and view.visit.resources.is_whole and not view.entry:
         yield "it can be read, and is not listed"
+
+
+@rule(
+    View,
+    "view.display-modes",
+    "warning",
+    apps_type_clause("McpUiResourceMeta"),
+    expected=f"`availableDisplayModes` is an array of {', '.join(_MODES)}, and `preferredDisplayMode` is one of those.",
+    fix='Write, for example, "availableDisplayModes": ["inline", "fullscreen"]. '
+    "For one bad mode, a host that uses the SDK's schema drops all of `_meta.ui`, with the policy.",
+    field="view.contents.0._meta.ui",
+)
+def display_modes(view: View) -> Findings:
+    modes = view.ui.get("availableDisplayModes", list(_MODES))
+    if not isinstance(modes, list) or any(mode not in _MODES for mode in modes):
+        yield f"availableDisplayModes is {shown(modes)}"
+    elif "preferredDisplayMode" in view.ui and view.ui["preferredDisplayMode"] not in modes:
+        said = f"preferredDisplayMode is {shown(view.ui['preferredDisplayMode'])}"
+        yield Seen(said, f"Prefer one of {shown(modes)}, or leave the key out.")

@@ -19,10 +19,15 @@ class Case:
     # Makes the target from the fake's URL.
     at: object = None
     options: dict = field(default_factory=dict)
+    # The finding must come first, and any other error must be its effect.
+    is_first: bool = False
 
     def findings(self, serve):
         url = serve(Fake(self.changes, self.on))
         checkup = check(self.at(url) if self.at else url, **{"calls": {"forecast": {}}, **self.options})
+        if self.is_first:
+            assert checkup.findings[0].id == self.rule
+            assert {each.outcome.get("causedBy", each.id) for each in checkup.errors} <= {self.rule}
         return [finding for finding in checkup.findings if finding.id == self.rule]
 
 

@@ -1,4 +1,4 @@
-from tests.check.cases import Case, stdio
+from tests.check.cases import Case, causes, offers, stdio
 from tests.check.cases.wire import always, refuses, session
 from tests.check.fake import GOOD, URI, Raw, as_json, error
 
@@ -35,6 +35,8 @@ def for_other_uris(reply):
 
 
 CASES = [
+    *causes.CASES,
+    *offers.CASES,
     Case("connection.ping", "-32601", on={"ping": refuses()}),
     Case("connection.ping", None, on={"ping": always(Raw(status=429))}),
     Case("connection.ended-session", "400 Bad Request", on=after_delete(Raw(status=400))),

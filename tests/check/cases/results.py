@@ -5,7 +5,7 @@ import json
 from PIL import Image
 
 from tests.check.cases import Case, with_result
-from tests.check.fake import DROP, GOOD, URI, error
+from tests.check.fake import DROP, GOOD, URI, as_json, error
 
 CALL = "tools/call"
 DEGREES = {"type": "object", "properties": {"degrees": {"type": "string"}}}
@@ -28,11 +28,14 @@ def image(data, mime="image/png"):
     return block(type="image", data=data, mimeType=mime)
 
 
-def asks_for(field):
+def asks_for(field, **root):
     def reply(request, good):
-        if "elicitation" not in request.params["_meta"].get("io.modelcontextprotocol/clientCapabilities", {}):
-            return error(request, -32021, data={"requiredCapabilities": {"elicitation": {}}})
-        form = {"method": "elicitation/create", "params": {"requestedSchema": {"properties": {"home": field}}}}
+        if not request.modern:
+            return good
+        if "elicitation" not in request.params["_meta"]["io.modelcontextprotocol/clientCapabilities"]:
+            return as_json(error(request, -32021, data={"requiredCapabilities": {"elicitation": {}}}), status=400)
+        schema = {"type": "object", "properties": {"home": field}, **root}
+        form = {"method": "elicitation/create", "params": {"message": "Where?", "requestedSchema": schema}}
         return {**good, "result": {"resultType": "input_required", "inputRequests": {"form": form}}}
 
     return {CALL: reply}
@@ -43,6 +46,12 @@ def second_try(request, good):
     return with_result(resultType="input_required", requestState="s")(request, good) if is_first else good
 
 
+def matching(pattern, value):
+    schema = {"type": "object", "properties": {"a": {"pattern": pattern}}}
+    return {"tool.outputSchema": schema, "result.structuredContent": {"a": value}}
+
+
+ONCE = {"era": "modern"}
 SVG = base64.b64encode(b"<svg/>").decode()
 
 CASES = [
@@ -57,6 +66,24 @@ CASES = [
     Case("result.refused", 'it needs {"elicitation"', on=asks_for({"type": "string"})),
     Case("result.form", '"home"', on=asks_for({"type": "object"})),
     Case("result.form", None, on=asks_for({"type": "array", "items": {"type": "string", "enum": ["a"]}})),
+    Case("result.form", "one `type`", on=asks_for({"anyOf": [{"type": "string"}, {"type": "null"}]})),
+    Case("result.form", "home.default is null", on=asks_for({"type": "string", "default": None})),
+    Case("result.form", "Leave `format` out", on=asks_for({"type": "string", "format": "uuid"})),
+    Case("result.form-root-key", '"title"', on=asks_for({"type": "string"}, title="Home"), verdict="warn"),
+    Case("result.form-root-key", None, on=asks_for({"type": "string", "title": "Home"}, required=["home"])),
+    Case("result.form-secret", "api_key", on=asks_for({}, properties={"api_key": {"type": "string"}})),
+    Case("rpc.undeclared-request", None, on=asks_for({"type": "string"})),
+    Case("result.unasked-task", "task handle", {"result": {"task": {"taskId": "t", "status": "working"}}}),
+    Case("result.refused", "Register a handler", on={CALL: lambda request, _: error(request, -32601)}, verdict="fail"),
+    Case("result.tool-error", "requires city", {"result.isError": True, "schema.required": ["city"]}),
+    Case("result.block-shape", "as in a model's API", block(type="image", source={"data": "AAAA"})),
+    Case("result.block-shape", None, block(type="resource_link", uri="a:b", name="n", size=1024.0)),
+    Case("result.block-shape", "not an integer", block(type="resource_link", uri="a:b", name="n", size=1.5)),
+    Case("result.output-mismatch", None, matching(r"^\W+$", "é"), options=ONCE),
+    Case("result.output-mismatch", "does not match", matching(r"^\d+$", "٣"), options=ONCE),
+    Case("result.many-tokens", "limit of 50,000", text("x" * 50_001)),
+    Case("result.many-tokens", None, {**text("x" * 120_000), "tool._meta.anthropic/maxResultSizeChars": 200_000}),
+    Case("result.image-size", "Bedrock", image("AAAA" * 3 * 2**19), verdict="info", options=ONCE),
     Case("result.unfinished", "nothing asked for", {"result.resultType": "input_required"}),
     Case("result.unfinished", "after 5 rounds", {"result.resultType": "input_required", "result.requestState": "s"}),
     Case("result.unfinished", None, on={CALL: second_try}),

@@ -29,7 +29,7 @@ def adds_a_tool():
 
 
 def gates(request, good):
-    has_apps = request.params["_meta"]["io.modelcontextprotocol/clientCapabilities"]
+    has_apps = "extensions" in request.params["_meta"]["io.modelcontextprotocol/clientCapabilities"]
     return good if has_apps else with_result(tools=[{**TOOL, "_meta": {}}])(request, good)
 
 
@@ -123,6 +123,19 @@ CASES = [
         "schema.header-param", "twice", {"schema.properties": {"a": {"x-mcp-header": "A"}, "b": {"x-mcp-header": "a"}}}
     ),
     Case("schema.header-param", None, city({"properties": {"name": {"type": "string", "x-mcp-header": "City"}}})),
+    Case(
+        "schema.header-param", "no `type`", city({"anyOf": [{"type": "string"}, {"type": "null"}], "x-mcp-header": "C"})
+    ),
+    Case("schema.header-param", "drop the tool", city({"type": ["string", "null"], "x-mcp-header": "C"})),
+    Case("schema.items-union", "city.items.type", city({"type": "array", "items": {"type": ["object", "null"]}})),
+    Case("schema.items-union", None, {"schema.properties.items": {"type": ["string", "null"]}}),
+    Case("schema.pattern", "(?P<a>", city({"pattern": "(?P<a>x)"}), verdict="warn"),
+    Case("schema.pattern", "city has", city({"pattern": r"a\-b"}), verdict="info"),
+    Case("schema.pattern", None, city({"pattern": r"^\p{L}+$"})),
+    Case("schema.property-name", "ids[]", {"schema.properties.ids[]": {}}),
+    Case("listing.tool-shape", "sizes holds 48", {"tool.icons": [{"src": "https://a/i.png", "sizes": [48]}]}),
+    Case("listing.tool-shape", None, {"tool.icons": [{"src": "https://a/i.png", "sizes": ["48x48"], "theme": "dark"}]}),
+    Case("listing.tool-shape", "taskSupport", {"tool.execution": {"taskSupport": True}}),
     Case("link.none", URI, {"tool._meta": DROP}, verdict="warn"),
     Case("link.none", "text only", {"tool._meta": DROP, "resources": []}, verdict="info"),
     Case("link.misplaced", "_meta.ui.resourceURI", {"tool._meta.ui": {"resourceURI": URI}}),

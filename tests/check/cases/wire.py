@@ -65,14 +65,6 @@ def asks(method):
     return lambda request, good: good if request.modern else events({**note(method), "id": "s1"}, good)
 
 
-def old_transport(request, _):
-    return (
-        Raw(b"event: endpoint\ndata: /messages\n\n", type="text/event-stream")
-        if request.verb == "GET"
-        else Raw(status=404)
-    )
-
-
 def refuses(code=-32601):
     return lambda request, _: error(request, code)
 
@@ -142,7 +134,7 @@ CASES = [
         on={CALL: lambda _, good: as_json(good, type="Application/JSON; charset=utf-8")},
     ),
     Case("connection.not-json", "NaN is not JSON", {"result.structuredContent.degrees": float("nan")}),
-    Case("connection.not-json", "utf-8", on={CALL: always(Raw(b'"caf\xe9"'))}),
+    Case("connection.encoding", "0xE9", on={CALL: always(Raw(b'"caf\xe9"'))}),
     Case("connection.bom", "EF BB BF", on={CALL: lambda _, good: Raw(codecs.BOM_UTF8 + as_json(good).body)}),
     Case(
         "connection.bom",
@@ -168,8 +160,6 @@ CASES = [
     ),
     Case("connection.large-event", None, {"result._meta.pad": "x" * 2**20}),
     Case("connection.notification-status", "204", on={"notifications/initialized": always(Raw(status=204))}),
-    Case("connection.old-transport", "HTTP+SSE", on={"*": old_transport}),
-    Case("connection.http-status", None, on={"*": old_transport}),
     Case("connection.session-id", "space", on=session("a b")),
     Case("connection.session-id", None, on=session("a-b")),
     Case("connection.session-lost", "Unknown session", on={**session("s"), CALL: forgets_session}),

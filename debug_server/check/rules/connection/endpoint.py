@@ -1,21 +1,13 @@
-"""How an HTTP endpoint treats sessions, GET and browsers."""
-
-import re
+"""How an HTTP endpoint treats GET and browsers."""
 
 from debug_server.check.collect.observed import Visit
 from debug_server.check.collect.probes import FOREIGN_ORIGIN, LOCAL_ORIGIN
-from debug_server.check.rule import Findings, rule
+from debug_server.check.rule import Findings, Seen, rule
 from debug_server.client.exchange import Exchange
 from debug_server.client.http import SESSION_HEADER, SSE_TYPE
 from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 
-SESSIONS = core_clause("basic/transports#session-management", LEGACY_VERSION)
 BROWSER_HOSTS = "Hosts that connect from a web page, such as basic-host"
-
-
-def uses_old_transport(visit: Visit) -> bool:
-    get = visit.probes.get("get")
-    return bool(not visit.is_open and get and re.search(rb"^event: ?endpoint", get.body_start, re.MULTILINE))
 
 
 def _allows_origin(exchange: Exchange) -> bool:
@@ -29,53 +21,11 @@ def _lacking(exchange: Exchange, header: str, needed: list[str]) -> list[str]:
 
 @rule(
     Visit,
-    "connection.old-transport",
-    "warning",
-    core_clause("basic/transports/streamable-http#backward-compatibility"),
-    expected="The server speaks Streamable HTTP.",
-    fix="Serve Streamable HTTP, usually at /mcp, and check that URL. This checker does not speak the old transport.",
-)
-def old_transport(visit: Visit) -> Findings:
-    if uses_old_transport(visit):
-        yield (
-            "the deprecated HTTP+SSE transport: a GET opens with an `endpoint` event, "
-            f"and a POST gets {visit.hello.status_line}"
-        )
-
-
-@rule(
-    Visit,
-    "connection.session-id",
-    "error",
-    SESSIONS,
-    expected="A session id holds only visible ASCII characters.",
-    fix="Use a UUID or a hex string.",
-)
-def session_id(visit: Visit) -> Findings:
-    if not re.fullmatch(r"[!-~]*", visit.hello.headers.get(SESSION_HEADER, "")):
-        yield "Mcp-Session-Id holds a space or a character outside ASCII"
-
-
-@rule(
-    Visit,
-    "connection.session-lost",
-    "warning",
-    SESSIONS,
-    expected="A session that has just begun is still known at the next request.",
-    fix="Keep sessions where every instance can find them, or run statelessly and send no Mcp-Session-Id.",
-)
-def session_lost(visit: Visit) -> Findings:
-    for exchange in visit.lost_sessions[:1]:
-        yield f"{exchange.method} needed a new session: {exchange.summary}"
-
-
-@rule(
-    Visit,
     "connection.get",
     "warning",
     core_clause("basic/transports#listening-for-messages-from-the-server", LEGACY_VERSION),
     expected="A GET of the endpoint opens an event stream, or gets 405.",
-    fix="Add a GET route that answers 405. Clients take anything else for a failure, and some reconnect without end.",
+    fix="Add a GET route that answers 405. Clients log anything else as a failure, and some reconnect without end.",
     aside=True,
 )
 def get(visit: Visit) -> Findings:
@@ -84,7 +34,9 @@ def get(visit: Visit) -> Findings:
         return
     lost_session = probe.status == 404 and visit.lost_sessions
     if not lost_session and not (probe.status == 200 and probe.content_type == SSE_TYPE):
-        yield f"{probe.status_line}, {probe.content_type or 'no content type'}"
+        said = f"{probe.status_line}, {probe.content_type or 'no content type'}"
+        # 204 is how the standard for event streams tells a client not to come back.
+        yield Seen(said, severity="note" if probe.status == 204 else None)
 
 
 @rule(
@@ -134,5 +86,7 @@ def cors_incomplete(visit: Visit) -> Findings:
     aside=True,
 )
 def any_origin(visit: Visit) -> Findings:
-    if (probe := visit.probes.get("foreign-origin")) and probe.result is not None:
+    if (probe := visit.probes.get("foreign-origin")) and (
+        probe.result is not None or (visit.old_transport and probe.status == 200)
+    ):
         yield f"a request with Origin: {FOREIGN_ORIGIN} was answered"

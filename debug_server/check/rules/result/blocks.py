@@ -5,19 +5,14 @@ import re
 import warnings
 from collections.abc import Iterator
 
+from debug_server.check.analysis.shapes import BLOCK_FIELDS, annotation_problems, block_problems, block_type_problems
 from debug_server.check.collect.replies import Output
-from debug_server.check.rule import Findings, rule
-from debug_server.check.rules.listing import RESOURCE_FIELDS
+from debug_server.check.rule import Findings, Seen, rule
 from debug_server.protocol.spec import core_clause
 from debug_server.protocol.values import (
-    NUMBER,
-    Fields,
     dig,
-    field_problems,
     from_base64,
     list_at,
-    lookalike,
-    object_at,
     shown,
     text_at,
     why_not_base64,
@@ -26,14 +21,6 @@ from debug_server.protocol.values import (
 RESULT = core_clause("server/tools#tool-result")
 IMAGE = core_clause("server/tools#image-content")
 
-_REQUIRED: dict[str, Fields] = {
-    "text": {"text": str},
-    "image": {"data": str, "mimeType": str},
-    "audio": {"data": str, "mimeType": str},
-    "resource_link": {"uri": str, "name": str},
-    "resource": {"resource": dict},
-}
-_SINCE = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
 _MODEL_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 _SIGNATURES = {
@@ -43,8 +30,15 @@ _SIGNATURES = {
     "image/webp": rb"RIFF....WEBP",
     "image/svg+xml": rb".{0,2000}?<svg",
 }
+_AS_IMAGE = 'Write the block as {"type": "image", "data": BASE64, "mimeType": "image/png"}.'
+_FIX_BY_TYPE = {
+    "json": 'Put the data in `structuredContent`, and a JSON string of it in {"type": "text", "text": "..."}.',
+    "image_url": _AS_IMAGE,
+    "input_image": _AS_IMAGE,
+}
 _MAX_SIDE = 8000
-_MAX_IMAGE_CHARACTERS = 5 * 2**20
+_MAX_IMAGE_CHARACTERS = 10 * 2**20
+_MAX_ON_BEDROCK = 5 * 2**20
 
 
 def _encoded(output: Output) -> Iterator[tuple[str, str]]:
@@ -81,24 +75,16 @@ def _oversize(data: bytes) -> str:
     "result.block-type",
     "error",
     RESULT,
-    expected=f"Each block is an object whose `type` is one of {', '.join(_REQUIRED)}, in a version that has it.",
+    expected=f"Each block is an object whose `type` is one of {', '.join(BLOCK_FIELDS)}, in a version that has it.",
     fix='Wrap text as {"type": "text", "text": "..."}, and put data in `structuredContent`. '
     "One bad block fails the whole call.",
     field="result.content",
 )
 def block_type(output: Output) -> Findings:
-    version = text_at(output.call.visit.greeting, "protocolVersion")
     for index, block in enumerate(list_at(output.result, "content")):
-        kind = text_at(block, "type")
-        if not isinstance(block, dict):
-            yield f"content[{index}] is {shown(block, 60)}, not an object"
-        elif kind not in _REQUIRED:
-            meant = lookalike(kind, tuple(_REQUIRED))
-            yield f"content[{index}].type is {shown(dig(block, 'type'))}" + (
-                f", a slip for {shown(meant)}" if meant else ""
-            )
-        elif version and version < _SINCE.get(kind, ""):
-            yield f"content[{index}].type is {shown(kind)}, which {version} does not have"
+        fix = _FIX_BY_TYPE.get(text_at(block, "type"), "")
+        for problem in block_type_problems(block, f"content[{index}]", output.call.visit.version):
+            yield Seen(problem, fix)
 
 
 @rule(
@@ -108,16 +94,16 @@ def block_type(output: Output) -> Findings:
     RESULT,
     expected="A block has the fields of its type: `text`; `data` and `mimeType`; `uri` and `name`; "
     "or a `resource` with `uri` and a body.",
-    fix="Correct the field, and leave out keys that have no value. Text must be a string, so serialise data first.",
+    fix="Give the field that is named its type, and leave out keys that have no value. "
+    "Text must be a string, so serialise data first.",
     field="result.content",
 )
 def block_shape(output: Output) -> Findings:
-    for where, block in output.blocks(*_REQUIRED):
-        optional = RESOURCE_FIELDS if block["type"] == "resource_link" else {"annotations": dict, "_meta": dict}
-        yield from field_problems(block, where, _REQUIRED[block["type"]], optional)
-        if block["type"] == "resource" and isinstance(resource := block.get("resource"), dict):
-            body = "blob" if isinstance(resource.get("blob"), str) else "text"
-            yield from field_problems(resource, f"{where}.resource", {"uri": str, body: str}, {"mimeType": str})
+    for where, block in output.blocks(*BLOCK_FIELDS):
+        if block["type"] == "image" and "source" in block and "data" not in block:
+            yield Seen(f"{where} has `source`, as in a model's API, in place of `data` and `mimeType`", _AS_IMAGE)
+        else:
+            yield from block_problems(block, where)
 
 
 @rule(
@@ -126,17 +112,10 @@ def block_shape(output: Output) -> Findings:
     "error",
     core_clause("server/resources#annotations"),
     expected='`audience` lists "user" and "assistant", and `priority` is a number from 0 to 1.',
-    fix="Correct the annotation, or leave it out.",
+    fix='Write, for example, "annotations": {"audience": ["user"], "priority": 0.5}, or leave them out.',
 )
 def annotations(output: Output) -> Findings:
-    for where, block in output.blocks():
-        given = object_at(block, "annotations")
-        audience, priority = given.get("audience", []), given.get("priority", 0)
-        if not isinstance(audience, list) or any(role not in ("user", "assistant") for role in audience):
-            yield f"{where}.annotations.audience is {shown(audience)}"
-        if type(priority) not in NUMBER or not 0 <= priority <= 1:
-            yield f"{where}.annotations.priority is {shown(priority)}"
-        yield from field_problems(given, f"{where}.annotations", {}, {"lastModified": str})
+    return [problem for where, block in output.blocks() for problem in annotation_problems(block, where)]
 
 
 @rule(
@@ -204,8 +183,8 @@ def image_type(output: Output) -> Findings:
     Output,
     "result.image-size",
     "warning",
-    "Anthropic's API refuses an image over 8,000 pixels on a side, or over 5 MB",
-    expected=f"An image is at most {_MAX_SIDE:,} pixels on a side, and 5 MB in base64.",
+    "Anthropic's API refuses an image over 8,000 pixels on a side, or over 10 MB (5 MB on Amazon Bedrock)",
+    expected=f"An image is at most {_MAX_SIDE:,} pixels on a side, and 10 MB in base64.",
     fix="Scale it down. Once in a chat's history, it makes each later request fail too.",
 )
 def image_size(output: Output) -> Findings:
@@ -215,3 +194,5 @@ def image_size(output: Output) -> Findings:
     for where, block in output.blocks("image"):
         if (length := len(text_at(block, "data"))) > _MAX_IMAGE_CHARACTERS:
             yield f"{where} is {length:,} characters of base64"
+        elif length > _MAX_ON_BEDROCK:
+            yield Seen(f"{where} is {length:,} characters of base64, too many for Amazon Bedrock", severity="note")

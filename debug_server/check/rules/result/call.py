@@ -5,16 +5,25 @@ import re
 from debug_server.check.collect.observed import Call, Survey
 from debug_server.check.collect.replies import Output, refusal
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.protocol.spec import MISSING_CAPABILITY, core_clause
-from debug_server.protocol.values import ABSENT, dig, field_problems, object_at, shown
+from debug_server.protocol.spec import INVALID_PARAMS, LEGACY_VERSION, METHOD_NOT_FOUND, MISSING_CAPABILITY, core_clause
+from debug_server.protocol.values import dig, field_problems, list_at, shown, some
 from debug_server.text import nearest
 
 ERRORS = core_clause("server/tools#error-handling")
 
-_FORM_TYPES = ("string", "number", "integer", "boolean", "array")
+_NEEDS_URL_ELICITATION = -32042
 _READS_AS_FAILURE = re.compile(
     r"\s*(?:\w*(?:error|exception)\s*:|error \w+ing\b|failed to |traceback \(most)", re.IGNORECASE
 )
+
+
+def _missing_arguments(call: Call) -> str:
+    """The fix, if the call lacked an argument that the tool requires."""
+    required = map(str, list_at(call.tool.descriptor, "inputSchema", "required"))
+    if missing := [name for name in required if name not in call.arguments]:
+        example = f"{call.subject}={{{shown(missing[0])}: ...}}"
+        return f"The tool requires {some(missing)}. Pass its arguments: --call '{example}'."
+    return ""
 
 
 @rule(
@@ -41,18 +50,25 @@ def unknown_tool(survey: Survey) -> Findings:
 @rule(
     Call,
     "result.refused",
-    "warning",
+    "error",
     ERRORS,
-    expected="The call returns a result. A failure that the model can mend belongs in one, with `isError`.",
-    fix='Check the arguments, given as --call \'TOOL={"name": "value"}\'. If they are right, read the server\'s log.',
+    expected="The call returns a result. A failure that the model can correct belongs in one, with `isError`.",
+    fix='Catch the failure in the tool, and return its message in a result with "isError": true.',
 )
 def refused(call: Call) -> Findings:
-    if said := refusal(call.exchange):
-        if dig(call.exchange.error, "code") == MISSING_CAPABILITY:
-            needs = shown(dig(call.exchange.error, "data", "requiredCapabilities"))
-            yield Seen(f"{said}; it needs {needs}", "Fall back to a plain result for hosts without that capability.")
-        else:
-            yield said
+    code = dig(call.exchange.error, "code")
+    # A server may fail a call whose form was cancelled.
+    if not (said := refusal(call.exchange)) or call.forms:
+        return
+    if code in (MISSING_CAPABILITY, _NEEDS_URL_ELICITATION):
+        needs = dig(call.exchange.error, "data", "requiredCapabilities")
+        fix = "If the tool should work in every host, return a plain result to a client without that capability."
+        yield Seen(f"{said}; it needs {shown(needs) if needs else 'the user to open a URL'}", fix, "note")
+    elif code == METHOD_NOT_FOUND:
+        yield Seen(said, "Register a handler for tools/call that knows each listed tool by its listed name.")
+    else:
+        other = "Pass arguments that the tool's inputSchema allows, as --call 'TOOL={...}'." * (code == INVALID_PARAMS)
+        yield Seen(said, _missing_arguments(call) or other, "warning")
 
 
 @rule(
@@ -61,7 +77,7 @@ def refused(call: Call) -> Findings:
     "error",
     core_clause("basic/patterns/mrtr"),
     expected="An `input_required` result has `inputRequests` or `requestState`, and repeating the call ends it.",
-    fix="Say what is needed, and return a complete result once the client has sent it.",
+    fix="Put the questions in `inputRequests`, and return a complete result once the client has sent the answers.",
 )
 def unfinished(call: Call) -> Findings:
     result = call.exchange.result or {}
@@ -80,13 +96,13 @@ def unfinished(call: Call) -> Findings:
     "warning",
     ERRORS,
     expected="The call succeeds, so that the result that a view draws can be checked.",
-    fix='Check the arguments, given as --call \'TOOL={"name": "value"}\'. '
+    fix="Pass arguments that succeed, as --call 'TOOL={...}', or remove the cause that the text names. "
     "If the error was meant, its shape has been checked.",
     field="result.isError",
 )
 def tool_error(output: Output) -> Findings:
     if output.is_error:
-        yield f"isError is true: {shown(' '.join(output.texts), 300)}"
+        yield Seen(f"isError is true: {shown(' '.join(output.texts), 300)}", _missing_arguments(output.call))
 
 
 @rule(
@@ -105,15 +121,13 @@ def unflagged_error(output: Output) -> Findings:
 
 
 @rule(
-    Call,
-    "result.form",
+    Output,
+    "result.unasked-task",
     "error",
-    core_clause("client/elicitation#requested-schema"),
-    expected="A form that a tool asks for is flat: each field is a string, number, boolean or list of choices.",
-    fix="Give each nested value a field of its own.",
+    core_clause("basic/utilities/tasks", LEGACY_VERSION),
+    expected="A call gets a task in place of its result only if it asked for one.",
+    fix="Return a task only when the request has `params.task`, and not because the client declared `tasks`.",
 )
-def form(call: Call) -> Findings:
-    for request in object_at(call.with_forms and call.with_forms.result, "inputRequests").values():
-        for name, field in object_at(request, "params", "requestedSchema", "properties").items():
-            if dig(field, "type") not in _FORM_TYPES or dig(field, "items", "type") not in (ABSENT, "string"):
-                yield f"the field {shown(name)} is {shown(field)}"
+def unasked_task(output: Output) -> Findings:
+    if "content" not in output.result and dig(output.result, "task", "taskId"):
+        yield "a client that declared `tasks` and asked for none got a task handle with no content"

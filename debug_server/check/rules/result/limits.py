@@ -5,10 +5,11 @@ import re
 
 from debug_server.check.collect.replies import Output
 from debug_server.check.rule import Findings, rule
-from debug_server.protocol.values import descendants, shown
+from debug_server.protocol.values import NUMBER, descendants, dig, shown
 
 _CLAUDE_CHARACTERS = 150_000
-_CLAUDE_CODE_TOKENS = 25_000
+_CLAUDE_CODE_CHARACTERS = 50_000
+_CLAUDE_CODE_CEILING = 500_000
 _CHARACTERS_PER_TOKEN = 4
 _SAFE_INTEGER = 2**53 - 1
 
@@ -21,7 +22,8 @@ def _characters(value: object) -> int:
     Output,
     "result.too-large",
     "warning",
-    "Claude saves a result of over about 150,000 characters to a file, and the view gets only a pointer",
+    "When its code sandbox is active, Claude saves a result of over about 150,000 characters to a file, "
+    "and the view gets only a pointer",
     expected=f"A result is under {_CLAUDE_CHARACTERS:,} characters.",
     fix="Return a summary or the first page, and let the view fetch the rest with a tool call.",
 )
@@ -35,14 +37,19 @@ def too_large(output: Output) -> Findings:
     Output,
     "result.many-tokens",
     "warning",
-    "Claude Code's default limit is 25,000 tokens (MAX_MCP_OUTPUT_TOKENS)",
-    expected=f"What the model reads of a result is under {_CLAUDE_CODE_TOKENS:,} tokens.",
-    fix="Page the data, or move what only the view needs into `_meta`.",
+    "Claude Code saves a result of over 50,000 characters or 25,000 tokens to a file, unless the tool sets "
+    "`anthropic/maxResultSizeChars`",
+    expected="What the model reads of a result is under 50,000 characters, or under the limit that the tool declares.",
+    fix="Page the data, or move what only the view needs into `_meta`. "
+    'Or set "anthropic/maxResultSizeChars", up to 500,000, in the tool\'s `_meta`.',
 )
 def many_tokens(output: Output) -> Findings:
     size = max(sum(map(len, output.texts)), _characters(output.result.get("structuredContent")))
-    if size > _CLAUDE_CODE_TOKENS * _CHARACTERS_PER_TOKEN:
-        yield f"about {size // _CHARACTERS_PER_TOKEN:,} tokens, at {_CHARACTERS_PER_TOKEN} characters each"
+    declared = dig(output.call.tool.descriptor, "_meta", "anthropic/maxResultSizeChars")
+    limit = min(declared, _CLAUDE_CODE_CEILING) if type(declared) in NUMBER else _CLAUDE_CODE_CHARACTERS
+    # The model never reads the result of a tool that only a view can call.
+    if size > limit and output.call.tool.ui.get("visibility") != ["app"]:
+        yield f"{size:,} characters (about {size // _CHARACTERS_PER_TOKEN:,} tokens), over the limit of {limit:,}"
 
 
 @rule(

@@ -24,6 +24,7 @@ _OPTIONAL: Fields = {"isError": bool, "_meta": dict}
     expected="A result has a `content` array. `isError` is a boolean and `_meta` an object, if they are there.",
     fix='Return {"content": [{"type": "text", "text": "..."}]}, and leave out keys that have no value.',
     field="result.content",
+    caused_by=("result.unasked-task",),
 )
 def shape(output: Output) -> Findings:
     return field_problems(output.result, "", {"content": list}, _OPTIONAL)
@@ -143,8 +144,9 @@ def output_missing(output: Output) -> Findings:
     "error",
     OUTPUT_SCHEMA,
     expected="`structuredContent` conforms to the tool's `outputSchema`.",
-    fix="Correct the data or the schema. "
+    fix="Make the value at that path fit the schema, or widen the schema there. "
     "On an error, leave `structuredContent` out: some clients validate it even then.",
+    caused_by=("result.structured-type", "result.wrapped-twice"),
 )
 def output_mismatch(output: Output) -> Findings:
     call = output.call

@@ -1,13 +1,16 @@
 """What a server sends beside a response, or after it."""
 
 from itertools import pairwise
+from typing import Any
 
+from debug_server.check.collect.observed import ELICITATION
 from debug_server.check.collect.replies import Reply
 from debug_server.check.rule import Findings, Seen, rule
 from debug_server.client.exchange import progress_token
 from debug_server.protocol.spec import LEGACY_VERSION, Json, core_clause
-from debug_server.protocol.values import NUMBER, dig, object_at, shown, text_at
+from debug_server.protocol.values import ABSENT, NUMBER, dig, object_at, shown, text_at
 
+_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 _FOR_SUBSCRIBERS = (
     "notifications/tools/list_changed",
     "notifications/prompts/list_changed",
@@ -24,12 +27,18 @@ def _if_legacy(reply: Reply, page: str) -> str:
     return core_clause(page, LEGACY_VERSION) if reply.visit.era == "legacy" else ""
 
 
+def _is_declared(reply: Reply, request: Any) -> bool:
+    """The client declares forms together with Apps, and nothing else."""
+    is_form = dig(request, "method") == ELICITATION and dig(request, "params", "mode") in (ABSENT, "form")
+    return is_form and reply.visit.apps
+
+
 @rule(
     Reply,
     "rpc.undeclared-request",
     "error",
     core_clause("basic/patterns/mrtr"),
-    expected="A server asks a client only for what the client declared that it can do; this one declared none.",
+    expected="A server asks a client only for what the client declared that it can do.",
     fix="Check the client's capabilities before asking for elicitation, sampling or roots. "
     "In 2026-07-28, send no request at all: return input_required, or error -32021.",
 )
@@ -37,17 +46,18 @@ def undeclared_request(reply: Reply) -> Findings:
     is_modern = reply.visit.era == "modern"
     for other in reply.exchange.others:
         method = text_at(other, "method")
-        if method and "id" in other and (method != "ping" or is_modern):
+        if method and "id" in other and (is_modern or not (method == "ping" or _is_declared(reply, other))):
             clause = _if_legacy(reply, "basic/lifecycle#operation")
             yield Seen(f"the server sent the request {shown(method)}", clause=clause)
     for request in object_at(reply.exchange.result, "inputRequests").values() if is_modern else ():
-        yield f"inputRequests asks for {shown(dig(request, 'method'))}"
+        if not _is_declared(reply, request):
+            yield f"inputRequests asks for {shown(dig(request, 'method'))}"
 
 
 @rule(
     Reply,
     "rpc.unasked-notification",
-    "error",
+    "warning",
     core_clause("basic/patterns/subscriptions"),
     expected="In 2026-07-28, news of a change goes only to a client that asked for it with `subscriptions/listen`.",
     fix="Send it on the streams of those subscriptions, and not to the caller.",
@@ -61,7 +71,7 @@ def unasked_notification(reply: Reply) -> Findings:
 @rule(
     Reply,
     "rpc.progress",
-    "error",
+    "warning",
     core_clause("basic/patterns/progress"),
     expected="Progress carries the token of a request that is still open, and a number that rises each time.",
     fix="Copy `_meta.progressToken` from the request, count work done across all of the call's steps, "
@@ -80,7 +90,7 @@ def progress(reply: Reply) -> Findings:
 @rule(
     Reply,
     "rpc.logging",
-    "error",
+    "warning",
     core_clause("server/utilities/logging"),
     expected="A server that sends log messages declares `logging`, and in 2026-07-28 sends them only when asked.",
     fix="Declare the `logging` capability, and honour the request's logLevel; or log to stderr. "
@@ -110,3 +120,21 @@ def after_cancel(reply: Reply) -> Findings:
     if reply.visit.is_open and "result" in (reply.exchange.late_response or {}):
         clause = _if_legacy(reply, "basic/utilities/cancellation#behavior-requirements")
         yield Seen("the request timed out and was cancelled, and then its result came", clause=clause)
+
+
+@rule(
+    Reply,
+    "rpc.log-message",
+    "warning",
+    core_clause("server/utilities/logging#log-levels"),
+    expected=f"A log message has `data`, and a `level` that is one of {', '.join(_LEVELS)}.",
+    fix='Send, for example, {"level": "warning", "data": "..."}. The official SDKs drop any other message.',
+    aside=True,
+)
+def log_message(reply: Reply) -> Findings:
+    problems = (
+        f"level is {shown(dig(params, 'level'))}" if params.get("level") not in _LEVELS else "data is absent"
+        for params in _sent(reply, "notifications/message")
+        if params.get("level") not in _LEVELS or "data" not in params
+    )
+    return dict.fromkeys(problems)

@@ -4,7 +4,7 @@ from typing import Any
 
 from debug_server.check.collect.observed import MAX_DEPTH
 from debug_server.check.collect.replies import Reply
-from debug_server.check.rule import Findings, rule
+from debug_server.check.rule import Findings, Seen, rule
 from debug_server.client.http import SSE_TYPE
 from debug_server.protocol.spec import (
     LEGACY_RESOURCE_NOT_FOUND,
@@ -18,14 +18,29 @@ from debug_server.protocol.values import NUMBER, dig, field_problems, shown
 MESSAGES = core_clause("basic#messages")
 RESPONSES = core_clause("basic#responses")
 
-_CACHEABLE = ("server/discover", "tools/list", "resources/list", "resources/read")
+_CACHEABLE = (
+    "server/discover",
+    "tools/list",
+    "resources/list",
+    "resources/read",
+    "resources/templates/list",
+    "prompts/list",
+)
+_MAY_ASK_FOR_INPUT = ("tools/call", "resources/read", "prompts/get")
 # The reserved codes below the last one that is defined, and the two that were retired.
 _FORBIDDEN_CODES = (*range(-32099, UNSUPPORTED_VERSION), LEGACY_RESOURCE_NOT_FOUND, -32042)
 
 
 def _strays(reply: Reply) -> list[Any]:
-    # The body of an HTTP error need not be a message.
-    return [] if reply.exchange.failure == "status" else reply.exchange.strays
+    # The body of an HTTP error need not be a message, and that of a notification's reply has a rule of its own.
+    return [] if reply.exchange.failure == "status" or "id" not in reply.exchange.request else reply.exchange.strays
+
+
+def _answers_notification(reply: Reply, stray: Any) -> bool:
+    """On a shared stream, a response with no id that comes just after `notifications/initialized` is meant for it."""
+    exchange, visit = reply.exchange, reply.visit
+    is_next = visit.era == "legacy" and any(exchange is each for each in [visit.hello, *visit.tools.pages[:1]])
+    return is_next and not exchange.status and exchange.response is not None and not dig(stray, "id")
 
 
 def _is_response(value: Any) -> bool:
@@ -48,24 +63,53 @@ def _modern_result(reply: Reply) -> Json | None:
     "error",
     RESPONSES,
     expected="A response has its request's id, of the same type.",
-    fix="Copy the id from the request unchanged, and send no response to a notification.",
+    fix="Copy the id from the request unchanged.",
 )
 def wrong_id(reply: Reply) -> Findings:
     wanted = dig(reply.exchange.request, "id")
     for stray in filter(_is_response, _strays(reply)):
         got = dig(stray, "id")
-        if not _is_repeat(reply, stray):
+        if not _is_repeat(reply, stray) and not _answers_notification(reply, stray):
             note = ", the same but for its type" if str(got) == str(wanted) else ""
-            yield f"the request's id was {shown(wanted)} and a response's was {shown(got)}{note}: {shown(stray)}"
+            said = f"the request's id was {shown(wanted)} and a response's was {shown(got)}{note}: {shown(stray)}"
+            yield Seen(said, severity="warning" if reply.exchange.response else None)
+
+
+@rule(
+    Reply,
+    "rpc.answered-notification",
+    "error",
+    core_clause("basic#notifications"),
+    expected="A notification gets no response, not even an error.",
+    fix="Write nothing for a message that has no `id`, such as notifications/initialized, even if it has no handler.",
+)
+def answered_notification(reply: Reply) -> Findings:
+    for stray in filter(_is_response, _strays(reply)):
+        if _answers_notification(reply, stray):
+            yield Seen(f"it was answered with {shown(stray)}", subject="notifications/initialized")
+
+
+@rule(
+    Reply,
+    "rpc.batch",
+    "warning",
+    "Only 2025-03-26 has batches, and the Python SDK's client reads none",
+    expected="Each message is sent by itself, and not in an array.",
+    fix="Send each message as a body, a line or an event of its own.",
+)
+def batch(reply: Reply) -> Findings:
+    if reply.exchange.batched:
+        yield "messages were sent in an array, which is legal in this version"
 
 
 @rule(
     Reply,
     "rpc.duplicate",
-    "error",
+    "warning",
     RESPONSES,
     expected="A request gets one response.",
     fix="Return after sending the response. Look for a handler that both sends and returns, or one registered twice.",
+    aside=True,
 )
 def duplicate(reply: Reply) -> Findings:
     for stray in filter(_is_response, _strays(reply)):
@@ -85,7 +129,7 @@ def duplicate(reply: Reply) -> Findings:
 def not_a_message(reply: Reply) -> Findings:
     for stray in _strays(reply):
         if not _is_response(stray):
-            yield f"{'a batch: ' if isinstance(stray, list) else ''}{shown(stray)}"
+            yield f"{'a batch, which only 2025-03-26 has: ' if isinstance(stray, list) else ''}{shown(stray)}"
 
 
 @rule(
@@ -168,10 +212,11 @@ def error_shape(reply: Reply) -> Findings:
 @rule(
     Reply,
     "rpc.error-code",
-    "error",
+    "warning",
     core_clause("basic#error-codes"),
     expected="In 2026-07-28, a server uses no retired error code, and none that is reserved and undefined.",
     fix="Use -32602 for an unknown resource. Take codes of your own from outside -32768 to -32000.",
+    aside=True,
 )
 def error_code(reply: Reply) -> Findings:
     code = dig(reply.exchange.error, "code")
@@ -184,11 +229,11 @@ def error_code(reply: Reply) -> Findings:
     "rpc.result-type",
     "error",
     core_clause("basic#resulttype"),
-    expected='In 2026-07-28, each result has `resultType`: "complete", or "input_required" for a call or a read.',
+    expected='In 2026-07-28, each result has `resultType`: "complete", or "input_required" if it asks for more.',
     fix='Add "resultType": "complete" to the result.',
 )
 def result_type(reply: Reply) -> Findings:
-    allowed = ["complete", *(["input_required"] if reply.exchange.method in ("tools/call", "resources/read") else [])]
+    allowed = ["complete", *(["input_required"] if reply.exchange.method in _MAY_ASK_FOR_INPUT else [])]
     if (result := _modern_result(reply)) is not None and result.get("resultType") not in allowed:
         yield f"resultType is {shown(dig(result, 'resultType'))}"
 
@@ -213,10 +258,11 @@ def cache_hints(reply: Reply) -> Findings:
 @rule(
     Reply,
     "rpc.missing-capability",
-    "error",
+    "warning",
     core_clause("basic#meta"),
     expected=f"Error {MISSING_CAPABILITY} names what is missing in `data.requiredCapabilities`, over HTTP with 400.",
     fix='Send, for example, "data": {"requiredCapabilities": {"elicitation": {}}}, with that status.',
+    aside=True,
 )
 def missing_capability(reply: Reply) -> Findings:
     exchange = reply.exchange

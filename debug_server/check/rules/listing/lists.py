@@ -1,43 +1,42 @@
-"""The lists of tools and resources, and each tool's descriptor."""
+"""The lists, and their pages."""
 
-import re
 from collections import Counter
+from collections.abc import Iterator
+from typing import Any
 
-from debug_server.check.collect.observed import Survey, Tool, Visit
-from debug_server.check.collect.replies import refusal
+from debug_server.check.analysis.shapes import DESCRIBED, RESOURCE_FIELDS, annotation_problems, icon_problems
+from debug_server.check.collect.listing import Listing
+from debug_server.check.collect.observed import Survey, Visit
+from debug_server.check.collect.replies import lacks_capability, refusal
 from debug_server.check.rule import Findings, Seen, rule
-from debug_server.protocol.spec import core_clause
-from debug_server.protocol.values import Fields, dig, field_problems, list_at, misspelt, object_at, shown, some, text_at
+from debug_server.protocol.spec import METHOD_NOT_FOUND, core_clause
+from debug_server.protocol.values import Fields, dig, field_problems, list_at, shown, some, text_at
 
 LISTING = core_clause("server/tools#listing-tools")
-TOOL = core_clause("server/tools#tool")
 NAMES = core_clause("server/tools#tool-names")
 PAGINATION = core_clause("server/utilities/pagination")
 
-RESOURCE_FIELDS: Fields = {
-    "title": str,
-    "description": str,
-    "mimeType": str,
-    "size": int,
-    "annotations": dict,
-    "_meta": dict,
+_ITEM_FIELDS: dict[str, tuple[Fields, Fields]] = {
+    # A tool's fields have a rule of their own.
+    "tools": ({}, {}),
+    "resources": ({"uri": str, "name": str}, RESOURCE_FIELDS),
+    "resourceTemplates": ({"uriTemplate": str, "name": str}, RESOURCE_FIELDS),
+    "prompts": ({"name": str}, {**DESCRIBED, "arguments": list}),
 }
-_TOOL_FIELDS: Fields = {
-    "title": str,
-    "description": str,
-    "outputSchema": dict,
-    "annotations": dict,
-    "icons": list,
-    "_meta": dict,
-}
-_HINTS: Fields = {
-    "title": str,
-    **dict.fromkeys(["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"], bool),
-}
-_SPEC_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
-_PORTABLE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _MANY_TOOLS = 128
 _SCOPES = {"public", "private"}
+
+
+def _item_problems(listing: Listing, item: Any, where: str) -> Iterator[str]:
+    yield from field_problems(item, where, *_ITEM_FIELDS[listing.key])
+    if listing.key == "prompts":
+        for index, argument in enumerate(list_at(item, "arguments")):
+            optional = {"title": str, "description": str, "required": bool}
+            yield from field_problems(argument, f"{where}.arguments[{index}]", {"name": str}, optional)
+    elif listing.key != "tools":
+        yield from annotation_problems(item, where)
+    if listing.key != "tools":
+        yield from icon_problems(item, where)
 
 
 @rule(
@@ -45,13 +44,24 @@ _SCOPES = {"public", "private"}
     "listing.refused",
     "error",
     core_clause("server/tools#capabilities"),
-    expected="A server that declares tools or resources answers each page of their list.",
-    fix="Implement the method, even if its list is empty, and accept each cursor that you hand out.",
+    expected="A server that declares tools, resources or prompts answers each page of their list.",
+    fix="Return the list from this method, even if it is empty, and accept each cursor that you hand out.",
 )
 def refused(visit: Visit) -> Findings:
-    for listing in (visit.tools, visit.resources):
-        if listing.pages and listing.key in visit.capabilities and (said := refusal(listing.pages[-1])):
-            yield Seen(said, subject=f"{listing.key}/list")
+    for listing in visit.listings:
+        if not listing.pages or (listing.key == "tools" and "tools" not in visit.capabilities):
+            continue
+        last = listing.pages[-1]
+        if not (said := refusal(last)) or lacks_capability(visit, last):
+            continue
+        seen = Seen(said, severity=None if listing.key == "tools" else "warning", subject=listing.method)
+        if dig(last.error, "code") == METHOD_NOT_FOUND:
+            empty = f'Answer {listing.method} with {{"{listing.key}": []}}'
+            if listing is visit.templates:
+                seen = seen._replace(fix=f"{empty}, or hosts that ask for templates log an error.", severity="note")
+            else:
+                seen = seen._replace(fix=f"{empty} or the real list, or take `{listing.key}` out of the capabilities.")
+        yield seen
 
 
 @rule(
@@ -60,11 +70,12 @@ def refused(visit: Visit) -> Findings:
     "error",
     LISTING,
     expected="A page holds an array of objects, and `nextCursor` is a string or absent. "
-    "A resource has `uri` and `name`.",
-    fix='Return {"tools": [...]} or {"resources": [...]}. Leave out keys that have no value, in place of null.',
+    "Each resource, template and prompt has the fields of its kind.",
+    fix="Give the field that is named its type, and leave out keys that have no value, in place of null. "
+    "One bad item makes the official SDKs reject the whole list.",
 )
 def shape(visit: Visit) -> Findings:
-    for listing in (visit.tools, visit.resources):
+    for listing in visit.listings:
         problems = [
             problem
             for page in listing.pages
@@ -72,9 +83,8 @@ def shape(visit: Visit) -> Findings:
             for problem in field_problems(page.result, "", {listing.key: list}, {"nextCursor": str})
         ]
         for index, item in enumerate(listing.items):
-            fields = ({}, {}) if listing.key == "tools" else ({"uri": str, "name": str}, RESOURCE_FIELDS)
-            problems += field_problems(item, f"{listing.key}[{index}]", *fields)
-        yield from (Seen(problem, subject=f"{listing.key}/list") for problem in problems)
+            problems += _item_problems(listing, item, f"{listing.key}[{index}]")
+        yield from (Seen(problem, subject=listing.method) for problem in problems)
 
 
 @rule(
@@ -86,12 +96,12 @@ def shape(visit: Visit) -> Findings:
     fix="Read `params.cursor`, and leave `nextCursor` out of the last page. An empty string is a cursor too.",
 )
 def cursor_loop(visit: Visit) -> Findings:
-    for listing in (visit.tools, visit.resources):
+    for listing in visit.listings:
         if listing.stopped == "loop":
             last = listing.pages[-1]
             cursor = shown(dig(last.result, "nextCursor"))
             said = f"page {len(listing.pages)} gave the cursor {cursor} again; {last.summary}"
-            yield Seen(said, subject=last.method)
+            yield Seen(said, severity=None if listing.key == "tools" else "warning", subject=last.method)
 
 
 @rule(
@@ -104,26 +114,26 @@ def cursor_loop(visit: Visit) -> Findings:
     "If the list really is this long, use larger pages or raise --timeout.",
 )
 def endless(visit: Visit) -> Findings:
-    for listing in (visit.tools, visit.resources):
+    for listing in visit.listings:
         if listing.stopped == "endless":
             said = f"still more after {len(listing.pages):,} pages and {len(listing.items):,} {listing.key}"
-            # Nothing bounds a list of resources, and a view need not be in it.
-            yield Seen(said, severity=None if listing.key == "tools" else "note", subject=f"{listing.key}/list")
+            # Nothing bounds the other lists, and a view need not be in one.
+            yield Seen(said, severity=None if listing.key == "tools" else "note", subject=listing.method)
 
 
 @rule(
     Visit,
     "listing.cache-scope",
-    "error",
+    "warning",
     core_clause("server/utilities/caching#interaction-with-pagination"),
     expected="In 2026-07-28, each page of a list has the same `cacheScope`.",
     fix="Choose the scope for the whole list. A shared cache would otherwise hand out part of a private one.",
     aside=True,
 )
 def cache_scope(visit: Visit) -> Findings:
-    for listing in (visit.tools, visit.resources):
+    for listing in visit.listings:
         if visit.era == "modern" and {text_at(page.result, "cacheScope") for page in listing.pages} >= _SCOPES:
-            yield Seen("one page is public and another is private", subject=f"{listing.key}/list")
+            yield Seen("one page is public and another is private", subject=listing.method)
 
 
 @rule(
@@ -139,6 +149,8 @@ def empty(visit: Visit) -> Findings:
         return
     if "tools" not in visit.capabilities:
         yield Seen("the server declares no tools", severity="note")
+    elif visit.tools.arrived and (visit.prompts.items or visit.resources.items) and not visit.views:
+        yield Seen("tools/list is empty", severity="note")
     elif visit.tools.arrived:
         yield "tools/list is empty"
 
@@ -199,73 +211,3 @@ def duplicate_name(visit: Visit) -> Findings:
     for name, count in Counter(tool.subject for tool in visit.described_tools).items():
         if count > 1:
             yield Seen(f"listed {count} times", subject=name)
-
-
-@rule(
-    Tool,
-    "listing.tool-shape",
-    "error",
-    TOOL,
-    expected="A tool has a `name`, and each of its other fields has the type that the schema gives.",
-    fix="Correct the field, or leave it out in place of null. "
-    "One bad tool makes the official SDKs reject the whole list.",
-)
-def tool_shape(tool: Tool) -> Findings:
-    yield from field_problems(tool.descriptor, "", {"name": str}, _TOOL_FIELDS)
-    yield from field_problems(object_at(tool.descriptor, "annotations"), "annotations", {}, _HINTS)
-    for index, icon in enumerate(list_at(tool.descriptor, "icons")):
-        yield from field_problems(icon, f"icons[{index}]", {"src": str}, {"mimeType": str, "sizes": list})
-
-
-@rule(
-    Tool,
-    "listing.misspelt-key",
-    "warning",
-    TOOL,
-    expected="A tool's keys are spelt as in the spec; hosts ignore any other.",
-    fix="Rename the key. With pydantic, dump the model with by_alias=True.",
-)
-def misspelt_key(tool: Tool) -> Findings:
-    for holder, known in ((tool.descriptor, _TOOL_FIELDS), (object_at(tool.descriptor, "annotations"), _HINTS)):
-        for key, meant in misspelt(holder, known):
-            yield f"{shown(key)} looks like a slip for {shown(meant)}"
-
-
-@rule(
-    Tool,
-    "listing.name",
-    "warning",
-    NAMES,
-    expected="A tool's name is 1 to 128 letters, digits, underscores, hyphens and dots.",
-    fix="Rename the tool, and put the words for people in `title`.",
-)
-def name(tool: Tool) -> Findings:
-    if isinstance(text := tool.descriptor.get("name"), str) and not _SPEC_NAME.fullmatch(text):
-        yield f"the name is {shown(text)}, {len(text)} characters"
-
-
-@rule(
-    Tool,
-    "listing.name-not-portable",
-    "warning",
-    "OpenAI's API takes names of at most 64 letters, digits, _ and -",
-    expected="A tool's name has no dot, and at most 64 characters.",
-    fix="Use a short name with underscores. Hosts often put the server's name in front of it.",
-)
-def name_not_portable(tool: Tool) -> Findings:
-    text = text_at(tool.descriptor, "name")
-    if _SPEC_NAME.fullmatch(text) and not _PORTABLE_NAME.fullmatch(text):
-        yield "the name has a dot" if "." in text else f"the name has {len(text)} characters"
-
-
-@rule(
-    Tool,
-    "listing.no-description",
-    "note",
-    TOOL,
-    expected="A tool that the model can see has a description.",
-    fix="Say what the tool does and when to use it; the model chooses by that.",
-)
-def no_description(tool: Tool) -> Findings:
-    if tool.descriptor.get("description", "") == "" and tool.ui.get("visibility") != ["app"]:
-        yield "no description"

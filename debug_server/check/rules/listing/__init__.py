@@ -1,0 +1,1 @@
+"""What a server lists: tools, resources, templates and prompts."""

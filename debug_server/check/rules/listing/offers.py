@@ -1,0 +1,119 @@
+"""What a server offers besides tools: prompts, templates, completions and icons."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from debug_server.check.analysis.shapes import (
+    BLOCK_FIELDS,
+    block_problems,
+    block_type_problems,
+)
+from debug_server.check.collect.observed import Visit
+from debug_server.check.collect.replies import Reply, refusal
+from debug_server.check.rule import Findings, Seen, rule
+from debug_server.protocol.spec import METHOD_NOT_FOUND, MISSING_CAPABILITY, SERVER_INFO_KEY, core_clause
+from debug_server.protocol.values import dig, field_problems, list_at, object_at, shown, some, text_at
+
+_TEMPLATE = re.compile(r"(?:[^{}]|\{[+#./;?&]?[\w.%]+(?:\*|:\d+)?(?:,[\w.%]+(?:\*|:\d+)?)*\})*")
+_MAX_VALUES = 100
+
+
+def _message_problems(message: Any, where: str, version: str) -> Iterator[str]:
+    yield from field_problems(message, where, {"role": str, "content": dict})
+    if text_at(message, "role") not in ("user", "assistant", ""):
+        yield f"{where}.role is {shown(message['role'])}"
+    if block := object_at(message, "content"):
+        yield from block_type_problems(block, f"{where}.content", version)
+        if text_at(block, "type") in BLOCK_FIELDS:
+            yield from block_problems(block, f"{where}.content")
+
+
+@rule(
+    Reply,
+    "listing.prompt-shape",
+    "error",
+    core_clause("server/prompts#promptmessage"),
+    expected='A prompt has `messages`. Each has the role "user" or "assistant", and one block as its `content`.',
+    fix='Return {"messages": [{"role": "user", "content": {"type": "text", "text": "..."}}]}. '
+    "There is no system role, and `content` is neither a string nor an array.",
+)
+def prompt_shape(reply: Reply) -> Findings:
+    result = reply.exchange.result
+    if reply.exchange.method == "prompts/get" and result is not None and result.get("resultType") != "input_required":
+        yield from field_problems(result, "", {"messages": list}, {"description": str})
+        for index, message in enumerate(list_at(result, "messages")):
+            yield from _message_problems(message, f"messages[{index}]", reply.visit.version)
+
+
+@rule(
+    Reply,
+    "listing.prompt-refused",
+    "warning",
+    core_clause("server/prompts#getting-a-prompt"),
+    expected="A listed prompt can be fetched with the arguments that it marks as required.",
+    fix='Serve the prompt under its listed name, and mark each argument that it needs with "required": true.',
+)
+def prompt_refused(reply: Reply) -> Findings:
+    exchange = reply.exchange
+    # These two codes have rules of their own, or are no fault.
+    if exchange.method != "prompts/get" or dig(exchange.error, "code") in (METHOD_NOT_FOUND, MISSING_CAPABILITY):
+        return
+    if (said := refusal(exchange)) and exchange.request["params"]["arguments"]:
+        yield Seen(f"{said}; its arguments were made up", "Try the prompt in a host, with real arguments.", "note")
+    elif said:
+        yield said
+
+
+@rule(
+    Reply,
+    "listing.completion",
+    "warning",
+    core_clause("server/utilities/completion#completeresult"),
+    expected=f"A completion has `completion.values`, an array of at most {_MAX_VALUES} strings.",
+    fix='Return {"completion": {"values": [...], "hasMore": false}}, with an empty array if there is nothing to offer.',
+    aside=True,
+)
+def completion(reply: Reply) -> Findings:
+    if reply.exchange.method != "completion/complete" or (result := reply.exchange.result) is None:
+        return
+    yield from field_problems(
+        dig(result, "completion"), "completion", {"values": list}, {"total": int, "hasMore": bool}
+    )
+    values = list_at(result, "completion", "values")
+    if wrong := [value for value in values if not isinstance(value, str)]:
+        yield f"completion.values holds {shown(wrong[0])}, not a string"
+    if len(values) > _MAX_VALUES:
+        yield Seen(f"{len(values):,} values", f'Return the first {_MAX_VALUES}, and set "hasMore": true.')
+
+
+@rule(
+    Visit,
+    "listing.template",
+    "warning",
+    "https://www.rfc-editor.org/rfc/rfc6570#section-2",
+    expected="A `uriTemplate` is a URI template, with variables such as {id} or {+path}.",
+    fix="Close each brace, and name each variable with letters, digits and underscores only.",
+    aside=True,
+)
+def template(visit: Visit) -> Findings:
+    for text in visit.templates.by_name:
+        if not _TEMPLATE.fullmatch(text):
+            yield Seen(f"uriTemplate is {shown(text)}", subject=visit.templates.method)
+
+
+@rule(
+    Visit,
+    "listing.icon-source",
+    "warning",
+    core_clause("basic#icons"),
+    expected="An icon's `src` is a web address or a data: URL. Hosts must refuse any other.",
+    fix="Use an https:// URL on the server's own origin, or inline the picture as a data: URL.",
+    aside=True,
+)
+def icon_source(visit: Visit) -> Findings:
+    server = visit.greeting.get("serverInfo") or dig(visit.greeting, "_meta", SERVER_INFO_KEY)
+    holders = [server, *(item for listing in visit.listings for item in listing.items)]
+    sources = dict.fromkeys(text_at(icon, "src") for holder in holders for icon in list_at(holder, "icons"))
+    if wrong := [shown(each, 60) for each in sources if each and not re.match("https?://|data:", each, re.IGNORECASE)]:
+        yield f"src is {some(wrong, 3)}"

@@ -1,0 +1,83 @@
+"""The forms that a tool asks the user to fill in."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from debug_server.check.collect.observed import Call
+from debug_server.check.rule import Findings, Seen, rule
+from debug_server.protocol.spec import Json, core_clause
+from debug_server.protocol.values import ABSENT, Fields, dig, field_problems, list_at, object_at, shown, text_at
+
+_FORMATS = ("email", "uri", "date", "date-time")
+_ROOT_KEYS = ("$schema", "type", "properties", "required")
+_DEFAULTS: Fields = {"string": str, "number": (int, float), "integer": int, "boolean": bool, "array": list}
+_SECRET = re.compile(r"(?:^|[_-])(?:pass(?:word|phrase)|api_?key|access_?token|client_?secret)$", re.IGNORECASE)
+
+
+def _forms(call: Call) -> list[Json]:
+    return [form for form in call.forms if form.get("mode", "form") == "form"]
+
+
+def _field_mistakes(name: str, field: Any) -> Iterator[Seen]:
+    kind, said = text_at(field, "type"), f"the field {shown(name)} is {shown(field)}"
+    choices = dig(field, "items", "enum") or dig(field, "items", "anyOf")
+    if not kind and (dig(field, "anyOf") or dig(field, "$ref") or list_at(field, "type")):
+        yield Seen(said, "Give it one `type`, written out in place. If it is optional, leave it out of `required`.")
+    elif kind not in _DEFAULTS or dig(field, "items", "type") not in (ABSENT, "string"):
+        yield Seen(said)
+    elif kind == "array" and not choices:
+        yield Seen(said, "List the choices in `items.enum`, or ask for one string.")
+    elif kind == "string" and field.get("format", "email") not in _FORMATS:
+        yield Seen(said, f"Leave `format` out, or use one of {', '.join(_FORMATS)}.")
+    elif problem := next(field_problems(field, name, {}, {"default": _DEFAULTS[kind]}), ""):
+        yield Seen(problem, "Give the default the field's own type, or leave it out in place of null.")
+
+
+@rule(
+    Call,
+    "result.form",
+    "error",
+    core_clause("client/elicitation#requested-schema"),
+    expected="A form has a `message` and a flat `requestedSchema`: "
+    "each field is a string, number, boolean or list of choices.",
+    fix="Give each nested value a field of its own.",
+)
+def form(call: Call) -> Findings:
+    for asked in _forms(call):
+        problems = list(field_problems(asked, "", {"message": str, "requestedSchema": dict}))
+        schema = object_at(asked, "requestedSchema")
+        if not problems:
+            problems += field_problems(schema, "requestedSchema", {"type": str, "properties": dict}, {"required": list})
+        fix = 'Send {"message": "...", "requestedSchema": {"type": "object", "properties": {...}}}.'
+        yield from (Seen(problem, fix) for problem in problems)
+        for name, field in object_at(schema, "properties").items():
+            yield from _field_mistakes(name, field)
+
+
+@rule(
+    Call,
+    "result.form-root-key",
+    "warning",
+    "Codex refuses a form whose schema has any other key at its root",
+    expected=f"The root of a form's schema has only {', '.join(f'`{key}`' for key in _ROOT_KEYS)}.",
+    fix="Delete the other keys before sending. pydantic and schemars add `title` and `description` there.",
+)
+def form_root_key(call: Call) -> Findings:
+    for asked in _forms(call):
+        if extra := [key for key in object_at(asked, "requestedSchema") if key not in _ROOT_KEYS]:
+            yield f"requestedSchema has {', '.join(map(shown, extra[:5]))} at its root"
+
+
+@rule(
+    Call,
+    "result.form-secret",
+    "warning",
+    core_clause("client/elicitation#form-mode-security"),
+    expected="A form asks for no password or key.",
+    fix="Ask for it on a page of your own, with elicitation in URL mode.",
+    aside=True,
+)
+def form_secret(call: Call) -> Findings:
+    fields = [name for asked in _forms(call) for name in object_at(asked, "requestedSchema", "properties")]
+    return [f"the form has a field named {shown(name)}" for name in fields if _SECRET.search(name)]
