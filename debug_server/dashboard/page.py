@@ -6,14 +6,12 @@ import re
 
 from starlette.responses import HTMLResponse, Response
 
-from debug_server import __version__
 from debug_server.dashboard.replies import PRIVATE
 from debug_server.documents import document
-from debug_server.settings import Settings
 
 
-def dashboard_page(settings: Settings) -> Response:
-    page = document("dashboard", {"version": __version__, "publicUrl": settings.public_url})
+def dashboard_page() -> Response:
+    page = document("dashboard", {})
     scripts = _hashes(r'<script type="module">(.*?)</script>', page)
     styles = _hashes(r"<style>(.*?)</style>", page)
     policy = (

@@ -31,7 +31,7 @@ def page_routes(service: Service) -> list[BaseRoute]:
         return host_status(request, service.settings.sandbox_port or 0)
 
     async def dashboard(request: Request) -> Response:
-        return dashboard_page(service.settings)
+        return dashboard_page()
 
     async def health(request: Request) -> Response:
         return JSONResponse({"status": "ok", "ownView": service.settings.view is not None})
@@ -43,6 +43,7 @@ def page_routes(service: Service) -> list[BaseRoute]:
         Route("/host/status", public(reference_host_status)),
         Route("/host/validate", public(host_api.validate), methods=["POST"]),
         Route("/host/credentials", public(host_api.credentials), methods=["POST"]),
+        Route("/api/server", public(runs.server)),
         Route("/api/variants", public(list_variants)),
         Route("/api/variants/{variant}/exchange", public(Exchanges(service.settings).answer)),
         Route("/api/runs", private(runs.listing)),

@@ -3,14 +3,16 @@
 import json
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection
 
 import anyio.lowlevel
 import orjson
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response, StreamingResponse
 
+from debug_server import __version__
 from debug_server.backends.debug.judging import in_thread
+from debug_server.dashboard.bodies import readable_bodies
 from debug_server.dashboard.replies import PRIVATE, Refusal, json_reply
 from debug_server.host_checks import clients, journeys, judge
 from debug_server.journal.entries import Entry, Event
@@ -41,15 +43,23 @@ class Runs:
         hint = f"The nearest are {', '.join(close)}." if close else "/api/runs lists the runs."
         raise Refusal(404, f"Nothing is recorded under a run named {name[:128]!r}. {hint}")
 
+    async def server(self, request: Request) -> Response:
+        """What the page shows without the token. It asks at each poll, since a restart may change any of it."""
+        variant, public_url = self._service.fixed_variant, self._service.settings.public_url
+        facts = {"version": __version__, "instance": self._instance, "publicUrl": public_url}
+        return json_reply(facts | {"variant": variant and variant.id})
+
     async def listing(self, request: Request) -> Response:
         runs = self._service.journal.runs
         names = dict.fromkeys([*reversed(runs), *self._service.pins.by_run, DEFAULT_RUN])
+        if self._service.journal.find(also := request.query_params.get("also", "")).was_forgotten:
+            names[also] = None
         return json_reply([self._describe(self._service.journal.find(name)) for name in names])
 
     async def journal(self, request: Request) -> Response:
         run = self.named_in(request)
         since = _whole_number(request.query_params.get("since", "0"), "since")
-        render = _summary_json if request.query_params.get("summary", "0") not in ("0", "false") else entry_json
+        render = _summary_json if _is_on(request, "summary") else entry_json
         facts = self._progress(run) | {"oldest": run.entries[0].seq if run.entries else None}
         changed = [entry for entry in run.entries if entry.revision > since]
         return StreamingResponse(_journal_json(facts, changed, render), headers=PRIVATE, media_type=JSON_TYPE)
@@ -59,11 +69,15 @@ class Runs:
         entry = next((entry for entry in reversed(run.entries) if entry.seq == seq), None)
         if entry is None:
             raise Refusal(404, f"Run {run.name} has no entry {seq}. It has dropped its oldest {run.dropped:,}.")
-        return json_reply(entry_json(entry))
+        whole = entry_json(entry)
+        if _is_on(request, "readable"):
+            whole = b'%b,"readable":%b}' % (whole.removesuffix(b"}"), orjson.dumps(readable_bodies(entry)))
+        return json_reply(whole)
 
     async def calls(self, request: Request) -> Response:
         last = _last(request)
-        return await self._worked_out(request, lambda run: _json(_calls(run, last)))
+        also = {_whole_number(seq, "also") for seq in request.query_params.get("also", "").split(",") if seq}
+        return await self._worked_out(request, lambda run: _json(_calls(run, last, also)))
 
     async def report(self, request: Request) -> Response:
         client, last = request.query_params.get("client"), _last(request)
@@ -121,10 +135,15 @@ def _report(run: Run, client: str | None, last: int | None) -> Json:
     return _judged(run, client).model_dump() | {"clients": clients(run)} | _calls(run, last)
 
 
-def _calls(run: Run, last: int | None) -> Json:
+def _calls(run: Run, last: int | None, also: Collection[int] = ()) -> Json:
     found = journeys(run)
-    shown = found if last is None else found[max(0, len(found) - last) :]
+    first = 0 if last is None else len(found) - last
+    shown = [journey for index, journey in enumerate(found) if index >= first or journey.seq in also]
     return {"calls": len(found), "journeys": [journey.describe() for journey in shown]}
+
+
+def _is_on(request: Request, name: str) -> bool:
+    return request.query_params.get(name, "0") not in ("0", "false")
 
 
 def _last(request: Request) -> int | None:

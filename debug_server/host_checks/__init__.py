@@ -22,6 +22,8 @@ def judge(run: Run, client: str | None = None) -> Report:
     seen = Seen(entries.get(name, []), is_complete=not run.dropped)
     about = {"run": run.name, "dropped": run.dropped, "mounts": seen.mount_count, "mountsJudged": len(seen.mounts)}
     about |= {"clientName": seen.client_name} if seen.client_name else {}
+    if eras := {request.entry.era for request in seen.requests if request.entry.method == "tools/call"}:
+        about["era"] = " and ".join(sorted(eras))
     results = [check.apply(seen) for check in CHECKS.values()]
     if run.dropped:
         about["unusable"] = loss_reason(run.dropped, was_forgotten=run.was_forgotten)

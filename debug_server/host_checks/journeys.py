@@ -61,6 +61,7 @@ class Journey:
             "tool": self.call.name,
             "variant": self.variant,
             "state": self.call.state,
+            "status": self.call.status,
             "problem": self.call.problem,
             "stages": {stage: "yes" if stage in self.reached else "not-observed" for stage in STAGES},
             "evidence": self.reached,

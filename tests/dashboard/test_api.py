@@ -106,11 +106,14 @@ def test_a_report_is_of_one_client_and_passes_nothing_unseen(run):
     second.call(simulateError=True)
     report = http.get(api(run, "/report")).json()
     assert (report["format"], report["host"], report["clients"]) == (1, "second 1.0", ["first 1.0", "second 1.0"])
+    assert report["era"] == "modern"
     assert {result["verdict"] for result in report["results"] if result["source"] == "view"} == {"not-observed"}
     assert "pass" in {result["verdict"] for result in report["results"]}
     assert [journey["stages"]["listed"] for journey in report["journeys"]] == ["yes", "not-observed"]
     assert http.get(api(run, "/report?client=first+1.0")).json()["host"] == "first 1.0"
     assert http.get(api(run, "/calls?last=1")).json() == {"calls": 2, "journeys": report["journeys"][1:]}
+    oldest = report["journeys"][0]
+    assert http.get(api(run, f"/calls?last=0&also={oldest['seq']}")).json()["journeys"] == [oldest]
     assert "json or html" in http.get(api(run, "/report?format=pdf")).json()["error"]
 
     unknown = http.get(api(run, "/report?client=third"))

@@ -1,5 +1,6 @@
 // The token lives in localStorage, which unlike a cookie is not shared with other ports, such as the sandbox's.
 const TOKEN = "debug-server-token";
+const TIMEOUT_MS = 60_000;
 
 /** A token that the server has not accepted yet. A wrong link must not replace the one that works. */
 let offered = "";
@@ -29,6 +30,11 @@ export function takeTokenFromAddress() {
   history.replaceState(null, "", location.pathname + location.hash);
 }
 
+/** @returns {never} */
+function noAnswer() {
+  throw new ApiError(0, "The server does not answer.");
+}
+
 /**
  * @param {string} path under `/api/`
  * @returns {Promise<Response>}
@@ -37,9 +43,9 @@ export async function send(path, method = "GET") {
   const token = offered || localStorage.getItem(TOKEN);
   const utf8 = token && String.fromCharCode(...new TextEncoder().encode(token));
   const headers = new Headers(utf8 ? { authorization: `Bearer ${utf8}` } : {});
-  const response = await fetch(`api/${path}`, { method, headers }).catch(() => {
-    throw new ApiError(0, "The server does not answer. What is shown may be out of date.");
-  });
+  const response = await fetch(`api/${path}`, { method, headers, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(
+    noAnswer,
+  );
   if (response.ok && path.startsWith("runs") && token === offered) localStorage.setItem(TOKEN, offered);
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
@@ -51,7 +57,7 @@ export async function send(path, method = "GET") {
  * @returns {Promise<any>}
  */
 export async function get(path) {
-  return (await send(path)).json();
+  return (await send(path)).json().catch(noAnswer);
 }
 
 /**

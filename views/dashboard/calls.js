@@ -2,14 +2,18 @@
 import { badge, byId, element } from "../common/dom.js";
 import { count } from "../common/json-text.js";
 import { CHANGE_TONES } from "../common/tones.js";
+import { update } from "../common/update.js";
 import { get, ofRun } from "./api.js";
-import { STATES } from "./entry.js";
-import { showItems } from "./list.js";
-import { entryLink, variantLinks } from "./parts.js";
+import { outcome } from "./entry.js";
+import { rowsBeingRead } from "./list.js";
+import { droppedNote, entryLink, variantLinks } from "./parts.js";
+import { adjust, place } from "./place.js";
+import { Answers, currentRun, runKey, versionOf } from "./server.js";
 
 /**
  * @typedef {{path: string, change: string, sent: string | null, received: string | null}} Field
  * @typedef {{seq: number, client: string, tool: string, variant: string | null, state: string, problem: string,
+ *   status: number | null,
  *   stages: Record<string, string>, evidence: Record<string, number>, fields: Field[], differences: Field[] | null}} Journey
  */
 
@@ -21,47 +25,58 @@ const WHAT_FOLLOWS = {
     "No report has come from the view. The host may not have mounted it, or may not pass its tool calls on: the strip at the top of the view says which.",
   handshake: "The view ran, and has not reported a result.",
 };
-let room = PAGE;
-let onShow = "";
+const AFTER_A_FAILURE = "The call did not succeed, so the host may have had no result to show.";
 
-/** @param {() => void} refresh */
-export function startCalls(refresh) {
-  byId("more-calls").onclick = () => {
-    room += PAGE;
-    refresh();
-  };
-}
+/** @type {Answers<{calls: number, journeys: Journey[], dropped: number}>} */
+const answers = new Answers();
+const room = () => Math.max(PAGE, Number.parseInt(place().calls, 10) || 0);
 
-/** @param {import("./main.js").Run} run */
-export async function updateCalls(run) {
-  const source = `${run.instance} ${run.name}`;
-  const wanted = `${source} ${run.revision} ${run.dropped} ${room}`;
-  if (onShow === wanted) return;
-  /** @type {{calls: number, journeys: Journey[]}} */
-  const { calls, journeys } = await get(ofRun(run.name, `calls?last=${room}`));
-  onShow = wanted;
-  showItems(byId("journeys"), journeys.reverse(), (journey) => [journey.seq, source + JSON.stringify(journey)], card);
-  byId("more-calls").hidden = calls <= room;
-  const dropped = run.dropped ? " The journal has dropped older entries, which may have shown more stages." : "";
-  byId("calls-note").textContent = calls
-    ? `${journeys.length} of ${count(calls, "call")}, newest first.${dropped}`
-    : "A host has connected, but has not called debug-tool yet.";
-}
+/** @type {import("./main.js").Tab} */
+export const callsTab = {
+  start() {
+    byId("more-calls").onclick = () => adjust({ calls: room() + PAGE });
+  },
+
+  async load() {
+    const run = currentRun();
+    if (!run?.entries && !run?.dropped) return;
+    const query = new URLSearchParams({ last: String(room()), also: rowsBeingRead(byId("journeys")).join() });
+    await answers.load(runKey(), `${versionOf(run)} ${room()}`, async () => ({
+      ...(await get(ofRun(run.name, `calls?${query}`))),
+      dropped: run.dropped,
+    }));
+  },
+
+  checked: () => answers.get(runKey())?.checked,
+
+  draw() {
+    const { calls = 0, journeys = [], dropped = 0 } = answers.get(runKey())?.value ?? {};
+    update(byId("journeys"), journeys.toReversed().map(card));
+    byId("more-calls").hidden = calls <= journeys.length;
+    const none = dropped
+      ? "No call of debug-tool is left."
+      : "A host has connected, but has not called debug-tool yet.";
+    const shown = calls ? `${journeys.length} of ${count(calls, "call")}, newest first.` : none;
+    const lost = dropped ? ` ${droppedNote(dropped)} They may have shown more calls and stages.` : "";
+    update(byId("calls-note"), shown + lost);
+  },
+};
 
 /** @param {Journey} journey */
 function card(journey) {
+  const { text, tone } = outcome(journey);
   const last = Object.keys(journey.stages).findLast((stage) => stage in journey.evidence);
-  const hint = Object.entries(WHAT_FOLLOWS).find(([stage]) => stage === last)?.[1];
+  const usual = Object.entries(WHAT_FOLLOWS).find(([stage]) => stage === last)?.[1];
+  const hint = usual && (["bad", "warn"].includes(tone) ? AFTER_A_FAILURE : usual);
   return element(
     "article",
-    { class: "card stack", "data-seq": journey.seq },
+    { class: "card stack", "data-key": journey.seq },
     element(
       "div",
       { class: "row" },
       element("h3", { class: "mono" }, entryLink(journey.seq), " ", journey.tool),
       variantLinks(journey.variant),
-      journey.state in STATES && badge(STATES[journey.state], "warn"),
-      journey.problem !== "" && badge(journey.problem, "bad"),
+      tone !== "" && badge(text, tone),
       element("bdi", { class: "muted push" }, journey.client),
     ),
     element(

@@ -1,79 +1,86 @@
 import { byId, element } from "../common/dom.js";
 import { count } from "../common/json-text.js";
+import { update } from "../common/update.js";
 import { get } from "./api.js";
-import { choosePane, markCurrent, matcher, moveByKeys, showItems } from "./list.js";
-import { endpointField, failure, hostLink, knownGoodLink, setOptions } from "./parts.js";
-import { linkTo, place } from "./place.js";
+import { matcher, moveByKeys, rowAttributes } from "./list.js";
+import { backLink, banner, endpointField, hostLink, knownGoodLink, setOptions } from "./parts.js";
+import { bind, linkTo, place } from "./place.js";
+import { Answers, server } from "./server.js";
 import { legalityBadges, variantPage } from "./variant.js";
 
 /** @typedef {import("./variant.js").Variant} Variant */
 
-const search = /** @type {HTMLInputElement} */ (byId("search"));
-const family = /** @type {HTMLSelectElement} */ (byId("family"));
-const legality = /** @type {HTMLSelectElement} */ (byId("legality"));
-const list = byId("variants");
-const detail = byId("variant");
-/** @type {Variant[]} */
-let variants = [];
-let onShow = "";
+/** @type {Answers<Variant[]>} */
+const listings = new Answers();
+/** @type {Answers<import("./variant.js").Exchange>} */
+const exchanges = new Answers();
 
-export async function loadCatalogue() {
-  try {
-    variants = await get("variants");
-  } catch (error) {
-    return detail.replaceChildren(failure(error));
-  }
-  setOptions(family, [["", "All families"], ...families().map((name) => [name])]);
-  for (const control of [search, family, legality]) control.addEventListener("input", showList);
-  moveByKeys(list, search);
-  showCatalogue();
-}
+const variants = () => listings.get("all")?.value ?? [];
+const families = () => [...new Set(variants().map((variant) => variant.family))];
+const chosenVariant = () => variants().find((variant) => variant.id === place().variant);
+const exchangeKey = () => `${server.instance} ${place().variant} ${place().era}`;
 
-export function showCatalogue() {
-  const { tab, run, variant: id, era } = place();
-  if (tab !== "catalogue" || !variants.length) return;
-  showList()?.scrollIntoView({ block: "nearest" });
-  choosePane(byId("catalogue"), Boolean(id));
-  if (onShow === JSON.stringify([run, id, era])) return;
-  onShow = JSON.stringify([run, id, era]);
-  byId("quick-start").replaceChildren(endpointField(), knownGoodLink());
-  const variant = variants.find((each) => each.id === id);
-  const unknown = id ? [failure(`No variant is named ${id}.`)] : [];
-  detail.replaceChildren(...(variant ? variantPage(variant, era) : [...unknown, ...welcome()]));
-  detail.scrollTop = 0;
-}
+/** @type {import("./main.js").Tab} */
+export const catalogueTab = {
+  start() {
+    for (const part of /** @type {const} */ (["search", "family", "legality"])) bind(byId(part), part);
+    moveByKeys(byId("variants"), byId("search"));
+  },
 
-const families = () => [...new Set(variants.map((variant) => variant.family))];
+  async load(showProgress) {
+    await listings.load("all", server.instance, () => get("variants"));
+    const variant = chosenVariant();
+    if (!variant) return;
+    showProgress();
+    const path = `variants/${variant.id}/exchange?${new URLSearchParams({ era: place().era })}`;
+    await exchanges.load(exchangeKey(), "", () => get(path));
+  },
 
-function showList() {
-  const matches = matcher(search.value);
-  const found = variants.filter(
+  checked: () => listings.get("all")?.checked,
+  chosen: () => place().variant,
+
+  draw() {
+    const { variant: id, era, family } = place();
+    setOptions(byId("family"), families(), family, "All families");
+    drawList();
+    update(byId("quick-start"), endpointField(), knownGoodLink());
+    const variant = chosenVariant();
+    const unknown = [backLink({ variant: "" }), banner("bad", `No variant is named ${id}.`)];
+    const page = variant
+      ? variantPage(variant, era, exchanges.get(exchangeKey()))
+      : [...(id ? unknown : []), ...welcome()];
+    update(byId("variant"), element("div", { class: "stack", "data-key": id }, page));
+  },
+};
+
+function drawList() {
+  const here = place();
+  const matches = matcher(here.search);
+  const found = variants().filter(
     (variant) =>
-      ["", variant.family].includes(family.value) &&
-      ["", ...Object.values(variant.legality)].includes(legality.value) &&
+      ["", variant.family].includes(here.family) &&
+      ["", ...Object.values(variant.legality)].includes(here.legality) &&
       matches(`${variant.id} ${variant.summary} ${variant.expect}`),
   );
   // Those whose id matches come first.
   found.sort((one, other) => Number(matches(other.id)) - Number(matches(one.id)));
-  showItems(list, found, (variant) => [variant.id, place().run], row);
-  byId("matches").textContent = count(found.length, "variant");
-  return markCurrent(list, place().variant);
-}
-
-/** @param {Variant} variant */
-function row(variant) {
-  return element(
-    "a",
-    { href: linkTo({ tab: "catalogue", variant: variant.id }), "data-id": variant.id },
-    element("span", { class: "row" }, element("b", { class: "mono" }, variant.id), legalityBadges(variant)),
-    element("span", { class: "muted clipped" }, variant.summary),
-  );
+  const tabStop = (found.find((variant) => variant.id === here.variant) ?? found[0])?.id;
+  /** @param {Variant} variant */
+  const row = (variant) =>
+    element(
+      "a",
+      { href: linkTo({ variant: variant.id, era: "" }, here), ...rowAttributes(variant.id, here.variant, tabStop) },
+      element("span", { class: "row" }, element("b", { class: "mono" }, variant.id), legalityBadges(variant)),
+      element("span", { class: "muted clipped" }, variant.summary),
+    );
+  update(byId("variants"), found.map(row));
+  update(byId("matches"), count(found.length, "variant"));
 }
 
 function welcome() {
   /** @param {string} name */
   const example = (name) => {
-    const members = variants.filter((variant) => variant.family === name);
+    const members = variants().filter((variant) => variant.family === name);
     const [first] = members;
     const era = "modern" in first.legality ? "modern" : "legacy";
     return element(

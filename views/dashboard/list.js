@@ -1,69 +1,57 @@
-// Lists that change as they are read, without losing the focus, a selection or what is unfolded.
+// Lists that change as they are read.
 
-/** @type {WeakMap<Element, {key: string, version: string}>} */
-const drawn = new WeakMap();
+export const isNarrow = () => matchMedia("(max-width: 799px)").matches;
 
 /**
- * Makes the container show these items. Only those whose version has changed are drawn anew.
- * @template Item
+ * The keys of the rows that the reader is at, which newer rows must not push off the list.
  * @param {HTMLElement} container
- * @param {Item[]} items
- * @param {(item: Item) => [key: unknown, version: unknown]} identify
- * @param {(item: Item) => HTMLElement} draw
  */
-export function showItems(container, items, identify, draw) {
-  const present = new Map([...container.children].map((node) => [drawn.get(node)?.key, node]));
-  /** @type {HTMLElement | undefined} */
-  let refocus;
-  const wanted = items.map((item) => {
-    const [key, version] = identify(item).map(String);
-    const old = present.get(key);
-    if (old && drawn.get(old)?.version === version) return old;
-    const node = draw(item);
-    drawn.set(node, { key, version });
-    if (old === document.activeElement) refocus = node;
-    return node;
-  });
-  const kept = new Set(wanted);
-  for (const node of [...container.children]) if (!kept.has(node)) node.remove();
-  let next = container.firstElementChild;
-  for (const node of wanted) {
-    if (node === next) next = next.nextElementSibling;
-    else container.insertBefore(node, next);
-  }
-  refocus?.focus({ preventScroll: true });
+export function rowsBeingRead(container) {
+  const rows = /** @type {HTMLElement[]} */ ([...container.children]);
+  const isScrolled = [document.documentElement, container.closest(".list, main")].some((each) => each?.scrollTop);
+  const selection = getSelection();
+  /** @param {HTMLElement} row */
+  const isRead = (row) => {
+    const { top, bottom } = row.getBoundingClientRect();
+    const isSelected = selection?.type === "Range" && selection.containsNode(row, true);
+    return (isScrolled && bottom > 0 && top < innerHeight) || row.contains(document.activeElement) || isSelected;
+  };
+  return rows
+    .filter(isRead)
+    .map((row) => Number(row.dataset.key))
+    .filter(Boolean);
 }
 
 /**
- * Marks the row that is on show, and makes it (or else the first) the list's one tab stop.
- * @param {HTMLElement} container
- * @param {string | null} id
+ * The attributes of a row. The current row, or else the first, is the list's one tab stop.
+ * @param {string | number} id
+ * @param {string} current
+ * @param {string | number | undefined} tabStop
  */
-export function markCurrent(container, id) {
-  const rows = [...container.querySelectorAll("a")];
-  const current = rows.find((row) => row.dataset.id === id);
-  for (const row of rows) {
-    row.ariaCurrent = row === current ? "true" : null;
-    row.tabIndex = row === (current ?? rows[0]) ? 0 : -1;
-  }
-  return current;
+export function rowAttributes(id, current, tabStop) {
+  return { "data-key": id, "aria-current": String(id) === current && "true", tabindex: id === tabStop ? 0 : -1 };
 }
 
 /**
- * A narrow screen shows the list or the detail, so the focus must follow from one to the other.
+ * Brings a newly chosen row into sight. A narrow screen shows the list or the detail, so there the focus follows.
  * @param {HTMLElement} section
- * @param {boolean} hasDetail
+ * @param {string} chosen the key of the row whose detail is on show
  */
-export function choosePane(section, hasDetail) {
-  if (section.classList.contains("has-detail") === hasDetail) return;
-  section.classList.toggle("has-detail", hasDetail);
+export function followChoice(section, chosen) {
   const [list, detail] = /** @type {NodeListOf<HTMLElement>} */ (section.querySelectorAll(".list, .detail"));
-  if (!matchMedia("(max-width: 799px)").matches) return;
-  if (hasDetail) {
-    detail.dataset.from = list.querySelector("a[aria-current]")?.getAttribute("href") ?? "";
-    detail.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  } else [...list.querySelectorAll("a")].find((row) => row.getAttribute("href") === detail.dataset.from)?.focus();
+  const { dataset } = section;
+  const before = dataset.chosen;
+  /** @param {string | undefined} key */
+  const row = (key) => [...list.querySelectorAll("a")].find((each) => each.dataset.key === key);
+  if (before !== chosen) {
+    Object.assign(dataset, { chosen, reached: "" });
+    if (before !== undefined) detail.scrollTop = 0;
+    if (isNarrow()) (chosen ? detail : row(before))?.focus({ preventScroll: chosen !== "" });
+  }
+  // A link may name a row that comes only with the next poll.
+  if (isNarrow() || dataset.reached === chosen || !row(chosen)) return;
+  dataset.reached = chosen;
+  row(chosen)?.scrollIntoView({ block: "nearest" });
 }
 
 /**

@@ -1,185 +1,195 @@
-import { byId, element, readConfig } from "../common/dom.js";
-import { count } from "../common/json-text.js";
-import { ApiError, get, keepToken, ofRun, send, takeTokenFromAddress } from "./api.js";
-import { startCalls, updateCalls } from "./calls.js";
-import { loadCatalogue, showCatalogue } from "./catalogue.js";
-import { showItems } from "./list.js";
-import { endpointField, knownGoodLink, setOptions, variantLinks } from "./parts.js";
-import { linkTo, place } from "./place.js";
-import { startTraffic, updateTraffic } from "./traffic.js";
-import { startVerdicts, updateVerdicts } from "./verdicts.js";
+// Polls the server, and draws the tab that the address names from what the server last said.
+import { byId, element } from "../common/dom.js";
+import { update } from "../common/update.js";
+import { ApiError, get, keepToken, takeTokenFromAddress } from "./api.js";
+import { callsTab } from "./calls.js";
+import { catalogueTab } from "./catalogue.js";
+import { followChoice } from "./list.js";
+import { action, forgottenNotice, notice, restartNotice, variantNotices } from "./notices.js";
+import { endpointField, knownGoodLink, muted, setOptions, timeOfDay } from "./parts.js";
+import { adjust, linkTo, place } from "./place.js";
+import { rememberScroll, restoreScroll } from "./scroll.js";
+import { currentRun, server } from "./server.js";
+import { startTheme } from "./theme.js";
+import { trafficTab } from "./traffic.js";
+import { verdictsTab } from "./verdicts.js";
 
 /**
- * @typedef {{name: string, entries: number, dropped: number, revision: number, instance: string,
- *   pin: {variant: string, secondsLeft: number} | null}} Run
+ * @typedef {object} Tab
+ * @property {() => void} start
+ * @property {(showProgress: () => void) => Promise<void>} load fetches what has changed
+ * @property {() => number | undefined} checked when its data was last known to be true, if it has any
+ * @property {() => void} draw
+ * @property {() => string} [chosen] the row whose detail is on show
  */
 
 const POLL_MS = 1000;
+const SLOW_MS = 5000;
 // The next poll waits this many times as long as the last one took, so that watching never slows the server much.
 const REST_FACTOR = 4;
-/** @type {Record<string, ((run: Run) => Promise<void>) | undefined>} */
-const UPDATES = { traffic: updateTraffic, calls: updateCalls, verdicts: updateVerdicts };
-const runSelect = /** @type {HTMLSelectElement} */ (byId("run"));
-let wake = () => {};
-let isWanted = false;
+const TABS = { catalogue: catalogueTab, traffic: trafficTab, calls: callsTab, verdicts: verdictsTab };
 
-function refresh() {
-  isWanted = true;
-  wake();
-}
+let polls = 0;
+let timer = 0;
+let hasPolled = false;
+/** Why the page is not up to date, if it is not. */
+let problem = "";
+/** Why the token was refused. Each refusal is a line in the server's terminal, so it is not offered again. */
+let lockedBy = "";
+let restartNoticed = 0;
+let drawn = "";
 
-async function keepPolling() {
-  for (;;) {
-    isWanted = false;
-    const started = performance.now();
-    if (!document.hidden) await poll().catch(showProblem);
-    if (isWanted) continue;
-    await new Promise((resolve) => {
-      wake = () => resolve(null);
-      // Each refusal is a line in the server's terminal, so a locked page waits for a token.
-      if (byId("unlock").hidden) setTimeout(wake, Math.max(POLL_MS, REST_FACTOR * (performance.now() - started)));
-    });
-  }
+async function refresh() {
+  const number = ++polls;
+  clearTimeout(timer);
+  if (document.hidden) return;
+  const started = performance.now();
+  timer = setTimeout(() => show("The server is slow to answer."), SLOW_MS);
+  const failure = await poll().then(
+    () => "",
+    (error) => error.message,
+  );
+  if (number !== polls) return;
+  clearTimeout(timer);
+  const rest = failure ? 0 : Math.min(SLOW_MS, REST_FACTOR * (performance.now() - started));
+  timer = setTimeout(refresh, Math.max(POLL_MS, rest));
+  hasPolled = true;
+  show(failure);
 }
 
 async function poll() {
-  const { tab, run: name, client } = place();
-  /** @type {Run[]} */
-  const runs = await get("runs");
-  const run = runs.find((each) => each.name === name);
-  const names = [...new Set([name, ...runs.map((each) => each.name)])].sort();
-  const options = names.map((each) => [each]);
-  setOptions(runSelect, options, name);
-  byId("traffic-count").textContent = run?.entries ? run.entries.toLocaleString("en-US") : "";
-  byId("unlock").hidden = true;
-  showPins(runs);
-  if (run?.entries) {
-    await UPDATES[tab]?.(run).catch((error) => {
-      // After a restart, the chosen host is gone.
-      if (client && error.status === 404) location.replace(linkTo({}));
-      throw error;
-    });
+  const facts = await get("server");
+  if (server.instance && server.instance !== facts.instance)
+    [restartNoticed, lockedBy, server.runs] = [Date.now(), "", null];
+  Object.assign(server, facts);
+  try {
+    if (!lockedBy) server.runs = await get(`runs?${new URLSearchParams({ also: place().run })}`);
+  } catch (error) {
+    if (!(error instanceof ApiError && error.status === 401)) throw error;
+    [lockedBy, server.runs] = [error.message, null];
   }
-  if (tab === place().tab) showSection(tab !== "catalogue" && !run?.entries ? nothingYet(name, runs) : []);
-  byId("problem").hidden = true;
-  setStatus("live", "good");
+  await TABS[place().tab].load(show);
 }
 
-/** @param {unknown} error */
-function showProblem(error) {
-  const isLocked = error instanceof ApiError && error.status === 401;
-  byId("unlock").hidden = !isLocked;
-  byId("problem").hidden = isLocked;
-  byId(isLocked ? "unlock-reason" : "problem").textContent = error instanceof Error ? error.message : String(error);
-  setStatus(isLocked ? "locked" : "not live", isLocked ? "warn" : "bad");
-  if (!isLocked) {
-    if (byId(place().tab).hidden) showSection([element("p", { class: "muted" }, "This tab has nothing to show yet.")]);
-    return;
+function show(newProblem = problem) {
+  problem = newProblem;
+  const here = place();
+  const tab = TABS[here.tab];
+  const checked = tab.checked();
+  showHeader(here, checked);
+  showBanners(here, checked);
+  for (const name of Object.keys(TABS)) byId(name).hidden = name !== here.tab || !checked;
+  byId("nothing-yet").hidden = Boolean(checked);
+  update(byId("nothing-yet"), !checked && standIn(here));
+  const version = `${location.hash} ${server.instance} ${server.answers}`;
+  if (checked && drawn !== version) {
+    drawn = version;
+    byId(here.tab).classList.toggle("has-detail", Boolean(tab.chosen?.()));
+    tab.draw();
   }
-  setOptions(runSelect, [[place().run]]);
-  byId("pins").replaceChildren();
-  const words = "Traffic, calls and verdicts show once the token is given. The catalogue needs none.";
-  showSection(place().tab === "catalogue" ? [] : [element("p", { class: "muted" }, words)]);
+  restoreScroll(Boolean(checked));
+  if (checked && tab.chosen) followChoice(byId(here.tab), tab.chosen());
+}
+
+/** @param {import("./place.js").Place} here */
+const isPaused = (here) => here.tab === "traffic" && here.paused !== "";
+
+/**
+ * @param {import("./place.js").Place} here
+ * @param {number} [checked]
+ */
+function showHeader(here, checked) {
+  for (const link of byId("tabs").querySelectorAll("a")) {
+    link.href = linkTo({ tab: link.dataset.tab });
+    link.ariaCurrent = link.dataset.tab === here.tab ? "page" : null;
+  }
+  update(byId("version"), server.version);
+  update(byId("traffic-count"), (currentRun()?.entries || "").toLocaleString("en-US"));
+  setOptions(byId("run"), (server.runs ?? []).map((run) => run.name).sort(), here.run);
+  const states = /** @type {const} */ ([
+    [problem, "not live", "bad"],
+    [lockedBy, "locked", "warn"],
+    [!hasPolled, "connecting", ""],
+    [isPaused(here) && checked, "paused", "warn"],
+  ]);
+  const [, word, tone] = states.find(([holds]) => holds) ?? [true, "live", "good"];
+  update(byId("status"), word);
+  byId("status").className = `badge ${tone}`;
 }
 
 /**
- * @param {string} text
- * @param {string} tone
+ * @param {import("./place.js").Place} here
+ * @param {number} [checked]
  */
-function setStatus(text, tone) {
-  const status = byId("status");
-  if (status.textContent !== text) Object.assign(status, { textContent: text, className: `badge ${tone}` });
-}
-
-/** @param {HTMLElement[]} standIn what to show in the section's place, if it has nothing to show */
-function showSection(standIn) {
-  const { tab } = place();
-  for (const section of document.querySelectorAll("main > section")) {
-    section.toggleAttribute("hidden", section.id !== tab || standIn.length > 0);
-  }
-  byId("nothing-yet").hidden = !standIn.length;
-  showItems(
-    byId("nothing-yet"),
-    standIn,
-    (node) => [node.textContent, place().run + tab],
-    (node) => node,
+function showBanners(here, checked) {
+  const age = checked ? `What is shown is from ${timeOfDay(checked)}.` : "";
+  byId("problem").hidden = !problem;
+  update(byId("problem"), problem && `${problem} ${age} The page keeps trying.`);
+  byId("unlock").hidden = !lockedBy;
+  update(byId("unlock-reason"), lockedBy);
+  const dismiss = () => {
+    restartNoticed = 0;
+    show();
+  };
+  const resume = action("Resume", () => adjust({ paused: "" }));
+  update(
+    byId("notices"),
+    restartNoticed > 0 && restartNotice(restartNoticed, dismiss),
+    isPaused(here) && age !== "" && notice("pause", "warn", `Paused. ${age}`, resume),
+    forgottenNotice(),
+    variantNotices(refresh),
   );
 }
 
 /**
- * @param {string} name
- * @param {Run[]} runs
+ * What takes the place of a tab that has no data.
+ * @param {import("./place.js").Place} here
  */
-function nothingYet(name, runs) {
-  const others = runs.filter((run) => run.entries).slice(0, 8);
-  const links = others.map((run) => element("a", { href: linkTo({ run: run.name }) }, run.name));
+function standIn({ tab, run: name }) {
+  if (lockedBy && tab !== "catalogue")
+    return muted("Traffic, calls and verdicts need the token. The catalogue does not.");
+  const run = currentRun();
+  if (tab === "catalogue" || !server.runs || run?.entries || run?.dropped) return muted("This tab has not loaded yet.");
+  const others = server.runs.filter((each) => each.entries).slice(0, 8);
+  const links = others.map((each) => element("a", { href: linkTo({ run: each.name }) }, each.name));
   return [
     element("h2", { class: "title" }, `Nothing is recorded under the run “${name}”`),
     element("p", {}, "Add this URL to your host and call debug-tool. What the host does shows here at once."),
     endpointField(),
     element("p", { class: "row" }, knownGoodLink()),
-    ...(links.length ? [element("p", { class: "row" }, "Other runs have traffic:", links)] : []),
+    links.length > 0 && element("p", { class: "row" }, "Other runs have traffic:", links),
   ];
 }
 
-/** @param {Run[]} runs */
-function showPins(runs) {
-  const pins = runs
-    .flatMap(({ name, pin }) => (pin ? [{ name, ...pin, minutes: Math.ceil(pin.secondsLeft / 60) }] : []))
-    .sort((one, other) => one.name.localeCompare(other.name));
-  showItems(
-    byId("pins"),
-    pins,
-    ({ name, variant, minutes }) => [name, `${variant} ${minutes}`],
-    ({ name, variant, minutes }) => {
-      const onclick = () => send(ofRun(name, "pin"), "DELETE").then(refresh, showProblem);
-      return element(
-        "div",
-        { class: "banner warn row", "data-run": name },
-        variantLinks(variant),
-        `is pinned on /mcp of the run “${name}”, for up to ${count(minutes, "more minute")}.`,
-        element("button", { type: "button", class: "push", onclick }, "Reset"),
-      );
-    },
-  );
-}
-
-function navigate() {
-  const { tab } = place();
-  for (const link of byId("tabs").querySelectorAll("a")) {
-    link.href = linkTo({ tab: link.dataset.tab });
-    link.ariaCurrent = link.dataset.tab === tab ? "page" : null;
-  }
-  if (tab === "catalogue") showSection([]);
-  showCatalogue();
+function tryTokenAgain() {
+  lockedBy = "";
   refresh();
 }
 
 takeTokenFromAddress();
-byId("version").textContent = readConfig().version;
-byId("theme").onclick = () => {
-  const { dataset } = document.documentElement;
-  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = isDark ? "light" : "dark";
-};
+startTheme(byId("theme"));
+rememberScroll();
+for (const tab of Object.values(TABS)) tab.start();
 byId("unlock").onsubmit = (event) => {
   event.preventDefault();
   const field = /** @type {HTMLInputElement} */ (byId("token"));
   keepToken(field.value);
   field.value = "";
-  refresh();
+  tryTokenAgain();
 };
-runSelect.onchange = () => location.assign(linkTo({ run: runSelect.value, variant: place().variant }));
+const runSelect = /** @type {HTMLSelectElement} */ (byId("run"));
+runSelect.onchange = () => location.assign(linkTo({ run: runSelect.value }));
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
   event.preventDefault();
   byId(place().tab).querySelector("input")?.focus();
 });
-addEventListener("hashchange", navigate);
+addEventListener("hashchange", () => {
+  show();
+  refresh();
+});
+// Another tab may have been given the token.
+addEventListener("storage", tryTokenAgain);
 document.addEventListener("visibilitychange", refresh);
-startTraffic();
-startCalls(refresh);
-startVerdicts(showProblem);
-navigate();
-loadCatalogue();
-keepPolling();
+show();
+refresh();

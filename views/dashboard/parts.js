@@ -1,7 +1,9 @@
 // Small pieces that several tabs use.
 import { copyButton } from "../common/clipboard.js";
 import { element } from "../common/dom.js";
-import { endpointUrl, inRun, linkTo } from "./place.js";
+import { update } from "../common/update.js";
+import { inRun, linkTo } from "./place.js";
+import { currentRun, endpointUrl, server } from "./server.js";
 
 /** @typedef {import("../common/dom.js").Child} Child */
 
@@ -11,7 +13,10 @@ export function facts(pairs) {
   return element(
     "dl",
     { class: "facts" },
-    known.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]),
+    known.flatMap(([name, value]) => [
+      element("dt", { "data-key": name }, name),
+      element("dd", { "data-key": name }, value),
+    ]),
   );
 }
 
@@ -22,7 +27,7 @@ export function facts(pairs) {
 export function copyable(text, label) {
   return element(
     "div",
-    { class: "copyable" },
+    { class: "copyable", "data-version": text },
     element("code", {}, text),
     copyButton(() => text, label),
   );
@@ -59,38 +64,71 @@ export function endpointField() {
 /** @param {string | null} ids joined by commas */
 export function variantLinks(ids) {
   return (ids?.split(",") ?? []).map((variant) =>
-    element("a", { href: linkTo({ tab: "catalogue", variant }), class: "badge info" }, variant),
+    element("a", { href: linkTo({ tab: "catalogue", variant, era: "" }), class: "badge info" }, variant),
   );
 }
 
 /**
+ * A link to an entry, with nothing in force that could hide its row.
  * @param {number} seq
  * @param {Child} [label]
  */
 export function entryLink(seq, label = `#${seq}`) {
-  return element("a", { href: linkTo({ tab: "traffic", entry: seq }) }, label);
+  const unfiltered = { filter: "", from: "", kind: "", paused: "" };
+  return element(
+    "a",
+    { href: linkTo({ tab: "traffic", entry: seq, instance: server.instance, ...unfiltered }) },
+    label,
+  );
 }
 
-export function backLink() {
-  return element("a", { href: linkTo({}), class: "back" }, "← Back to the list");
-}
-
-/** @param {unknown} error */
-export function failure(error) {
-  return element("p", { class: "banner bad", role: "alert" }, error instanceof Error ? error.message : String(error));
+/** @param {import("./place.js").Changes} changes what closes the detail */
+export function backLink(changes) {
+  return element("a", { href: linkTo(changes), class: "back" }, "← Back to the list");
 }
 
 /**
- * Sets a select's options, and leaves it alone if they are the same, since a change would close it.
- * @param {HTMLSelectElement} select
- * @param {string[][]} options each a value and, if it differs, a label
+ * @param {string} tone
+ * @param {(Child | Child[])[]} words
  */
-export function setOptions(select, options, value = select.value) {
-  const key = JSON.stringify(options);
-  if (select.dataset.options !== key) {
-    select.dataset.options = key;
-    select.replaceChildren(...options.map(([value, label]) => element("option", { value }, label ?? value)));
-  }
-  if (select.value !== value) select.value = value;
-  if (select.selectedIndex < 0) select.selectedIndex = 0;
+export const banner = (tone, ...words) => element("p", { class: `banner ${tone}`, "data-key": tone }, ...words);
+
+/** @param {string} words */
+export const muted = (words) => element("p", { class: "muted" }, words);
+
+/** @param {number} dropped */
+export function droppedNote(dropped) {
+  // The server may no longer know how many a forgotten run had.
+  const number = `${currentRun()?.forgotten ? "at least " : ""}${dropped.toLocaleString("en-US")}`;
+  return dropped ? `The journal has dropped this run's oldest entries (${number}).` : "";
+}
+
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+
+/** @param {number} milliseconds since 1970 */
+export const timeOfDay = (milliseconds) => clock.format(milliseconds);
+
+/**
+ * The text, with what matches `remark` highlighted.
+ * @param {string} text
+ */
+export function withRemarks(text, remark = /(«[^«»]*»)/) {
+  return text.split(remark).map((piece, index) => (index % 2 ? element("mark", {}, piece) : piece));
+}
+
+/**
+ * The chosen value is always an option, so that a select never seems to show another.
+ * @param {HTMLElement} control
+ * @param {string[]} values
+ * @param {string} chosen
+ * @param {string} [any] the label of the empty value, if that is a choice
+ */
+export function setOptions(control, values, chosen, any) {
+  const select = /** @type {HTMLSelectElement} */ (control);
+  const all = [...new Set([...(any ? [""] : []), ...values, chosen])];
+  update(
+    select,
+    all.map((value) => element("option", { value, "data-key": value }, value || any)),
+  );
+  if (select.value !== chosen) select.value = chosen;
 }

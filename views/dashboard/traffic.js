@@ -1,88 +1,139 @@
 // The run's journal as a live list. Only summaries are polled, and only those that have changed.
 import { badge, byId, element } from "../common/dom.js";
 import { count } from "../common/json-text.js";
+import { update } from "../common/update.js";
 import { get, ofRun } from "./api.js";
 import { entryPage, outcome, title } from "./entry.js";
-import { choosePane, markCurrent, matcher, moveByKeys, showItems } from "./list.js";
-import { backLink, failure, setOptions } from "./parts.js";
-import { linkTo, place } from "./place.js";
+import { matcher, moveByKeys, rowAttributes, rowsBeingRead } from "./list.js";
+import { backLink, banner, droppedNote, muted, setOptions, timeOfDay } from "./parts.js";
+import { adjust, bind, linkTo, place } from "./place.js";
+import { Answers, currentRun, server, versionOf } from "./server.js";
 
-/** @typedef {import("./entry.js").Summary} Summary */
+/**
+ * @typedef {import("./entry.js").Summary} Summary
+ * @typedef {{instance: string, revision: number, dropped: number, entries: Map<number, Summary>}} Journal
+ */
 
 const PAGE = 150;
-const filter = /** @type {HTMLInputElement} */ (byId("filter"));
-const client = /** @type {HTMLSelectElement} */ (byId("traffic-client"));
-const kind = /** @type {HTMLSelectElement} */ (byId("kind"));
+// The rows kept on each side of one that is being read, however old it is.
+const NEIGHBOURS = 25;
 const list = byId("entries");
-const detail = byId("entry");
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+/** @type {Answers<Journal>} */
+const journals = new Answers();
+/** @type {Answers<object>} */
+const entries = new Answers();
 
-/** @param {string} source which run of which start of the server */
-const emptyJournal = (source) => ({
-  source,
-  revision: 0,
-  dropped: 0,
-  entries: /** @type {Map<number, Summary>} */ (new Map()),
-});
-let journal = emptyJournal("");
-let room = PAGE;
-let onShow = "";
+const room = () => Math.max(PAGE, Number.parseInt(place().rows, 10) || 0);
+// Numbers start again at a restart, so an entry is named with the server's instance.
+const entryInstance = () => place().instance || server.instance;
+const entryKey = () => `${entryInstance()} ${place().run} ${place().entry}`;
 
-export function startTraffic() {
-  for (const control of [filter, client, kind]) control.addEventListener("input", showList);
-  moveByKeys(list, filter);
-  byId("more-entries").onclick = () => {
-    room += PAGE;
-    showList();
-  };
-  const pause = byId("pause");
-  pause.onclick = () => {
-    pause.ariaPressed = String(!isPaused());
-  };
+/** A paused list stays as it is, even after a restart. */
+function onShow() {
+  const answer = journals.get(place().run);
+  return place().paused || answer?.value?.instance === server.instance ? answer : undefined;
 }
 
-const isPaused = () => byId("pause").ariaPressed === "true";
+/** @type {import("./main.js").Tab} */
+export const trafficTab = {
+  start() {
+    bind(byId("filter"), "filter");
+    bind(byId("kind"), "kind");
+    bind(byId("traffic-client"), "from");
+    moveByKeys(list, byId("filter"));
+    byId("more-entries").onclick = () => adjust({ rows: room() + PAGE });
+    byId("pause").onclick = () => adjust({ paused: place().paused ? "" : "1" });
+  },
 
-/** @param {import("./main.js").Run} run */
-export async function updateTraffic(run) {
-  const source = `${run.instance} ${run.name}`;
-  if (journal.source !== source) journal = emptyJournal(source);
-  const isBehind = journal.revision !== run.revision || journal.dropped !== run.dropped;
-  if (isBehind && !(isPaused() && journal.revision)) {
-    const changes = await get(ofRun(run.name, `journal?summary=1&since=${journal.revision}`));
-    for (const entry of changes.entries) journal.entries.set(entry.seq, entry);
-    for (const seq of journal.entries.keys()) if (!changes.oldest || seq < changes.oldest) journal.entries.delete(seq);
-    Object.assign(journal, { revision: changes.revision, dropped: changes.dropped });
-    const clients = new Set(Array.from(journal.entries.values(), (entry) => entry.client));
-    setOptions(client, [["", "All clients"], ...[...clients].filter(Boolean).map((name) => [name])]);
-  }
-  if (place().tab !== "traffic" || place().run !== run.name) return;
-  showList();
-  await showDetail(run.name);
+  async load() {
+    const run = currentRun();
+    if (!run?.entries && !run?.dropped) return;
+    if (!(place().paused && onShow())) await journals.load(run.name, versionOf(run), (old) => follow(run, old));
+    const { entry, run: name } = place();
+    if (!entry || name !== run.name || entryInstance() !== server.instance) return;
+    const revision = onShow()?.value?.entries.get(Number(entry))?.revision;
+    const path = ofRun(name, `journal/${encodeURIComponent(entry)}?readable=1`);
+    await entries.load(entryKey(), String(revision), () => get(path));
+  },
+
+  checked: () => (onShow() ?? entries.get(entryKey()))?.checked,
+  chosen: () => place().entry,
+
+  draw() {
+    byId("pause").ariaPressed = String(Boolean(place().paused));
+    drawList(onShow()?.value);
+    update(byId("entry"), element("div", { class: "stack", "data-key": entryKey() }, detail()));
+  },
+};
+
+/**
+ * @param {import("./server.js").Run} run
+ * @param {Journal} [old]
+ * @returns {Promise<Journal>}
+ */
+async function follow(run, old) {
+  const known = old?.instance === run.instance ? old : undefined;
+  const changes = await get(ofRun(run.name, `journal?summary=1&since=${known?.revision ?? 0}`));
+  if (changes.instance !== run.instance) throw new Error("The server has just restarted.");
+  const entries = new Map(known?.entries);
+  for (const entry of changes.entries) entries.set(entry.seq, entry);
+  for (const seq of entries.keys()) if (!changes.oldest || seq < changes.oldest) entries.delete(seq);
+  return { instance: run.instance, revision: changes.revision, dropped: changes.dropped, entries };
 }
 
-/** @param {Summary} entry */
-function isOfKind(entry) {
-  if (kind.value === "problem") return outcome(entry).tone === "bad" || outcome(entry).tone === "warn";
-  return ["", entry.kind, entry.state].includes(kind.value);
-}
-
-function showList() {
-  const matches = matcher(filter.value);
+/** @param {import("./place.js").Place} here */
+function filterOf({ filter, from, kind }) {
+  const matches = matcher(filter);
+  /** @param {Summary} entry */
+  const isOfKind = (entry) =>
+    kind === "problem" ? ["bad", "warn"].includes(outcome(entry).tone) : ["", entry.kind, entry.state].includes(kind);
   /** @param {Summary} entry */
   const words = (entry) =>
-    [...title(entry), entry.variant, entry.endpoint, entry.client, entry.era, entry.status, outcome(entry).text].join(
-      " ",
-    );
-  const found = [...journal.entries.values()].filter(
-    (entry) => ["", entry.client].includes(client.value) && isOfKind(entry) && (!filter.value || matches(words(entry))),
-  );
-  showItems(list, found.slice(-room).reverse(), (entry) => [entry.seq, `${journal.source} ${entry.revision}`], row);
-  markCurrent(list, place().entry);
-  byId("more-entries").hidden = found.length <= room;
-  const total = journal.entries.size.toLocaleString("en-US");
-  const dropped = journal.dropped ? ` The journal has dropped ${journal.dropped.toLocaleString("en-US")} older.` : "";
-  byId("traffic-note").textContent = `${count(Math.min(room, found.length), "row")} of ${total}.${dropped}`;
+    [
+      `#${entry.seq}`,
+      ...title(entry),
+      entry.variant,
+      entry.endpoint,
+      entry.client,
+      entry.era,
+      entry.status,
+      outcome(entry).text,
+    ].join(" ");
+  return (/** @type {Summary} */ entry) =>
+    ["", entry.client].includes(from) && isOfKind(entry) && (!filter || matches(words(entry)));
+}
+
+/** @param {Journal} [journal] */
+function drawList(journal) {
+  const here = place();
+  const all = [...(journal?.entries.values() ?? [])].reverse();
+  setOptions(byId("traffic-client"), [...new Set(all.map((entry) => entry.client))].sort(), here.from, "All clients");
+  const found = all.filter(filterOf(here));
+  const current = entryInstance() === journal?.instance ? here.entry : "";
+  const read = new Set([Number(current), ...rowsBeingRead(list)]);
+  const wanted = new Set(found.slice(0, room()));
+  for (const [index, entry] of found.entries()) {
+    if (!read.has(entry.seq)) continue;
+    for (const near of found.slice(Math.max(0, index - NEIGHBOURS), index + NEIGHBOURS)) wanted.add(near);
+  }
+  const tabStop = (found.find((entry) => entry.seq === Number(current)) ?? found[0])?.seq;
+  const rows = [];
+  let skipped = 0;
+  for (const entry of found) {
+    if (!wanted.has(entry)) {
+      skipped++;
+      continue;
+    }
+    if (skipped) rows.push(element("p", { class: "gap" }, `${count(skipped, "row")} not shown`));
+    skipped = 0;
+    const href = linkTo({ entry: entry.seq, instance: journal?.instance }, here);
+    rows.push(element("a", { href, ...rowAttributes(entry.seq, current, tabStop) }, row(entry)));
+  }
+  update(list, rows);
+  byId("more-entries").hidden = wanted.size === found.length;
+  const matching = found.length < all.length ? `, of which ${found.length.toLocaleString("en-US")} match` : "";
+  const shown = `${count(wanted.size, "row")} of ${all.length.toLocaleString("en-US")}${matching}.`;
+  update(byId("traffic-note"), `${shown} ${droppedNote(journal?.dropped ?? 0)}`);
 }
 
 /** @param {Summary} entry */
@@ -90,20 +141,12 @@ function row(entry) {
   const [what, name] = title(entry);
   const { text, tone } = outcome(entry);
   const measures = `${count(entry.size, "byte")}${entry.durationMs == null ? "" : ` · ${Math.round(entry.durationMs)} ms`}`;
-  const who = [clock.format(entry.started * 1000), entry.era, entry.client].filter(Boolean).join(" · ");
-  return element(
-    "a",
-    { href: linkTo({ tab: "traffic", entry: entry.seq }), "data-id": entry.seq },
+  const who = [`#${entry.seq}`, timeOfDay(entry.started * 1000), entry.era, entry.client].filter(Boolean).join(" · ");
+  return [
     element(
       "span",
       { class: "line" },
-      element(
-        "span",
-        { class: "mono clipped" },
-        element("b", {}, element("bdi", {}, what)),
-        " ",
-        element("bdi", {}, name),
-      ),
+      element("span", { class: "mono clipped" }, element("b", {}, what), " ", element("bdi", {}, name)),
       entry.variant && badge(entry.variant, "info"),
       element("span", { class: "push" }, badge(text, tone)),
     ),
@@ -113,20 +156,18 @@ function row(entry) {
       element("span", { class: "clipped" }, who),
       element("span", { class: "push" }, measures),
     ),
-  );
+  ];
 }
 
-/** @param {string} run */
-async function showDetail(run) {
-  const seq = place().entry;
-  choosePane(byId("traffic"), Boolean(seq));
-  // An entry that the journal has dropped stays on show for whoever is reading it.
-  const revision = journal.entries.get(Number(seq))?.revision;
-  const wanted = `${journal.source} ${seq} `;
-  if (revision ? onShow === wanted + revision : onShow.startsWith(wanted)) return;
-  onShow = wanted + revision;
-  if (!seq)
-    return detail.replaceChildren(element("p", { class: "muted" }, "Choose a row to see its headers and bodies."));
-  const page = await get(ofRun(run, `journal/${encodeURIComponent(seq)}`)).then(entryPage, (error) => [failure(error)]);
-  detail.replaceChildren(backLink(), ...page);
+/** An entry that the server no longer has stays on show for whoever is reading it. */
+function detail() {
+  const { entry } = place();
+  if (!entry) return muted("Choose a row to see its headers and bodies.");
+  const { value, refusal } = entries.get(entryKey()) ?? {};
+  const isOld = entryInstance() !== server.instance;
+  const gone = isOld
+    ? `Entry #${entry} is from before the server restarted, and the server no longer has it.`
+    : refusal?.message;
+  const page = value ? entryPage(value) : gone ? [] : [muted("This entry has not loaded yet.")];
+  return [backLink({ entry: "", instance: "" }), gone && banner("warn", gone), ...page];
 }

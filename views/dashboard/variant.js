@@ -1,9 +1,9 @@
 // One variant's page: what it is, where it is served, and its exchange.
 import { copyButton } from "../common/clipboard.js";
 import { badge, element } from "../common/dom.js";
-import { get } from "./api.js";
-import { backLink, clauseLink, copyable, facts, failure, hostLink } from "./parts.js";
-import { endpointUrl, linkTo } from "./place.js";
+import { backLink, banner, clauseLink, copyable, facts, hostLink, muted, withRemarks } from "./parts.js";
+import { linkTo } from "./place.js";
+import { endpointUrl } from "./server.js";
 
 /**
  * @typedef {{id: string, family: string, summary: string, scope: string, legality: Record<string, string>,
@@ -11,6 +11,7 @@ import { endpointUrl, linkTo } from "./place.js";
  *   inGallery: boolean}} Variant
  * @typedef {{title: string, request: string[], response: string[], comparedWith: string | null,
  *   difference: string[]}} Step
+ * @typedef {{era: string, url: string, notes: string[], steps: Step[], curl: string, curlStep: number}} Exchange
  */
 
 /** @type {Record<string, string>} */
@@ -29,25 +30,15 @@ export function legalityBadges({ legality }) {
 
 /**
  * @param {Variant} variant
- * @param {string | null} era
+ * @param {string} askedEra
+ * @param {{value?: Exchange, refusal?: Error}} [answer]
  */
-export function variantPage(variant, era) {
-  /** @param {string} shownEra */
-  const render = (shownEra) => hostLink("Render in the reference host", variant, { era: shownEra });
-  const actions = element("p", { class: "row" }, render(era ?? Object.keys(variant.legality).at(-1) ?? ""));
-  const exchange = element("div", { class: "stack" }, element("p", { class: "muted" }, "Working out the exchange…"));
-  get(`variants/${variant.id}/exchange?${new URLSearchParams({ era: era ?? "" })}`).then(
-    (shown) => {
-      if (!era && shown.era !== Object.keys(variant.legality).at(-1)) actions.replaceChildren(render(shown.era));
-      actions.append(eraSwitch(variant, shown.era));
-      exchange.replaceChildren(...exchangeParts(shown));
-    },
-    (error) => exchange.replaceChildren(failure(error)),
-  );
+export function variantPage(variant, askedEra, { value: exchange, refusal } = {}) {
+  const era = exchange?.era ?? (askedEra || (Object.keys(variant.legality).at(-1) ?? ""));
   /** @param {object} value */
   const code = (value) => element("code", {}, JSON.stringify(value));
   return [
-    backLink(),
+    backLink({ variant: "", era: "" }),
     element("div", { class: "row" }, element("h2", { class: "title mono" }, variant.id), legalityBadges(variant)),
     element("p", { class: "lead" }, variant.summary),
     copyable(endpointUrl(variant.path), "Copy URL"),
@@ -58,8 +49,16 @@ export function variantPage(variant, era) {
       ["To pin it", variant.pinnable && code({ variant: variant.id, pin: true })],
       ["Gallery", variant.inGallery && element("code", {}, endpointUrl(`/gallery/${variant.family}/mcp`))],
     ]),
-    actions,
-    exchange,
+    element("p", { class: "row" }, hostLink("Render in the reference host", variant, { era }), eraSwitch(variant, era)),
+    element(
+      "div",
+      { class: "stack", "data-key": era },
+      refusal
+        ? banner("bad", refusal.message)
+        : exchange
+          ? exchangeParts(exchange, variant)
+          : muted("The exchange has not loaded yet."),
+    ),
   ];
 }
 
@@ -74,8 +73,12 @@ function eraSwitch(variant, shownEra) {
   return element("span", { class: "switch push", role: "group", "aria-label": "Era" }, links);
 }
 
-/** @param {{notes: string[], steps: Step[], curl: string, curlStep: number}} shown */
-function exchangeParts({ notes, steps, curl, curlStep }) {
+/**
+ * @param {Exchange} exchange
+ * @param {Variant} variant
+ */
+function exchangeParts({ url, notes, steps, curl, curlStep }, variant) {
+  const command = curl.replaceAll(url, () => endpointUrl(variant.path));
   /** @param {(Node | string)[]} words */
   const heading = (...words) => element("h3", { class: "section row" }, words);
   return [
@@ -90,9 +93,13 @@ function exchangeParts({ notes, steps, curl, curlStep }) {
     ...steps.flatMap((step) => [wire(`→ ${step.title}`, step.request), wire("← the response", step.response)]),
     heading(
       `Repeat ${steps[curlStep].title}`,
-      copyButton(() => curl, "Copy curl"),
+      element(
+        "span",
+        { "data-version": command },
+        copyButton(() => command, "Copy curl"),
+      ),
     ),
-    element("pre", { class: "code" }, curl),
+    element("pre", { class: "code" }, command),
   ];
 }
 
@@ -109,9 +116,4 @@ function difference(lines) {
 function wire(title, lines) {
   const caption = element("figcaption", {}, title);
   return element("figure", { class: "code" }, caption, element("pre", {}, withRemarks(lines.join("\n"))));
-}
-
-/** @param {string} text */
-function withRemarks(text) {
-  return text.split(/(«[^«»]*»)/).map((piece, index) => (index % 2 ? element("mark", {}, piece) : piece));
 }

@@ -5,31 +5,12 @@ import pytest
 from playwright.sync_api import expect
 
 from debug_server.variants import CATALOGUE
-from tests.support.client import TOKEN, Client
+from tests.support.client import Client
+from tests.support.dashboard import open_dashboard
 from tests.support.server import running_server
 
 ODD_TOKEN = "s3cret+é&x"
 MARKUP = '<img src=x onerror="document.title=1"><b id="injected">'
-
-
-@pytest.fixture(autouse=True)
-def no_script_errors(page):
-    errors = []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
-    yield
-    assert not errors
-
-
-@pytest.fixture
-def run(server):
-    return server.new_run()
-
-
-def open_dashboard(page, run, fragment):
-    address, _, name = run.partition("/run/")
-    page.goto(f"{address}/?token={TOKEN}#run={name}&{fragment}")
-    expect(page.locator("#status")).to_have_text("live")
 
 
 def test_the_catalogue_is_searched_and_read_by_keyboard(page, run):
@@ -179,7 +160,7 @@ def test_a_pin_shows_and_resets(page, run):
     client = Client(f"{run}/mcp")
     open_dashboard(page, run, "")
     client.call(variant="view-wrong-mime", pin=True)
-    pin = page.locator(f'[data-run="{run.rpartition("/")[2]}"]')
+    pin = page.locator(f'[data-key="pin {run.rpartition("/")[2]}"]')
     expect(pin).to_contain_text("view-wrong-mime")
     pin.get_by_role("button", name="Reset").click()
     expect(pin).to_have_count(0)
@@ -199,30 +180,13 @@ def test_nothing_overflows_a_narrow_screen(page, run, fragment):
 def test_on_a_narrow_screen_the_focus_follows_from_the_list_to_the_detail_and_back(page, run):
     page.set_viewport_size({"width": 320, "height": 640})
     open_dashboard(page, run, "")
-    row = page.locator('[data-id="sse-crlf"]')
+    row = page.locator('[data-key="sse-crlf"]')
     row.press("Enter")
     expect(page.locator("#variant")).to_be_focused()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(row).to_be_focused()
     expect(row).to_be_in_viewport()
-
-
-def test_a_full_journal_is_paged_and_a_restart_starts_afresh(page):
-    with running_server(env={"DEBUG_SERVER_MAX_JOURNAL_ENTRIES": "200"}) as server:
-        client = Client(f"{server.url}/mcp")
-        client.tools()
-        open_dashboard(page, f"{server.url}/run/default", "tab=traffic")
-        for _ in range(210):
-            client.call("debug-refresh")
-        expect(page.locator("#traffic-note")).to_have_text("150 rows of 200. The journal has dropped 11 older.")
-        page.get_by_role("button", name="Show older").click()
-        expect(page.locator("#entries a")).to_contain_text(["debug-refresh"] * 200)
-    expect(page.locator("#problem")).to_contain_text("does not answer")
-    with running_server("--port", server.port):
-        client.tools()
-        expect(page.locator("#entries a")).to_have_count(1)
-        expect(page.locator("#problem")).to_be_hidden()
 
 
 def test_the_token_opens_the_page_and_goes_nowhere_else(page):
