@@ -42,7 +42,7 @@ class Outputs:
     """All that was printed, served or saved."""
 
     def __init__(self, folder):
-        self.folder, self.texts, self.commands = folder, {}, set()
+        self.folder, self.texts, self.commands, self.surprises = folder, {}, set(), {}
 
     def file(self, name):
         return self.folder / "out" / name
@@ -52,7 +52,8 @@ class Outputs:
 
     def run(self, name, status, *words):
         done = run_command(*words, env=IN_ENVIRONMENT)
-        assert done.returncode == status and "Traceback" not in done.stderr, (name, done.stdout, done.stderr)
+        if done.returncode != status or "Traceback" in done.stderr:
+            self.surprises[name] = (done.returncode, done.stderr[-500:])
         self.texts[name] = done.stdout + done.stderr
         self.commands.add(words[0])
 
@@ -97,7 +98,7 @@ def previewed(out, name, *words):
             out.texts[f"{name}: page"] = http.get(link[0]).text
             client = Client(link[1] + link[2].replace("%2F", "/"), "legacy", handshake=False)
             for message in (client.message("initialize", client.initialize_params), client.message("tools/list")):
-                reply = client.post(message, {"origin": link[1]})
+                reply = client.post(message, {"sec-fetch-site": "same-origin"})
             assert "[hidden]" in reply.text
             out.texts[f"{name}: reply"] = reply.text
         finally:
@@ -157,7 +158,7 @@ def test_no_output_of_any_command_has_a_credential(tmp_path):
     assert out.commands == {command.name for command in app.registered_commands}
     texts = out.all()
     leaks = {name: text[max(0, leak.start() - 80) : leak.end() + 40] for name, text in texts.items() if (leak := LEAK.search(text))}
-    assert leaks == {}
+    assert (leaks, out.surprises) == ({}, {})
     for name in ("check", "stdio.json", "http.json", "test", "test.json", "test.junit", "test.html", "preview.log"):
         assert "[hidden]" in texts[name], name
     for name in ("journal", "journal/1/result", "journal.log"):

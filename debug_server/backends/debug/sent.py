@@ -8,12 +8,15 @@ from functools import cached_property
 from itertools import islice
 
 from debug_server.host_checks.observations import PATIENCE_SECONDS, PROBE_EVENT, REPORT_EVENT, Clues
+from debug_server.host_checks.requests import variants_of
 from debug_server.journal.entries import Traffic
+from debug_server.names import REPORT_TOOL
 from debug_server.protocol.outline import Outline, checksum, fields_of, outline
 from debug_server.protocol.spec import Json
 from debug_server.server.exchange import Exchange
 from debug_server.settings import Limits
 from debug_server.variants.context import member
+from debug_server.variants.points import FLOW
 
 MARKER = re.compile(r"\b[A-Z]{3,12}-[0-9A-F]{6}\b")
 
@@ -26,9 +29,10 @@ _SAME_MOMENT_SECONDS = 30
 
 
 class Sent:
-    def __init__(self, entry: Traffic, arguments: Json) -> None:
+    def __init__(self, entry: Traffic, params: Json) -> None:
         self.entry = entry
-        self.arguments = arguments
+        self.arguments = member(params, "arguments")
+        self._has_answers = "inputResponses" in params or "requestState" in params
         self.result = b""
         # The mount that this call was last laid to.
         self.mount: str | None = None
@@ -46,6 +50,24 @@ class Sent:
 
     def has_input(self, digest: str | None) -> bool:
         return self.input_outline is not None and self.input_outline[0] == digest
+
+    def is_known_to(self, caller: Traffic, clues: Clues) -> bool:
+        """Whether the outlines tell the caller nothing that someone else supplied. A marker depends on every argument."""
+        if not caller.verb or (caller.connection and caller.connection == self.entry.connection):
+            return True
+        if self.result and self._quotes_client:
+            return self.has_content(clues.content)
+        return self.has_input(clues.input) or not self.marker_digests().isdisjoint(clues.markers)
+
+    @property
+    def _quotes_client(self) -> bool:
+        """A result may repeat a person's answer to a question, which the arguments do not give away."""
+        return self.entry.name == REPORT_TOOL or self._has_answers or (
+            self.entry.era == "legacy" and any(FLOW in variant.changes for variant in variants_of(self.entry))
+        )
+
+    def has_content(self, digest: str | None) -> bool:
+        return digest is not None and fields_of(self.result_outline).get("content", [None])[0] == digest
 
     @cached_property
     def input_outline(self) -> Outline | None:
@@ -82,7 +104,7 @@ class SentCalls:
         entry = exchange.entry
         if entry.method != "tools/call":
             return None
-        sent = Sent(entry, member(exchange.request.params, "arguments"))
+        sent = Sent(entry, exchange.request.params)
         if exchange.endpoint.is_debug_tool(entry.name):
             self._calls.append(sent)
             self._charge(sent, exchange.request_weight)
@@ -144,7 +166,7 @@ class SentCalls:
             return sent.is_free and sent.has_input(clues.input) and sent.entry.started > began
 
         def rank(sent: Sent) -> tuple[bool, ...]:
-            has_content = fields_of(sent.result_outline).get("content", [None])[0] == clues.content
+            has_content = sent.has_content(clues.content)
             is_same_session = sent.entry.connection == caller.connection
             return sent.later == key, is_same_session, sent.has_input(clues.input), has_content, sent.is_free
 

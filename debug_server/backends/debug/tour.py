@@ -141,7 +141,7 @@ def _tools_named(tools: str) -> list[str] | None:
 def _as_text(report: Report) -> str:
     def lines(source_is_model: bool, *verdicts: str) -> list[str]:
         return [
-            f"- {result.verdict}: {result.id}. {result.evidence}"
+            f"- {result.verdict}: {result.id}. {result.title}: {result.evidence}"
             for result in report.results
             if (result.source == "model") == source_is_model and result.verdict in verdicts
         ]

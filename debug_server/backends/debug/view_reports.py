@@ -9,6 +9,7 @@ import pydantic_core
 from pydantic import ValidationError
 
 from debug_server.backends.debug.judging import judge_caller
+from debug_server.backends.debug.own_evidence import UNPROVEN
 from debug_server.host_checks.observations import (
     CALL_EVENT,
     LOOKUP_EVENT,
@@ -59,7 +60,7 @@ def read_for_view(uri: str, call: Call) -> Json | None:
         raise RpcError(INVALID_PARAMS, f"This URI is for the reference view. {_first_problem(error)}") from None
     sent = _what_was_sent(call, clues)
     record_event(call, LOOKUP_EVENT, {"clues": clues, "call": sent["call"]})
-    return {"uri": uri, "mimeType": JSON_TYPE, "text": orjson.dumps(sent).decode()}
+    return {"uri": uri, "mimeType": JSON_TYPE, "text": orjson.dumps(_for_caller(sent)).decode()}
 
 
 async def take_report(call: Call, payload: object) -> Json:
@@ -76,17 +77,18 @@ async def take_report(call: Call, payload: object) -> Json:
         view = received.model_dump(by_alias=True)
         record_event(call, CALL_EVENT, {"clues": received.clues, **later[-1], "view": view})
     record_event(call, REPORT_EVENT, {"clues": clues, **sent, "declared": _declared(call, clues), "view": payload})
+    outlines = {"sent": _for_caller(sent), "later": list(map(_for_caller, later))}
     return {
         "content": [text_block("Logged the view's report.")],
-        "structuredContent": {"logged": True, "sent": sent, "later": later, **await _verdicts(call)},
+        "structuredContent": {"logged": True, **outlines, **await _verdicts(call, clues.mount)},
     }
 
 
-async def _verdicts(call: Call) -> Json:
+async def _verdicts(call: Call, mount: str) -> Json:
     """With what they cover, and a digest by which the view can tell that the host has cut them."""
     entries = call.service.journal.runs[call.exchange.entry.run].entries
     since = entries[0].started if entries else call.exchange.entry.started
-    report = await judge_caller(call)
+    report = await judge_caller(call, mount)
     shown = {"id", "title", "group", "verdict", "evidence", "clause"}
     verdicts = [result.model_dump(include=shown) for result in report.results]
     scope = report.model_dump(include={"host", "dropped", "mounts", "mountsJudged"})
@@ -99,7 +101,13 @@ def _what_was_sent(call: Call, clues: Clues) -> Json:
         return {"call": None}
     # An outline shows numbers as they are.
     call.exchange.may_echo_secrets = True
-    return {"call": sent.entry.seq, "input": sent.input_outline, "result": sent.result_outline, "isRaw": sent.is_raw}
+    found = {"call": sent.entry.seq, "input": sent.input_outline, "result": sent.result_outline, "isRaw": sent.is_raw}
+    return found if sent.is_known_to(call.exchange.entry, clues) else found | {UNPROVEN: True}
+
+
+def _for_caller(sent: Json) -> Json:
+    """A call that was found by its time or id is judged all the same, but only the journal shows it."""
+    return {"call": None} if UNPROVEN in sent else sent
 
 
 def _declared(call: Call, clues: Clues) -> Json:
