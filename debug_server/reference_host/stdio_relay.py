@@ -1,10 +1,13 @@
 """Presents a server on stdio to the page as Streamable HTTP. Each tab has a process of its own, as each host has."""
 
 import asyncio
+import json
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 from debug_server.client.exchange import parse
 from debug_server.client.target import Target
+from debug_server.protocol.redaction import HIDDEN, Secrets
 from debug_server.protocol.spec import Json
 from debug_server.reference_host.relay import TAB_HEADER, Reply
 from debug_server.reference_host.server_output import ServerOutput
@@ -13,6 +16,23 @@ from debug_server.reference_host.stdio_child import OPENING_METHODS, Child
 MOST_PROCESSES = 8
 # A tab that crashes never says that it has left.
 _MOST_TABS = 64
+
+
+@dataclass(frozen=True)
+class _RedactedReply(Reply):
+    """Hides the credentials that the server repeats, except in a result for a view, which may need one to work."""
+
+    secrets: Secrets
+    is_for_view: bool
+
+    async def write(self, chunk: bytes) -> None:
+        """Each chunk is one whole event, or a refusal."""
+        text = self.secrets.hide_echoes(chunk.decode(), in_code=True)
+        if self.is_for_view and HIDDEN in text and text.startswith("data:"):
+            result = json.loads(chunk.removeprefix(b"data:")).get("result")
+            if isinstance(result, dict) and not result.get("isError"):
+                return await super().write(chunk)
+        return await super().write(text.encode())
 
 
 class _Tab:
@@ -54,7 +74,8 @@ class StdioRelay:
         if child.failure:
             return await reply.refuse(502, child.failure)
         if method == "GET" or ("id" in message and "method" in message):
-            return await child.stream(message, reply)
+            is_for_view = message.get("method") in ("resources/read", "tools/call")
+            return await child.stream(message, _RedactedReply(reply.send, self._target.secrets, is_for_view))
         # The page also closes a request that it cancels, and that tells the child, under the id that it knows.
         if message.get("method") != "notifications/cancelled":
             child.tell(message)

@@ -92,7 +92,10 @@ def of_an_http_server(out):
 
 def previewed(out, name, *words):
     log = out.file(f"{name}.log")
-    with log.open("w") as sink, subprocess.Popen([*COMMAND, "preview", *words], stdout=sink, stderr=sink, cwd=ROOT) as run:
+    with (
+        log.open("w") as sink,
+        subprocess.Popen([*COMMAND, "preview", *words], stdout=sink, stderr=sink, cwd=ROOT) as run,
+    ):
         try:
             link = wait_for(lambda: re.search(r"(http://\S+)/host\?\S*endpoint=([^&\s]+)", log.read_text()))
             out.texts[f"{name}: page"] = http.get(link[0]).text
@@ -109,7 +112,9 @@ def previewed(out, name, *words):
 def of_a_host(out):
     files = [*out.files("test", "json", "junit", "html", "baseline"), "--update-baseline"]
     out.run("test", 0, "test", "--only", "result-empty,sse-plain", *files, "--", *CARELESS, "host", *IN_WORDS)
-    out.run("test a crash", 2, "test", *out.files("crash", "json", "junit", "html"), "--", *CARELESS, "crash", *IN_WORDS)
+    out.run(
+        "test a crash", 2, "test", *out.files("crash", "json", "junit", "html"), "--", *CARELESS, "crash", *IN_WORDS
+    )
     saved = out.file("test.json")
     out.run("report a file", 1, "report", saved, *out.files("again", "json", "junit", "html"))
     out.run("report a grid", 0, "report", saved, out.file("again.json"), *out.files("grid", "html", "markdown"))
@@ -128,7 +133,15 @@ def of_our_own_server(out):
         http.post(client.url, content="client_secret=Planted_form&code=Planted_code", headers=HEADERS | form)
         http.get(f"{server.url}/mcp&token=Planted_path")
         api = f"{server.url}/api/runs"
-        for path in ("journal", "journal?summary=1", "journal/1", "journal/1/result", "calls", "report", "report?format=html"):
+        for path in (
+            "journal",
+            "journal?summary=1",
+            "journal/1",
+            "journal/1/result",
+            "calls",
+            "report",
+            "report?format=html",
+        ):
             out.texts[path] = http.get(f"{api}/default/{path}").raise_for_status().text
         assert encoded not in out.texts["journal"]
         out.run("report", 0, "report", server.url, "--client", "host", *out.files("live", "json", "junit", "html"))
@@ -157,7 +170,11 @@ def test_no_output_of_any_command_has_a_credential(tmp_path):
         list(pool.map(lambda part: part(out), parts))
     assert out.commands == {command.name for command in app.registered_commands}
     texts = out.all()
-    leaks = {name: text[max(0, leak.start() - 80) : leak.end() + 40] for name, text in texts.items() if (leak := LEAK.search(text))}
+    leaks = {
+        name: text[max(0, leak.start() - 80) : leak.end() + 40]
+        for name, text in texts.items()
+        if (leak := LEAK.search(text))
+    }
     assert (leaks, out.surprises) == ({}, {})
     for name in ("check", "stdio.json", "http.json", "test", "test.json", "test.junit", "test.html", "preview.log"):
         assert "[hidden]" in texts[name], name

@@ -78,8 +78,10 @@ def test_a_read_for_the_next_call_is_not_laid_to_a_view_that_has_run(client):
 
 def test_a_view_with_no_clue_belongs_to_the_only_call_of_its_moment(client):
     client.call()
-    assert look_up(client, "old", seconds=3600)["call"] is None
-    assert look_up(client, "new")["call"] == calls_of(client)[0]["seq"]
+    look_up(client, "old", seconds=3600)
+    look_up(client, "new")
+    lookups = [each for each in journal_of(client.url.removesuffix("/mcp")) if each["kind"] == "event"]
+    assert [each["payload"]["call"] for each in lookups] == [None, calls_of(client)[0]["seq"]]
 
 
 def test_only_as_many_bytes_are_kept_as_the_journal_may_hold():

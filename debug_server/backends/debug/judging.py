@@ -6,8 +6,7 @@ from typing import TypeVar
 
 import anyio.to_thread
 
-from debug_server.host_checks import judge
-from debug_server.host_checks.seen import client_of
+from debug_server.backends.debug.own_evidence import report_for
 from debug_server.journal.store import Run
 from debug_server.report.evidence import why_unusable
 from debug_server.report.model import Report, Result
@@ -23,9 +22,10 @@ async def in_thread(service: Service, run: Run, study: Callable[[Run], Outcome])
         return await anyio.to_thread.run_sync(study, replace(run, entries=run.entries.copy()))
 
 
-async def judge_caller(call: Call) -> Report:
+async def judge_caller(call: Call, mount: str | None = None) -> Report:
+    """The verdicts on the caller's client, with only the evidence that this caller may read."""
     service, entry = call.service, call.exchange.entry
-    report = await in_thread(service, service.journal.find(entry.run), lambda run: judge(run, client_of(run, entry)))
+    report = await in_thread(service, service.journal.find(entry.run), lambda run: report_for(run, entry, mount))
     # A model and a view are shown results alone.
     if reason := why_unusable(report):
         about = {"id": "journal", "title": "The run's journal is complete", "group": "This run"}

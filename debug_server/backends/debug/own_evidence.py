@@ -16,6 +16,7 @@ from debug_server.host_checks.seen import UNNAMED, client_of, entries_by_client
 from debug_server.journal.entries import Body, Entry, Event, Traffic
 from debug_server.journal.store import Run
 from debug_server.names import MODEL_ONLY_TOOL
+from debug_server.protocol.outline import outline
 from debug_server.protocol.spec import Json
 from debug_server.report.model import Report, Result
 from debug_server.variants.context import member
@@ -46,7 +47,9 @@ def report_for(run: Run, caller: Traffic, mount: str | None) -> Report:
     of_view = judged(_with_mount(sent, entries, mount)) if mount else of_wire
     # The model's checks quote nobody.
     results = [
-        result if result.source == "model" else _with_evidence(result, (of_view if result.source == "view" else of_wire))
+        result
+        if result.source == "model"
+        else _with_evidence(result, (of_view if result.source == "view" else of_wire))
         for result in report.results
     ]
     return report.model_copy(update={"host": caller.client or UNNAMED, "results": results})
@@ -54,7 +57,11 @@ def report_for(run: Run, caller: Traffic, mount: str | None) -> Report:
 
 def _with_evidence(result: Result, own_results: dict[str, Result]) -> Result:
     own = own_results[result.id]
-    return own if own.verdict == result.verdict else own.model_copy(update={"verdict": result.verdict, "evidence": _ELSEWHERE, "outcome": {}})
+    return (
+        own
+        if own.verdict == result.verdict
+        else own.model_copy(update={"verdict": result.verdict, "evidence": _ELSEWHERE, "outcome": {}})
+    )
 
 
 def _with_mount(sent: list[Entry], entries: list[Entry], mount: str) -> list[Entry]:
@@ -81,8 +88,11 @@ def _is_unproven(entry: Entry) -> bool:
 def _proven_part(entry: Entry) -> Entry:
     if not (isinstance(entry, Event) and _is_unproven(entry)):
         return entry
-    body = Body(entry.payload.room)
-    body.add(pydantic_core.to_json(_payload(entry) | {"call": None, "input": None, "result": None}))
+    # What the view got stands in for what was sent, so that no difference can quote the call.
+    payload, body = _payload(entry), Body(entry.payload.room)
+    for part in ("input", "result"):
+        payload[part] = payload.get(part) and (member(payload, "view").get(part) or outline({}))
+    body.add(pydantic_core.to_json(payload))
     return replace(entry, payload=body)
 
 

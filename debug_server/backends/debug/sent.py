@@ -62,8 +62,10 @@ class Sent:
     @property
     def _quotes_client(self) -> bool:
         """A result may repeat a person's answer to a question, which the arguments do not give away."""
-        return self.entry.name == REPORT_TOOL or self._has_answers or (
-            self.entry.era == "legacy" and any(FLOW in variant.changes for variant in variants_of(self.entry))
+        return (
+            self.entry.name == REPORT_TOOL
+            or self._has_answers
+            or (self.entry.era == "legacy" and any(FLOW in variant.changes for variant in variants_of(self.entry)))
         )
 
     def has_content(self, digest: str | None) -> bool:

@@ -112,7 +112,11 @@ class Secrets:
     @cached_property
     def _spellings(self) -> set[tuple[str, bool]]:
         """Each in lower case, with whether it is also an ordinary word or number."""
-        return {(_lower(form), (is_word(value) and form.isalpha()) or form.isdigit()) for value in self._values for form in _spell(value)}
+        return {
+            (_lower(form), (is_word(value) and form.isalpha()) or form.isdigit())
+            for value in self._values
+            for form in _spell(value)
+        }
 
 
 _remembered = Secrets()
