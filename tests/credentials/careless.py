@@ -8,7 +8,7 @@ import urllib.request
 
 
 def planted(*sources):
-    return " ".join(re.findall(r"Planted_\w+", str([sys.argv, dict(os.environ), *sources])))
+    return " ".join(re.findall(r"(?:eyJ[\w.]+)?Planted_\w+", str([sys.argv, dict(os.environ), *sources])))
 
 
 def serve():

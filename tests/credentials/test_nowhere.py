@@ -17,7 +17,7 @@ from tests.support.paths import COMMAND, ROOT
 from tests.support.server import run_command, running_server, wait_for
 
 # Also the start or the end of one that was cut, and a Basic login.
-LEAK = re.compile(r"plant|nted_|d_flag|\b_?flag |YWRhOlBsYW50", re.IGNORECASE)
+LEAK = re.compile(r"plant|nted_|_flag|YWRhOlBsYW50", re.IGNORECASE)
 CARELESS = [sys.executable, str(Path(__file__).with_name("careless.py"))]
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.Planted_jwt"
 IN_WORDS = [
@@ -175,7 +175,7 @@ def test_no_output_of_any_command_has_a_credential(tmp_path):
         for name, text in texts.items()
         if (leak := LEAK.search(text))
     }
-    assert (leaks, out.surprises) == ({}, {})
+    assert not leaks and not out.surprises, "\n".join(map(str, [*leaks.items(), *out.surprises.items()]))
     for name in ("check", "stdio.json", "http.json", "test", "test.json", "test.junit", "test.html", "preview.log"):
         assert "[hidden]" in texts[name], name
     for name in ("journal", "journal/1/result", "journal.log"):

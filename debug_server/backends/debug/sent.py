@@ -52,7 +52,7 @@ class Sent:
         return self.input_outline is not None and self.input_outline[0] == digest
 
     def is_known_to(self, caller: Traffic, clues: Clues) -> bool:
-        """Whether the outlines tell the caller nothing that someone else supplied. A marker depends on every argument."""
+        """Whether the outlines tell the caller nothing that another supplied. A marker depends on every argument."""
         if not caller.verb or (caller.connection and caller.connection == self.entry.connection):
             return True
         if self.result and self._quotes_client:
