@@ -7,61 +7,104 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TypedDict, Unpack, get_args
 
 from debug_server.bounded import own_environment
-from debug_server.check.analysis.checkup import Checkup
+from debug_server.check.analysis.checkup import Checkup, FailOn
 from debug_server.check.collect.observed import MAX_DEPTH, Survey
 from debug_server.check.collect.survey import survey_server
 from debug_server.check.compare.comparison import Comparison, compare, compare_with_known_good
 from debug_server.check.compare.snapshot import Snapshot
 from debug_server.client.connection import ConnectError
 from debug_server.client.target import TIMEOUT_SECONDS, Target, full_url
+from debug_server.check.analysis.ignoring import matching_rules
+from debug_server.check.collect.shell import find_needed_variables
+from debug_server.check.reports import report_outputs, write_reports
+from debug_server.client.arguments import read_arguments
+from debug_server.client.resolve import Where, resolve_target
 from debug_server.names import DEBUG_TOOL
 from debug_server.protocol.redaction import redact, remembered
 from debug_server.protocol.spec import ERAS, Era, Json
 from debug_server.protocol.values import descendants
-from debug_server.report.files import SavedFileError, read_json
+from debug_server.report.files import SavedFileError, check_outputs, read_json
 
-Server = str | Sequence[str] | Target
+Server = Where | Target
 
 _KNOWN_GOOD_TIMEOUT = 60
 
 
 class Options(TypedDict, total=False):
-    # The tools to call, each with its arguments. No other is ever called.
-    calls: Mapping[str, Json] | Sequence[tuple[str, Json]]
+    # The tools to call, each with its arguments or a file that holds them.
+    calls: Mapping[str, Json | Path] | Sequence[tuple[str, Json | Path]]
+    # The entry, if the server is a settings file with several.
+    server_name: str | None
     headers: Mapping[str, str]
+    # None stands for this process's value of that variable.
+    env: Mapping[str, str | None]
+    cwd: str | Path | None
     connector_url: str | None
     browser: bool
+    offline: bool
     screenshots: Path | None
+    # Rule ids, or patterns such as `schema.*`.
+    ignore: Sequence[str]
+    fail_on: FailOn
+    junit: str | Path | None
+    html: str | Path | None
     era: Era | None
     timeout: float
 
 
 async def check_async(server: Server, **options: Unpack[Options]) -> Checkup:
-    """Checks the server at a URL, or the one that a command serves on stdio."""
+    """Checks the server at a URL, the one that a command serves on stdio, or one in a host's settings file."""
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"check has no option named {', '.join(sorted(unknown))}")
-    calls, connector_url, era = options.get("calls", ()), options.get("connector_url"), options.get("era")
-    if era not in (None, *ERAS):
-        raise ValueError(f"era is {' or '.join(ERAS)}, not {era!r}")
+    for name, allowed in (("era", ERAS), ("fail_on", get_args(FailOn))):
+        if options.get(name) not in (None, *allowed):
+            raise ValueError(f"{name} is {' or '.join(allowed)}, not {options.get(name)!r}")
+    ignored = matching_rules(options.get("ignore", ()))
+    outputs = report_outputs(options.get("junit"), options.get("html"))
+    survey = _planned(server, options)
+    check_outputs(outputs, survey.target.command)
+    await _collect(survey, ignored)
+    if survey.wants_browser:
+        from debug_server.check.collect.browser import mount_views
+
+        await mount_views(survey, options.get("screenshots"))
+    checkup = await asyncio.to_thread(Checkup.of, survey, ignored, options.get("fail_on") or "error")
+    write_reports(checkup, outputs)
+    return checkup
+
+
+def _planned(server: Server, options: Options) -> Survey:
     if not isinstance(server, Target):
-        server = Target.at(server, options.get("headers"), options.get("timeout", TIMEOUT_SECONDS))
-    wanted_calls = list(calls.items() if isinstance(calls, Mapping) else calls)
-    survey = Survey(
+        server = resolve_target(
+            server,
+            server_name=options.get("server_name"),
+            headers=options.get("headers"),
+            env=options.get("env"),
+            cwd=options.get("cwd"),
+            timeout=options.get("timeout", TIMEOUT_SECONDS),
+        )
+    calls, connector_url, era = options.get("calls", ()), options.get("connector_url"), options.get("era")
+    wanted_calls = [
+        (name, read_arguments(arguments) if isinstance(arguments, Path) else arguments)
+        for name, arguments in (calls.items() if isinstance(calls, Mapping) else calls)
+    ]
+    return Survey(
         replace(server, call_arguments=[arguments for _, arguments in wanted_calls]),
         connector_url=full_url(connector_url) if connector_url else "",
         wanted_calls=wanted_calls,
         wants_browser=options.get("browser", False),
         eras=(era,) if era else ERAS,
     )
-    await survey_server(survey)
-    if survey.wants_browser:
-        from debug_server.check.collect.browser import mount_views
 
-        await mount_views(survey, options.get("screenshots"))
-    return await asyncio.to_thread(Checkup.of, survey)
+
+async def _collect(survey: Survey, ignored: frozenset[str]) -> None:
+    if survey.target.url or survey.target.command:
+        await survey_server(survey)
+    if "settings.shell-variable" not in ignored:
+        await find_needed_variables(survey)
 
 
 def check(server: Server, **options: Unpack[Options]) -> Checkup:

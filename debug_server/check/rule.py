@@ -11,7 +11,7 @@ Subject = TypeVar("Subject")
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
-_STAGE_OF_PREFIX = {"rpc": "connection", "schema": "listing", "domain": "policy"}
+_STAGE_OF_PREFIX = {"settings": "connection", "rpc": "connection", "schema": "listing", "domain": "policy"}
 
 
 class Seen(NamedTuple):

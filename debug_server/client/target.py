@@ -71,6 +71,9 @@ class Target:
     def __repr__(self) -> str:
         return f"Target({self.label!r})"
 
+    # What a rule about the target is about: the whole of it.
+    subject = ""
+
     @property
     def label(self) -> str:
         return str(self.redact(self.origin.label if self.origin else self.url or redact_command(self.command)))

@@ -1,6 +1,9 @@
 """The outcome of a check: one report, and the shapes that are derived from it."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from debug_server.check.analysis.causes import in_fixing_order, start_with
 from debug_server.check.analysis.judge import Finding, judge
@@ -16,7 +19,15 @@ from debug_server.report.terminal import CAUSED_BY, print_report
 VERDICT_OF: dict[Severity, Verdict] = {"error": "fail", "warning": "warn", "note": "info"}
 SEVERITY_OF = {verdict: severity for severity, verdict in VERDICT_OF.items()}
 
-_WORDS: dict[Verdict, str] = {**SEVERITY_OF, "pass": "ok", "not-observed": "not run", "not-applicable": "n/a"}
+FailOn = Literal["error", "warning"]
+
+WORDS: dict[Verdict, str] = {**SEVERITY_OF, "pass": "ok", "not-observed": "not run", "not-applicable": "n/a"}
+
+
+class Picture(NamedTuple):
+    view: str
+    theme: str
+    png: bytes
 
 
 @dataclass(frozen=True)
@@ -29,20 +40,35 @@ class Checkup:
     lacks_browser: bool = False
     # The rules whose findings can explain a failure, the likeliest first.
     start_with: tuple[str, ...] = ()
+    # The rules that were ignored and had findings.
+    ignored: tuple[str, ...] = ()
+    fail_on: FailOn = "error"
+    pictures: tuple[Picture, ...] = field(default=(), repr=False)
 
     @classmethod
-    def of(cls, survey: Survey) -> "Checkup":
-        judged = in_fixing_order(judge(survey))
+    def of(cls, survey: Survey, ignore: frozenset[str] = frozenset(), fail_on: FailOn = "error") -> "Checkup":
+        everything = judge(survey)
+        ignored = [finding for finding in everything if finding.rule.id in ignore]
+        judged = in_fixing_order([finding for finding in everything if finding.rule.id not in ignore])
         findings = [_result(survey, finding) for finding in judged]
         snapshot = take_snapshot(survey, findings)
         stages = describe_stages(survey, judged)
+        ignored_in = Counter[str](finding.stage for finding in ignored)
         for result in stages:
-            result.evidence = survey.target.redact(result.evidence)
+            said = [result.evidence, f"{ignored_in[result.id]:,} ignored" if ignored_in[result.id] else ""]
+            result.evidence = survey.target.redact("; ".join(filter(None, said)))
         return cls(
             Report(host=survey.target.label, results=findings + stages),
             snapshot,
             survey.lacks_browser,
             tuple(start_with(judged)),
+            tuple(sorted({finding.rule.id for finding in ignored})),
+            fail_on,
+            tuple(
+                Picture(survey.target.redact(mounted.subject), "light", Path(mounted.screenshot).read_bytes())
+                for mounted in survey.mounts
+                if mounted.screenshot
+            ),
         )
 
     @property
@@ -64,14 +90,20 @@ class Checkup:
 
     @property
     def ok(self) -> bool:
-        """What was asked for could run, and found no error."""
-        return bool(self.snapshot.eras) and not self.errors and not self.lacks_browser
+        """What was asked for could run, and found no error; with `fail_on="warning"`, no warning either."""
+        return bool(self.snapshot.eras) and not self.failures and not self.lacks_browser
+
+    @property
+    def failures(self) -> list[Result]:
+        return self.errors + (self.warnings if self.fail_on == "warning" else [])
 
     @property
     def could_not_look(self) -> bool:
         """It is not ok, but through no known fault of the server's: it was out of reach, or would not let us in."""
         shut_out = ("connection.unreachable", "connection.tls", "connection.login")
-        return not self.ok and all(error.id in shut_out and not self.snapshot.eras for error in self.errors)
+        if self.snapshot.eras:
+            return self.lacks_browser and not self.failures
+        return all(error.id in shut_out for error in self.errors)
 
     def as_json(self) -> Json:
         return {
@@ -79,6 +111,7 @@ class Checkup:
             "target": self.report.host,
             "ok": self.ok,
             "startWith": list(self.start_with),
+            "ignored": list(self.ignored),
             "findings": [
                 {
                     "rule": finding.id,
@@ -121,7 +154,7 @@ class Checkup:
             said = f"{some(dict.fromkeys(folded), 8)}; add --notes to read them"
             results.append(Result(id=f"{len(folded):,} folded", verdict="info", group="Notes", evidence=said))
         report = Report(host=self.report.host, results=results + self.stages)
-        print_report(report, words=_WORDS, detailed=SEVERITY_OF, footer=self.summary)
+        print_report(report, words=WORDS, detailed=SEVERITY_OF, footer=self.summary)
 
     @property
     def summary(self) -> str:
@@ -132,6 +165,8 @@ class Checkup:
             said += f", and {counted(effects, 'effect')} of these"
         unrun = [each.id for each in self.stages if each.outcome["ran"] != "yes" and each.verdict != "not-applicable"]
         said += f". Not checked, or not in full: {', '.join(unrun)}." if unrun else "."
+        if self.ignored:
+            said += f" Ignored: {some(self.ignored)}."
         if self.start_with:
             first, *rest = self.start_with
             said += f" Start with {first}" + (f", then {some(rest, 3)}." if rest else ".")

@@ -1,11 +1,13 @@
 import json
 import os
 import re
+from itertools import cycle
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from debug_server.cli.calls import join_calls, read_calls
 from debug_server.cli.exits import FOUND_A_PROBLEM, could_not_run
 from debug_server.cli.target import (
     AsJson,
@@ -15,10 +17,13 @@ from debug_server.cli.target import (
     OnlyEra,
     Timeout,
     make_target,
-    read_calls,
+    Cwd,
+    Env,
+    refuse_single_quotes,
+    startable,
     split_command,
 )
-from debug_server.client.target import TIMEOUT_SECONDS, TargetError
+from debug_server.client.target import TIMEOUT_SECONDS, Target, TargetError
 
 
 def command(
@@ -26,13 +31,19 @@ def command(
         list[str] | None,
         typer.Argument(
             metavar="A [B]",
-            help="Each is a URL or a file from `check --save`. "
+            help="Each is a URL, a file from `check --save`, or a host's settings file. "
             "The last may be `--` and a command that serves on stdio.",
             show_default=False,
         ),
     ] = None,
     call: Calls = None,
     header: Headers = None,
+    server: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="The entry of a settings file. Give it twice for two different entries."),
+    ] = None,
+    env: Env = None,
+    cwd: Cwd = None,
     connector_url: ConnectorUrl = None,
     as_json: AsJson = False,
     era: OnlyEra = None,
@@ -42,22 +53,24 @@ def command(
 
     Exits with 0 if they agree, 1 if they differ, and 2 if they could not be compared.
     """
-    names, stdio_command = split_command(words)
-    if not 1 <= len(names) + bool(stdio_command) <= 2:
-        could_not_run("name one or two servers: each a URL, a snapshot's file, or last, `--` and a command")
+    words, call = join_calls(words or [], call or [])
     calls = read_calls(call)
-    sides = [Path(name) if _is_file(name) else make_target(name, header, timeout) for name in names]
-    has_url = not all(isinstance(side, Path) for side in sides)
-    sides += [make_target(stdio_command, None if has_url else header, timeout)] if stdio_command else []
+    names, stdio_command = split_command(words)
+    refuse_single_quotes([*names, *(header or []), *(env or [])])
+    if not 1 <= len(names) + bool(stdio_command) <= 2:
+        could_not_run("name one or two servers: each a URL, a snapshot, a settings file, or last, `--` and a command")
 
     from debug_server.check import check, diff
     from debug_server.client.connection import ConnectError
     from debug_server.report.files import SavedFileError
 
+    sides = _sides([*names, stdio_command] if stdio_command else [*names], header, timeout, server or [], env, cwd)
     try:
         comparison = diff(
             *(
-                side if isinstance(side, Path) else check(side, calls=calls, era=era, connector_url=connector_url)
+                side
+                if isinstance(side, Path)
+                else check(side, calls=calls, era=era, connector_url=connector_url, ignore=["settings.*"])
                 for side in sides
             )
         )
@@ -72,7 +85,45 @@ def command(
     raise typer.Exit(FOUND_A_PROBLEM if comparison.differences else 0)
 
 
-def _is_file(name: str) -> bool:
-    """A mistyped file's name must not be looked up as a host, so a URL without a scheme needs a port or /mcp."""
-    looks_like_url = "://" in name or re.match(r"[^/\\]+:\d+(/|$)|[\w-][\w.-]*/(.*/)?mcp/?$", name)
-    return not looks_like_url or os.path.isfile(name)  # noqa: PTH113 (Path.is_file raises for a long URL)
+def _sides(
+    named: list[str | list[str]],
+    headers: list[str] | None,
+    timeout: float,
+    servers: list[str],
+    env: list[str] | None,
+    cwd: Path | None,
+) -> list[Path | Target]:
+    """Each option goes to the sides that can use it. If none can, it goes to each, which then says why it cannot."""
+    kinds = [_kind(where) for where in named]
+    if len(servers) > kinds.count("settings"):
+        could_not_run("give --server once for each settings file, or once for both")
+    entries = cycle(servers or [None])
+    sides: list[Path | Target] = []
+    for where, kind in zip(named, kinds, strict=True):
+        if kind == "snapshot":
+            sides.append(Path(str(where)))
+            continue
+        others = {*kinds} - {kind, "snapshot"}
+        target = make_target(
+            where,
+            None if kind == "command" and others or kind == "settings" and "url" in others else headers,
+            timeout,
+            server=next(entries) if kind == "settings" else None,
+            env=None if kind == "url" and others else env,
+            cwd=None if kind == "url" and others else cwd,
+        )
+        sides.append(startable(target))
+    return sides
+
+
+def _kind(where: str | list[str]) -> Literal["url", "command", "settings", "snapshot"]:
+    if not isinstance(where, str):
+        return "command"
+    # A mistyped file's name must not be looked up as a host, so a URL without a scheme needs a port or /mcp.
+    looks_like_url = "://" in where or re.match(r"[^/\\]+:\d+(/|$)|[\w-][\w.-]*/(.*/)?mcp/?$", where)
+    if not os.path.isfile(where):  # noqa: PTH113 (Path.is_file raises for a long URL)
+        return "url" if looks_like_url else "snapshot"
+
+    from debug_server.client.host_settings.files import looks_like_settings
+
+    return "settings" if looks_like_settings(Path(where)) else "snapshot"

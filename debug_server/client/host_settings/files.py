@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from debug_server.client.host_settings.formats import CODEX, Format
+from debug_server.client.host_settings.formats import ANY_HOST, CODEX, Format, format_of
 from debug_server.client.host_settings.problems import CannotStart, Problem
 from debug_server.client.target import TargetError
 from debug_server.protocol.spec import Json
@@ -19,6 +19,7 @@ MAX_BYTES = 64 * 2**20
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
+_SERVERS_KEY = re.compile(r'"(mcp[._-]?)?servers"\s*:', re.IGNORECASE)
 _DOUBLE_BACKSLASHES = r"Double each backslash in a Windows path, as in C:\\Users, or write C:/Users."
 
 
@@ -41,6 +42,16 @@ def read_settings(path: Path, format: Format, problems: list[Problem]) -> Json:
     if not isinstance(document, dict):
         raise CannotStart("syntax", "the top level is not an object", "Start the file with { and end it with }.")
     return document
+
+
+def looks_like_settings(path: Path) -> bool:
+    """Tells a settings file, even a broken one, from a snapshot."""
+    try:
+        text = _text(path, ANY_HOST, [])
+    except (TargetError, CannotStart):
+        return False
+    is_named = format_of(path.absolute()) is not ANY_HOST or path.stem == "mcp"
+    return not re.search(r'"format"\s*:\s*\d', text[:200]) and (is_named or bool(_SERVERS_KEY.search(text)))
 
 
 def _text(path: Path, format: Format, problems: list[Problem]) -> str:
