@@ -19,12 +19,13 @@ def report_outputs(junit: str | Path | None, html: str | Path | None) -> list[Ou
 
 
 def write_reports(checkup: Checkup, outputs: list[Output]) -> list[str]:
-    """Says of each file that was not written why. A check that saw nothing never replaces a snapshot that did."""
+    """Says of each file that was not written why. A check that saw nothing never replaces one that did."""
     unwritten = []
     for output in outputs:
         if output.kind != "snapshot":
-            # Always, since CI would show an earlier run's passes in place of this one.
-            output.write(as_junit(checkup) if output.kind == "junit" else as_html(checkup))
+            text = as_junit(checkup) if output.kind == "junit" else as_html(checkup)
+            if not output.write(text, is_empty=checkup.could_not_look):
+                unwritten.append(f"{_why_unusable(checkup)}, so the earlier report in {output.path} was kept")
         elif not checkup.snapshot.eras:
             unwritten.append(f"the server completed no handshake, so {output.path} was not written")
         else:

@@ -9,6 +9,7 @@ from debug_server.check.rule import RULES, Seen
 from debug_server.reference_host.headless import Mount
 from tests.check.cases import duties, results, tools, views, wire
 from tests.check.cases.mounts import MOUNTS
+from tests.check.cases.settings import FILES
 from tests.check.fake import GOOD, Fake
 from tests.support.paths import ROOT
 
@@ -54,7 +55,8 @@ def test_the_rule_spares_a_good_server(rule, drawn_by_a_good_server):
 
 
 def test_each_rule_has_a_case_that_fires():
-    assert {case.rule for case in CASES if case.says} | {rule for rule, says, _ in MOUNTS if says} == set(RULES)
+    fired = {case.rule for case in [*CASES, *FILES] if case.says} | {rule for rule, says, _ in MOUNTS if says}
+    assert fired == set(RULES)
     assert {case.rule for case in CASES} <= set(RULES)
 
 
