@@ -85,7 +85,7 @@ class Child(StdioTransport):
             await self.close()
 
     def _read_code_times(self) -> dict[Path, int]:
-        return code_times(self._target.command, Path())
+        return code_times(self._target.command, self._target.cwd or Path())
 
     def tell(self, message: Json) -> None:
         self._write(message)

@@ -52,6 +52,11 @@ class App:
     path: str = "/mcp"
     # Its view declares origins on the internet.
     offline: bool = False
+    # The name and the text of a host's settings file, which then is the target.
+    settings: tuple[str, str] | None = None
+    # Variables that the shell has, and that `check` is not told about.
+    shell: dict = field(default_factory=dict)
+    timeout: int = 60
 
 
 @dataclass(frozen=True)
@@ -120,8 +125,15 @@ def running(app):
                 yield Running(folder, variables, [*options, f"http://127.0.0.1:{port}{app.path}"])
         else:
             # Named, so that they also reach a process that is given only a host's environment.
-            passed = []
-            yield Running(folder, variables, [*options, *passed, "--", *command])
+            options += [f"--env={name}" for name in (*QUIET, *app.env)]
+            target = [_saved(Path(home), *app.settings)] if app.settings else ["--", *command]
+            yield Running(folder, variables | app.shell, [*options, *target])
+
+
+def _saved(home, name, text):
+    (path := home / name).parent.mkdir(exist_ok=True)
+    path.write_text(text)
+    return str(path)
 
 
 @contextmanager
@@ -148,7 +160,7 @@ def _listening(command, folder, variables, port, log):
 def run_check(app, *options, **how):
     with running(app) as started:
         variables = started.environment | {"PYTHONPATH": str(ROOT)}
-        command = [*COMMAND, "check", "--timeout=60", *options, *started.arguments]
+        command = [*COMMAND, "check", f"--timeout={app.timeout}", *options, *started.arguments]
         return subprocess.run(command, cwd=started.folder, env=variables, text=True, **how)
 
 

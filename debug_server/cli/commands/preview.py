@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from debug_server.cli.exits import could_not_run
-from debug_server.cli.target import Headers, Words, make_target, read_target
+from debug_server.cli.target import Cwd, Env, Headers, ServerName, Words, make_target, read_target, startable
 from debug_server.processes import run_until_stopped, spared
 from debug_server.text import printable
 
@@ -20,6 +20,9 @@ _OWN_SERVER = [sys.executable, "-m", "debug_server", "--stdio"]
 def command(
     words: Words = None,
     header: Headers = None,
+    server: ServerName = None,
+    env: Env = None,
+    cwd: Cwd = None,
     watch: Annotated[
         list[Path] | None,
         typer.Option(
@@ -37,7 +40,10 @@ def command(
     """Open a server's views in the reference host. With no server, it shows debug-server's own view."""
     from debug_server.settings import SettingError
 
-    target = read_target(words, header) if words else make_target(_OWN_SERVER, header)
+    if words:
+        target = startable(read_target(words, header, server=server, env=env, cwd=cwd))
+    else:
+        target = make_target(_OWN_SERVER, header, server=server, env=env, cwd=cwd)
     query = {} if words else {"tool": "debug-tool", "call": "1"}
     try:
         run_until_stopped(_serve(target, port, sandbox_port, watch or [], query, open_page and sys.stdout.isatty()))
