@@ -11,17 +11,17 @@ from typing import TypedDict, Unpack, get_args
 
 from debug_server.bounded import own_environment
 from debug_server.check.analysis.checkup import Checkup, FailOn
+from debug_server.check.analysis.ignoring import matching_rules
 from debug_server.check.collect.observed import MAX_DEPTH, Survey
+from debug_server.check.collect.shell import find_needed_variables
 from debug_server.check.collect.survey import survey_server
 from debug_server.check.compare.comparison import Comparison, compare, compare_with_known_good
 from debug_server.check.compare.snapshot import Snapshot
-from debug_server.client.connection import ConnectError
-from debug_server.client.target import TIMEOUT_SECONDS, Target, full_url
-from debug_server.check.analysis.ignoring import matching_rules
-from debug_server.check.collect.shell import find_needed_variables
 from debug_server.check.reports import report_outputs, write_reports
 from debug_server.client.arguments import read_arguments
+from debug_server.client.connection import ConnectError
 from debug_server.client.resolve import Where, resolve_target
+from debug_server.client.target import TIMEOUT_SECONDS, Target, full_url
 from debug_server.names import DEBUG_TOOL
 from debug_server.protocol.redaction import redact, remembered
 from debug_server.protocol.spec import ERAS, Era, Json

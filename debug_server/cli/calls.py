@@ -50,7 +50,9 @@ def _arguments(name: str, text: str) -> Json:
     if not name:
         could_not_run("""write --call as TOOL, as 'TOOL={"key": "value"}' with a JSON object, or as TOOL=@FILE""")
     try:
-        arguments = read_arguments(Path(text[1:])) if text.startswith("@") else parse(text.encode(errors="replace") or b"{}")
+        arguments = (
+            read_arguments(Path(text[1:])) if text.startswith("@") else parse(text.encode(errors="replace") or b"{}")
+        )
     except TargetError as error:
         could_not_run(f"--call {name}: {error}")
     except ValueError as error:

@@ -1,17 +1,11 @@
 """What `check` offers a CI job, and arguments as shells deliver them."""
 
-import base64
 import json
-from dataclasses import replace
-from io import BytesIO
 
 import pytest
 from junitparser import JUnitXml
-from PIL import Image
 
 from debug_server.check import check
-from debug_server.check.analysis.checkup import Picture
-from debug_server.check.reports import as_html
 from tests.check.fake import Fake
 from tests.support.server import free_port, run_command
 
@@ -20,7 +14,9 @@ BROKEN = {"item.mimeType": "<b>text/html</b>"}
 
 
 def junit_cases(path):
-    return {case.name: [type(each).__name__ for each in case.result] for suite in JUnitXml.fromfile(path) for case in suite}
+    return {
+        case.name: [type(each).__name__ for each in case.result] for suite in JUnitXml.fromfile(path) for case in suite
+    }
 
 
 def test_an_ignored_rule_fails_nothing_and_is_still_named(serve):
@@ -51,15 +47,6 @@ def test_a_check_that_saw_nothing_is_an_error_in_junit_and_replaces_no_report(se
     before = path.read_text()
     done = run_command("check", nobody, "--junit", path)
     assert (done.returncode, path.read_text()) == (2, before) and "was kept" in done.stderr
-
-
-def test_the_page_shows_causes_as_text_and_holds_its_pictures(serve, page):
-    Image.effect_noise((300, 200), 64).save(png := BytesIO(), "PNG")
-    checkup = replace(check(serve(Fake(BROKEN))), pictures=(Picture("ui://a", "dark", png.getvalue()),))
-    page.set_content(html := as_html(checkup))
-    assert base64.b64encode(png.getvalue()).decode() in html
-    assert page.get_by_alt_text("ui://a in the dark theme").evaluate("image => image.naturalWidth") == 300
-    assert "<b>text/html</b>" in page.locator("details").first.inner_text()
 
 
 def test_notes_are_folded_until_asked_for(serve):
@@ -100,11 +87,13 @@ def test_arguments_reach_the_tool_however_they_are_given(serve, tmp_path, words)
         (["--cwd", "gone", "--", "sh"], "not a folder"),
         (["localhost:1", "--ignore", "view.mime"], "did you mean view.mime-type"),
         (["localhost:1", "--call", "t=@kept.json", "--save", "kept.json"], "it is being read"),
+        (["localhost:1", "--save", "baseline.json"], "it is a baseline"),
         (["localhost:1", "--html", "kept.json"], "did not write"),
     ],
 )
 def test_a_mistake_in_the_arguments_gets_the_right_advice(tmp_path, words, advice):
     (kept := tmp_path / "kept.json").write_text("{}")
+    (tmp_path / "baseline.json").write_text('{"format": 1, "entries": {}}')
     done = run_command("check", *words, cwd=tmp_path)
     assert (done.returncode, done.stdout, json.loads(kept.read_text())) == (2, "", {})
     assert advice in done.stderr

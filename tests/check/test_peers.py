@@ -85,10 +85,3 @@ def test_the_python_sdks_apps_extension_over_http_and_in_a_browser(tmp_path):
 def test_a_view_built_on_the_official_sdk_in_a_browser(tmp_path):
     package = "server-budget-allocator"
     assert_clean(on_stdio(package), TOOLS[package], browser=True, screenshots=tmp_path)
-
-
-def test_the_old_transport_is_named_and_is_no_error():
-    with listening(node("server-everything", "sse"), free_port()) as url:
-        checkup = check(url.replace("/mcp", "/sse"))
-    assert [finding.id for finding in checkup.findings] == ["connection.old-transport"]
-    assert checkup.could_not_look

@@ -20,7 +20,9 @@ def _reporting(kind: Kind) -> Callable[[Target], Findings]:
         if not target.origin:
             return []
         problems = (problem for problem in target.origin.problems if problem.kind == kind)
-        return [Seen(problem.message, problem.fix, clause=target.origin.manual) for problem in problems]
+        return [
+            Seen(each.message, each.fix, clause=target.origin.manual, aside=not each.has_effect) for each in problems
+        ]
 
     return apply
 

@@ -10,13 +10,13 @@ from debug_server.cli.target import (
     AsJson,
     Calls,
     ConnectorUrl,
-    Headers,
-    OnlyEra,
-    Timeout,
-    Words,
     Cwd,
     Env,
+    Headers,
+    OnlyEra,
     ServerName,
+    Timeout,
+    Words,
     read_target,
 )
 from debug_server.client.target import TIMEOUT_SECONDS, TargetError
@@ -35,7 +35,9 @@ def command(
     notes: Annotated[bool, typer.Option("--notes", help="Print the notes in full.")] = False,
     ignore: Annotated[
         list[str] | None,
-        typer.Option(metavar="RULE", help="Leave out this rule's findings. Takes a pattern like 'schema.*'. Repeatable."),
+        typer.Option(
+            metavar="RULE", help="Leave out this rule's findings. Takes a pattern like 'schema.*'. Repeatable."
+        ),
     ] = None,
     fail_on: Annotated[
         Literal["error", "warning"], typer.Option(case_sensitive=False, help="The least severity that exits with 1.")

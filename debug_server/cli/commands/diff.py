@@ -13,15 +13,15 @@ from debug_server.cli.target import (
     AsJson,
     Calls,
     ConnectorUrl,
+    Cwd,
+    Env,
     Headers,
     OnlyEra,
     Timeout,
     make_target,
-    Cwd,
-    Env,
     refuse_single_quotes,
-    startable,
     split_command,
+    startable,
 )
 from debug_server.client.target import TIMEOUT_SECONDS, Target, TargetError
 
@@ -106,7 +106,7 @@ def _sides(
         others = {*kinds} - {kind, "snapshot"}
         target = make_target(
             where,
-            None if kind == "command" and others or kind == "settings" and "url" in others else headers,
+            None if (kind == "command" and others) or (kind == "settings" and "url" in others) else headers,
             timeout,
             server=next(entries) if kind == "settings" else None,
             env=None if kind == "url" and others else env,

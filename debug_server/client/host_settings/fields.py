@@ -47,7 +47,7 @@ class Fields:
                 self.problems.append(Problem("ignored-key", said, fix))
             elif key in _KEYS_OF_SOME_HOSTS:
                 said = f"the manual of {host} has no `{key}`, so it may ignore it"
-                self.problems.append(Problem("ignored-key", said, _KEYS_OF_SOME_HOSTS[key]))
+                self.problems.append(Problem("ignored-key", said, _KEYS_OF_SOME_HOSTS[key], has_effect=False))
 
     def is_stdio(self) -> bool:
         has_command, has_url = (self.values.get(key) not in (None, "") for key in ("command", "url"))

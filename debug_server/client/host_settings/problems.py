@@ -23,6 +23,8 @@ class Problem(NamedTuple):
     kind: Kind
     message: str
     fix: str
+    # False if the server was started as if it were not there, so that it cannot be why the server failed.
+    has_effect: bool = True
 
 
 class CannotStart(Exception):

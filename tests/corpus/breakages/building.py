@@ -102,7 +102,9 @@ BREAKAGES = {
         "blank",
         "browser.load-failed",
         "text/html",
-        edited("vite-assets", _SERVER, 'express.static("dist/assets")', '(_, response) => response.send("<!doctype html>")'),
+        edited(
+            "vite-assets", _SERVER, 'express.static("dist/assets")', '(_, response) => response.send("<!doctype html>")'
+        ),
     ),
     "dev-server-cors-off": Breakage(
         "blank", "browser.load-failed", "CORS", edited("vite-dev", _CONFIG, "cors: true", "cors: false")
@@ -120,7 +122,10 @@ BREAKAGES = {
         ),
     ),
     "dev-import-misspelt": Breakage(
-        "blank", "browser.load-failed", r"main\.jsx.*500|500.*main\.jsx", edited("vite-dev", "src/main.jsx", "./style.css", "./styles.css")
+        "blank",
+        "browser.load-failed",
+        r"main\.jsx.*500|500.*main\.jsx",
+        edited("vite-dev", "src/main.jsx", "./style.css", "./styles.css"),
     ),
     "skybridge-stale-manifest": Breakage(
         "blank",

@@ -79,13 +79,20 @@ BREAKAGES = {
         "fails",
         "connection.web-page",
         "(?i)page|html",
-        edited("vite-inline", _SERVER, "app.use(guarded);", 'app.use((_, response) => response.send("<!doctype html><p>Shop"));'),
+        edited(
+            "vite-inline",
+            _SERVER,
+            "app.use(guarded);",
+            'app.use((_, response) => response.send("<!doctype html><p>Shop"));',
+        ),
     ),
     "host-not-allowed": Breakage(
         "fails",
         "connection.host-header",
         "Host",
-        edited("vite-inline", _SERVER, "createMcpExpressApp()", 'createMcpExpressApp({ allowedHosts: ["shop.example"] })'),
+        edited(
+            "vite-inline", _SERVER, "createMcpExpressApp()", 'createMcpExpressApp({ allowedHosts: ["shop.example"] })'
+        ),
     ),
     "body-read-twice": Breakage(
         "fails",
@@ -97,12 +104,19 @@ BREAKAGES = {
         "fails",
         "connection.session-lost",
         "(?i)session",
-        edited("sdk-sessions", _SESSIONS, "sessions.set(sessionId, { transport, open: 0, lastActive: Date.now() });", ""),
+        edited(
+            "sdk-sessions", _SESSIONS, "sessions.set(sessionId, { transport, open: 0, lastActive: Date.now() });", ""
+        ),
     ),
     "one-server-for-all-sessions": Breakage(
         "fails",
         "connection.one-session",
         "(?i)session",
-        edited("sdk-sessions", _SESSIONS, "const server = getServer();", "const server = (globalThis.shared ??= getServer());"),
+        edited(
+            "sdk-sessions",
+            _SESSIONS,
+            "const server = getServer();",
+            "const server = (globalThis.shared ??= getServer());",
+        ),
     ),
 }

@@ -45,7 +45,9 @@ BREAKAGES = {
         "flawed",
         "settings.shell-variable",
         "SHOP_KEY",
-        edited("fastmcp", "server.py", "import os\n", 'import os\nKEY = os.environ["SHOP_KEY"]\n', shell={"SHOP_KEY": "k"}),
+        edited(
+            "fastmcp", "server.py", "import os\n", 'import os\nKEY = os.environ["SHOP_KEY"]\n', shell={"SHOP_KEY": "k"}
+        ),
     ),
     "entry-with-a-relative-path": Breakage(
         "fails", "settings.missing-file", "full path", _entry("memory", _DESKTOP, command=NODE, args=["dist/index.js"])

@@ -16,7 +16,9 @@ BREAKAGES = {
         "blank",
         "browser.script-error",
         "process is not defined",
-        edited("vite-inline", _MAIN, _START, f"const version = process.version;\n{_START}\n  document.title = version;"),
+        edited(
+            "vite-inline", _MAIN, _START, f"const version = process.version;\n{_START}\n  document.title = version;"
+        ),
     ),
     "result-key-renamed": Breakage(
         "blank",

@@ -28,6 +28,7 @@ def refuses_host(exchange: Exchange) -> bool:
     expected="The server accepts the request's credentials.",
     fix="Pass a valid token: --header 'Authorization: Bearer TOKEN'. "
     "If the server needs no login, allow this client in its firewall.",
+    caused_by=("settings.variable", "settings.ignored-key"),
 )
 def login(reply: Reply) -> Findings:
     if reply.exchange.status in (401, 403) and not refuses_host(reply.exchange):

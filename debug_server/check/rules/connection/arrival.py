@@ -15,6 +15,8 @@ _OF_THE_HANDSHAKE = (
     "connection.sse-endpoint",
     "connection.stdio-framing",
     "connection.unflushed",
+    "settings.missing-file",
+    "settings.shell-variable",
 )
 _OF_BAD_BYTES = (
     "connection.encoding",
