@@ -19,7 +19,7 @@ def _reporting(kind: Kind) -> Callable[[Target], Findings]:
     def apply(target: Target) -> Findings:
         if not target.origin:
             return []
-        problems = (problem for problem in target.origin.problems if problem.kind == kind)
+        found = (problem for problem in target.origin.problems if problem.kind == kind)
         return [
             Seen(each.message, each.fix, clause=target.origin.manual, aside=not each.has_effect) for each in problems
         ]
