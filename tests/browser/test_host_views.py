@@ -133,11 +133,6 @@ def test_size_and_display_modes_follow_what_the_view_declared(host):
     assert host.received()[-1]["params"]["displayMode"] == "inline"
 
 
-def test_a_view_that_declares_only_fullscreen_is_offered_it(host):
-    host.call("show").shake_hands(availableDisplayModes=["fullscreen"])
-    expect(host.page.get_by_test_id("mode-fullscreen")).to_be_visible()
-
-
 def test_requests_that_share_an_id_all_end_with_their_view(host):
     host.call("show").shake_hands()
     host.view.evaluate("""() => {

@@ -116,6 +116,17 @@ def test_a_child_that_dies_is_reported_and_each_connection_gets_a_new_one():
         assert "result" in last_event(post(site, "initialize"))
 
 
+def test_each_tab_has_a_process_until_it_leaves_or_the_limit_is_reached(monkeypatch):
+    monkeypatch.setattr("debug_server.reference_host.stdio_relay.MOST_PROCESSES", 2)
+    tabs = [{**FROM_PAGE, "debug-server-tab": name} for name in "abc"]
+    with previewing([sys.executable, "-c", CHILD]) as site:
+        pids = [last_event(post(site, "initialize", tab))["result"]["pid"] for tab in tabs]
+        assert "at most 2 tabs" in post(site, "ping", tabs[0]).text
+        httpx2.post(site.origin + site.endpoint.replace("/mcp", "/leave"), headers=tabs[2], timeout=60)
+        assert list(map(psutil.pid_exists, pids)) == [False, True, False]
+        assert last_event(post(site, "ping", tabs[1]))["result"]["pid"] == pids[1]
+
+
 def test_a_reply_to_no_open_request_is_named_in_the_terminal():
     said = []
     with previewing([sys.executable, "-c", 'input(); print(\'{"id": "1", "result": {}}\')'], say=said.append) as site:
