@@ -7,7 +7,7 @@ from debug_server import __version__
 from debug_server.client.target import Target
 from debug_server.documents import document
 from debug_server.protocol.spec import APP_MIME_TYPE, APPS_EXTENSION, LEGACY_VERSIONS, MODERN_VERSION
-from debug_server.reference_host.page_api import json_response
+from debug_server.reference_host.page_api import VALIDATION_BYTES, json_response
 from debug_server.reference_host.sandbox import csp_source, sandbox_url
 
 _PROTOCOL = {
@@ -31,6 +31,7 @@ def host_page(request: Request, sandbox_port: int, target: Target | None = None)
         "sandboxUrl": sandbox,
         "trustedLink": _is_trusted_link(request, origin),
         "target": target and target.label,
+        "validationBytes": VALIDATION_BYTES,
         "isStdio": bool(target and target.command),
     }
     policy = (

@@ -15,13 +15,13 @@ from debug_server.reference_host.relay import INERT
 from debug_server.schemas.structure import dialect_of
 from debug_server.schemas.validation import NotValidated, mismatches
 
-SCHEMA_SECONDS = 5
-_VALIDATION_BYTES = 16 * 2**20
+_SCHEMA_SECONDS = 5
+VALIDATION_BYTES = 8 * 2**20
 # An address holds less than this.
 _ARGUMENT_BYTES = 2**15
-_BODY_SECONDS = 30
+_BODY_SECONDS = 10
 _AT_ONCE = 2
-_MOST_OPEN = 16
+_MOST_OPEN = 32
 
 
 class PageApi:
@@ -31,7 +31,7 @@ class PageApi:
 
     async def validate(self, request: Request) -> Response:
         """Takes `{schema, value, formats}`, and gives `{mismatches}`."""
-        return await self._answer(request, _validate, _VALIDATION_BYTES)
+        return await self._answer(request, _validate, VALIDATION_BYTES)
 
     async def credentials(self, request: Request) -> Response:
         """Takes a tool's arguments, and gives the `{names}` of those that hold a credential."""
@@ -42,11 +42,12 @@ class PageApi:
             return _error(503, "debug-server is busy with other schemas")
         self._open += 1
         try:
-            with anyio.fail_after(_BODY_SECONDS):
-                body = await read_body(request, limit)
-            if body is None:
-                return _error(413, f"the data is over this host's limit of {limit:,} bytes")
+            # Those that wait hold no body, so the limit also bounds the memory.
             async with self._workers:
+                with anyio.fail_after(_BODY_SECONDS):
+                    body = await read_body(request, limit)
+                if body is None:
+                    return _error(413, f"the data is over this host's limit of {limit:,} bytes")
                 if await request.is_disconnected():
                     raise ClientDisconnect
                 return await anyio.to_thread.run_sync(_reply_to, body, work)
@@ -96,7 +97,7 @@ def _validate(given: Json) -> Json:
         raise NotValidated("the schema is not an object")
     if dialect_of(schema) is None:
         raise NotValidated("its $schema names a dialect that this host does not know")
-    found = mismatches(schema, given.get("value"), formats=given.get("formats") is True, seconds=SCHEMA_SECONDS)
+    found = mismatches(schema, given.get("value"), formats=given.get("formats") is True, seconds=_SCHEMA_SECONDS)
     return {"mismatches": [{**asdict(each), "text": str(each)} for each in found]}
 
 

@@ -75,7 +75,9 @@ def test_the_form_and_the_json_are_one_value(booking, scripted):
     for label, shown in {"Nights": '"many"', "room": '"attic"', "__proto__": "1"}.items():
         expect(field(booking, label)).to_have_value(shown)
     field(booking, "name").fill("Bo")
-    expect(field(booking, "Nights")).to_have_accessible_description("'many' is not of type 'integer' How long you stay.")
+    expect(field(booking, "Nights")).to_have_accessible_description(
+        "'many' is not of type 'integer' How long you stay."
+    )
     booking.click("call")
     assert sent(scripted, 2)["arguments"] == odd | {"guest": {"name": "Bo"}}
 

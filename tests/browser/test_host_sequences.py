@@ -100,6 +100,20 @@ def test_a_second_tab_leaves_the_first_tabs_server_running(page):
     first.expect(connection="failed", view="ready").shows("connection-problem", "The preview has stopped")
 
 
+def test_a_link_without_its_secret_is_not_called_a_stopped_preview(host):
+    with host.page.expect_response("**/status?*"):
+        host.open(endpoint="/mcp").expect(connection="failed")
+    with host.page.expect_response("**/status?*"), host.page.expect_request("**/status?*"):
+        host.shows("connection-problem", "Open the whole link")
+    assert "stopped" not in host.state["errors"]["connection"]
+
+
+def test_a_result_too_large_to_validate_is_delivered_with_a_notice(host, scripted):
+    scripted.tools[1]["outputSchema"] = {"required": ["missing"]}
+    scripted.scripts["tools/call"] = {"content": [], "structuredContent": {"text": "é" * 2**22}}
+    host.call().expect(call="result").shows("notices", "not applied: the data is over this host's limit of 8 MiB")
+
+
 def test_call_reads_the_view_again_whatever_its_ttl(host, scripted):
     scripted.scripts["resources/read"] = view_contents() | {"ttlMs": 600_000}
     host.call("show").shake_hands().expect(call="result")

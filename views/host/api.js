@@ -1,11 +1,13 @@
 // What this page asks of debug-server itself, and not of the MCP server.
+import { readConfig } from "../common/dom.js";
 import { options } from "./page/options.js";
 import { Problem } from "./problem.js";
 
 /** @import { Json } from "./values.js" */
 
-const BASE =
-  options.target === null ? "/host/" : options.endpoint.replace(/^.*?(\/[\w-]+\/)mcp\/?$|.*/s, "$1") || "/-/";
+// In a preview, these routes lie beside the relay, behind its secret.
+const BASE = options.target === null ? "/host/" : `/${options.endpoint.match(/([\w-]+)\/mcp/)?.[1] ?? "-"}/`;
+const { validationBytes } = readConfig();
 
 /**
  * With this, `preview` runs a server on stdio once for each tab. Unattended pages come one by one, and share one.
@@ -22,7 +24,12 @@ export const TAB_HEADERS =
  * @returns {Promise<Json>}
  */
 export async function askOwnServer(route, body, init = {}) {
-  const request = { method: body ? "POST" : "GET", body: JSON.stringify(body), headers: TAB_HEADERS, ...init };
+  const json = body && new Blob([JSON.stringify(body)]);
+  // A refusal in the middle of an upload can reach the page as a broken connection.
+  if (json && json.size > validationBytes) {
+    throw new Problem(`the data is over this host's limit of ${validationBytes / 2 ** 20} MiB`);
+  }
+  const request = { method: body ? "POST" : "GET", body: json, headers: TAB_HEADERS, ...init };
   const response = await fetch(BASE + route, { ...request, mode: "same-origin" }).catch(() => undefined);
   const reply = await response?.json().catch(() => undefined);
   init.signal?.throwIfAborted();

@@ -60,11 +60,9 @@ async function callFromForm() {
   /** @type {Action} */
   const action = (server) => stage.call(server, name, args, true);
   monitor.takeOver(action);
-  const mayBeOutdated = connection.isCurrent && options.isStdio && !options.unattended;
-  if (mayBeOutdated) setStatus({ call: "running" });
-  if ((mayBeOutdated && (await monitor.isOutdated())) || !connection.isCurrent || !connection.server) {
-    return connection.open(action);
-  }
+  setStatus({ call: "running" });
+  const isOutdated = !options.unattended && (await monitor.isOutdated());
+  if (isOutdated || !connection.isCurrent || !connection.server) return connection.open(action);
   // A person who calls again wants to see their latest edit, whatever ttlMs allows.
   if (!options.unattended) connection.server.forgetAll();
   stage.call(connection.server, name, args, false);

@@ -27,8 +27,8 @@ export class Monitor {
   /** Whether that is still to be done, since no connection came up for it. */
   #isOwed = false;
   #wasStopped = false;
-  /** Whether it was debug-server itself that had stopped. */
-  #wasGone = false;
+  /** Whether debug-server itself has answered, and has not been reported as stopped since. */
+  #hasAnswered = false;
   #retries = 0;
   /** @type {number | undefined} */
   #changes;
@@ -65,14 +65,11 @@ export class Monitor {
     if (this.connection.server) this.#action?.(this.connection.server);
   }
 
-  /** Whether the server's process is gone, or older than its code. */
+  /** Whether the server has stopped or restarted since the last poll, or runs older code than is on disk. */
   async isOutdated() {
-    const { outdated, stopped } = await askOwnServer(`status?seen=${linesSeen()}`).catch(() => ({
-      outdated: "",
-      stopped: "",
-    }));
+    const { outdated, stopped, sandboxUrl } = await askStatus();
     if (outdated) logNote(`${outdated} has changed, so the server starts again.`);
-    return Boolean(outdated || stopped);
+    return Boolean(outdated || stopped || (sandboxUrl && renewSandbox(sandboxUrl)));
   }
 
   async #keepPolling() {
@@ -84,10 +81,8 @@ export class Monitor {
 
   async #poll() {
     const { attempts, status: before } = this.connection;
-    /** @type {Json} */
-    const status = await askOwnServer(`status?seen=${linesSeen()}`).catch((thrown) => ({
-      gone: asProblem(thrown).message,
-    }));
+    const status = await askStatus();
+    this.#hasAnswered ||= !status.gone;
     if (status.output) showOutput(status.output);
     if (status.watch?.paths.length && (await this.#followFiles(status.watch))) return;
     // An answer about an earlier connection says nothing of this one.
@@ -98,8 +93,9 @@ export class Monitor {
 
   /** @param {Json} status */
   #noteStop({ gone, stopped }) {
-    const isNews = this.connection.status === "connected" || (gone && IS_PREVIEW && !this.#wasGone);
-    [this.#wasStopped, this.#wasGone] = [true, Boolean(gone)];
+    const isNews = this.connection.status === "connected" || (gone && IS_PREVIEW && this.#hasAnswered);
+    this.#wasStopped = true;
+    this.#hasAnswered &&= !gone;
     if (!isNews) return;
     const since = `What this page shows is from before ${clock()}.`;
     const next = options.isStdio ? "Call or Connect starts it again." : "The page connects again when it is back.";
@@ -116,7 +112,7 @@ export class Monitor {
     const isBack = this.#wasStopped && connection.status === "failed";
     const hasRestarted = Boolean(sandboxUrl) && renewSandbox(sandboxUrl);
     const mayBeUp = connection.isUnreachable && this.#retries++ < BLIND_RETRIES;
-    this.#wasStopped = this.#wasGone = false;
+    this.#wasStopped = false;
     if (options.isStdio || !(isBack || hasRestarted || mayBeUp)) return;
     const followsChange = performance.now() - this.#changedAt < RESTART_MILLISECONDS;
     if (this.#isOwed || followsChange) this.#repeat();
@@ -160,4 +156,9 @@ export class Monitor {
       this.#action?.(server);
     });
   }
+}
+
+/** @returns {Promise<Json>} `gone` says why there is no answer */
+function askStatus() {
+  return askOwnServer(`status?seen=${linesSeen()}`).catch((thrown) => ({ gone: asProblem(thrown).message }));
 }

@@ -1,4 +1,5 @@
 import { element } from "../../common/dom.js";
+import { brief } from "../../common/json-text.js";
 import { asProblem, Problem } from "../problem.js";
 import { validate } from "../schema-check.js";
 import { typingFault } from "./controls.js";
@@ -35,7 +36,7 @@ export class Editor {
    * @param {object} options
    * @param {string} options.label
    * @param {string} options.testid of the text; the tabs and the form add `-form`, `-json` and `-fields`
-   * @param {boolean} [options.isStrict] formats count, and what does not fit will not be sent
+   * @param {boolean} [options.formats] whether `format` counts
    */
   constructor(options) {
     this.#options = options;
@@ -90,23 +91,19 @@ export class Editor {
     return parseArguments(this.text);
   }
 
-  /** Marks what does not fit the schema. */
+  /**
+   * Marks what does not fit the schema.
+   * @returns {ReturnType<typeof validate>}
+   */
   async check() {
     this.#stopChecking();
     const { signal } = this.#checking;
-    /** @type {Awaited<ReturnType<typeof validate>>} */
-    let outcome = { mismatches: this.#typingFaults() };
-    try {
-      if (!outcome.mismatches.length) {
-        outcome = await validate(this.#schema, this.read(), { formats: this.#options.isStrict, signal });
-        const remark = outcome.mismatches.length > 0 && !this.#options.isStrict && "A call still sends this as it is.";
-        this.#mark(outcome.mismatches, outcome.whyUnchecked ? `Not checked: ${outcome.whyUnchecked}.` : remark);
-      } else this.#mark(outcome.mismatches);
-    } catch (thrown) {
+    const outcome = await this.#validate(signal).catch((thrown) => {
       const { message } = asProblem(thrown);
-      outcome = { mismatches: [{ path: [], message, text: message }] };
-      if (!signal.aborted) this.#mark(outcome.mismatches);
-    }
+      return { mismatches: [{ path: [], message, text: message }], whyUnchecked: undefined };
+    });
+    if (!signal.aborted)
+      this.#mark(outcome.mismatches, outcome.whyUnchecked && `Not checked: ${outcome.whyUnchecked}.`);
     return outcome;
   }
 
@@ -115,6 +112,16 @@ export class Editor {
     const field = this.#form.querySelector("[aria-invalid=true]") ?? this.#form;
     const input = field.matches("input, select, textarea") ? field : field.querySelector("input, select, textarea");
     /** @type {HTMLElement} */ (this.#form.hidden ? this.json : (input ?? this.#tabs[0])).focus();
+  }
+
+  /**
+   * @param {AbortSignal} signal
+   * @returns {ReturnType<typeof validate>}
+   */
+  async #validate(signal) {
+    const mismatches = this.#typingFaults();
+    if (mismatches.length) return { mismatches };
+    return validate(this.#schema, this.read(), { formats: this.#options.formats, signal });
   }
 
   /** @param {string} tab */
@@ -178,9 +185,9 @@ export class Editor {
 
   /**
    * @param {Mismatch[]} mismatches
-   * @param {string | false} [remark]
+   * @param {string} [remark]
    */
-  #mark(mismatches, remark = false) {
+  #mark(mismatches, remark) {
     const fieldOf = (/** @type {Mismatch} */ { path }) => (this.#form.hidden ? undefined : this.#fields?.at(path));
     const owners = mismatches.map(fieldOf);
     for (const field of this.#fields?.all ?? []) {
@@ -189,7 +196,10 @@ export class Editor {
     }
     this.json.ariaInvalid = String(mismatches.length > 0);
     const rest = mismatches.filter((_, index) => !owners[index]).slice(0, 5);
-    const lines = rest.map(({ text }) => element("p", { class: "bad" }, text));
+    // A marked field may be scrolled out of sight.
+    const marked = [...new Set(owners)].flatMap((field) => field?.path.join(".") ?? []).join(", ");
+    const texts = [...(marked ? [`See the error at ${brief(marked)}.`] : []), ...rest.map(({ text }) => text)];
+    const lines = texts.map((text) => element("p", { class: "bad" }, text));
     this.#problems.replaceChildren(...lines, ...(remark ? [element("p", { class: "muted" }, remark)] : []));
   }
 }

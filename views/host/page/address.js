@@ -13,12 +13,13 @@ import { endpointPath, options } from "./options.js";
 /** @typedef {Record<string, string | null>} State */
 
 const PARAMETERS = ["endpoint", "era", "tool", "editor", "panel", "theme"];
-// Browsers refuse to rewrite the history many times a second.
-const WRITE_MILLISECONDS = 200;
+// Browsers refuse to rewrite the history too often, so after a burst the writes are spaced out.
+const PACE = { freeWrites: 40, windowMilliseconds: 30_000, laterMilliseconds: 750 };
+const TYPING_MILLISECONDS = 200;
 
 let state = read();
 let query = new URLSearchParams(location.search);
-let [timer, isUnwritten] = [0, false];
+let [timer, recentWrites] = [0, 0];
 let sharing = new AbortController();
 
 /** @returns {State} */
@@ -41,9 +42,8 @@ export function followHistory(restore) {
     remember({ needsClick: "1" });
   }
   restore(state);
-  window.addEventListener("beforeunload", () => isUnwritten && write());
   window.addEventListener("popstate", () => {
-    [state, query, isUnwritten] = [{ ...read(), isKept: "1" }, new URLSearchParams(location.search), false];
+    [state, query] = [{ ...read(), isKept: "1" }, new URLSearchParams(location.search)];
     restore(state);
     shareArguments();
   });
@@ -120,7 +120,7 @@ async function shareable(text, signal) {
   }
   const size = new URLSearchParams({ arguments: JSON.stringify(value) }).toString().length;
   if (size > LIMITS.addressCharacters) return ["", "the arguments, which are too long for it"];
-  await pause(WRITE_MILLISECONDS, signal);
+  await pause(TYPING_MILLISECONDS, signal);
   const { names } = await askOwnServer("credentials", value, { signal });
   const schema = inputSchema();
   const secrets = propertiesOf(schema).filter((property) => isSecret(unwrapped(schema, property.schema)));
@@ -146,16 +146,15 @@ function pathOrNull(typed) {
 }
 
 function writeSoon() {
-  isUnwritten = true;
-  if (timer) return;
-  write();
-  timer = setTimeout(() => {
-    timer = 0;
-    if (isUnwritten) writeSoon();
-  }, WRITE_MILLISECONDS);
+  if (options.unattended) return;
+  if (recentWrites < PACE.freeWrites) write();
+  else timer ||= setTimeout(write, PACE.laterMilliseconds);
 }
 
 function write() {
-  isUnwritten = false;
-  if (!options.unattended) history.replaceState(state, "", `?${String(query).replaceAll("%2F", "/")}`);
+  clearTimeout(timer);
+  timer = 0;
+  recentWrites++;
+  setTimeout(() => recentWrites--, PACE.windowMilliseconds);
+  history.replaceState(state, "", `?${String(query).replaceAll("%2F", "/")}`);
 }

@@ -48,7 +48,7 @@ export function dismissQuestion() {
 function show({ title, detail, accept, form }, signal) {
   const questions = byId("questions");
   const opener = /** @type {HTMLElement | null} */ (document.activeElement);
-  const editor = form && new Editor({ label: "Answer", testid: "answer", isStrict: true });
+  const editor = form && new Editor({ label: "Answer", testid: "answer", formats: true });
   if (form) editor?.load(form.schema, JSON.stringify(form.start, null, 2));
   return new Promise((resolve) => {
     /** @param {Answer} answer */
