@@ -6,7 +6,7 @@ from debug_server.chromium import QUIET_FLAGS, chromium_path
 from tests.bench.load import CONNECTIONS, rate, varied_arguments
 from tests.bench.servers import OURS, started
 from tests.bench.timing import print_table, seconds_for
-from tests.support.client import Client, http
+from tests.support.client import TOKEN, Client, http
 
 SIZES = (1_000, 10_000)
 
@@ -39,7 +39,7 @@ def _times(entries):
             page = playwright.chromium.launch(executable_path=chromium_path(), args=QUIET_FLAGS).new_page()
 
             def open_traffic():
-                page.goto(f"{address}/#run=default&tab=traffic")
+                page.goto(f"{address}/?token={TOKEN}#run=default&tab=traffic")
                 page.wait_for_selector("#entries a")
 
             return times | {"Opening Traffic in Chromium": seconds_for(open_traffic)}
