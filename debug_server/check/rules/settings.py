@@ -20,9 +20,7 @@ def _reporting(kind: Kind) -> Callable[[Target], Findings]:
         if not target.origin:
             return []
         found = (problem for problem in target.origin.problems if problem.kind == kind)
-        return [
-            Seen(each.message, each.fix, clause=target.origin.manual, aside=not each.has_effect) for each in problems
-        ]
+        return [Seen(each.message, each.fix, clause=target.origin.manual, aside=not each.has_effect) for each in found]
 
     return apply
 
