@@ -1,6 +1,7 @@
 """The entries of a view's `csp` lists, matched as a browser matches CSP host sources."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
@@ -14,6 +15,11 @@ _SCHEME_SOURCE = re.compile(r"([a-z][a-z0-9+-]*):", re.IGNORECASE)
 _HOST_SOURCE = re.compile(
     r"(?:([a-z][a-z0-9+.-]*)://)?(\*|(?:\*\.)?[a-z0-9-]+(?:\.[a-z0-9-]+)*\.?)(?::(\d{1,5}|\*))?(/[^\s;,'\"?#]*)?",
     re.IGNORECASE,
+)
+HOST_NAME = r"[a-z0-9-]+(?:\.[a-z0-9-]+)*\.?"
+_ORIGIN = re.compile(
+    rf"(?:(?:https?|wss?)://)?(?:\*\.)?{HOST_NAME}(?::(?:[0-9]{{1,5}}|\*))?(?:/[\w.~%@+/-]*)?",
+    re.ASCII | re.IGNORECASE,
 )
 
 
@@ -49,8 +55,23 @@ def address_of(url: str, base: str = "") -> Address | None:
     return None
 
 
-def is_source(entry: str) -> bool:
-    return bool(_HOST_SOURCE.fullmatch(entry) or _SCHEME_SOURCE.fullmatch(entry))
+def is_origin(entry: object) -> bool:
+    """Whether a host may put the entry in its policy. The reference host and `check` both go by this.
+
+    No keyword, bare scheme such as `data:`, lone `*`, space, comma or `;` passes.
+    """
+    return isinstance(entry, str) and bool(_ORIGIN.fullmatch(entry))
+
+
+def may_connect(csp: Mapping[str, object], host: str, port: int) -> bool:
+    """Whether a view with this `csp` may want the host and port, for any use. A nested frame may want any."""
+    lists = {name: entries for name, entries in csp.items() if name in CSP_LISTS and isinstance(entries, list)}
+    sources = [entry for entries in lists.values() for entry in entries if is_origin(entry)]
+    # The browser keeps to schemes and paths itself.
+    hosts = [re.sub(r"^\w+://|/.*", "", entry) for entry in sources]
+    addresses = [Address(scheme, host, port, "/") for scheme in ("http", "https")]
+    has_frames = any(map(is_origin, lists.get("frameDomains", [])))
+    return has_frames or any(allows(entry, address) for entry in hosts for address in addresses)
 
 
 def is_wide_open(entry: str) -> bool:

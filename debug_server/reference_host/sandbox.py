@@ -14,14 +14,9 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from debug_server.documents import document
+from debug_server.protocol.csp import CSP_LISTS, HOST_NAME, is_origin
 from debug_server.protocol.spec import Json
 
-_DOMAIN_LISTS = ("connectDomains", "resourceDomains", "frameDomains", "baseUriDomains")
-_HOST = r"[a-z0-9-]+(?:\.[a-z0-9-]+)*\.?"
-# A CSP host source that names a host. No keyword, bare scheme, lone `*`, space, comma or `;` can match.
-_SOURCE = re.compile(
-    rf"(?:(?:https?|wss?)://)?(?:\*\.)?{_HOST}(?::(?:[0-9]{{1,5}}|\*))?(?:/[\w.~%@+/-]*)?", re.ASCII | re.IGNORECASE
-)
 # A view can read any document of this origin, so even an error page must run nothing and be framed by nobody.
 _INERT = {"content-security-policy": "default-src 'none'; frame-ancestors 'none'; sandbox"}
 _KEY = secrets.token_bytes(32)
@@ -51,7 +46,7 @@ def sandbox_url(host_origin: str, port: int) -> str:
 def csp_source(url: str) -> str:
     """The URL's origin as CSP can name it. CSP has no way to write an IPv6 address, so that takes any host."""
     parts = urlsplit(url)
-    hostname = parts.hostname if re.fullmatch(_HOST, parts.hostname or "") else "*"
+    hostname = parts.hostname if re.fullmatch(HOST_NAME, parts.hostname or "") else "*"
     return f"{parts.scheme}://{hostname}" + (f":{parts.port}" if parts.port else "")
 
 
@@ -59,13 +54,12 @@ def view_policy(declared: Json, host_origin: str) -> Policy:
     approved: dict[str, list[str]] = {}
     refused: list[object] = []
     for name, entries in declared.items():
-        if name not in _DOMAIN_LISTS or not isinstance(entries, list):
+        if name not in CSP_LISTS or not isinstance(entries, list):
             refused.append({name: entries})
             continue
         for entry in entries:
-            is_source = isinstance(entry, str) and _SOURCE.fullmatch(entry)
-            (approved.setdefault(name, []) if is_source else refused).append(entry)
-    connect, resources, frames, bases = (approved.get(name, []) for name in _DOMAIN_LISTS)
+            (approved.setdefault(name, []) if is_origin(entry) else refused).append(entry)
+    connect, resources, frames, bases = (approved.get(name, []) for name in CSP_LISTS)
     directives = {
         "default-src": [],
         # The sample allows nothing more. It tells a library that only tests for eval from code that needs it.

@@ -47,8 +47,12 @@ export class Source {
   place(file, line, column) {
     const isOwn = OWN_FILES.includes(file);
     const start = Math.max(0, column - 1 - EXCERPT_CHARACTERS / 2);
-    const excerpt = isOwn ? (this.lines[line - 1] ?? "").slice(start, start + EXCERPT_CHARACTERS).trim() : "";
-    return { file: isOwn ? "" : file, line, column, excerpt };
+    const code = isOwn ? (this.lines[line - 1] ?? "") : "";
+    let excerpt = code.slice(start, start + EXCERPT_CHARACTERS);
+    // Half of a secret could not be recognised and hidden later, so no word is cut.
+    if (start > 0) excerpt = excerpt.replace(/^[\w.+/=~-]+/, "");
+    if (start + EXCERPT_CHARACTERS < code.length) excerpt = excerpt.replace(/[\w.+/=~-]+$/, "");
+    return { file: isOwn ? "" : file, line, column, excerpt: excerpt.trim() };
   }
 
   /**

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import tinycss2
@@ -37,6 +38,7 @@ _PRELOADS: dict[str, Kind] = {"style": "style", "font": "font", "image": "image"
 # Its stylesheets come from one origin and their fonts from another, which is easy to leave undeclared.
 _GOOGLE_FONTS = re.compile(r"(?:https?:)?//fonts\.googleapis\.com/")
 _SCRIPT_TYPES = ("", "module", "text/javascript", "application/javascript")
+_SCRIPT_TAG = re.compile(r"<(/?)script(?=[\s/>])", re.IGNORECASE)
 _BLANK = r"(?:\s|//[^\n]*|/\*.*?\*/)*+"
 _LEADING_IMPORT = re.compile(
     rf"""{_BLANK}import\s*+(?:[\w$*{{}},\s]{{0,2000}}?from\s*)?["']([^"'\n]+)["']\s*;?""", re.DOTALL
@@ -76,6 +78,8 @@ class Page:
     # The code may fetch more code, from an address that cannot be read off it.
     may_load_code: bool = False
     own_policy: str = ""
+    # Where a closing tag inside a script's code ends the script.
+    early_script_end: int | None = None
     # The declarations that tie the height of `html` or `body` to the frame's.
     viewport_heights: list[str] = field(default_factory=list)
 
@@ -97,6 +101,7 @@ def _parse(html: str) -> Page:
     mapped: dict[str, Any] = {}
     modules: list[str] = []
     tree = LexborHTMLParser(html.encode(errors="replace").decode())
+    page.early_script_end = _early_script_end(html, tree)
     tree.strip_tags(["noscript"], recursive=True)
     for node in tree.css("*"):
         attributes = {name: value or "" for name, value in node.attributes.items()}
@@ -120,6 +125,16 @@ def _parse(html: str) -> Page:
     _resolve_imports(page, [name for code in modules for name in _leading_imports(code)], mapped)
     _read_code(page, modules)
     return page
+
+
+def _early_script_end(html: str, tree: LexborHTMLParser) -> int | None:
+    """Such a script leaves a closing tag over, which the parser drops, with code in front of it."""
+    tags = list(_SCRIPT_TAG.finditer(html))
+    for first, second in pairwise(tags):
+        if first[1] and second[1] and re.search(r"[;(){}]", html[first.end() : second.start()]):
+            kept = sum(map(bool, _SCRIPT_TAG.findall(tree.html or "")))
+            return first.start() if kept < sum(bool(tag[1]) for tag in tags) else None
+    return None
 
 
 def _read_code(page: Page, modules: list[str]) -> None:

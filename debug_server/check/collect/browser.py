@@ -1,49 +1,93 @@
-"""Mounts each view in the reference host. No tool is called for it: a view gets the result that was already seen."""
+"""Runs each view in the reference host. A view gets the result that was already seen; its tool is not called again."""
 
+import asyncio
 import re
 import tempfile
+from collections.abc import Awaitable
+from contextlib import AsyncExitStack
 from pathlib import Path
 
-from debug_server.check.collect.observed import Mounted, Survey, View
-from debug_server.reference_host.headless import BrowserMissing, mount_view
+from debug_server.check.analysis.runs import hindrance, is_blank, is_waiting_for_a_call, is_well
+from debug_server.check.collect.observed import Call, Mounted, Survey, View
+from debug_server.protocol.values import dig, object_at
+from debug_server.reference_host.headless.browser import BrowserMissing, closed_browser
+from debug_server.reference_host.headless.calls import Recorded
+from debug_server.reference_host.headless.session import Showing, session
 from debug_server.report.files import write_bytes
 
 MAX_MOUNTS = 25
 
 
-async def mount_views(survey: Survey, folder: Path | None) -> None:
+async def mount_views(survey: Survey, surveying: Awaitable[None], folder: Path | None) -> None:
+    """The browser starts while `surveying` fills the survey, since both are mostly waiting."""
+    async with AsyncExitStack() as stack:
+        starting = asyncio.create_task(stack.enter_async_context(closed_browser()))
+        try:
+            await surveying
+        finally:
+            await asyncio.wait([starting])
+            failure = starting.exception()
+        views = _views_to_run(survey)
+        if views and isinstance(failure, BrowserMissing):
+            survey.leave_out("browser", str(failure))
+            survey.lacks_browser = True
+        elif views:
+            running = await stack.enter_async_context(session(starting.result(), survey.target, survey.offline))
+            for view, call in views:
+                mount = await running.run(_showing(view, call))
+                _keep(survey, Mounted(view, mount, call))
+    _save_pictures(survey, folder)
+
+
+def _views_to_run(survey: Survey) -> list[tuple[View, Call | None]]:
     views: dict[str, View] = {}
     for visit in survey.open_visits:
         views |= {view.uri: view for view in visit.views if view.uri not in views and view.document.is_html}
     if len(views) > MAX_MOUNTS:
-        survey.leave_out("browser", f"only {MAX_MOUNTS} views are mounted, first those of the tools named by --call")
-    results = {
+        survey.leave_out("browser", f"only {MAX_MOUNTS} views are run, first those of the tools named by --call")
+    calls = {
         call.tool.link.uri: call
         for visit in reversed(survey.open_visits)
         for call in reversed(visit.calls)
-        if call.tool.link and call.tool.link.is_read_by_hosts and call.is_finished
+        if call.tool.link and call.tool.link.is_read_by_hosts and call.is_finished and _is_for_the_model(call)
     }
-    for number, uri in enumerate(sorted(views, key=lambda uri: uri not in results)[:MAX_MOUNTS], 1):
-        call = results.get(uri)
-        result = call.exchange.result if call else None
-        try:
-            mount = await mount_view(
-                survey.target, uri, (call.subject, call.arguments) if call else None, result=result
-            )
-        except BrowserMissing as error:
-            survey.leave_out("browser", str(error))
-            survey.lacks_browser = True
-            return
-        if mount.handshake == "none" and not mount.frozen:
-            survey.leave_out("browser", f"the reference host did not mount {uri}: {mount.error}")
-            continue
-        if mount.starved and mount.handshake != "initialized":
-            survey.leave_out("browser", f"{uri} did not start without the network; try `debug-server preview`")
-        mounted = Mounted(views[uri], mount, result)
-        # A picture cannot be redacted.
-        if mount.screenshot and survey.target.redact(mount.text) == mount.text:
+    return [(views[uri], calls.get(uri)) for uri in sorted(views, key=lambda uri: uri not in calls)[:MAX_MOUNTS]]
+
+
+def _is_for_the_model(call: Call) -> bool:
+    """A host opens no view for a tool that only views may call."""
+    return call.tool.ui.get("visibility") != ["app"]
+
+
+def _showing(view: View, call: Call | None) -> Showing:
+    named = {name for name, _ in view.survey.wanted_calls}
+    visit = call.visit if call and call.visit.apps else view.visit
+    # Of two tools that share a name, neither may pass for the other.
+    tools = visit.described_tools
+    changing = {tool.subject for tool in tools if dig(tool.descriptor, "annotations", "readOnlyHint") is not True}
+    allowed = {tool.subject: tool.is_repeatable for tool in tools if tool.subject in named or tool.subject not in changing}
+    recorded = Recorded(call.subject, call.arguments, call.exchange.result or {}) if call else None
+    return Showing(view.uri, view.html, object_at(view.ui, "csp"), visit.era, recorded, allowed)
+
+
+def _keep(survey: Survey, mounted: Mounted) -> None:
+    mount, uri = mounted.mount, mounted.subject
+    if mount.handshake == "none" and not mount.frozen:
+        return survey.leave_out("browser", f"the reference host did not mount {uri}: {mount.error}")
+    if (ours := hindrance(mounted, ("image", "media"))) and not is_well(mounted):
+        survey.leave_out("browser", f"{uri} could not be judged, because {ours.message}")
+    elif is_blank(mounted) and is_waiting_for_a_call(mounted):
+        survey.leave_out("browser", f"{uri} had no result to draw; add --call for its tool")
+    # A picture cannot be redacted.
+    if survey.target.redact(mount.text) == mount.text:
+        mounted.pictures = {theme: look.picture for theme, look in mount.looks.items() if look.picture}
+    return survey.mounts.append(mounted)
+
+
+def _save_pictures(survey: Survey, folder: Path | None) -> None:
+    for number, mounted in enumerate(survey.mounts, 1):
+        name = re.sub(r"[^A-Za-z0-9]+", "-", survey.target.redact(mounted.subject).removeprefix("ui://"))[-60:]
+        for theme, picture in mounted.pictures.items():
             folder = folder or Path(tempfile.mkdtemp(prefix="debug-server-"))
-            name = re.sub(r"[^A-Za-z0-9]+", "-", survey.target.redact(uri).removeprefix("ui://"))[-60:]
-            write_bytes(path := folder / f"{number}-{name}.png", mount.screenshot)
-            mounted.screenshot = str(path)
-        survey.mounts.append(mounted)
+            write_bytes(path := folder / f"{number}-{name}{'' if theme == 'light' else '-dark'}.png", picture)
+            mounted.screenshots[theme] = str(path)

@@ -45,11 +45,11 @@ def not_html(document: Document) -> Findings:
 @rule(
     Document,
     "html.no-doctype",
-    "error",
+    "warning",
     CONTENT,
     expected="The view is a valid HTML5 document, so it starts with <!DOCTYPE html>.",
-    fix="Add it. "
-    "Without it a view may get quirks mode, where the body fills the frame and its height cannot be measured.",
+    fix="Add it. Hosts show the view without it, but some in quirks mode, where the body fills the frame.",
+    aside=True,
 )
 def no_doctype(document: Document) -> Findings:
     if document.is_html and not _DOCTYPE.match(document.view.html):
@@ -64,7 +64,8 @@ def no_doctype(document: Document) -> Findings:
     expected="The document loads nothing by a relative URL, "
     "which would lead to the host's sandbox and not to your server.",
     fix="Bundle the view into one file, as vite-plugin-singlefile does, and serve the built file. "
-    "Or use absolute URLs and declare their origin.",
+    "Or use absolute URLs, declare their origin in `resourceDomains`, and send `Access-Control-Allow-Origin: *` from "
+    "it: module scripts and fonts need CORS.",
 )
 def relative_url(document: Document) -> Findings:
     uses = [use for use in dict.fromkeys(document.page.uses) if is_relative(use.url) and not document.base]
@@ -72,7 +73,7 @@ def relative_url(document: Document) -> Findings:
     pictures = dict.fromkeys(use for use in uses if (use.kind, use.where) == ("image", "<style>"))
     for use in uses:
         if use.kind == "connect":
-            fix = "Get the data with a tool call. Or use an absolute URL, and declare its origin in `connectDomains`."
+            fix = "Get the data with a tool call. Or use an absolute URL, in `connectDomains`, whose server allows CORS."
             yield Seen(f"{use.where} asks for {shown(use.url)}", fix, "warning")
         elif use.is_certain and use.kind != "base" and use not in pictures:
             unbuilt = ", which is source code that was not built" if re.search(r"\.(tsx?|jsx)$", use.url) else ""
@@ -80,6 +81,37 @@ def relative_url(document: Document) -> Findings:
             yield Seen(f"{use.where} loads {shown(use.url)}{unbuilt}", severity=severity)
     if pictures:
         yield Seen(f"<style> names {some((shown(use.url) for use in pictures), 3)}", severity="warning")
+
+
+@rule(
+    Document,
+    "html.base-href",
+    "warning",
+    "https://github.com/alpic-ai/skybridge/issues/245",
+    expected="The document does not depend on `<base href>`. Some hosts block it, whatever `baseUriDomains` says.",
+    fix="Write absolute URLs (`base` in Vite, `publicPath` in webpack), and remove the <base> element. "
+    "Module scripts and fonts also need CORS.",
+    aside=True,
+)
+def base_href(document: Document) -> Findings:
+    urls = dict.fromkeys(use.url for use in document.page.uses if is_relative(use.url) and use.kind != "base")
+    if document.base and urls:
+        yield f"it loads {some(map(shown, urls), 3)} only through <base href={shown(document.base)}>"
+
+
+@rule(
+    Document,
+    "html.closing-tag",
+    "error",
+    "https://html.spec.whatwg.org/multipage/scripting.html#restrictions-for-contents-of-script-elements",
+    expected="An inline script does not hold `</script`, which ends it even inside a string or a comment.",
+    fix="Write it as `<\\/script`. If you inline a bundle with String.replace, pass a function, so that `$&` stays as it is.",
+)
+def closing_tag(document: Document) -> Findings:
+    if (position := document.page.early_script_end) is not None:
+        html = document.view.html
+        line, around = html.count("\n", 0, position) + 1, html[max(0, position - 30) : position + 30]
+        yield f"a script ends early, on line {line}, and the rest of it shows as text: {shown(around)}"
 
 
 @rule(

@@ -12,7 +12,7 @@ from debug_server.protocol.csp import (
     address_of,
     allows,
     is_relative,
-    is_source,
+    is_origin,
     is_wide_open,
     list_for,
     names_host,
@@ -20,6 +20,7 @@ from debug_server.protocol.csp import (
 from debug_server.protocol.spec import apps_clause
 from debug_server.protocol.values import (
     ABSENT,
+    descendants,
     dig,
     field_problems,
     letters,
@@ -39,6 +40,16 @@ CSP_FIELD = f"{UI_FIELD}.csp"
 _PERMISSIONS = ("camera", "microphone", "geolocation", "clipboardWrite")
 # Longer lists are not matched against the document, which would take quadratic time.
 _MAX_ENTRIES = 500
+_MISDECLARED = (
+    "policy.shape",
+    "policy.unknown-key",
+    "policy.misplaced",
+    "policy.openai-only",
+    "policy.not-an-origin",
+    "policy.wide-open",
+    "policy.conflict",
+    "link.view-metadata",
+)
 _DIRECTIVES = ("connect", "frame", "base", "script", "style", "img", "image", "font", "media", "resource", "default")
 
 
@@ -48,7 +59,11 @@ def declared(view: View, name: str) -> list[str]:
 
 def _blocked(document: Document) -> Iterator[tuple[Use, Address, list[str]]]:
     """Each origin that the document uses and its own list does not allow, with the other lists that do."""
-    lists = {name: declared(document.view, name) for name in CSP_LISTS}
+    # An entry that allows everything has a finding of its own.
+    lists = {
+        name: [entry for entry in declared(document.view, name) if is_origin(entry) or is_wide_open(entry)]
+        for name in CSP_LISTS
+    }
     if sum(map(len, lists.values())) > _MAX_ENTRIES:
         document.view.survey.leave_out(
             "policy", f"a policy of over {_MAX_ENTRIES} entries was not matched with the HTML"
@@ -77,6 +92,16 @@ def _severity(use: Use, document: Document) -> Severity:
     return "error" if _is_script(use) else "warning"
 
 
+def misdeclared(view: View, address: Address) -> tuple[str, ...]:
+    """The rules that explain a blocked address, if its author did declare it, but not so that a host reads it."""
+    metadata = [view.read.result and view.read.result.get("_meta"), view.entry, *(tool.ui for tool in view.tools)]
+    metadata += [value for key, value in view.item.items() if key not in ("text", "blob", "uri")]
+    texts = [value for _, value in descendants(metadata) if isinstance(value, str)]
+    host = address.host
+    is_named = any(host in text or is_wide_open(text) or names_host(text, address) for text in texts)
+    return _MISDECLARED if is_named else ()
+
+
 def _add(use: Use, address: Address) -> str:
     return f'Add "{address.origin}" to _meta.ui.csp.{list_for(use.kind)} on the content item of resources/read.'
 
@@ -95,7 +120,8 @@ def undeclared_origin(document: Document) -> Findings:
         if not other_lists:
             near = [entry for entry in declared(document.view, list_for(use.kind)) if names_host(entry, address)]
             hint = f"; {shown(near[0])} is declared, but scheme, host, port and path must all match" if near else ""
-            yield Seen(f"{use.where} loads {shown(use.url)}{hint}", _add(use, address), _severity(use, document))
+            said = f"{use.where} loads {shown(use.url)}{hint}"
+            yield Seen(said, _add(use, address), _severity(use, document), caused_by=misdeclared(document.view, address))
 
 
 @rule(
@@ -230,7 +256,10 @@ def openai_only(view: View) -> Findings:
 def not_an_origin(view: View) -> Findings:
     for name in CSP_LISTS:
         for entry in declared(view, name):
-            if not is_source(entry):
+            if entry.lower() in ("data:", "blob:"):
+                fix = "Remove it, and do without such URLs: only images and media may use data:, and need no entry."
+                yield Seen(f"csp.{name} holds {shown(entry)}, which Claude and the reference host leave out", fix)
+            elif not is_origin(entry) and not is_wide_open(entry):
                 yield f"csp.{name} holds {shown(entry)}"
 
 
@@ -239,7 +268,8 @@ def not_an_origin(view: View) -> Findings:
     "policy.wide-open",
     "warning",
     apps_clause("host-behavior"),
-    expected="The policy names the origins that the view needs. A host may refuse one that allows them all.",
+    expected="The policy names the origins that the view needs. A host may leave out an entry that allows them all, "
+    "as the reference host does.",
     fix="List each origin. A wildcard for subdomains, as in https://*.example.com, is fine.",
     field=CSP_FIELD,
 )

@@ -112,7 +112,7 @@ function explainResource(html, meta) {
   if (meta.domain !== undefined) {
     warn(
       `The view asks for the domain ${quote(meta.domain)}, which this host ignores.`,
-      "Each host has its own rule for ui.domain, and some refuse a wrong one. Leaving it out is always fine.",
+      "Each host has its own rule for ui.domain: Claude refuses a wrong one, and ChatGPT asks for one when you submit the app.",
     );
   }
 }

@@ -21,7 +21,7 @@ import { explain } from "./explain.js";
  * @property {string} stack
  */
 /** @typedef {{level: "error" | "warning" | "info", summary: string, advice: string}} Explanation */
-/** @typedef {Sighting & Explanation} Incident */
+/** @typedef {Sighting & Explanation & {time: number}} Incident `time` is in seconds since 1970 */
 
 const MOST_INCIDENTS = 100;
 const MOST_CHARACTERS = 4000;
@@ -46,7 +46,7 @@ export function reportPolicy(uri, { header, approved, refused }) {
 export function reportIncident(params) {
   if (observed.incidents.length >= MOST_INCIDENTS) return;
   const seen = cleaned(params);
-  const incident = { ...seen, ...explain(seen) };
+  const incident = { ...seen, ...explain(seen), time: Date.now() / 1000 };
   observed.incidents.push(incident);
   if (seen.kind === "csp") record("cspViolations", { directive: seen.what, blocked: seen.url });
   else if (seen.kind === "error") record("scriptErrors", seen.message);

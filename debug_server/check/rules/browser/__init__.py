@@ -1,0 +1,1 @@
+"""What a view did when it ran in the reference host."""

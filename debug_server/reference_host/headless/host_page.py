@@ -1,0 +1,144 @@
+"""The reference host's page and the view in it, as Playwright drives them."""
+
+import asyncio
+import base64
+import re
+from dataclasses import fields
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from pydantic import TypeAdapter
+
+from debug_server.documents import VIEWS
+from debug_server.protocol.spec import Json
+from debug_server.reference_host.headless.mount import Incident, Theme
+from debug_server.reference_host.headless.picture import Measure
+
+if TYPE_CHECKING:
+    from playwright.async_api import CDPSession, Frame, Page
+
+# About as wide as a chat's column.
+WIDTH, HEIGHT = 760, 900
+# A script that keeps the page from answering for this long is taken to be stuck.
+ANSWER_SECONDS = 8
+
+# Only the view shows, at the top, so that no notice moves it and a picture holds nothing of ours.
+_ONLY_THE_VIEW = """
+html { overflow: hidden !important; scrollbar-gutter: auto !important }
+body * { visibility: hidden !important }
+#frame#frame { position: fixed; z-index: 9; inset: 0 0 auto; border: 0 !important; border-radius: 0 !important }
+#frame#frame::before { display: none }
+#frame#frame, #frame iframe { visibility: visible !important; background: var(--page) }
+#stage:not([data-mode=inline]) #frame { height: 100vh }
+"""
+_ADD_STYLE = f"""if (window === top) {{
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(`{_ONLY_THE_VIEW}`);
+  document.adoptedStyleSheets = [sheet];
+}}"""
+_READ_STATE = """() => ({
+  ...document.documentElement.dataset,
+  incidents: window.referenceHost?.incidents ?? [],
+  faults: [...document.querySelectorAll("#notices [data-kind]")].map((n) => [n.dataset.kind, n.firstChild.textContent]),
+  frame: document.querySelector("#frame iframe")?.offsetHeight ?? 0,
+  openai: window.openaiRead,
+})"""
+_AGAIN = """(theme) => {
+  if (document.documentElement.dataset.theme !== theme) document.getElementById("theme").click();
+  window.dispatchEvent(new Event("again"));
+}"""
+_STRETCH = """(height) => { document.querySelector("#frame iframe").style.minHeight = height; }"""
+_WATCH_OPENAI = """{
+  let value;
+  const get = () => { if (value === undefined) top.postMessage("openai", "*"); return value; };
+  if (window === top) addEventListener("message", ({ data }) => { window.openaiRead ||= data === "openai"; });
+  else Object.defineProperty(window, "openai", { configurable: true, get, set: (given) => { value = given; } });
+}"""
+
+
+class HostPage:
+    """Each method raises TimeoutError if the page is stuck, and Playwright's Error if it has crashed."""
+
+    def __init__(self, page: "Page", devtools: "CDPSession", url: str) -> None:
+        self._page, self._devtools, self._url = page, devtools, url
+        self._is_open = False
+
+    @classmethod
+    async def of(cls, page: "Page", url: str) -> "HostPage":
+        await page.add_init_script(_ADD_STYLE)
+        return cls(page, await page.context.new_cdp_session(page), url)
+
+    async def show(self, theme: Theme) -> None:
+        """Starts a new run of the view. The one before must be closed."""
+        await self._page.emulate_media(color_scheme=theme)
+        if self._is_open:
+            await _ask(self._page.main_frame, _AGAIN, theme)
+        else:
+            await self._page.goto(self._url, timeout=0)
+            self._is_open = True
+
+    async def watch_openai(self) -> None:
+        """From the next run on. It makes `"openai" in window` true, which could change what a view does."""
+        await self._page.add_init_script(_WATCH_OPENAI)
+        self._is_open = False
+
+    async def state(self) -> Json:
+        state: Json = await _ask(self._page.main_frame, _READ_STATE)
+        state["incidents"] = [
+            Incident(**{field.name: each[field.name] for field in fields(Incident)}) for each in state["incidents"]
+        ]
+        return state
+
+    async def measure(self) -> Measure | None:
+        """None if there is no page to measure, as when it has left for another."""
+        from playwright.async_api import Error
+
+        try:
+            return _measures().validate_python(await self._in_view("measure"))
+        except (Error, ValueError):
+            return None
+
+    async def plain_links(self) -> list[tuple[str, str]]:
+        return [(str(url), str(target)) for url, target in await self._in_view("plainLinks") or []]
+
+    async def picture(self, height: int) -> bytes:
+        if not height:
+            return b""
+        if height > (self._page.viewport_size or {"height": 0})["height"]:
+            await self._page.set_viewport_size({"width": WIDTH, "height": height})
+        clip = {"x": 0, "y": 0, "width": WIDTH, "height": height, "scale": 1}
+        async with asyncio.timeout(ANSWER_SECONDS):
+            taken = await self._devtools.send("Page.captureScreenshot", {"clip": clip, "optimizeForSpeed": True})
+        return base64.b64decode(taken["data"])
+
+    async def let_background_through(self) -> None:
+        """A browser paints white behind a light page in a dark frame. Many hosts are dark without telling it so."""
+        for proxy in self._page.main_frame.child_frames:
+            await _ask(proxy, """() => { document.querySelector("iframe").style.colorScheme = "light"; }""")
+
+    async def stretch(self, pixels: int) -> None:
+        await _ask(self._page.main_frame, _STRETCH, f"{pixels}px")
+
+    async def close_view(self) -> None:
+        await _ask(self._page.main_frame, """() => document.getElementById("teardown").click()""")
+        # The host's own wait for the view's answer ends this.
+        await self._page.wait_for_selector("#frame iframe", state="detached", timeout=ANSWER_SECONDS * 2000)
+
+    async def _in_view(self, function: str) -> Any:
+        frames = [inner for proxy in self._page.main_frame.child_frames for inner in proxy.child_frames]
+        return await _ask(frames[-1], f"() => {{ {_page_script()}; return {function}(); }}") if frames else None
+
+
+async def _ask(frame: "Frame", code: str, argument: Any = None) -> Any:
+    async with asyncio.timeout(ANSWER_SECONDS):
+        return await frame.evaluate(code, argument)
+
+
+@cache
+def _page_script() -> str:
+    return re.sub(r"(?m)^export ", "", (VIEWS / "headless" / "page.js").read_text("utf-8"))
+
+
+@cache
+def _measures() -> TypeAdapter[Measure]:
+    return TypeAdapter(Measure)
