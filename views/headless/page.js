@@ -107,7 +107,10 @@ export function measure() {
   }
   const root = document.documentElement;
   const body = document.body ?? root;
-  const [pieces, texts, markup] = [[], [body.innerText], /** @type {string[]} */ ([])];
+  const pieces = [];
+  const markup = [];
+  // biome-ignore lint/performance/useDomNodeTextContent: only the text that is drawn counts
+  const texts = [body.innerText];
   let [count, hasMedia, hasBoxes, drawsItself] = [0, false, false, false];
   for (const node of nodesOf(body)) {
     if (++count > MOST_NODES) break;

@@ -8,7 +8,10 @@ from debug_server.check.rule import Seen
 from debug_server.protocol.values import dig, object_at, some
 from debug_server.reference_host.headless.mount import DECORATION, Incident
 
+# Words of the SDK's warning.
 LATE_HANDLER = "registered after connect"
+# What a browser gives as the blocked URL when code is compiled.
+EVAL = ("eval", "wasm-eval")
 
 # Only a script that failed writes these.
 _THROWN = re.compile(

@@ -65,7 +65,9 @@ def _showing(view: View, call: Call | None) -> Showing:
     # Of two tools that share a name, neither may pass for the other.
     tools = visit.described_tools
     changing = {tool.subject for tool in tools if dig(tool.descriptor, "annotations", "readOnlyHint") is not True}
-    allowed = {tool.subject: tool.is_repeatable for tool in tools if tool.subject in named or tool.subject not in changing}
+    allowed = {
+        tool.subject: tool.is_repeatable for tool in tools if tool.subject in named or tool.subject not in changing
+    }
     recorded = Recorded(call.subject, call.arguments, call.exchange.result or {}) if call else None
     return Showing(view.uri, view.html, object_at(view.ui, "csp"), visit.era, recorded, allowed)
 

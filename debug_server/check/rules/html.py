@@ -73,7 +73,9 @@ def relative_url(document: Document) -> Findings:
     pictures = dict.fromkeys(use for use in uses if (use.kind, use.where) == ("image", "<style>"))
     for use in uses:
         if use.kind == "connect":
-            fix = "Get the data with a tool call. Or use an absolute URL, in `connectDomains`, whose server allows CORS."
+            fix = (
+                "Get the data with a tool call. Or use an absolute URL, in `connectDomains`, whose server allows CORS."
+            )
             yield Seen(f"{use.where} asks for {shown(use.url)}", fix, "warning")
         elif use.is_certain and use.kind != "base" and use not in pictures:
             unbuilt = ", which is source code that was not built" if re.search(r"\.(tsx?|jsx)$", use.url) else ""
@@ -105,7 +107,8 @@ def base_href(document: Document) -> Findings:
     "error",
     "https://html.spec.whatwg.org/multipage/scripting.html#restrictions-for-contents-of-script-elements",
     expected="An inline script does not hold `</script`, which ends it even inside a string or a comment.",
-    fix="Write it as `<\\/script`. If you inline a bundle with String.replace, pass a function, so that `$&` stays as it is.",
+    fix="Write it as `<\\/script`. "
+    "If you inline a bundle with String.replace, pass a function, so that `$&` stays as it is.",
 )
 def closing_tag(document: Document) -> Findings:
     if (position := document.page.early_script_end) is not None:

@@ -11,8 +11,8 @@ from debug_server.protocol.csp import (
     Address,
     address_of,
     allows,
-    is_relative,
     is_origin,
+    is_relative,
     is_wide_open,
     list_for,
     names_host,
@@ -121,7 +121,9 @@ def undeclared_origin(document: Document) -> Findings:
             near = [entry for entry in declared(document.view, list_for(use.kind)) if names_host(entry, address)]
             hint = f"; {shown(near[0])} is declared, but scheme, host, port and path must all match" if near else ""
             said = f"{use.where} loads {shown(use.url)}{hint}"
-            yield Seen(said, _add(use, address), _severity(use, document), caused_by=misdeclared(document.view, address))
+            yield Seen(
+                said, _add(use, address), _severity(use, document), caused_by=misdeclared(document.view, address)
+            )
 
 
 @rule(

@@ -68,13 +68,7 @@ class Watcher:
         await self._close()
         if light.look and mount.delivered == "result" and not mount.shows_result and not light.look.is_blank:
             await self._compare_without_result(light.look)
-        # What looked wrong for all that time in light gets no more time than it needs to look the same in dark.
-        first = mount.looks.get("light", Look())
-        is_like_light = lambda look: (look.text, look.is_blank) == (first.text, first.is_blank)  # noqa: E731
-        is_known = not first.is_legible or bool(first.placeholder)
-        dark = await self._run(
-            "dark", lambda sight: self._looks_well(sight) or bool(is_known and sight.look and is_like_light(sight.look))
-        )
+        dark = await self._run("dark", lambda sight: self._looks_well(sight) or self._is_as_bad_as_in_light(sight))
         self._keep("dark", dark)
         # A click is ours, so no call that it sets off may reach the server or count against the view.
         self._calls.is_closed = True
@@ -104,6 +98,13 @@ class Watcher:
         if not look or not look.is_legible or (look.cut_share >= NOTICEABLE_SHARE and not look.scrolls):
             return False
         return not has_call or self._shows_result(look) or not look.placeholder
+
+    def _is_as_bad_as_in_light(self, sight: _Sight) -> bool:
+        """It had all its time in light, so it gets no more."""
+        light, look = self._mount.looks.get("light"), sight.look
+        if not light or not look or self._looks_well(_Sight({}, look=light)):
+            return False
+        return (look.text, look.is_blank) == (light.text, light.is_blank)
 
     async def _run(
         self, theme: Theme, is_done: Callable[[_Sight], bool], patience: float = PATIENCE_SECONDS, result: bool = True

@@ -3,6 +3,7 @@
 import re
 
 from debug_server.check.analysis.runs import (
+    EVAL,
     LATE_HANDLER,
     excused_incident,
     is_well,
@@ -50,7 +51,9 @@ def _causes(mounted: Mounted, incident: Incident) -> tuple[str, ...]:
         causes = [cause for cause in causes if cause not in ODD_RESULT]
     if "openai" in incident.excerpt + incident.message:
         causes.append("bridge.openai-only")
-    causes += ["browser.call-failed"] * any(why and why in incident.message for why in mounted.mount.failed_calls.values())
+    causes += ["browser.call-failed"] * any(
+        why and why in incident.message for why in mounted.mount.failed_calls.values()
+    )
     return tuple(causes)
 
 
@@ -124,7 +127,7 @@ def blocked_eval(mounted: Mounted) -> Findings:
     was_missed = bool(re.search("unsafe-eval|EvalError|WebAssembly", said))
     has_other_cause = not was_missed and bool(mounted.mount.of_kind("error") or mounted.mount.hindered_at)
     for incident in violations(mounted):
-        if incident.url in ("eval", "wasm-eval"):
+        if incident.url in EVAL:
             # Many libraries try it, and have a slower way.
             severity: Severity = "warning" if was_missed else "note"
             yield Seen(told(incident), incident.advice, severity if is_well(mounted) or has_other_cause else None)

@@ -38,7 +38,7 @@ _HANDLER_FIX = "Set the handlers before connect(), and draw from the result's ow
     "error",
     SILENT,
     expected="The view shows something.",
-    fix="Draw the result when `ui/notifications/tool-result` comes, into an element that is in the page and not hidden.",
+    fix="Draw the result on `ui/notifications/tool-result`, into an element that is in the page and not hidden.",
     caused_by=(*BROKEN_CODE, "browser.no-handshake", "browser.zero-height"),
 )
 def blank(mounted: Mounted) -> Findings:
@@ -197,7 +197,9 @@ def zero_height(mounted: Mounted) -> Findings:
 )
 def no_size(mounted: Mounted) -> Findings:
     if is_well(mounted) and mounted.mount.height is None:
-        yield excused(mounted, Seen("it never reported a height as a number, so the frame keeps the host's first height"))
+        yield excused(
+            mounted, Seen("it never reported a height as a number, so the frame keeps the host's first height")
+        )
 
 
 @rule(

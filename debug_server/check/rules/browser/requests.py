@@ -1,6 +1,6 @@
 """What the view asked the network and the server for, and did not get."""
 
-from debug_server.check.analysis.runs import excused, is_blank, is_well, told, violations
+from debug_server.check.analysis.runs import EVAL, excused, is_blank, is_well, told, violations
 from debug_server.check.collect.observed import Mounted
 from debug_server.check.rule import Findings, Seen, Severity, rule
 from debug_server.check.rules.policy import misdeclared
@@ -18,7 +18,9 @@ def _is_aside(mounted: Mounted, sort: str) -> bool:
     """A font or a style sheet is not why a view fails, and a picture only if it was all there was to see."""
     if sort not in _NOT_CODE or is_well(mounted):
         return False
-    return not (sort in _PICTURES and mounted.mount.is_running and is_blank(mounted) and not mounted.mount.of_kind("error"))
+    return not (
+        sort in _PICTURES and mounted.mount.is_running and is_blank(mounted) and not mounted.mount.of_kind("error")
+    )
 
 
 def _read_off_the_page(mounted: Mounted, incident: Incident) -> tuple[str, ...]:
@@ -27,7 +29,9 @@ def _read_off_the_page(mounted: Mounted, incident: Incident) -> tuple[str, ...]:
     if "relative URL" in incident.advice:
         if document.base:
             return _UNDECLARED
-        is_listed = any(is_relative(use.url) and incident.url.endswith(use.url.lstrip("./")) for use in document.page.uses)
+        is_listed = any(
+            is_relative(use.url) and incident.url.endswith(use.url.lstrip("./")) for use in document.page.uses
+        )
         return ("html.relative-url",) if is_listed else ()
     if not (address := address_of(incident.url)):
         return ("policy.never-allowed", "policy.not-an-origin")
@@ -44,9 +48,12 @@ def _read_off_the_page(mounted: Mounted, incident: Incident) -> tuple[str, ...]:
     fix="Declare the origin in `_meta.ui.csp`. No declaration allows workers, or blob: and data: scripts and fonts.",
 )
 def csp_violation(mounted: Mounted) -> Findings:
-    # One declaration mends all that one origin was asked for.
-    firsts = {(each.what, each.advice): each for each in reversed(violations(mounted)) if "eval" not in each.url[-4:]}
-    for incident in sorted(reversed(firsts.values()), key=lambda each: not each.what.startswith("script")):
+    # One declaration fixes all the requests to one origin.
+    firsts: dict[tuple[str, str], Incident] = {}
+    for incident in violations(mounted):
+        if incident.url not in EVAL:
+            firsts.setdefault((incident.what, incident.advice), incident)
+    for incident in sorted(firsts.values(), key=lambda each: not each.what.startswith("script")):
         aside = _is_aside(mounted, incident.what.partition("-")[0])
         yield Seen(told(incident), incident.advice, caused_by=_read_off_the_page(mounted, incident), aside=aside)
 
