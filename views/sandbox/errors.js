@@ -15,7 +15,8 @@ export function watchErrors({ realm, source, report }) {
   realm.addEventListener("error", ({ message, filename, lineno, colno, error }) => {
     if (message === undefined) return;
     report("error", "uncaught", {
-      message: message.slice(0, MOST_CHARACTERS),
+      // That the document was written is our doing.
+      message: message.replace("Failed to execute 'write' on 'Document': ", "").slice(0, MOST_CHARACTERS),
       ...source.trace(error?.stack),
       ...source.place(filename, lineno, colno),
     });

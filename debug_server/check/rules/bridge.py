@@ -17,7 +17,7 @@ def whole_code(document: Document) -> str | None:
     page = document.page
     # Most bundles have a way to load more code. It matters only if the handshake could be there.
     is_elsewhere = page.has_outside_code or (page.may_load_code and _INITIALIZE not in page.code)
-    return page.code if page.is_parsed and not is_elsewhere else None
+    return page.code if page.is_parsed and not is_elsewhere and page.early_script_end is None else None
 
 
 def _with_handshake(document: Document) -> str:

@@ -124,7 +124,7 @@ function explainError(seen) {
   const isHarmless = seen.message.includes("ResizeObserver loop");
   return {
     level: isHarmless ? "info" : seen.what === "warn" ? "warning" : "error",
-    summary: `${opening ?? "An error in the view"}: ${brief(seen.message, 500)}${place(seen)}`,
+    summary: `${opening ?? "An error in the view"}: ${brief(seen.message.replace(/\s+/g, " ").trim(), 500)}${place(seen)}`,
     advice: lookUp(KNOWN_ERRORS, seen.message) ?? (seen.what === "warn" ? "" : usual),
   };
 }
