@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from debug_server.protocol.spec import Json
 from debug_server.protocol.values import descendants, dig, list_at
-from debug_server.reference_host.headless.calls import Calls, Recorded
+from debug_server.reference_host.headless.calls import REFUSAL, Calls, Recorded
 from debug_server.reference_host.headless.host_page import HostPage
 from debug_server.reference_host.headless.loads import LoadLog
 from debug_server.reference_host.headless.mount import NOTICEABLE_SHARE, Look, Theme
@@ -206,7 +206,8 @@ class Watcher:
 
     def _keep_incidents(self, state: Json) -> None:
         known = {incident.summary for incident in self._mount.incidents}
-        self._mount.incidents += [each for each in state["incidents"] if each.summary not in known]
+        new = [each for each in state["incidents"] if each.summary not in known]
+        self._mount.incidents += [each for each in new if REFUSAL not in each.message]
 
     async def _close(self) -> None:
         await self._page.close_view()
