@@ -1,65 +1,95 @@
+import asyncio
+import sys
+
 import pytest
 from PIL import Image
 
-from debug_server.check import check
-from tests.check.fake import Fake, page
+from debug_server.check import check, check_async
+from tests.check import views
+from tests.check.cases.mounts import BLOCKED, BROKEN, HEALTHY, OWN, Run, view
 
-BRIDGE = """
-const post = (message) => parent.postMessage({ jsonrpc: "2.0", ...message }, "*");
-addEventListener("message", ({ data }) => {
-  if (data.id === "hello") {
-    post({ method: "ui/notifications/initialized" });
-    post({ method: "ui/notifications/size-changed", params: { height: 60 } });
-    post({ id: "own", method: "tools/call", params: { name: "forecast", arguments: { city: "Oslo" } } });
-  } else if (data.method && data.id !== undefined) post({ id: data.id, result: {} });
-});
-const appInfo = { name: "weather", version: "1" };
-post({ id: "hello", method: "ui/initialize", params: { appInfo, appCapabilities: {}, protocolVersion: "2026-01-26" } });
-"""
-DRAW = """addEventListener("message", ({ data }) => {
-  if (data.method === "ui/notifications/tool-result") out.textContent = data.params.content[0].text;
-});"""
+RUNS = HEALTHY + BROKEN
 
 
-def mounted(serve, script, changes, **options):
-    fake = Fake({"item.text": page('<p id="out">Loading</p>', BRIDGE + script), "tool.annotations": {}, **changes})
-    checkup = check(serve(fake), calls={"forecast": {}}, browser=True, **options)
-    return fake, {finding.id for finding in checkup.findings if finding.source == "view"}
+def checking(serve, runs, assets=None, **options):
+    fake = views.serving(runs, serve(assets or views.assets()))
+    calls = {run.name: {} for run in runs if run.called} | {"change": {}}
+    return fake, check_async(serve(fake), calls=calls, browser=True, era="modern", **options)
 
 
-def test_our_own_view_draws_no_warning_and_is_pictured(server, tmp_path):
+def about(run, checkup):
+    return [finding for finding in checkup.as_json()["findings"] if finding["subject"] == views.uri(run)]
+
+
+def listed(findings):
+    return [f"{'< ' * bool(each.get('causedBy'))}{each['severity']} {each['rule']}" for each in findings]
+
+
+@pytest.fixture(scope="module")
+def outcomes(serve, tmp_path_factory):
+    """For each view, its server and the checkup. Most of the time goes in waiting, so three run at once."""
+    batches = [RUNS[start::3] for start in range(3)]
+    started = [checking(serve, batch, screenshots=tmp_path_factory.mktemp("pictures")) for batch in batches]
+
+    async def run_all():
+        return await asyncio.gather(*(checkup for _, checkup in started))
+
+    done = zip(batches, started, asyncio.run(run_all()), strict=True)
+    return {run.name: (fake, checkup) for batch, (fake, _), checkup in done for run in batch}
+
+
+@pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
+def test_a_view_draws_these_findings_and_the_cause_comes_first(run, outcomes):
+    findings = about(run, outcomes[run.name][1])
+    assert listed(findings) == run.findings, [each["message"] for each in findings]
+    assert not run.says or run.says in f"{findings[0]['message']} {findings[0]['fix']}"
+
+
+def test_only_tools_that_are_read_only_or_named_are_called_and_none_that_changes_things_twice(outcomes):
+    def arguments(run, tool):
+        calls = outcomes[run][0].called("tools/call")
+        return [call.params["arguments"] for call in calls if call.params["name"] == tool]
+
+    assert arguments("withheld", "erase") == []
+    assert [each for each in arguments("named-call", "change") if "to" in each] == [{"to": 2}]
+    assert {} in arguments("own-call", "peek")
+    assert {"units": "metric"} in arguments("plain", "change")
+
+
+def test_our_own_view_draws_no_warning_and_is_pictured_in_both_themes(server, tmp_path):
     checkup = check(f"{server.new_run()}/mcp", calls={"debug-tool": {}}, browser=True, screenshots=tmp_path)
-    assert {stage.verdict for stage in checkup.stages} == {"pass"}
+    assert {stage.verdict for stage in checkup.stages} <= {"pass", "not-applicable"}
     assert {finding.id for finding in checkup.findings} <= {"browser.withheld-calls"}
-    (picture,) = tmp_path.iterdir()
-    assert str(picture) in checkup.stages[-2].evidence
-    assert len(Image.open(picture).getcolors(2**24)) > 10
+    dark, light = sorted(tmp_path.iterdir())
+    assert f"{light} and {dark}" in next(stage.evidence for stage in checkup.stages if stage.id == "browser")
+    lightness = [Image.open(path).convert("L").resize((1, 1)).getpixel((0, 0)) for path in (dark, light)]
+    assert lightness[0] < 60 and lightness[1] > 200
 
 
-def test_a_view_gets_the_one_calls_result_and_reaches_nothing_itself(serve, tmp_path):
-    outside = serve(other := Fake())
-    # Its address is put together at run time, where reading the code cannot find it.
-    blocked = 'fetch("https://api" + ".example.com").catch(() => {});'
-    script = f'{DRAW} {blocked} fetch("{outside}").catch(() => {{}});'
-    fake, rules = mounted(serve, script, {"ui.csp.connectDomains": [outside]}, screenshots=tmp_path)
-    assert rules == {"browser.withheld-calls", "browser.outside-requests", "browser.csp-violation"}
-    assert (len(fake.called("tools/call")), other.requests) == (1, [])
-
-
-@pytest.mark.parametrize(("tag", "verdict"), [("script", "not-observed"), ("img", "fail")])
-def test_a_view_that_never_starts_does_not_pass_and_only_blocked_code_excuses_it(tag, verdict, serve, tmp_path):
-    outside = serve(Fake())
-    fake = Fake({"item.text": page(f'<{tag} src="{outside}"></{tag}>', ""), "ui.csp.resourceDomains": [outside]})
-    checkup = check(serve(fake), browser=True, screenshots=tmp_path, era="modern")
-    assert [stage.verdict for stage in checkup.stages if stage.id == "browser"] == [verdict]
-
-
-def test_a_handler_that_is_set_too_late_shows(serve, tmp_path):
-    _, rules = mounted(serve, f"setTimeout(() => {{ {DRAW} }}, 60000);", {}, screenshots=tmp_path)
-    assert "browser.result-not-shown" in rules
+def test_what_offline_blocks_is_not_the_authors_fault_and_no_pass_either(serve, tmp_path):
+    starved = Run("starved", view(src="ASSETS/app.js"), csp=OWN)
+    throws = Run("throws", view('<img src="ASSETS/a.png">', out="", start="null.x"), csp=OWN)
+    _, running = checking(serve, [starved, throws], assets := views.assets(), screenshots=tmp_path, offline=True)
+    checkup = asyncio.run(running)
+    assert assets.requests == []
+    assert set(listed(about(starved, checkup))) == {f"note {BLOCKED}", "note browser.no-handshake"}
+    assert "starved could not be judged" in next(stage.evidence for stage in checkup.stages if stage.id == "browser")
+    assert listed(about(throws, checkup))[0] == "error browser.script-error"
 
 
 def test_a_view_that_shows_a_secret_is_not_pictured(serve, tmp_path):
-    echo = {"result.content.0.text": "Signed in with open-sesame"}
-    _, rules = mounted(serve, DRAW, echo, screenshots=tmp_path, headers={"x-key": "open-sesame"})
-    assert (rules, list(tmp_path.iterdir())) == ({"browser.withheld-calls"}, [])
+    echo = Run("echo", view(draw="show({ ...data, sky: 'open-' + 'sesame' })"))
+    _, running = checking(serve, [echo], screenshots=tmp_path, headers={"x-api-key": "open-sesame"})
+    assert (about(echo, asyncio.run(running)), list(tmp_path.iterdir())) == ([], [])
+
+
+def test_a_missing_browser_or_playwright_is_named(serve, monkeypatch, tmp_path):
+    def evidence():
+        checkup = asyncio.run(checking(serve, HEALTHY[:1])[1])
+        assert checkup.lacks_browser and not checkup.ok
+        return next(stage.evidence for stage in checkup.stages if stage.id == "browser")
+
+    monkeypatch.setenv("DEBUG_SERVER_CHROMIUM", str(tmp_path / "none"))
+    assert "playwright install chromium" in evidence()
+    monkeypatch.setitem(sys.modules, "playwright.async_api", None)
+    assert "pipx install" in evidence()

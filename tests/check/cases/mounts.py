@@ -1,36 +1,196 @@
-"""Each is a rule, words that it must say or None, and how the mount differed from a good one."""
+"""Small views to run in a real browser. `ASSETS` stands for the URL of a server that `tests/check/views.py` scripts."""
 
-LOADED = {"handshake": "loaded"}
-OUTSIDE = {"outside_requests": ["https://cdn.example.com/a.js"], "starved": True}
+from dataclasses import dataclass, field
 
-MOUNTS = [
-    ("browser.no-handshake", "error: it never sent ui/initialize", LOADED),
-    ("browser.no-handshake", "never ui/notifications/initialized", {"handshake": "initialize"}),
-    ("browser.no-handshake", "note: it never sent ui/initialize, perhaps", {**LOADED, **OUTSIDE}),
-    ("browser.waits-for-openai", "window.openai", {**LOADED, "waits_for_openai": True}),
-    ("browser.waits-for-openai", None, LOADED),
-    ("browser.script-error", 'error: "boom"', {**LOADED, "script_errors": ["boom"]}),
-    ("browser.script-error", 'warning: "boom"', {"script_errors": ["boom"]}),
-    ("browser.script-error", "note: ", {"script_errors": ["boom"], "withheld_calls": ["refresh"]}),
-    ("browser.frozen", "stopped responding", {"frozen": True}),
-    ("browser.csp-violation", "connectDomains", {"csp_violations": [("connect-src", "https://api.example.com/a")]}),
-    ("browser.csp-violation", None, {"csp_violations": [("script-src", "eval")]}),
-    ("browser.zero-height", "reported a height of 0", {"height": 0}),
-    ("browser.zero-height", "no height", {"height": None, "content_height": 0}),
-    ("browser.no-size", "never reported", {"height": None}),
-    (
-        "browser.too-tall",
-        "maxHeight",
-        {"faults": [("too-tall", "The view asks for more than the maxHeight of 4000 px.")]},
-    ),
-    ("browser.handshake-twice", "again", {"faults": [("handshake-twice", "The view sent ui/initialize again.")]}),
-    ("browser.bad-message", "ui/x", {"faults": [("bad-message", 'The view\'s "ui/x" was refused.')]}),
-    (
-        "browser.teardown",
-        "teardown",
-        {"faults": [("teardown-unanswered", "The view did not answer ui/resource-teardown in 3 s.")]},
-    ),
-    ("browser.result-not-shown", "none of the result's values", {"text": "Loading"}),
-    ("browser.outside-requests", "cdn.example.com", OUTSIDE),
-    ("browser.withheld-calls", "refresh", {"withheld_calls": ["refresh"]}),
+BRIDGE = """
+const post = (message) => parent.postMessage({ jsonrpc: "2.0", ...message }, "*");
+const call = (name, args = {}) => post({ id: "own", method: "tools/call", params: { name, arguments: args } });
+const show = (data) => { out.textContent = `${data.sky} in ${data.city}`; };
+const size = () => post({ method: "ui/notifications/size-changed", params: { height: HEIGHT } });
+addEventListener("message", ({ data: { id, method, params, result } }) => {
+  if (id === "hello") {
+    THEME;
+    post({ method: "ui/notifications/initialized" });
+    new ResizeObserver(size).observe(document.documentElement);
+  } else if (method === "ui/notifications/tool-result") {
+    const data = params.structuredContent;
+    DRAW;
+  } else if (id === "own") result?.structuredContent && show(result.structuredContent);
+  else if (method && id !== undefined) ANSWER;
+});
+const hello = { appInfo: { name: "weather", version: "1" }, appCapabilities: {}, protocolVersion: "2026-01-26" };
+const connect = () => post({ id: "hello", method: "ui/initialize", params: hello });
+START;
+"""
+USUAL = {
+    "HEIGHT": "Math.ceil(document.documentElement.getBoundingClientRect().height)",
+    "THEME": "document.documentElement.style.colorScheme = result.hostContext.theme",
+    "DRAW": "show(data)",
+    "ANSWER": "post({ id, result: {} })",
+    "START": "connect()",
+}
+
+
+def code(**parts):
+    script = BRIDGE
+    for name, usual in USUAL.items():
+        script = script.replace(name, parts.get(name.lower(), usual))
+    return script
+
+
+def view(markup="", css="", out="Loading", src="", **parts):
+    script = f'<script type="module" src="{src}"></script>' if src else f'<script type="module">{code(**parts)}</script>'
+    return f'<!doctype html><style>{css}</style><body><div id="out">{out}</div>{markup}{script}'
+
+
+@dataclass
+class Run:
+    name: str
+    html: str
+    # Every finding about the view, in order, as "severity rule". An effect starts with "<".
+    findings: list = field(default_factory=list)
+    # Words that the first one's message or fix must hold.
+    says: str = ""
+    csp: dict = field(default_factory=dict)
+    called: bool = True
+
+    @property
+    def rules(self):
+        return {finding.split()[-1] for finding in self.findings}
+
+
+OWN = {"resourceDomains": ["ASSETS/"], "connectDomains": ["ASSETS/"]}
+BLANK, NO_HANDSHAKE = "< error browser.blank", "< error browser.no-handshake"
+CANVAS = '<canvas id="chart" width="200" height="60"></canvas>'
+LINK = '<a href="https://weather.test/week" target="_blank">The week</a>'
+OPEN_LINK = """document.querySelector("a").onclick = (event) => {
+  event.preventDefault();
+  post({ id: 5, method: "ui/open-link", params: { url: event.target.href } });
+}; connect()"""
+LONG = "<p>Rain is on its way from the west.</p>" * 40
+SDK_WARNING = '[ext-apps] "toolresult" handler registered after connect() completed the ui/initialize handshake.'
+
+HEALTHY = [
+    Run("plain", view()),
+    Run("canvas", view(CANVAS, out="", draw="chart.getContext('2d').fillStyle = 'teal'; chart.getContext('2d').fillRect(0, 0, data.degrees, 50)")),
+    Run("boxes", view(out="", draw="out.style.cssText = `background: teal; height: 30px; width: ${data.degrees}px`")),
+    Run("late", view(out="", draw="setTimeout(show, 2000, data)")),
+    Run("late-and-silent", view(out="Weather", draw="setTimeout(show, 1500, data)")),
+    Run("own-call", view(draw="call('peek')")),
+    Run("named-call", view(draw="call('change', { to: 2 })")),
+    Run("eval-probe", view(start="try { new Function(''); } catch {} connect()")),
+    Run("own-background", view(css="html { background: #fff; color: #111 }", theme="")),
+    Run("inner-scroll", view(f'<div style="height: 80px; overflow: auto">{LONG}</div>')),
+    Run("shadow", view(out="", draw="out.attachShadow({ mode: 'open' }).append(data.sky)")),
+    Run("fade-in", view(css="#out { animation: in 30s } @keyframes in { from { opacity: 0 } }")),
+    # Each of these is a broken view below, with its fix applied.
+    Run("own-assets", view(src="ASSETS/app.js"), csp=OWN),
+    Run("host-colours", view(css="body { color: light-dark(#111, #eee) }")),
+    Run("escaped-tag", view(start='const tag = "<script><\\/script>"; connect()')),
+    Run("open-link", view(LINK, start=OPEN_LINK)),
+    Run("declared-fetch", view(draw="fetch('ASSETS/data').then((got) => got.json()).then(show)"), csp=OWN),
 ]
+
+BROKEN = [
+    Run(
+        "throws",
+        view(out="", draw="data.days.map(show)"),
+        ["error browser.script-error", BLANK],
+        "(line 13:15); near `data.days.map(show);`",
+    ),
+    Run("white", view(css="html { background: #fff; color: #fff }"), ["error browser.blank"], "contrast of 1.0"),
+    Run("hidden", view(css="#out { opacity: 0; border: 1px solid }"), ["error browser.blank"]),
+    Run("empty-card", view(css="#out { height: 60px; border: 1px solid gray }", out="", draw=""), ["error browser.blank"]),
+    Run("empty-canvas", view(CANVAS, out="", draw=""), ["error browser.blank"], "cannot be seen"),
+    Run("flat", view(css="#out { position: fixed }", height="0"), ["error browser.zero-height", BLANK]),
+    Run(
+        "caught-eval",
+        view(out="", draw="try { show(eval('data')) } catch (error) { console.error(error) }"),
+        ["error browser.eval", "< warning browser.console-error", BLANK],
+        "CSP-safe build",
+    ),
+    Run(
+        "shown-error",
+        view(draw="try { data.days.map(show) } catch (error) { out.textContent = error }"),
+        ["error browser.shows-error"],
+        "TypeError",
+    ),
+    Run("stuck", view(draw=""), ["error browser.result-not-shown"], 'still says "Loading"'),
+    Run(
+        "late-handler",
+        view(out="Weather", draw=f"console.warn('{SDK_WARNING}')"),
+        ["error browser.result-not-shown", "< warning browser.console-warning"],
+        "onAppCreated",
+    ),
+    Run("wrong-field", view(draw="show({ sky: data.sky })"), ["warning browser.raw-value"], "Sunny in undefined"),
+    Run(
+        "dark-text",
+        view(css="body { color: #111 }", theme=""),
+        ["warning browser.unreadable"],
+        "in the dark theme, 100%",
+    ),
+    Run(
+        "cut-off",
+        view(f"<div>{LONG}</div>", "html { overflow: hidden }", height="100"),
+        ["warning browser.cut-off"],
+        "below the frame",
+    ),
+    Run(
+        "closing-tag",
+        view(start='const tag = "<script></script>"; connect()'),
+        ["error html.closing-tag", "< error browser.script-error", NO_HANDSHAKE],
+        "on line 19",
+    ),
+    Run("dead-assets", view(src="ASSETS/gone.js"), ["error browser.load-failed", NO_HANDSHAKE], "HTTP 404", OWN),
+    Run("no-cors", view(src="ASSETS/no-cors.js"), ["error browser.load-failed", NO_HANDSHAKE], "Allow-Origin: *", OWN),
+    Run("fallback", view(src="ASSETS/page.js"), ["error browser.load-failed", NO_HANDSHAKE], '"text/html"', OWN),
+    Run(
+        "relative",
+        view(src="./app.js"),
+        ["error html.relative-url", "< error browser.load-failed", NO_HANDSHAKE],
+        "need CORS",
+    ),
+    Run(
+        "undeclared-fetch",
+        view(draw="fetch(['ASSETS', 'data'].join('/')).then((got) => got.json()).then(show)"),
+        ["error browser.csp-violation", "< error browser.script-error", "< error browser.result-not-shown"],
+        "connectDomains",
+    ),
+    Run(
+        "image-is-no-cause",
+        view('<img src="ASSETS/gone.png">', draw="data.days.map(show)"),
+        ["error browser.script-error", "< error browser.result-not-shown", "warning browser.load-failed"],
+        csp=OWN,
+    ),
+    Run(
+        "failed-call",
+        view(draw="call('peek', { fail: true })"),
+        ["error browser.call-failed", "< error browser.result-not-shown"],
+        "No such station",
+    ),
+    Run("withheld", view(out="", draw="call('erase')"), ["note browser.withheld-calls", "note browser.blank"]),
+    Run("nothing-to-draw", view(out=""), ["note browser.blank"], "Add --call", called=False),
+    Run(
+        "forbidden",
+        view(LINK, start="confirm('Sure?'); localStorage.length; console.error('Odd'); connect()"),
+        [*["warning browser.forbidden"] * 2, "note browser.console-error", "note browser.storage"],
+        "<dialog>",
+    ),
+    Run("reloads", view(draw="location.reload()"), ["error browser.navigation", BLANK, "< warning browser.teardown"]),
+    Run("twice", view(start="connect(); connect()"), ["warning browser.handshake-twice"]),
+    Run(
+        "careless",
+        view(height="'9px'", answer=""),
+        ["warning browser.bad-message", "warning browser.no-size", "warning browser.teardown"],
+    ),
+    Run("grows", view(css="body { min-height: calc(100vh + 40px) }"), ["note browser.too-tall"]),
+    Run(
+        "openai",
+        view(start="if (window.openai) connect()"),
+        ["error browser.waits-for-openai", NO_HANDSHAKE],
+        called=False,
+    ),
+    Run("spins", view(draw="for (;;)"), ["error browser.frozen"]),
+]
+# The rule that only --offline and a remote server draw; tests/check/test_browser.py has both.
+BLOCKED = "browser.outside-requests"
