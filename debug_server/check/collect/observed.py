@@ -16,7 +16,7 @@ from debug_server.protocol.values import dig, from_base64, list_at, object_at, t
 from debug_server.schemas.structure import Path, subschemas
 
 if TYPE_CHECKING:
-    from debug_server.reference_host.headless import Mount
+    from debug_server.reference_host.headless.mount import Mount
 
 Stage = Literal["connection", "discovery", "listing", "link", "view", "html", "policy", "bridge", "browser", "result"]
 Probe = Literal[
@@ -122,6 +122,8 @@ class Survey:
     connector_url: str = ""
     wanted_calls: list[tuple[str, Json]] = field(default_factory=list)
     wants_browser: bool = False
+    # Views may load nothing.
+    offline: bool = False
     lacks_browser: bool = False
     eras: tuple[Era, ...] = ERAS
     visits: list[Visit] = field(default_factory=list)
@@ -303,18 +305,24 @@ class Mounted:
 
     view: View
     mount: "Mount"
-    # The result that it was given.
-    result: Json | None = None
-    screenshot: str = ""
+    # The call whose arguments and result it was given.
+    call: Call | None = None
+    # By theme: a PNG of it, and where that was saved.
+    pictures: dict[str, bytes] = field(default_factory=dict)
+    screenshots: dict[str, str] = field(default_factory=dict)
 
     @property
     def subject(self) -> str:
         return self.view.uri
 
     @property
+    def result(self) -> Json | None:
+        return self.call.exchange.result if self.call else None
+
+    @property
     def told(self) -> str:
-        given = "with its result" if self.result else "with no call"
-        return f"{self.view.uri} {given}, " + (f"pictured in {self.screenshot}" if self.screenshot else "not pictured")
+        given, paths = "with its result" if self.call else "with no call", " and ".join(self.screenshots.values())
+        return f"{self.view.uri} {given}, " + (f"pictured in {paths}" if paths else "not pictured")
 
 
 def body_of(item: Any) -> str:

@@ -28,6 +28,7 @@ from debug_server.client.exchange import Exchange
 from debug_server.protocol.spec import Json
 from debug_server.protocol.sse import SSE_TYPE
 from debug_server.protocol.values import descendants, dig, list_at, text_at
+from debug_server.schemas.defaults import with_defaults
 
 # Each is a multiple of the timeout for one reply.
 CALL_TIMEOUTS = 3
@@ -271,7 +272,7 @@ class _Surveyor:
 
     async def _call_tools(self, visit: Visit, connection: Connection) -> None:
         tools = {tool.subject: tool for tool in reversed(visit.described_tools)}
-        for index, (name, arguments) in enumerate(self._survey.wanted_calls):
+        for index, (name, given) in enumerate(self._survey.wanted_calls):
             if name not in tools:
                 continue
             if index in self._called and not tools[name].is_repeatable:
@@ -279,6 +280,7 @@ class _Surveyor:
             if not self._may_ask("result", "tools/call", name):
                 continue
             self._called.add(index)
+            arguments = with_defaults(given, tools[name].descriptor.get("inputSchema"))
             meta = {"progressToken": next(self._progress_tokens)}
             params: Json = {"name": name, "arguments": arguments, "_meta": meta}
             call = Call(
