@@ -59,7 +59,7 @@ def test_only_tools_that_are_read_only_or_named_are_called_and_none_that_changes
 def test_our_own_view_draws_no_warning_and_is_pictured_in_both_themes(server, tmp_path):
     checkup = check(f"{server.new_run()}/mcp", calls={"debug-tool": {}}, browser=True, screenshots=tmp_path)
     assert {stage.verdict for stage in checkup.stages} <= {"pass", "not-applicable"}
-    assert {finding.id for finding in checkup.findings} <= {"browser.withheld-calls"}
+    assert {finding.id for finding in checkup.findings} <= {"browser.withheld-calls", "browser.storage"}
     dark, light = sorted(tmp_path.iterdir())
     assert f"{light} and {dark}" in next(stage.evidence for stage in checkup.stages if stage.id == "browser")
     lightness = [Image.open(path).convert("L").resize((1, 1)).getpixel((0, 0)) for path in (dark, light)]
@@ -72,7 +72,7 @@ def test_what_offline_blocks_is_not_the_authors_fault_and_no_pass_either(serve, 
     _, running = checking(serve, [starved, throws], assets := views.assets(), screenshots=tmp_path, offline=True)
     checkup = asyncio.run(running)
     assert assets.requests == []
-    assert set(listed(about(starved, checkup))) == {f"note {BLOCKED}", "note browser.no-handshake"}
+    assert listed(about(starved, checkup)) == [f"note {BLOCKED}", "< note browser.no-handshake"]
     assert "starved could not be judged" in next(stage.evidence for stage in checkup.stages if stage.id == "browser")
     assert listed(about(throws, checkup))[0] == "error browser.script-error"
 

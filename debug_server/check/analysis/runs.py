@@ -117,7 +117,8 @@ def hindrance(mounted: Mounted, decoration: tuple[str, ...] = ()) -> Seen | None
 def excused(mounted: Mounted, seen: Seen, decoration: tuple[str, ...] = ()) -> Seen:
     if not (ours := hindrance(mounted, decoration)):
         return seen
-    return Seen(f"{seen.message}, perhaps only because {ours.message}", ours.fix, "note", caused_by=(), aside=True)
+    said = f"{seen.message}, perhaps only because {ours.message}"
+    return Seen(said, ours.fix, "note", caused_by=("browser.outside-requests", "browser.withheld-calls"), aside=True)
 
 
 def excused_incident(mounted: Mounted, incident: Incident, seen: Seen) -> Seen:

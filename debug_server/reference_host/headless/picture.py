@@ -107,11 +107,10 @@ def _has_ink(picture: Image.Image, measure: Measure) -> bool:
     if (measure.has_media or measure.has_boxes) and max(behind) - min(behind) > 100 and not measure.pieces:
         # One bright colour, all over, is something that it drew.
         return True
-    if measure.has_media or (measure.has_boxes and not measure.pieces):
-        difference = ImageChops.difference(picture, Image.new("RGB", picture.size, behind))
-    else:
+    difference = ImageChops.difference(picture, Image.new("RGB", picture.size, behind))
+    if not measure.has_media and (measure.pieces or not measure.has_boxes):
         # Only edges count, so a gradient does not.
-        difference = ImageChops.difference(picture, ImageChops.offset(picture, 1, 1))
+        difference = ImageChops.darker(difference, ImageChops.difference(picture, ImageChops.offset(picture, 1, 1)))
     red, green, blue = difference.split()
     least = _INK if measure.has_media else _STRONG_INK
     ink = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda level: 255 * (level > least))

@@ -168,7 +168,7 @@ BROKEN = [
         ["error browser.call-failed", "< error browser.result-not-shown"],
         "No such station",
     ),
-    Run("withheld", view(out="", draw="call('erase')"), ["note browser.withheld-calls", "note browser.blank"]),
+    Run("withheld", view(out="", draw="call('erase')"), ["note browser.withheld-calls", "< note browser.blank"]),
     Run("nothing-to-draw", view(out=""), ["note browser.blank"], "Add --call", called=False),
     Run(
         "forbidden",
@@ -176,7 +176,7 @@ BROKEN = [
         [*["warning browser.forbidden"] * 2, "note browser.console-error", "note browser.storage"],
         "<dialog>",
     ),
-    Run("reloads", view(draw="location.reload()"), ["error browser.navigation", BLANK, "< warning browser.teardown"]),
+    Run("reloads", view(draw="location.reload()"), ["error browser.navigation", "< warning browser.teardown", BLANK]),
     Run("twice", view(start="connect(); connect()"), ["warning browser.handshake-twice"]),
     Run(
         "careless",
