@@ -66,11 +66,12 @@ async def check_async(server: Server, **options: Unpack[Options]) -> Checkup:
     outputs = report_outputs(options.get("junit"), options.get("html"))
     survey = _planned(server, options)
     check_outputs(outputs, survey.target.command)
-    await _collect(survey, ignored)
     if survey.wants_browser:
         from debug_server.check.collect.browser import mount_views
 
-        await mount_views(survey, options.get("screenshots"))
+        await mount_views(survey, _collect(survey, ignored), options.get("screenshots"))
+    else:
+        await _collect(survey, ignored)
     checkup = await asyncio.to_thread(Checkup.of, survey, ignored, options.get("fail_on") or "error")
     write_reports(checkup, outputs)
     return checkup
@@ -96,6 +97,7 @@ def _planned(server: Server, options: Options) -> Survey:
         connector_url=full_url(connector_url) if connector_url else "",
         wanted_calls=wanted_calls,
         wants_browser=options.get("browser", False),
+        offline=options.get("offline", False),
         eras=(era,) if era else ERAS,
     )
 

@@ -144,6 +144,7 @@ ONLY_WARNED = {
     "http-get-404",
     "http-notification-200",
     "http-notification-204",
+    "view-no-doctype",
     "rpc-duplicate",
     "tool-app-only-unlisted",
     "tool-list-changed",
@@ -152,7 +153,7 @@ ONLY_WARNED = {
 CANNOT_WORK = re.compile(
     "tool-cursor-loop|era-unknown-version|http-(401|403|429|500|fails-once|hang)"
     "|view-(csp-(undeclared|conflict|injection)|relative-assets|read-error|script-error|openai-only)"
-    "|bridge-(no-handshake|no-initialized|core-initialize)"
+    "|bridge-(no-handshake|no-initialized|core-initialize|zero-height)"
 )
 
 

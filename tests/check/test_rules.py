@@ -1,27 +1,17 @@
 import re
-from dataclasses import replace
 
 import pytest
 
 from debug_server.check import check
 from debug_server.check.collect.observed import Mounted
-from debug_server.check.rule import RULES, Seen
-from debug_server.reference_host.headless import Mount
+from debug_server.check.rule import RULES
 from tests.check.cases import duties, results, tools, views, wire
-from tests.check.cases.mounts import MOUNTS
+from tests.check.cases.mounts import BLOCKED, BROKEN
 from tests.check.cases.settings import FILES
-from tests.check.fake import GOOD, Fake
+from tests.check.fake import Fake
 from tests.support.paths import ROOT
 
 CASES = [*wire.CASES, *duties.CASES, *tools.CASES, *views.CASES, *results.CASES]
-GOOD_MOUNT = Mount(handshake="initialized", height=80, content_height=80, text="Sunny, 21 degrees")
-
-
-def said_of(rule_id, **changes):
-    rule = RULES[rule_id]
-    findings = rule.apply(Mounted(None, replace(GOOD_MOUNT, **changes), GOOD["result"]))
-    seen = [Seen(each) if isinstance(each, str) else each for each in findings]
-    return " ".join(f"{each.severity or rule.severity}: {each.message} {each.fix}" for each in seen)
 
 
 @pytest.fixture(scope="module")
@@ -43,19 +33,14 @@ def test_the_rule_spares_a_near_neighbour(case, serve):
     assert case.findings(serve) == []
 
 
-@pytest.mark.parametrize(("rule", "says", "changes"), MOUNTS, ids=[rule for rule, *_ in MOUNTS])
-def test_a_rule_of_the_browser(rule, says, changes):
-    said = said_of(rule, **changes)
-    assert says in said if says else not said
-
-
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", [rule.id for rule in RULES.values() if rule.kind is not Mounted])
 def test_the_rule_spares_a_good_server(rule, drawn_by_a_good_server):
-    assert not said_of(rule) if RULES[rule].kind is Mounted else rule not in drawn_by_a_good_server
+    assert rule not in drawn_by_a_good_server
 
 
 def test_each_rule_has_a_case_that_fires():
-    fired = {case.rule for case in [*CASES, *FILES] if case.says} | {rule for rule, says, _ in MOUNTS if says}
+    fired = {case.rule for case in [*CASES, *FILES] if case.says}
+    fired |= {rule for run in BROKEN for rule in run.rules} | {BLOCKED}
     assert fired == set(RULES)
     assert {case.rule for case in CASES} <= set(RULES)
 

@@ -107,6 +107,7 @@ export function measure() {
   }
   const root = document.documentElement;
   const body = document.body ?? root;
+  /** @type {object[]} */
   const pieces = [];
   const markup = [];
   // biome-ignore lint/performance/useDomNodeTextContent: only the text that is drawn counts

@@ -38,8 +38,11 @@ export function watchErrors({ realm, source, report }) {
       if (method === "assert" && args[0]) return;
       const values = method === "assert" ? ["Assertion failed:", ...args.slice(1)] : args;
       const thrown = values.find(isError);
+      const message = formatted(values).slice(0, MOST_CHARACTERS);
+      // It has been reported already, with its own line.
+      if (message.includes(SDK_CATCH)) return;
       report("console", method === "warn" ? "warn" : "error", {
-        message: formatted(values).slice(0, MOST_CHARACTERS),
+        message,
         ...(thrown ? source.trace(thrown.stack) : caller()),
       });
     });
@@ -98,5 +101,6 @@ function describe(value, depth = 0) {
   });
   if (keys.length > MOST_MEMBERS) members.push("…");
   if (Array.isArray(value)) return `[${members.join(", ")}]`;
-  return members.length ? `{${members.join(", ")}}` : Object.prototype.toString.call(value);
+  const name = Object.prototype.toString.call(value);
+  return members.length || name === "[object Object]" ? `{${members.join(", ")}}` : name;
 }

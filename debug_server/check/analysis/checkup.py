@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from debug_server.check.analysis.causes import in_fixing_order, start_with
@@ -65,9 +64,9 @@ class Checkup:
             tuple(sorted({finding.rule.id for finding in ignored})),
             fail_on,
             tuple(
-                Picture(survey.target.redact(mounted.subject), "light", Path(mounted.screenshot).read_bytes())
+                Picture(survey.target.redact(mounted.subject), theme, picture)
                 for mounted in survey.mounts
-                if mounted.screenshot
+                for theme, picture in mounted.pictures.items()
             ),
         )
 

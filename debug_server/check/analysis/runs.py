@@ -19,7 +19,8 @@ _THROWN = re.compile(
     re.MULTILINE,
 )
 _COMPLAINT = re.compile(
-    r"^\W{0,3}(?:error(?::| \w+ing\b)|failed to|could not|couldn't|unable to|something went wrong|unexpected application error).*$",
+    r"^\W{0,3}(?:error(?::| \w+ing\b)|failed to|could not|couldn't|unable to"
+    r"|something went wrong|unexpected application error).*$",
     re.IGNORECASE | re.MULTILINE,
 )
 _MOST_READ = 20_000

@@ -39,7 +39,9 @@ def code(**parts):
 
 
 def view(markup="", css="", out="Loading", src="", **parts):
-    script = f'<script type="module" src="{src}"></script>' if src else f'<script type="module">{code(**parts)}</script>'
+    script = (
+        f'<script type="module" src="{src}"></script>' if src else f'<script type="module">{code(**parts)}</script>'
+    )
     return f'<!doctype html><style>{css}</style><body><div id="out">{out}</div>{markup}{script}'
 
 
@@ -72,7 +74,14 @@ SDK_WARNING = '[ext-apps] "toolresult" handler registered after connect() comple
 
 HEALTHY = [
     Run("plain", view()),
-    Run("canvas", view(CANVAS, out="", draw="chart.getContext('2d').fillStyle = 'teal'; chart.getContext('2d').fillRect(0, 0, data.degrees, 50)")),
+    Run(
+        "canvas",
+        view(
+            CANVAS,
+            out="",
+            draw="chart.getContext('2d').fillStyle = 'teal'; chart.getContext('2d').fillRect(0, 0, data.degrees, 50)",
+        ),
+    ),
     Run("boxes", view(out="", draw="out.style.cssText = `background: teal; height: 30px; width: ${data.degrees}px`")),
     Run("late", view(out="", draw="setTimeout(show, 2000, data)")),
     Run("late-and-silent", view(out="Weather", draw="setTimeout(show, 1500, data)")),
@@ -100,7 +109,11 @@ BROKEN = [
     ),
     Run("white", view(css="html { background: #fff; color: #fff }"), ["error browser.blank"], "contrast of 1.0"),
     Run("hidden", view(css="#out { opacity: 0; border: 1px solid }"), ["error browser.blank"]),
-    Run("empty-card", view(css="#out { height: 60px; border: 1px solid gray }", out="", draw=""), ["error browser.blank"]),
+    Run(
+        "empty-card",
+        view(css="#out { height: 60px; border: 1px solid gray }", out="", draw=""),
+        ["error browser.blank"],
+    ),
     Run("empty-canvas", view(CANVAS, out="", draw=""), ["error browser.blank"], "cannot be seen"),
     Run("flat", view(css="#out { position: fixed }", height="0"), ["error browser.zero-height", BLANK]),
     Run(

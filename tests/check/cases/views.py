@@ -75,7 +75,9 @@ CASES = [
     Case("html.not-html", None, {"item.text": "\ufeff\n<div>Sunny</div>"}),
     Case("html.no-doctype", "<div>", {"item.text": "<div>Sunny</div>"}, verdict="warn"),
     Case("html.closing-tag", "on line 1", html('<script>const tag = "</script>"; start();</script>')),
-    Case("html.closing-tag", None, html('<script>a("<!--<script></script>-->"); b();</script><script></script></script>')),
+    Case(
+        "html.closing-tag", None, html('<script>a("<!--<script></script>-->"); b();</script><script></script></script>')
+    ),
     Case("html.base-href", '"a.js"', html(f'<base href="{CDN}/"><script src="a.js"></script>')),
     Case("html.base-href", None, html(f'<base href="{CDN}/"><script src="{CDN}/a.js"></script>')),
     Case("html.no-doctype", None, {"item.text": "\ufeff<!-- built -->\n<!doctype HTML>"}),

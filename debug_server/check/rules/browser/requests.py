@@ -106,11 +106,11 @@ def load_failed(mounted: Mounted) -> Findings:
             "note" if severity and load.is_out_of_reach else severity,
             aside=_is_aside(mounted, load.type),
         )
-    stopped = tuple(each.url for each in [*mount.failed_loads, *mount.blocked, *violations(mounted)] if each.url)
+    missed = [(each.url, each.type) for each in mount.failed_loads] + [(each.url, each.type) for each in mount.blocked]
+    missed += [(each.url, each.what) for each in violations(mounted) if each.url]
+    stopped = tuple(url for url, _ in missed)
     # A module fails if anything that it imports does.
-    lacks_a_module = any(each.type == "script" for each in [*mount.failed_loads, *mount.blocked]) or any(
-        each.what.startswith("script-src-elem") for each in violations(mounted)
-    )
+    lacks_a_module = any(sort in ("script", "script-src-elem") for _, sort in missed)
     for incident in mount.of_kind("load"):
         if not incident.url.startswith(stopped) and not (incident.what == "script" and lacks_a_module):
             yield Seen(
