@@ -133,7 +133,9 @@ def _early_script_end(html: str, tree: LexborHTMLParser) -> int | None:
     for first, second in pairwise(tags):
         if first[1] and second[1] and re.search(r"[;(){}]", html[first.end() : second.start()]):
             kept = sum(map(bool, _SCRIPT_TAG.findall(tree.html or "")))
-            return first.start() if kept < sum(bool(tag[1]) for tag in tags) else None
+            # Inside `<!--<script>`, a closing tag ends nothing.
+            is_code = any(html[first.start() : second.start()] in script.text() for script in tree.css("script"))
+            return first.start() if kept < sum(bool(tag[1]) for tag in tags) and not is_code else None
     return None
 
 
