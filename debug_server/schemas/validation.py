@@ -1,8 +1,10 @@
 """Validates a value against a server's schema, in bounded time."""
 
+import hashlib
 import json
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -48,15 +50,24 @@ def mismatches(
     schema: dict[str, Any], value: Any, *, formats: bool = False, seconds: float | None = None
 ) -> list[Mismatch]:
     """The ways in which the value breaks the schema, the most telling first. `format` counts only with `formats`."""
-    schema_text = json.dumps(schema)
+    schema_text, value_text = json.dumps(schema), json.dumps(value)
     is_risky = any(keyword in schema_text for keyword in _UNBOUNDED)
-    if is_risky or _size(schema_text) * _size(json.dumps(value)) > _QUICK_STEPS:
-        outcome = within_time(_validate, schema, value, formats, seconds=seconds)
+    if is_risky or _size(schema_text) * _size(value_text) > _QUICK_STEPS:
+        kept = _outcome_slot(hashlib.sha256(f"{formats} {schema_text} {value_text}".encode()).digest())
+        outcome = kept.get("outcome")
+        if outcome is None:
+            outcome = kept["outcome"] = within_time(_validate, schema, value, formats, seconds=seconds)
     else:
         outcome = _validate(schema, value, formats)
     if not isinstance(outcome, list):
         raise NotValidated(outcome or "validation took too long")
     return outcome
+
+
+@lru_cache(maxsize=64)
+def _outcome_slot(digest: bytes) -> dict[str, list[Mismatch] | str | None]:
+    """A process costs a fifth of a second, and `check --browser` asks the same question for the page and for a rule."""
+    return {}
 
 
 def _size(json_text: str) -> int:

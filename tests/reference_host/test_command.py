@@ -78,6 +78,18 @@ def test_the_published_react_view_works(published):
     host.shows("messages", "user message from the view")
 
 
+def test_watch_repeats_the_call_and_ends_with_the_command(page, tmp_path):
+    with (
+        published_server("server-basic-vanillajs", "stdio") as words,
+        preview_command("--watch", tmp_path, *words) as link,
+    ):
+        page.goto(f"{link}&call=1")
+        host = Host(page).expect(delivered="result")
+        host.shows("watch", "Watching")
+        (tmp_path / "view.html").write_text("new")
+        host.expect(calls="2", delivered="result", error="").shows("watch", "view.html changed")
+
+
 def test_with_no_server_it_shows_our_own_view(page):
     with preview_command() as link:
         page.goto(link)

@@ -56,11 +56,12 @@ function typedControl(slot) {
  */
 function menu({ value, required, set }, choices) {
   const all = [...(required && value !== undefined ? [] : [{ value: undefined, label: "(not set)" }]), ...choices];
-  if (!all.some((choice) => isSame(choice.value, value))) all.push({ value, label: JSON.stringify(value) });
+  const chosen = all.find((choice) => isSame(choice.value, value)) ?? { value, label: JSON.stringify(value) };
+  if (!all.includes(chosen)) all.push(chosen);
   return element(
     "select",
     { onchange: ({ target }) => set(all[target.selectedIndex].value) },
-    all.map((choice) => element("option", { selected: isSame(choice.value, value) }, choice.label)),
+    all.map((choice) => element("option", { selected: choice === chosen }, choice.label)),
   );
 }
 
