@@ -32,6 +32,8 @@ class Limits:
     idle_seconds: int = 1_800
     runs: int = 1_000
     pin_seconds: int = 600
+    batch_messages: int = 100
+    replay_bytes: int = 16 * MIB
     journal_entries: int = 10_000
     journal_bytes: int = 64 * MIB
     excerpt_bytes: int = 16 * 1024

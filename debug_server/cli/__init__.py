@@ -12,6 +12,7 @@ import typer
 from debug_server import __version__
 from debug_server.cli import commands
 from debug_server.cli.redacted_output import hide_credentials
+from debug_server.pipes import open_closed_streams
 from debug_server.processes import supervised
 
 app = typer.Typer(
@@ -27,6 +28,7 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    open_closed_streams()
     words = sys.argv[1:]
     if words == ["--version"]:
         print(f"debug-server {__version__}")

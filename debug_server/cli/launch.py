@@ -1,26 +1,30 @@
 """Starts the server that `serve` has configured, and says how to reach it."""
 
-import sys
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from socket import socket
 from urllib.parse import quote
 
-import anyio
-
 from debug_server import __version__
+from debug_server.backends.conformance import CONFORMANCE
+from debug_server.backends.debug.backend import DEBUG
 from debug_server.backends.debug.view import read_own_view
 from debug_server.dashboard.routes import page_routes
 from debug_server.journal.outputs import LogFile, print_entry
 from debug_server.journal.store import Listener
+from debug_server.journal.terminal import say
+from debug_server.pipes import print_in_background
+from debug_server.processes import on_stop
 from debug_server.reference_host.sandbox import sandbox_app
-from debug_server.server import listen
 from debug_server.server.app import App
-from debug_server.server.collector import tune_collector
 from debug_server.server.guard import guarded
+from debug_server.server.runtime.event_loop import run_server
+from debug_server.server.runtime.sockets import bind, bind_sandbox, port_of
+from debug_server.server.runtime.uvicorn_server import serving
 from debug_server.server.service import Service
-from debug_server.server.stdio import serve_stdio
+from debug_server.server.transport.stdio import serve_stdio
 from debug_server.settings import SettingError, Settings
 from debug_server.text import printable
 from debug_server.token_file import announced, lasting_token
@@ -30,29 +34,27 @@ from debug_server.variants import CATALOGUE, UnknownName, find
 def launch(settings: Settings, *, stdio: bool) -> None:
     _check(settings, stdio)
     listeners = _journal_listeners(settings)
-    tune_collector()
     if stdio:
-        print(f"debug-server {__version__} is serving on stdio", file=sys.stderr)
-        anyio.run(serve_stdio, Service(settings, listeners), backend_options={"use_uvloop": sys.platform != "win32"})
+        say(f"debug-server {__version__} is serving on stdio")
+        run_server(serve_stdio(Service(settings, listeners), DEBUG))
         return
-    main = listen.bind(settings.host, settings.port)
-    sandbox = listen.bind_sandbox(settings.host, settings.sandbox_port, listen.port_of(main))
-    port = listen.port_of(main)
-    settings = replace(settings, port=port, sandbox_port=listen.port_of(sandbox))
+    main = bind(settings.host, settings.port)
+    port = port_of(main)
+    sandbox = bind_sandbox(settings.host, settings.sandbox_port, port)
+    settings = replace(settings, port=port, sandbox_port=port_of(sandbox))
     with announced(port) as command_token:
-        token = settings.token or lasting_token(port)
-        _serve_http(replace(settings, token=token, command_token=command_token), listeners, main, sandbox)
+        settings = replace(settings, token=settings.token or lasting_token(port), command_token=command_token)
+        run_server(_serve_http(Service(settings, listeners), main, sandbox))
 
 
-def _serve_http(settings: Settings, listeners: list[Listener], main: socket, sandbox: socket) -> None:
-    service = Service(settings, listeners)
-    app = listen.by_port(App(service, page_routes(service)), sandbox, guarded(sandbox_app(), settings))
-    listen.run(
-        app,
-        [main, sandbox],
-        on_ready=partial(print, _banner(settings), flush=True),
-        on_stop=service.announcer.close_subscriptions,
-    )
+async def _serve_http(service: Service, main: list[socket], sandbox: list[socket]) -> None:
+    settings, stop = service.settings, asyncio.Event()
+    app = App(service, {"": DEBUG, "conformance": CONFORMANCE}, page_routes(service))
+    with on_stop(partial(asyncio.get_running_loop().call_soon_threadsafe, stop.set)):
+        async with serving({app: main, guarded(sandbox_app(), settings): sandbox}, settings.limits):
+            print_in_background(_banner(settings))
+            await stop.wait()
+            service.announcer.close_subscriptions()
 
 
 def _check(settings: Settings, stdio: bool) -> None:

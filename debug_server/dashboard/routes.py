@@ -59,7 +59,7 @@ def page_routes(service: Service) -> list[BaseRoute]:
 
 async def _nothing_here(routes: list[Route], request: Request) -> Response:
     path = request.scope["path"][:200]
-    hint = "The MCP endpoint is /mcp (Streamable HTTP), and the dashboard is at /."
+    hint = "The MCP endpoint is /mcp (or /sse for the older HTTP+SSE transport), and the dashboard is at /."
     for route in routes:
         if route.matches(request.scope)[0] is Match.PARTIAL:
             allowed = ", ".join(sorted(route.methods or ()))

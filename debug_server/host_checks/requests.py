@@ -77,7 +77,9 @@ class Request:
 
 def was_answered(entry: Traffic) -> bool:
     """Whether a whole reply went out that is no JSON-RPC error."""
-    return entry.state == "done" and entry.status in (200, None) and not entry.problem.startswith("error")
+    return (
+        entry.state == "done" and entry.error_code is None and (entry.status in (200, None) or entry.transport == "sse")
+    )
 
 
 def variants_of(entry: Traffic) -> list[Variant]:

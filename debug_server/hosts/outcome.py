@@ -4,7 +4,6 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from debug_server.backends.debug.sent import MARKER
 from debug_server.host_checks.checks.fidelity import losses
 from debug_server.hosts.observation import Observation
 from debug_server.hosts.view_sighting import ViewSighting
@@ -12,6 +11,7 @@ from debug_server.hosts.wire import Wire
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.outline import Difference, Outline, compare, fields_of, outline
 from debug_server.protocol.spec import Json
+from debug_server.server.sent import MARKER
 from debug_server.variants import Variant
 from debug_server.variants.context import member
 from debug_server.variants.duties import Duty

@@ -11,12 +11,15 @@ import orjson
 
 from debug_server.journal.last_reply import LastReply
 from debug_server.protocol.redaction import mask_body
-from debug_server.protocol.spec import Era, Json
+from debug_server.protocol.spec import Era, Json, Transport
 
 # open: no end yet. done: answered in full. cancelled: by a notification, or the end of its session.
 # left: the caller closed the connection. cut: we closed it, as a variant asked or because the reader stalled.
 # stopped: the server shut down.
 State = Literal["open", "done", "cancelled", "left", "cut", "stopped"]
+
+# isError: a tool error. refused: one that says why the call cannot be honoured.
+Outcome = Literal["isError", "refused", "input-required", "bad-param-header"]
 
 _OVERHEAD_BYTES = 900
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -160,10 +163,24 @@ class Traffic(_Entry):
     response: Body
     response_headers: bytes = b""
     status: int | None = None
-    # The JSON-RPC error or tool error that the handler answered with, in a few words.
-    problem: str = ""
+    transport: Transport = "streamable-http"
+    # The JSON-RPC error that it was answered with, or what else is to be known of the answer.
+    error_code: int | None = None
+    outcome: Outcome | None = None
+    # The `seq` of the batch that it is part of, and of the request whose stream it resumes.
+    batch: int | None = None
+    resumes: int | None = None
+    # How long the client was told to wait before it resumes, if we ended the connection.
+    retry_ms: int | None = None
     state: State = "open"
     seconds: float | None = None
+
+    @property
+    def problem(self) -> str:
+        """For people, in a few words."""
+        if self.error_code is not None:
+            return f"error {self.error_code}"
+        return self.outcome if self.outcome in ("isError", "refused") else ""
 
     @property
     def weight(self) -> int:
@@ -180,6 +197,9 @@ class Traffic(_Entry):
             "id": self.request_id,
             "state": self.state,
             "problem": self.problem,
+            "transport": self.transport,
+            "batch": self.batch,
+            "resumes": self.resumes,
             "durationMs": None if self.seconds is None else round(self.seconds * 1000, 2),
             "request": {"verb": self.verb, "target": self.target, "headers": header_fields(self.request_headers)}
             | self.request.describe(),

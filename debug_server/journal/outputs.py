@@ -1,6 +1,7 @@
 """Where finished entries go besides memory: the terminal, and the log file."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import orjson
@@ -8,6 +9,8 @@ import orjson
 from debug_server.journal.entries import Entry, Event, Traffic
 from debug_server.journal.terminal import say
 from debug_server.names import DEFAULT_RUN
+from debug_server.pipes import BackgroundWriter, write_all
+from debug_server.settings import MIB
 
 
 def print_entry(entry: Entry) -> None:
@@ -36,17 +39,36 @@ class LogFile:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._file = open(path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+        # Without O_NONBLOCK, opening a named pipe would wait for its reader.
+        flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+        self._descriptor = os.open(path, flags, 0o600)
         self._failing = False
+        # A pipe or a terminal may stop taking entries, and the server must go on.
+        self._pipe = None if path.is_file() else BackgroundWriter(self._descriptor, _as_lines, _gap, 16 * MIB)
 
     def __call__(self, entry: Entry) -> None:
+        if self._pipe is not None:
+            self._pipe.add(entry_json(entry).decode())
+            return
+        size = os.fstat(self._descriptor).st_size
         try:
-            self._file.write(entry_json(entry) + b"\n")
+            write_all(self._descriptor, entry_json(entry) + b"\n")
             self._failing = False
         except OSError as error:
+            # A part of an entry would spoil the next.
+            with suppress(OSError):
+                os.ftruncate(self._descriptor, size)
             if not self._failing:
                 say(f"cannot write to {self._path}: {error.strerror}. Entries stay in memory only.")
             self._failing = True
+
+
+def _as_lines(lines: list[str]) -> bytes:
+    return "\n".join([*lines, ""]).encode()
+
+
+def _gap(count: int) -> str:
+    return orjson.dumps({"kind": "gap", "dropped": count}).decode()
 
 
 def entry_json(entry: Entry) -> bytes:

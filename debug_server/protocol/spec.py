@@ -5,11 +5,18 @@ from typing import Any, Literal
 
 Json = dict[str, Any]
 Era = Literal["legacy", "modern"]
+# "sse" is the HTTP+SSE transport of 2024-11-05.
+Transport = Literal["streamable-http", "sse", "stdio"]
 
 ERAS: tuple[Era, ...] = ("legacy", "modern")
 MODERN_VERSION = "2026-07-28"
 LEGACY_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 LEGACY_VERSION = LEGACY_VERSIONS[-1]
+# Newest first.
+VERSIONS = (MODERN_VERSION, *reversed(LEGACY_VERSIONS))
+# The one revision with JSON-RPC batches, and the first in which a stream opens with an empty event.
+BATCH_VERSION = "2025-03-26"
+PRIMING_VERSION = "2025-11-25"
 
 APPS_EXTENSION = "io.modelcontextprotocol/ui"
 APP_MIME_TYPE = "text/html;profile=mcp-app"
@@ -18,6 +25,7 @@ VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 CLIENT_INFO_KEY = "io.modelcontextprotocol/clientInfo"
 CLIENT_CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 SERVER_INFO_KEY = "io.modelcontextprotocol/serverInfo"
+SUBSCRIPTION_ID_KEY = "io.modelcontextprotocol/subscriptionId"
 LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel"
 
 PARSE_ERROR = -32700
@@ -25,6 +33,7 @@ INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
+REQUEST_CANCELLED = -32800
 LEGACY_RESOURCE_NOT_FOUND = -32002
 HEADER_MISMATCH = -32020
 MISSING_CAPABILITY = -32021

@@ -2,13 +2,12 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode
 
-import uvicorn
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
@@ -22,7 +21,8 @@ from debug_server.reference_host.sandbox import sandbox_app
 from debug_server.reference_host.stdio_relay import StdioRelay
 from debug_server.reference_host.watch import Watcher
 from debug_server.server.guard import guarded
-from debug_server.server.listen import bind, by_port, port_of
+from debug_server.server.runtime.sockets import bind, port_of
+from debug_server.server.runtime.uvicorn_server import serving
 from debug_server.settings import Settings
 
 ADDRESS = "127.0.0.1"
@@ -55,37 +55,17 @@ async def running_site(
 ) -> AsyncIterator[Site]:
     """Raises SettingError if a port is taken. `say` gets each line for the terminal."""
     async with AsyncExitStack() as stack:
-        main = stack.enter_context(bind(ADDRESS, port))
-        sandbox = stack.enter_context(bind(ADDRESS, sandbox_port, "--sandbox-port"))
+        main = [stack.enter_context(each) for each in bind(ADDRESS, port)]
+        sandbox = [stack.enter_context(each) for each in bind(ADDRESS, sandbox_port, "--sandbox-port")]
         site = Site(port_of(main), port_of(sandbox), f"/{secrets.token_urlsafe(16)}/mcp")
         relay = wrap(HttpRelay(target) if target.url else StdioRelay(target, say))
         stack.push_async_callback(relay.close)
         watcher = Watcher(watched, say)
         stack.callback(asyncio.create_task(watcher.run()).cancel)
-        config = uvicorn.Config(
-            guarded(by_port(_App(site, relay, target, watcher), sandbox, sandbox_app()), Settings()),
-            lifespan="off",
-            ws="none",
-            proxy_headers=False,
-            log_config=None,
-            # Passing on a cut reply is, to uvicorn, an error.
-            log_level="critical",
-            timeout_graceful_shutdown=0,
-        )
-        server = _GuestServer(config)
-        serving = asyncio.create_task(server.serve([main, sandbox]))
-        try:
+        settings = Settings()
+        sites = {guarded(_App(site, relay, target, watcher), settings): main, guarded(sandbox_app(), settings): sandbox}
+        async with serving(sites, settings.limits):
             yield site
-        finally:
-            server.should_exit = True
-            await serving
-
-
-class _GuestServer(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Ctrl+C belongs to the command that runs this server."""
-        yield
 
 
 class _App:

@@ -1,13 +1,9 @@
 """Carries change notifications to the clients that they concern."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
-from mcp.server.subscriptions import ListenHandler
-from mcp.shared.subscriptions import ServerEvent
-
-# Says whether it passed the event on to its client.
-Listener = Callable[[ServerEvent], bool]
+import asyncio
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -19,30 +15,67 @@ class Audience:
     caller: str | None = None
 
 
+@dataclass(eq=False)
+class Subscription:
+    """Yields the method of each notification to send, until it is closed."""
+
+    audience: Audience
+    # None for a legacy session, which takes them all, each on only one of its streams.
+    methods: Collection[str] | None
+    _pending: list[str] = field(default_factory=list)
+    _has_news: asyncio.Event = field(default_factory=asyncio.Event)
+    _is_closed: bool = False
+
+    def add(self, method: str) -> None:
+        # One that is still waiting says all that a second would.
+        if method not in self._pending:
+            self._pending.append(method)
+        self._has_news.set()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._has_news.set()
+
+    def __aiter__(self) -> "Subscription":
+        return self
+
+    async def __anext__(self) -> str:
+        while not self._pending:
+            if self._is_closed:
+                raise StopAsyncIteration
+            self._has_news.clear()
+            await self._has_news.wait()
+        return self._pending.pop(0)
+
+
 class Announcer:
     def __init__(self) -> None:
-        self.open_subscriptions: set[ListenHandler] = set()
-        self._listeners: dict[object, tuple[Audience, Listener]] = {}
+        # Oldest first.
+        self._subscriptions: dict[Subscription, None] = {}
 
-    def listen(self, who: Audience, listener: Listener) -> Callable[[], None]:
-        key = object()
-        self._listeners[key] = (who, listener)
+    @contextmanager
+    def subscribe(self, who: Audience, methods: Collection[str] | None = None) -> Iterator[Subscription]:
+        subscription = Subscription(who, methods)
+        self._subscriptions[subscription] = None
+        try:
+            yield subscription
+        finally:
+            del self._subscriptions[subscription]
 
-        def stop() -> None:
-            self._listeners.pop(key, None)
-
-        return stop
-
-    def announce(self, to: Audience, event: ServerEvent) -> bool:
+    def announce(self, to: Audience, method: str) -> bool:
         """Whether any client was listening for it."""
-        passed_on = [
-            listener(event)
-            for who, listener in list(self._listeners.values())
-            if (who.run, who.path) == (to.run, to.path) and to.caller in (None, who.caller)
-        ]
-        return any(passed_on)
+        listening = {
+            each.audience if each.methods is None else each: each
+            for each in self._subscriptions
+            if (each.audience.run, each.audience.path) == (to.run, to.path)
+            and to.caller in (None, each.audience.caller)
+            and (each.methods is None or method in each.methods)
+        }
+        for subscription in listening.values():
+            subscription.add(method)
+        return bool(listening)
 
     def close_subscriptions(self) -> None:
-        """Each then gets the result which tells its client that the end is deliberate."""
-        for subscription in self.open_subscriptions:
+        """Each modern one then gets the result which tells its client that the end is deliberate."""
+        for subscription in self._subscriptions:
             subscription.close()

@@ -1,8 +1,7 @@
 """The ASGI application: the guard, then an MCP endpoint or a page."""
 
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute
@@ -12,47 +11,46 @@ from debug_server.journal.terminal import say
 from debug_server.names import DEFAULT_RUN
 from debug_server.probe_paths import PROBE_PREFIX
 from debug_server.server import guard
-from debug_server.server.exchange import Endpoint
-from debug_server.server.http import HttpTransport
+from debug_server.server.call import Backend
+from debug_server.server.endpoint import Endpoint
 from debug_server.server.service import Service
+from debug_server.server.transport.http import HttpTransports
 from debug_server.variants import UnknownName, find, gallery
 
-_MCP_PATH = re.compile(r"(?:/run/([^/]*))?(?:/(variant|gallery)/([^/]*)|/(conformance))?/mcp/?")
 _RUN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 
 
 class App:
-    def __init__(self, service: Service, pages: list[BaseRoute] | None = None) -> None:
+    def __init__(self, service: Service, backends: Mapping[str, Backend], pages: list[BaseRoute] | None = None) -> None:
+        """A backend is served at `/<its key>/mcp`. The one under "" has `/mcp`, the variants and the galleries."""
         self.service = service
-        self.transport = HttpTransport(service)
-        self._pages = Starlette(routes=pages, lifespan=self._lifespan)
-
-    @asynccontextmanager
-    async def _lifespan(self, app: Starlette) -> AsyncIterator[None]:
-        async with self.transport.running():
-            yield
+        self._backends = backends
+        self._transports = HttpTransports(service)
+        self._pages = Starlette(routes=pages)
+        mounts = "|".join(map(re.escape, backends))
+        self._mcp_path = re.compile(rf"(?:/run/([^/]*))?(?:/(variant|gallery)/([^/]*)|/(?!/)({mounts}))?/(mcp|sse)/?")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._pages(scope, receive, send)
-            return
         headers, path = guard.request_headers(scope), scope["path"]
         settings = self.service.settings
         if reason := guard.refusal(settings, headers, any_origin=path.startswith(PROBE_PREFIX)):
             await guard.refuse(403, reason, scope, receive, send)
-        elif route := _MCP_PATH.fullmatch(path):
+        elif route := self._mcp_path.fullmatch(path):
+            run, kind, name, mount, last_word = route.groups()
             try:
-                endpoint = self._endpoint(*route.groups())
+                endpoint = self._endpoint(run, kind, name, mount)
             except UnknownName as unknown:
                 await guard.refuse(404, str(unknown), scope, receive, send, readable_by=headers)
                 return
+            usual = endpoint.variant.transport if endpoint.variant else "streamable-http"
+            endpoint.transport = "sse" if last_word == "sse" else usual
             endpoint.address = settings.public_url or f"{scope['scheme']}://{headers['host'].lower()}"
             endpoint.url = endpoint.address + path
-            await self.transport.serve(endpoint, headers, scope, receive, send)
+            await self._transports.serve(self._backends[mount or ""], endpoint, headers, scope, receive, send)
         else:
             await self._pages(scope, receive, _noting_errors(scope, send))
 
-    def _endpoint(self, run: str | None, kind: str | None, name: str | None, conformance: str | None) -> Endpoint:
+    def _endpoint(self, run: str | None, kind: str | None, name: str | None, mount: str | None) -> Endpoint:
         if run is None:
             run = DEFAULT_RUN
         elif not _RUN_NAME.fullmatch(run):
@@ -63,9 +61,7 @@ class App:
         if kind == "gallery":
             members = gallery(name or "")
             return Endpoint(run, f"/gallery/{members[0].family}/mcp", gallery=members)
-        if conformance:
-            return Endpoint(run, "/conformance/mcp", is_conformance=True)
-        return self.service.main_endpoint(run)
+        return Endpoint(run, f"/{mount}/mcp") if mount else self.service.main_endpoint(run)
 
 
 def _noting_errors(scope: Scope, send: Send) -> Send:

@@ -1,19 +1,15 @@
-"""What a handler is given, and the envelope that the modern era puts around its result."""
+"""The seam between the pipeline and a backend: what a backend is, and what its handlers are given."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
-
-from mcp.server.context import ServerRequestContext
-from pydantic import ValidationError
 
 from debug_server import __version__
-from debug_server.protocol.spec import SERVER_INFO_KEY, Json
-from debug_server.server.announcer import Audience
+from debug_server.protocol.spec import INVALID_PARAMS, SERVER_INFO_KEY, Json
 from debug_server.server.exchange import Exchange
 from debug_server.server.service import Service
 from debug_server.variants import Variant
 from debug_server.variants.context import Context
+from debug_server.variants.steps import RpcError
 
 SERVER_INFO = {"name": "debug-server", "version": __version__}
 
@@ -22,7 +18,9 @@ SERVER_INFO = {"name": "debug-server", "version": __version__}
 class Call:
     service: Service
     exchange: Exchange
-    sdk: ServerRequestContext[Any, Any]
+    # The variants that may change how the reply is delivered, and what they are told. A handler may replace either.
+    variants: tuple[Variant, ...] = ()
+    variant_context: Context | None = None
 
     @property
     def params(self) -> Json:
@@ -32,19 +30,11 @@ class Call:
     def is_modern(self) -> bool:
         return self.exchange.entry.era == "modern"
 
-    @property
-    def audience(self) -> Audience:
-        """This caller alone: its session, or with none its era and name."""
-        exchange = self.exchange
-        session = None if self.is_modern else exchange.entry.connection
-        return Audience(
-            exchange.endpoint.run, exchange.endpoint.path, session or f"{exchange.entry.era} {exchange.caller}"
-        )
-
-    def context(self, variant: Variant | None = None) -> Context:
-        return self.service.context(self.exchange, variant)
+    def context(self) -> Context:
+        return self.service.context(self.exchange)
 
     def complete(self, result: Json) -> Json:
+        """Adds what the modern era asks of every result."""
         if not self.is_modern:
             return result
         meta = {**result.get("_meta", {}), SERVER_INFO_KEY: dict(SERVER_INFO)}
@@ -54,11 +44,22 @@ class Call:
         """Stale at once, since a pin or `--view` can change any listing or read; private, since runs differ."""
         return self.complete(result | {"ttlMs": 0, "cacheScope": "private"}) if self.is_modern else result
 
+    def refuse_cursor(self) -> None:
+        if self.params.get("cursor"):
+            raise RpcError(INVALID_PARAMS, "This listing has one page, and gave out no cursor.")
+
 
 # Returns the result, as an object or as the very bytes to send.
 Handler = Callable[[Call], Awaitable[Json | bytes]]
 
 
-def complaints(error: ValidationError) -> str:
-    """The first few fields that are wrong in a client's message, and why."""
-    return "; ".join(f"{'.'.join(map(str, problem['loc']))[:200]}: {problem['msg']}" for problem in error.errors()[:3])
+@dataclass(frozen=True)
+class Backend:
+    """What answers requests. The pipeline adds the handshake, discovery, subscriptions, log levels and ping."""
+
+    # By method. Each is given only params that the SDK finds valid.
+    handlers: Mapping[str, Handler]
+    # Its `capabilities` and `instructions`.
+    introduction: Callable[[Call], Json]
+    # The input schema of the tool being called, if that may ask for `Mcp-Param-*` headers.
+    mirrored_schema: Callable[[Call], Json | None] = lambda call: None

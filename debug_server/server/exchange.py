@@ -1,11 +1,12 @@
-"""One request on its way from a transport, through the SDK, to a handler and back."""
+"""One message on its way from a transport to a backend and back, and the session that it may belong to."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Protocol, runtime_checkable
 
-from debug_server.journal.entries import Traffic
-from debug_server.names import DEBUG_TOOL, DEFAULT_RUN
+from debug_server.journal.entries import State, Traffic
+from debug_server.protocol.jsonrpc import RequestId
 from debug_server.protocol.spec import (
     CLIENT_CAPABILITIES_KEY,
     CLIENT_INFO_KEY,
@@ -15,67 +16,48 @@ from debug_server.protocol.spec import (
     Era,
     Json,
 )
-from debug_server.variants import Variant
+from debug_server.server.announcer import Audience
+from debug_server.server.endpoint import Endpoint
 from debug_server.variants.context import Incoming, member
-from debug_server.variants.steps import Delivery
-
-# The SDK carries this in place of a result, and the transport splices the real bytes in. So the SDK cannot repair,
-# reorder or escape a result, and a large one is never copied through it.
-STAND_IN = {"$result": 0}
-STAND_IN_BYTES = b'{"$result":0}'
 
 NAME_LENGTH = 200
-# The values of `MCP-Protocol-Version` that the SDK serves as legacy.
+# The values of `MCP-Protocol-Version` that are served as legacy.
 LEGACY_HEADERS = frozenset({None, *LEGACY_VERSIONS})
 
 
-@dataclass(slots=True)
-class Endpoint:
-    """What the URL selects."""
+class Channel(Protocol):
+    """The way to the client for what is sent before a request's reply."""
 
-    run: str = DEFAULT_RUN
-    # Without the run prefix.
-    path: str = "/mcp"
-    variant: Variant | None = None
-    is_pinned: bool = False
-    gallery: tuple[Variant, ...] = ()
-    is_conformance: bool = False
-    # This server's own address, and the MCP URL in use. Both are empty on stdio.
-    address: str = ""
-    url: str = ""
+    async def open(self) -> None:
+        """Tells the client that the reply will take a while, where the transport has a way to."""
 
-    def is_debug_tool(self, name: str) -> bool:
-        """Whether the name is `debug-tool` or stands for it here."""
-        if self.gallery:
-            return self.variant_of(name) is not None
-        if self.variant is None:
-            return name == DEBUG_TOOL
-        prefix = self.variant.also_answers
-        return name in (DEBUG_TOOL, self.variant.tool) or (prefix is not None and name.startswith(prefix))
+    async def send(self, message: bytes, /) -> None: ...
 
-    def variant_of(self, tool: str) -> Variant | None:
-        for variant in self.gallery:
-            if variant.id == tool:
-                return variant
-        return self.variant
+
+@runtime_checkable
+class ResumableChannel(Channel, Protocol):
+    async def disconnect(self, retry_ms: int) -> None:
+        """Ends the connection. What is sent from then on waits for the client to come back."""
 
 
 @dataclass(slots=True, eq=False)
-class Connection:
-    """What a legacy client said in its handshake, and has asked for since."""
+class Session:
+    """What a client said in its handshake, and what is open between it and the server. A stdio process is one."""
 
     id: str | None = None
     client: str = ""
     version: str = LEGACY_VERSION
     capabilities: Json = field(default_factory=dict)
+    is_initialized: bool = False
     log_level: str | None = None
-    subscribed_uris: set[str] = field(default_factory=set)
-    # Set by `initialize`: ends the delivery of change notifications.
-    stop_listening: Callable[[], None] | None = None
-    # Over HTTP, change notifications reach the client only while one is open.
-    open_get_streams: int = 0
-    # By request id: what to do, in place of cancelling, for requests that ignore cancellation.
-    in_place_of_cancel: dict[str, Callable[[], None]] = field(default_factory=dict)
+    # The client's requests that a backend is working on, and our requests that await its answer.
+    calls: dict[RequestId, "Exchange"] = field(default_factory=dict)
+    questions: dict[RequestId, asyncio.Future[Json]] = field(default_factory=dict)
+    questions_asked: int = 0
+
+    def end_calls(self, state: State) -> None:
+        for exchange in self.calls.values():
+            exchange.cancel(state)
 
 
 @dataclass(slots=True, eq=False)
@@ -84,57 +66,41 @@ class Exchange:
     request: Incoming
     entry: Traffic
     capabilities: Json
-    connection: Connection | None
+    session: Session | None
     # Tells this client from others on the run, as well as can be done without a login.
     caller: str
     # About what the parsed request takes in memory.
     request_weight: int
-    # False if the reply is a single JSON body, which has no room for notifications.
-    can_stream: bool = True
+    # None if the reply is a single JSON body, which has no room for anything else.
+    channel: Channel | None = None
 
-    caller_left: bool = False
-
-    # Set by the handler, for the transport.
-    handling: Literal["unseen", "running", "answered", "interrupted"] = "unseen"
     # True if the reply may repeat what the client said outside this request.
     may_echo_secrets: bool = False
-    result: bytes | None = None
-    delivery: Delivery | None = None
+    # True once the caller has gone, and has no way to come back for the reply.
+    is_abandoned: bool = False
+    is_cancelled: bool = False
+    # Its share of the limits on large replies and on requests that wait.
     reserved_bytes: int = 0
+    is_waiting: bool = False
+    # Set while a backend works on a request of a session, which only a cancellation may stop.
+    task: asyncio.Task[object] | None = None
+    # What a request that ignores its cancellation does instead.
+    in_place_of_cancel: Callable[[], object] | None = None
 
-    _releases: tuple[Callable[[], object], ...] = ()
+    @property
+    def audience(self) -> Audience:
+        """This caller alone: its session, or with none its era and name."""
+        entry = self.entry
+        session = entry.connection if entry.era == "legacy" else None
+        return Audience(self.endpoint.run, self.endpoint.path, session or f"{entry.era} {self.caller}")
 
-    def after_handling(self, release: Callable[[], object]) -> None:
-        """A legacy call goes on when its caller has left, and must count against the limits until it ends."""
-        if self.handling == "running":
-            self._releases += (release,)
-        else:
-            release()
-
-    def end_handling(self, *, interrupted: bool) -> None:
-        self.handling = "interrupted" if interrupted else "answered"
-        releases, self._releases = self._releases, ()
-        for release in releases:
-            release()
-
-    def ignored_cancellation(self) -> Delivery | None:
-        """The answer to a cancellation that the SDK must not see, since it would drop the reply."""
-        if self.request.method != "notifications/cancelled" or self.connection is None:
-            return None
-        if note := self.connection.in_place_of_cancel.get(str(self.request.params.get("requestId"))):
-            note()
-            return Delivery([], 202, {})
-        return None
-
-    def spliced(self, data: bytes) -> list[bytes]:
-        """What the SDK wrote, in pieces, with the result in place of its stand-in."""
-        if self.result is None:
-            return [data]
-        before, found, after = data.partition(STAND_IN_BYTES)
-        return [before, self.result, after] if found else [data]
+    def cancel(self, state: State = "cancelled") -> None:
+        self.entry.state, self.is_cancelled = state, True
+        if self.task is not None:
+            self.task.cancel()
 
 
-def identify(request: Incoming, connection: Connection | None) -> tuple[Era, str, str, Json]:
+def identify(request: Incoming, session: Session | None) -> tuple[Era, str, str, Json]:
     """The era, protocol version, client name and client capabilities that hold for a request."""
     params, header = request.params, request.headers.get("mcp-protocol-version")
     meta = member(params, "_meta")
@@ -144,7 +110,7 @@ def identify(request: Incoming, connection: Connection | None) -> tuple[Era, str
         # Its header can only repeat the version that it offers, which is yet to be negotiated.
         is_modern = has_envelope and has_other_header
     else:
-        is_modern = has_envelope or (has_other_header and connection is None)
+        is_modern = has_envelope or (has_other_header and session is None)
     if is_modern:
         version = str(meta.get(VERSION_KEY, header))[:NAME_LENGTH]
         client = _client_name(member(meta, CLIENT_INFO_KEY)) or agent
@@ -153,8 +119,8 @@ def identify(request: Incoming, connection: Connection | None) -> tuple[Era, str
         asked = params.get("protocolVersion")
         version = str(asked) if asked in LEGACY_VERSIONS else LEGACY_VERSION
         return "legacy", version, _client_name(member(params, "clientInfo")) or agent, member(params, "capabilities")
-    if connection is not None:
-        return "legacy", connection.version, connection.client, connection.capabilities
+    if session is not None:
+        return "legacy", session.version, session.client or agent, session.capabilities
     # A bare request names no version, and gets every kind of block, as from the reference server.
     return "legacy", header or LEGACY_VERSION, agent, {}
 

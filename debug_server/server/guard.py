@@ -16,7 +16,7 @@ from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.steps import JSON_TYPE, Delivery
 
 _AUTHORITY = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]{1,253})(?::[0-9]{1,5})?")
-_EXPOSED = b"Mcp-Session-Id, MCP-Protocol-Version, WWW-Authenticate, Retry-After"
+_EXPOSED = "Mcp-Session-Id, MCP-Protocol-Version, WWW-Authenticate, Retry-After"
 
 
 def refusal(settings: Settings, headers: dict[str, str], *, any_origin: bool = False) -> str | None:
@@ -59,15 +59,15 @@ def _is_allowed_origin(origin: str, host: str, settings: Settings) -> bool:
     )
 
 
-def cors_headers(headers: dict[str, str]) -> list[tuple[bytes, bytes]]:
+def cors_headers(headers: dict[str, str]) -> dict[str, str]:
     """For a request that the guard has let through."""
     if "origin" not in headers:
-        return []
-    return [
-        (b"access-control-allow-origin", headers["origin"].encode("latin-1")),
-        (b"access-control-expose-headers", _EXPOSED),
-        (b"vary", b"Origin"),
-    ]
+        return {}
+    return {
+        "access-control-allow-origin": headers["origin"],
+        "access-control-expose-headers": _EXPOSED,
+        "vary": "Origin",
+    }
 
 
 def preflight(headers: dict[str, str]) -> Delivery:
@@ -111,5 +111,5 @@ async def refuse(
     else:
         say(f"{status} {scope['method']} {scope['path'][:100]} refused: {reason}")
         response = Response(rpc_refusal(status, INVALID_REQUEST, reason).steps[0], status, media_type=JSON_TYPE)
-    response.raw_headers += cors_headers(readable_by or {})
+    response.headers.update(cors_headers(readable_by or {}))
     await response(scope, receive, send)

@@ -1,27 +1,26 @@
 """The state that all transports and handlers share, and the start and end of each exchange."""
 
+import asyncio
 from collections import OrderedDict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
-import anyio
-import pydantic_core
-
-from debug_server.backends.debug.pins import Pins
-from debug_server.backends.debug.sent import SentCalls
-from debug_server.backends.debug.view import render_view
 from debug_server.journal.entries import Body, State, Traffic
 from debug_server.journal.store import Journal, Listener
+from debug_server.protocol import jsonrpc
 from debug_server.protocol.redaction import mask_body
-from debug_server.protocol.spec import Json
+from debug_server.protocol.spec import INTERNAL_ERROR, Json
 from debug_server.server.announcer import Announcer
-from debug_server.server.budget import Budget
-from debug_server.server.collector import Sweeper
-from debug_server.server.exchange import NAME_LENGTH, Connection, Endpoint, Exchange, identify
-from debug_server.settings import MIB, Settings
-from debug_server.variants import Variant, find
+from debug_server.server.budget import Budget, parsed_size
+from debug_server.server.endpoint import Endpoint
+from debug_server.server.exchange import NAME_LENGTH, Exchange, Session, identify
+from debug_server.server.pins import Pins
+from debug_server.server.sent import SentCalls
+from debug_server.settings import MIB, Settings, limit_variable
+from debug_server.variants import find
 from debug_server.variants.context import Context, Incoming
-from debug_server.variants.steps import CannotHonour
+from debug_server.variants.steps import CannotHonour, RpcError
 
 
 class Service:
@@ -34,11 +33,10 @@ class Service:
         self.pins = Pins(self.limits, self.announcer)
         self.fixed_variant = find(settings.variant) if settings.variant else None
         self.debug_tool_calls = 0
-        self.is_stopping = False
-        self.judging = anyio.Lock()
+        self.judging = asyncio.Lock()
         self._memories: OrderedDict[tuple[str, str, str], Json] = OrderedDict()
         self._large_replies = Budget(self.limits, "large_reply_bytes", "reply")
-        self._sweeper = Sweeper()
+        self._waiting = 0
 
     def main_endpoint(self, run: str) -> Endpoint:
         """`/mcp` as it stands now."""
@@ -51,25 +49,26 @@ class Service:
         request: Incoming,
         body: bytes,
         weight: int,
-        connection: Connection | None,
+        session: Session | None,
         *,
         peer: str = "",
         target: str = "",
         masked_headers: bytes = b"",
     ) -> Exchange:
-        era, version, client, capabilities = identify(request, connection)
+        era, version, client, capabilities = identify(request, session)
         name = request.params.get("name") or request.params.get("uri")
         entry = Traffic(
             run=endpoint.run,
             client=client,
             endpoint=endpoint.path,
-            connection=connection.id if connection else None,
+            connection=session.id if session else None,
             variants=(endpoint.variant.id,) if endpoint.variant else (),
             era=era,
             version=version,
             verb=request.verb if target else "",
             target=target,
-            method=request.method[:NAME_LENGTH],
+            transport=endpoint.transport,
+            method="batch" if isinstance(request.payload, jsonrpc.Batch) else request.method[:NAME_LENGTH],
             name=name[:NAME_LENGTH] if isinstance(name, str) else "",
             request_id=_short_id(request.message.get("id")),
             request_headers=masked_headers,
@@ -80,33 +79,56 @@ class Service:
         if entry.request.may_hold_secrets:
             entry.name = mask_body(entry.name.encode()).decode()
         self.journal.add(entry)
-        return Exchange(endpoint, request, entry, capabilities, connection, f"{peer} {client}", weight)
+        return Exchange(endpoint, request, entry, capabilities, session, f"{peer} {client}", weight)
+
+    def begin_member(self, batch: Exchange, body: bytes) -> Exchange:
+        """One message of a batch. It shares the batch's headers and its way to the client."""
+        request, entry = replace(batch.request, payload=jsonrpc.parse(body)), batch.entry
+        member = self.begin(
+            batch.endpoint,
+            request,
+            body,
+            parsed_size(body),
+            batch.session,
+            target=entry.target,
+            masked_headers=entry.request_headers,
+        )
+        member.caller, member.channel, member.entry.batch = batch.caller, batch.channel, entry.seq
+        return member
 
     def end(self, exchange: Exchange, state: State) -> None:
-        held_bytes = exchange.request_weight + exchange.reserved_bytes
         self._large_replies.give_back(exchange.reserved_bytes)
-        exchange.reserved_bytes, exchange.result, exchange.delivery = 0, None, None
+        self._waiting -= exchange.is_waiting
+        # The channel refers back to the exchange, and a cycle would keep a large body until the next collection.
+        exchange.channel = None
         self.journal.close(exchange.entry, state)
-        # The end of a stream cancels tasks too.
-        if exchange.entry.state != "done" or exchange.can_stream:
-            exchange.after_handling(partial(self._sweeper.note_garbage, held_bytes))
 
-    def context(self, exchange: Exchange, variant: Variant | None = None) -> Context:
+    def context(self, exchange: Exchange) -> Context:
         endpoint = exchange.endpoint
         return Context(
             exchange.request,
             exchange.entry.era,
             exchange.entry.version,
             exchange.capabilities,
+            endpoint.transport,
             endpoint.address,
             endpoint.url,
             recall=partial(self._recall, (endpoint.run, endpoint.path, exchange.caller)),
-            render_view=partial(render_view, self.settings, endpoint, variant),
         )
 
     async def pause(self, seconds: float) -> None:
         """Every deliberate wait goes through here."""
-        await anyio.sleep(min(seconds, self.limits.wait_seconds))
+        await asyncio.sleep(min(seconds, self.limits.wait_seconds))
+
+    def admit_wait(self, exchange: Exchange) -> None:
+        """Counts a stream or a slow reply against their limit, until its exchange ends."""
+        if exchange.is_waiting:
+            return
+        if self._waiting >= (most := self.limits.open_streams):
+            message = f"{most} slow replies and streams are open, the limit ({limit_variable('open_streams')})."
+            raise RpcError(INTERNAL_ERROR, message, status=503)
+        self._waiting += 1
+        exchange.is_waiting = True
 
     def reserve(self, exchange: Exchange, size: int) -> None:
         """Counts a large reply against the budget for all that are in flight, until its exchange ends."""
@@ -122,15 +144,6 @@ class Service:
         if len(self._memories) > self.limits.runs:
             self._memories.popitem(last=False)
         return memory
-
-
-def parse_message(body: bytes) -> Json:
-    """Read with the SDK's own parser, so that the two never disagree about what a request says."""
-    try:
-        message = pydantic_core.from_json(body)
-    except ValueError:
-        return {}
-    return message if isinstance(message, dict) else {}
 
 
 def _short_id(request_id: object) -> str | int | None:

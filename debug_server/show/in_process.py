@@ -3,7 +3,6 @@
 import asyncio
 import gzip
 import json
-import re
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -14,7 +13,9 @@ from urllib.parse import urlsplit
 import orjson
 from starlette.types import Message
 
+from debug_server.backends.debug.backend import DEBUG
 from debug_server.journal.entries import Traffic
+from debug_server.protocol import sse
 from debug_server.protocol.spec import Json
 from debug_server.server.app import App
 from debug_server.server.exchange import Exchange
@@ -112,8 +113,8 @@ class _Service(Service):
         if len(trip.parts) > 2 * _MOST_WAITS:
             self.gives_up.set()
 
-    def context(self, exchange: Exchange, variant: Variant | None = None) -> Context:
-        context = super().context(exchange, variant)
+    def context(self, exchange: Exchange) -> Context:
+        context = super().context(exchange)
         recall = context.recall
 
         def noting_recall() -> Json:
@@ -131,7 +132,7 @@ class Stage:
         self.address = address
         self._service = _Service(Settings(public_url=address))
         self._service.fixed_variant = on_main_endpoint
-        self._app = App(self._service)
+        self._app = App(self._service, {"": DEBUG})
 
     @property
     def stateful_methods(self) -> set[str]:
@@ -141,14 +142,12 @@ class Stage:
     def has_refused(self) -> bool:
         """Whether a call was told that the variant cannot be honoured."""
         entries = (entry for run in self._service.journal.runs.values() for entry in run.entries)
-        return any(isinstance(entry, Traffic) and entry.problem == "refused" for entry in entries)
+        return any(isinstance(entry, Traffic) and entry.outcome == "refused" for entry in entries)
 
     @classmethod
     @asynccontextmanager
     async def running(cls, address: str, on_main_endpoint: Variant | None = None) -> AsyncIterator["Stage"]:
-        stage = cls(address, on_main_endpoint)
-        async with stage._app.transport.running():
-            yield stage
+        yield cls(address, on_main_endpoint)
 
     async def send(self, trip: Trip, answer: Answer | None = None) -> None:
         """Runs the trip to its end. `answer` is given each request that the server makes on the way."""
@@ -236,9 +235,8 @@ class Stage:
 def _record_head(trip: Trip, start: Message) -> None:
     trip.status = start["status"]
     trip.response_headers = [(name.decode(), value.decode("latin-1")) for name, value in start["headers"]]
-    # The one header that uvicorn adds.
-    if not trip.header("content-length") and trip.status not in (204, 304):
-        trip.response_headers.append(("transfer-encoding", "chunked"))
+    # The one header that the HTTP server adds.
+    trip.response_headers.insert(0, ("date", "«the time»"))
 
 
 async def _settle(times: int = 1) -> None:
@@ -247,7 +245,7 @@ async def _settle(times: int = 1) -> None:
 
 
 def _events(stream: bytes) -> list[Json]:
-    return [_parse(data) for data in re.findall(rb"^data: ?(\{.*)", stream, re.MULTILINE)]
+    return [_parse(event.data) for event in sse.decode(stream)]
 
 
 def _parse(data: bytes) -> Json:

@@ -7,9 +7,9 @@ from typing import Any
 
 import orjson
 
-from debug_server.protocol.spec import APPS_EXTENSION, Era, Json
+from debug_server.protocol.jsonrpc import id_fragment
+from debug_server.protocol.spec import APPS_EXTENSION, Era, Json, Transport
 from debug_server.settings import origin_of
-from debug_server.variants.framing import id_json
 
 _MOST_SESSIONS = 100
 
@@ -20,13 +20,16 @@ class Incoming:
 
     verb: str
     headers: dict[str, str]
-    # The JSON-RPC message; empty if the body is anything but a JSON object.
-    message: Json
+    # What `jsonrpc.parse` made of the body.
+    payload: object
     query: str = ""
+    # The JSON-RPC message; empty if the body is anything but a JSON object.
+    message: Json = field(init=False)
     method: str = field(init=False)
     params: Json = field(init=False)
 
     def __post_init__(self) -> None:
+        self.message = self.payload if isinstance(self.payload, dict) else {}
         method = self.message.get("method")
         self.method = method if isinstance(method, str) else ""
         self.params = member(self.message, "params")
@@ -45,7 +48,7 @@ class Reply:
 
     @property
     def envelope(self) -> Json:
-        return {"jsonrpc": "2.0", "id": id_json(self.id), "result": orjson.Fragment(self.result)}
+        return {"jsonrpc": "2.0", "id": id_fragment(self.id), "result": orjson.Fragment(self.result)}
 
 
 @dataclass(slots=True)
@@ -55,13 +58,15 @@ class Context:
     version: str
     # What the client declared, in this request or in its `initialize`.
     capabilities: Json
+    transport: Transport
     # This server's own address, and the MCP URL in use. Both are empty on stdio.
     address: str
     url: str
     # Kept between requests, apart for each run, endpoint and client.
     recall: Callable[[], Json]
-    # The reference view's HTML, with these entries added to its config.
-    render_view: Callable[..., str]
+
+    # Set while a view is read: its HTML, with these entries added to the reference view's config.
+    render_view: Callable[..., str] = str
 
     # The rest is set during a call of the tool.
     arguments: Json = field(default_factory=dict)

@@ -1,9 +1,11 @@
 """Builds deliveries: JSON-RPC refusals, and streams of server-sent events."""
 
-import orjson
+from collections.abc import Sequence
 
-from debug_server.protocol.spec import Json
+from debug_server.protocol.jsonrpc import error_response
 from debug_server.variants.steps import JSON_TYPE, SSE_TYPE, CannotHonour, Cut, Delivery, Wait
+
+STREAM_HEADERS = {"content-type": SSE_TYPE, "cache-control": "no-cache, no-transform", "x-accel-buffering": "no"}
 
 
 def rpc_refusal(
@@ -11,19 +13,11 @@ def rpc_refusal(
     code: int,
     message: str,
     request_id: object = None,
-    data: Json | None = None,
+    data: object = None,
     headers: dict[str, str] | None = None,
 ) -> Delivery:
-    reply: Json = {"jsonrpc": "2.0"}
-    if type(request_id) in (str, int):
-        reply["id"] = id_json(request_id)
-    reply["error"] = {"code": code, "message": message} | ({"data": data} if data else {})
-    return Delivery([orjson.dumps(reply)], status, {"content-type": JSON_TYPE} | (headers or {}))
-
-
-def id_json(request_id: object) -> orjson.Fragment:
-    """A request's id as JSON. orjson itself writes no integer wider than 64 bits."""
-    return orjson.Fragment(b"%d" % request_id if isinstance(request_id, int) else orjson.dumps(request_id))
+    body = error_response(request_id, code, message, data)
+    return Delivery([body], status, {"content-type": JSON_TYPE} | (headers or {}))
 
 
 def event(data: bytes, *, newline: bytes = b"\n", name: bytes | None = b"message", field: bytes = b"data: ") -> bytes:
@@ -33,8 +27,13 @@ def event(data: bytes, *, newline: bytes = b"\n", name: bytes | None = b"message
     return b"".join((head, field, data.replace(b"\n", newline + field), newline, newline))
 
 
+def event_pieces(message: Sequence[bytes]) -> list[bytes]:
+    """As `event`, for a message with no line break, which is not copied."""
+    return [b"event: message\ndata: ", *message, b"\n\n"]
+
+
 def stream(*steps: bytes | Wait | Cut) -> Delivery:
-    return Delivery(steps, headers={"content-type": SSE_TYPE, "cache-control": "no-cache", "x-accel-buffering": "no"})
+    return Delivery(steps, headers=STREAM_HEADERS)
 
 
 def trickle(data: bytes, seconds: float, pieces: int = 20) -> list[bytes | Wait]:

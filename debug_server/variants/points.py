@@ -19,7 +19,7 @@ class Point(Generic[Change]):
     name: str
 
 
-# Any request, before the SDK sees it: a delivery answers it, and None lets it through.
+# Any request, before the backend sees it: a delivery answers it, and None lets it through.
 REQUEST: Point[Callable[[Context], Delivery | None]] = Point("request")
 # The HTTP headers of every response, by lower-case name, with its status under `:status`.
 HEADERS: Point[Edit] = Point("headers")

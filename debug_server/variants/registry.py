@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
 from debug_server.names import DEBUG_TOOL, VARIANT_VIEW_PREFIX, VIEW_URI
-from debug_server.protocol.spec import ERAS, Era, Json
+from debug_server.protocol.spec import ERAS, Era, Json, Transport
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import CALL_POINTS, CONNECTION_POINTS, VIEW_POINTS, Change, Edit, Point
@@ -55,6 +55,8 @@ class Variant:
     # Parameters that would have no effect, so that setting one is an error.
     excludes: tuple[str, ...] = ()
     needs_http: bool = False
+    # What its `/mcp` URL speaks.
+    transport: Transport = "streamable-http"
     # True if a host may drop the whole listing over this one tool, which keeps it out of galleries.
     spoils_listing: bool = False
     can_pin: bool = False

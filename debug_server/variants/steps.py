@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from debug_server.protocol.spec import Json
 
@@ -26,7 +26,11 @@ class Cut:
     """Closes the socket with the response unfinished."""
 
 
-@dataclass(frozen=True)
+# Between two messages of a delivery, on a transport that frames each message itself.
+NEXT_MESSAGE = b"\n"
+
+
+@dataclass(slots=True)
 class Delivery:
     """A response, step by step. Its head goes out with its first bytes; stdio sends the bytes alone."""
 
@@ -59,18 +63,21 @@ class Log:
 
 
 @dataclass(frozen=True)
-class AnnounceTools:
-    """Tells the caller, on its listening stream, that the list of tools has changed."""
+class Announce:
+    """Tells the caller, on its listening stream, that a list has changed."""
+
+    listing: Literal["tools", "resources", "prompts"]
+
+    @property
+    def method(self) -> str:
+        return f"notifications/{self.listing}/list_changed"
 
 
 @dataclass(frozen=True)
-class AnnounceResources:
-    """The same, for resources."""
+class Disconnect:
+    """Ends the connection of the call's stream, and tells the client when to come back for the rest."""
 
-
-@dataclass(frozen=True)
-class AnnouncePrompts:
-    """The same, for prompts."""
+    retry_ms: int
 
 
 @dataclass(frozen=True)
@@ -108,17 +115,18 @@ class Ask:
 
 
 # Gives back None if it was sent, and otherwise the reason why not.
-Notification = Progress | Log | AnnounceTools | AnnounceResources | AnnouncePrompts
-FlowStep = Wait | Notification | OutlastCancellation | Ask
+Notification = Progress | Log | Announce
+FlowStep = Wait | Notification | OutlastCancellation | Disconnect | Ask
 Flow = Generator[FlowStep, Any, None]
 
 
 class RpcError(Exception):
     """Raised to answer with a JSON-RPC error in place of a result."""
 
-    def __init__(self, code: int, message: str, data: Json | None = None) -> None:
+    def __init__(self, code: int, message: str, data: object = None, *, status: int | None = None) -> None:
+        """`status` is for HTTP, where it does not follow from the code."""
         super().__init__(message)
-        self.code, self.message, self.data = code, message, data
+        self.code, self.message, self.data, self.status = code, message, data, status
 
 
 class CannotHonour(Exception):

@@ -13,7 +13,7 @@ from tests.support.server import free_port, run_command, running_server, wait_fo
 
 def test_it_listens_on_loopback_and_says_how_to_connect(server):
     listening = [each for each in psutil.Process(server.process.pid).net_connections() if each.status == "LISTEN"]
-    assert [each.laddr.ip for each in listening] == ["127.0.0.1"] * 2
+    assert {each.laddr.ip for each in listening} - {"::1"} == {"127.0.0.1"}
     assert f"claude mcp add --transport http debug-server {server.url}/mcp" in server.output
     assert http.get(f"{server.url}/healthz").status_code == 200
 

@@ -92,7 +92,7 @@ def test_a_pin_shows_and_can_be_ended(server, run):
     assert client.read_linked_view()["contents"][0]["mimeType"] == "text/html;profile=mcp-app"
 
 
-@pytest.mark.parametrize(("verb", "path"), [("GET", "/sse"), ("POST", "/messages"), ("GET", "/api/nothing")])
+@pytest.mark.parametrize(("verb", "path"), [("POST", "/messages"), ("GET", "/api/nothing")])
 def test_an_unknown_path_names_the_endpoint(server, verb, path):
     missing = http.request(verb, server.url + path)
     assert missing.status_code == 404

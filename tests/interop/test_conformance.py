@@ -84,6 +84,5 @@ def test_completion_narrows_as_one_types(fixtures):
 )
 def test_a_fixture_sends_nothing_that_the_revision_lacks(server, tool, version):
     client = Client(f"{server.url}/conformance/mcp", "legacy", version=version, capabilities={"elicitation": {}})
-    with client.stream(client.call_message(tool)) as messages:
-        result = next(messages)["result"]
+    result = client.call(tool)
     assert result["isError"] and f"Protocol {version}" in text_of(result)

@@ -1,6 +1,5 @@
 """Both eras on one endpoint, held against the official schemas."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -41,7 +40,7 @@ def test_the_schemas_can_fail():
 
 def test_discovery_advertises_apps(server):
     result = Client(f"{server.url}/mcp").result("server/discover")
-    assert result["supportedVersions"] == [MODERN]
+    assert result["supportedVersions"] == sorted(VERSIONS, reverse=True)
     assert "io.modelcontextprotocol/ui" in result["capabilities"]["extensions"]
     assert (result["resultType"], result["ttlMs"], result["cacheScope"]) == ("complete", 0, "private")
 
@@ -86,7 +85,7 @@ def test_an_unsupported_version_is_400_with_the_versions(server):
     response = client.post(client.message("tools/list"))
     error = response.json()["error"]
     assert (response.status_code, error["code"]) == (400, -32022)
-    assert error["data"] == {"supported": [MODERN], "requested": "2099-01-01"}
+    assert error["data"] == {"supported": sorted(VERSIONS, reverse=True), "requested": "2099-01-01"}
 
 
 @pytest.mark.parametrize("method", ["no/such", "ping", "logging/setLevel"])
@@ -134,7 +133,6 @@ def test_a_session_can_be_ended(server):
 
 
 def test_one_session_mixes_json_and_streamed_replies(server):
-    """Guards the override of the SDK's undocumented `is_json_response_enabled`."""
     client = Client(f"{server.url}/mcp", "legacy")
     messages = [client.call_message(meta={"progressToken": n}, seed=n, delayMs=n % 2 * 100) for n in range(12)]
     with ThreadPoolExecutor(12) as pool:
@@ -161,12 +159,6 @@ def test_a_cancelled_call_that_takes_no_stream_still_ends(server):
         response = pool.submit(client.post, message, {"accept": "application/json"})
         wait_for(lambda: client.notify("notifications/cancelled", {"requestId": message["id"]}) and response.done())
     assert response.result().json()["error"]["code"] == -32800
-
-
-def test_an_id_cannot_pose_as_the_result(client):
-    message = client.call_message() | {"id": '{"$result":0}'}
-    reply = json.loads(client.raw(message).body)
-    assert reply["id"] == message["id"] and len(reply["result"]["content"]) == 3
 
 
 @pytest.mark.parametrize("listing", ["tools", "resources", "resources/templates", "prompts"])

@@ -1,21 +1,8 @@
 """Requests that the server does not take are told the cause, with the status that the spec gives."""
 
-import json
-
 import pytest
 
 from tests.support.client import MODERN, Client, http
-from tests.support.server import run_command
-
-
-def test_a_batch_is_told_to_send_its_messages_apart(server):
-    client = Client(f"{server.url}/mcp", "legacy", version="2025-03-26")
-    batch = [client.message("ping"), client.call_message()]
-    response = http.post(client.url, json=batch, headers=client.headers_for(None))
-    assert response.status_code == 400
-    for reply in (response.json(), json.loads(run_command("--stdio", input=json.dumps(batch)).stdout)):
-        assert reply["error"]["code"] == -32600 and "no JSON-RPC batches" in reply["error"]["message"]
-    assert client.result("ping") == {}
 
 
 @pytest.mark.parametrize("verb", ["POST", "GET", "DELETE"])

@@ -20,7 +20,9 @@ from tests.support.server import run_command, running_server
 
 CASES = [(name, era) for name, variant in CATALOGUE.items() for era in variant.legality]
 # What no two servers share: session ids, the signed state of a flow, and the time.
-OF_ONE_SERVER = re.compile(rb'(?<=mcp-session-id: )\w+|(?<="requestState":")[^"]+|Read number \d+, at [^<]+')
+OF_ONE_SERVER = re.compile(
+    rb'(?<=mcp-session-id: )\w+|(?<=date: )[^\r]+|(?<="requestState":")[^"]+|Read number \d+, at [^<]+'
+)
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +42,7 @@ def changes(step):
 
 def claimed_bytes(lines):
     """The response's head and body up to its first long wait or open end, and whether that is all of it."""
-    text = "\n".join(lines)
+    text = "\n".join(lines).replace("«the time»", "Thu, 01 Jan 1970 00:00:00 GMT")
     pause = re.search(r"«(waits (\d\d+|[1-9])[.\d]* s|waits for .*|the stream stays open)»", text)
     text = re.sub(
         r"(?m)^«(waits|[\d,]+ bytes of gzip).*»\n|«waits .*? s»|\n«the server closes.*",

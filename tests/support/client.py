@@ -140,7 +140,7 @@ class Client(Speaker):
         verb, content = ("POST", json.dumps(message)) if message else ("GET", None)
         with http.stream(verb, self.url, content=content, headers=self.headers_for(message)) as response:
             assert response.headers["content-type"].startswith("text/event-stream"), response.read()
-            yield (json.loads(line[5:]) for line in response.iter_lines() if line.startswith("data:"))
+            yield (json.loads(line[5:]) for line in response.iter_lines() if line.startswith("data: {"))
 
     @contextmanager
     def listening(self):

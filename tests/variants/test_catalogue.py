@@ -173,8 +173,8 @@ def known_good_essence(server):
 def test_by_its_url_a_variant_is_honoured_and_differs_from_known_good(visits, known_good_essence, name, era):
     host = visits(by_url, name, era)
     assert bool(host.called.refusal) == ((name, era) in NEEDS_STDIO), host.called.refusal
-    # Each of these eras is the one that its variant leaves alone.
-    is_spared = (name, era) in {("era-modern-only", "modern"), ("era-legacy-only", "legacy")}
+    # This era is the one that its variant leaves alone.
+    is_spared = (name, era) == ("era-legacy-only", "legacy")
     is_same = essence(host, name) == known_good_essence[era]
     assert is_same == (name in SAME_BYTES or is_spared)
 

@@ -16,7 +16,7 @@ def heard(client, variant, meta=None, **arguments):
     *notifications, reply = client.exchange(client.call_message(meta=meta, variant=variant, **arguments))
     for notification in notifications:
         assert schema_errors(client.version, "ServerNotification", notification) == []
-    return [notification["params"] for notification in notifications], text_of(reply["result"])
+    return [notification.get("params") for notification in notifications], text_of(reply["result"])
 
 
 def logged(client, variant, level):

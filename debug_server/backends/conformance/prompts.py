@@ -36,6 +36,7 @@ PROMPTS = {
 
 
 async def list_prompts(call: Call) -> Json:
+    call.refuse_cursor()
     prompts = [
         {
             "name": name,

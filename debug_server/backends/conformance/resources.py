@@ -4,7 +4,7 @@ import re
 
 import orjson
 
-from debug_server.protocol.spec import INVALID_PARAMS, INVALID_REQUEST, LEGACY_RESOURCE_NOT_FOUND, Json
+from debug_server.protocol.spec import INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND, Json
 from debug_server.samples.blocks import as_base64
 from debug_server.samples.pictures import png
 from debug_server.server.call import Call
@@ -29,6 +29,7 @@ def contents_of(uri: str) -> Json:
 
 
 async def list_resources(call: Call) -> Json:
+    call.refuse_cursor()
     resources = [
         {"uri": uri, "name": uri.removeprefix("test://"), "description": text, "mimeType": contents_of(uri)["mimeType"]}
         for uri, text in _DESCRIPTIONS.items()
@@ -37,6 +38,7 @@ async def list_resources(call: Call) -> Json:
 
 
 async def list_templates(call: Call) -> Json:
+    call.refuse_cursor()
     template = {"uriTemplate": TEMPLATE, "name": "data", "description": "Echoes its id.", "mimeType": JSON_TYPE}
     return call.cacheable({"resourceTemplates": [template]})
 
@@ -50,12 +52,12 @@ async def read_resource(call: Call) -> Json:
 
 
 async def subscribe(call: Call) -> Json:
-    _subscriptions(call).add(_listed_uri(call))
+    """No resource ever changes, so there is nothing to remember."""
+    _listed_uri(call)
     return {}
 
 
 async def unsubscribe(call: Call) -> Json:
-    _subscriptions(call).discard(call.params["uri"])
     return {}
 
 
@@ -65,9 +67,3 @@ def _listed_uri(call: Call) -> str:
         code = INVALID_PARAMS if call.is_modern else LEGACY_RESOURCE_NOT_FOUND
         raise RpcError(code, "No listed resource has this URI", {"uri": uri})
     return uri
-
-
-def _subscriptions(call: Call) -> set[str]:
-    if call.exchange.connection is None:
-        raise RpcError(INVALID_REQUEST, "A subscription needs a session. Send initialize first.")
-    return call.exchange.connection.subscribed_uris

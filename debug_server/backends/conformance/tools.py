@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from debug_server.backends.conformance.fixture import Fixture, named
 from debug_server.backends.conformance.resources import TEXT_URI, contents_of
-from debug_server.backends.debug.tools import refuse_cursor
 from debug_server.protocol.spec import Json
 from debug_server.samples.blocks import audio_block, image_block, resource_block, text_block
 from debug_server.samples.pictures import png
@@ -13,7 +12,7 @@ from debug_server.server.call import Call
 from debug_server.variants.asking import ROOTS, ask, form, missing_capabilities, sampling, titled
 from debug_server.variants.context import Context
 from debug_server.variants.notifying import tell
-from debug_server.variants.steps import AnnouncePrompts, AnnounceTools, CannotHonour, Flow, Log, Progress, Question
+from debug_server.variants.steps import Announce, Disconnect, Flow, Log, Progress, Question
 
 _STEP_SECONDS = 0.05
 _TEXT = {"type": "string"}
@@ -52,6 +51,11 @@ def _log(context: Context) -> Flow:
 def _progress(context: Context) -> Flow:
     steps = [Progress(done, 100) for done in (0, 50, 100)]
     yield from tell(context, "progress notifications", steps, apart=_STEP_SECONDS)
+
+
+def _reconnect(context: Context) -> Flow:
+    yield Disconnect(retry_ms=100)
+    context.remarks.append("This result was sent after the stream's first connection had ended.")
 
 
 def _ask_twice(context: Context) -> Flow:
@@ -117,10 +121,10 @@ TOOLS = {
     "test_missing_capability": Fixture("Needs sampling.", flow=_asking(greeting=_GREETING)),
     "test_streaming_elicitation": Fixture("Reports progress, then shows a form.", flow=_ask_after_progress),
     "test_trigger_tool_change": Fixture(
-        "Announces a change of tools.", flow=lambda context: tell(context, "list changes", [AnnounceTools()])
+        "Announces a change of tools.", flow=lambda context: tell(context, "list changes", [Announce("tools")])
     ),
     "test_trigger_prompt_change": Fixture(
-        "Announces a change of prompts.", flow=lambda context: tell(context, "list changes", [AnnouncePrompts()])
+        "Announces a change of prompts.", flow=lambda context: tell(context, "list changes", [Announce("prompts")])
     ),
     "test_input_required_result_elicitation": Fixture("Shows a form.", flow=_asking(user_name=_NAME)),
     "test_input_required_result_sampling": Fixture(
@@ -132,6 +136,7 @@ TOOLS = {
     "test_input_required_result_multiple_inputs": Fixture("Asks three things at once.", flow=_asking(**_ONE_OF_EACH)),
     "test_input_required_result_multi_round": Fixture("Shows two forms in turn.", flow=_ask_twice),
     "test_input_required_result_capabilities": Fixture("Asks what the client can answer.", flow=_ask_what_is_declared),
+    "test_reconnection": Fixture("Ends the connection, and answers on the resumed stream.", flow=_reconnect),
     "test_header_parameter": Fixture(
         "Has a parameter that a modern client mirrors in a header.",
         _echo,
@@ -141,7 +146,7 @@ TOOLS = {
 
 
 async def list_tools(call: Call) -> Json:
-    refuse_cursor(call)
+    call.refuse_cursor()
     tools = [
         {"name": name, "description": tool.description, "inputSchema": tool.input_schema}
         for name, tool in TOOLS.items()
@@ -151,15 +156,12 @@ async def list_tools(call: Call) -> Json:
 
 async def call_tool(call: Call) -> Json:
     tool = named(call.params["name"], "tool", TOOLS)
-    try:
-        content, problem = await tool.run(call), "isError" if tool.is_error else None
-    except CannotHonour as refusal:
-        content, problem = [text_block(str(refusal))], "refused"
-    if problem is None:
-        return call.complete({"content": content})
-    call.exchange.entry.problem = problem
-    return call.complete({"content": content, "isError": True})
+    content = await tool.run(call)
+    if tool.is_error:
+        call.exchange.entry.outcome = "isError"
+    return call.complete({"content": content} | ({"isError": True} if tool.is_error else {}))
 
 
-def input_schema(name: str) -> Json | None:
-    return TOOLS[name].input_schema if name in TOOLS else None
+def mirrored_schema(call: Call) -> Json | None:
+    tool = TOOLS.get(call.params["name"])
+    return tool.input_schema if tool else None

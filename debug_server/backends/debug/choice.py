@@ -8,6 +8,7 @@ from debug_server.backends.debug.arguments import DEFAULTS
 from debug_server.names import NO_VARIANT
 from debug_server.protocol.spec import Json
 from debug_server.server.exchange import Exchange
+from debug_server.server.faults import require_fit
 from debug_server.variants import CATALOGUE, Variant
 from debug_server.variants.context import Context
 from debug_server.variants.points import ARGUMENTS, CALL_POINTS, DELIVERY, FLOW, RESULT
@@ -43,17 +44,6 @@ def choose(arguments: Json, standing: Variant | None, exchange: Exchange) -> Cho
             f"To meet it, {how_to_connect(asked, exchange)}."
         )
     return Choice((standing,) if standing else (), asked)
-
-
-def require_fit(variant: Variant, exchange: Exchange) -> None:
-    era = exchange.entry.era
-    if era not in variant.legality and not variant.invites_fallback:
-        raise CannotHonour(
-            f"{variant.id} can occur only in the {next(iter(variant.legality))} era, and this request is {era} "
-            f"(protocol {exchange.entry.version})."
-        )
-    if variant.needs_http and not exchange.endpoint.url:
-        raise CannotHonour(f"{variant.id} needs HTTP, and this server runs on stdio. Start it without --stdio.")
 
 
 def how_to_connect(variant: Variant, exchange: Exchange) -> str:
@@ -126,8 +116,10 @@ def _check_raw_result(text: str, chosen: list[str], choice: Choice, context: Con
     rivals += [choice.shown.id] if choice.shown else []
     if rivals:
         raise CannotHonour(f"rawResult replaces the whole result, so {', '.join(rivals)} would have no effect.")
-    if not context.url and ("\n" in text or "\r" in text):
-        raise CannotHonour("rawResult has a line break, which stdio cannot carry inside a message. Put it on one line.")
+    if context.transport != "streamable-http" and ("\n" in text or "\r" in text):
+        raise CannotHonour(
+            "rawResult has a line break, which this transport cannot carry inside a message. Put it on one line."
+        )
     try:
         json.loads(text, parse_int=len, parse_float=len, parse_constant=_refuse_constant)
     except ValueError as error:

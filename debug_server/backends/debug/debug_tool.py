@@ -10,10 +10,10 @@ from debug_server.backends.debug.padding import padded
 from debug_server.names import DEBUG_TOOL, VIEW_URI
 from debug_server.protocol.spec import Json
 from debug_server.samples.blocks import text_block
-from debug_server.server import flows
 from debug_server.server.call import Call
+from debug_server.server.messaging import flows
 from debug_server.variants import Variant
-from debug_server.variants.context import Context, Reply, member
+from debug_server.variants.context import Context, member
 from debug_server.variants.points import DELIVERY, FLOW, RESULT, TOOL
 from debug_server.variants.steps import CannotHonour
 
@@ -45,19 +45,20 @@ def descriptor(variant: Variant | None, context: Context, *, in_gallery: bool = 
 async def call_debug_tool(call: Call) -> bytes:
     exchange = call.exchange
     standing = exchange.endpoint.variant_of(call.params["name"])
-    context = call.context(standing)
+    context = call.context()
     given = read_arguments(member(call.params, "arguments"), call.service.limits, _added_parameters(standing, context))
     choice = choose(given, standing, exchange)
     context.arguments = settle_arguments(given, choice, context)
-    deliver = None
+    call.variants, call.variant_context = choice.in_force, context
     for variant in choice.in_force:
         context.variant_ids += (variant.id,)
-        deliver = variant.change(DELIVERY) or deliver
+        if DELIVERY in variant.changes:
+            exchange.channel = None
     exchange.entry.variants = context.variant_ids
+    if given["rawResult"]:
+        # An event would have to reframe its line breaks.
+        exchange.channel = None
 
-    if given["rawResult"] or deliver:
-        # On stdio as over HTTP, the response holds only what was asked for.
-        exchange.can_stream = False
     delay_ms = context.arguments["delayMs"]
     for variant in choice.in_force:
         if flow := variant.change(FLOW):
@@ -65,15 +66,13 @@ async def call_debug_tool(call: Call) -> bytes:
             delay_ms = 0
     if delay_ms:
         await flows.play(flows.delay(delay_ms), call)
-    if exchange.entry.seconds is not None:
+    if exchange.is_abandoned:
         raise CannotHonour("The caller has left.")
 
     call.service.reserve(exchange, context.arguments["resultSize"] + len(given["rawResult"]))
     result = given["rawResult"].encode() or _result(choice, context, call)
     if given["pin"]:
         call.service.pins.set(exchange.endpoint.run, choice.shown)
-    if deliver:
-        exchange.delivery = deliver(Reply(exchange.request.message["id"], result), context)
     return result
 
 
@@ -81,13 +80,13 @@ def _result(choice: Choice, context: Context, call: Call) -> bytes:
     result = call.complete(tool_result(context))
     if context.remarks:
         result["content"][:0] = map(text_block, context.remarks)
-    add_notices(result, choice, context.arguments["pin"], call, lambda shown: descriptor(shown, call.context(shown)))
+    add_notices(result, choice, context.arguments["pin"], call, lambda shown: descriptor(shown, call.context()))
     for variant in choice.in_force:
         variant.edit(RESULT, result, context)
     if context.remarks and len(choice.in_force) > 1:
         _require_remarks(result, context)
     if result.get("isError") is True:
-        call.exchange.entry.problem = "isError"
+        call.exchange.entry.outcome = "isError"
     return padded(result, context) if context.arguments["resultSize"] else orjson.dumps(result)
 
 

@@ -11,12 +11,10 @@ from debug_server.names import MODEL_ONLY_TOOL, NOTICE_KEY
 from debug_server.protocol.spec import Json
 from debug_server.samples.blocks import resource_block, text_block
 from debug_server.server.call import Call
-from debug_server.server.exchange import Endpoint
+from debug_server.server.endpoint import TO_END_A_PIN
 from debug_server.variants import Variant
 from debug_server.variants.points import RESOURCES, TOOL, VIEW_POINTS
 from debug_server.variants.steps import RpcError
-
-_TO_END_IT = 'To end it, call debug-tool with variant "none" and pin true.'
 
 
 def add_notices(result: Json, choice: Choice, pinning: bool, call: Call, describe: Callable[[Variant], Json]) -> None:
@@ -27,7 +25,7 @@ def add_notices(result: Json, choice: Choice, pinning: bool, call: Call, describ
         notice = _pin_notice(choice.shown, call)
     elif choice.shown is not None:
         notice = _showing_notice(choice.shown, call)
-    if not pinning and endpoint.variant is not None and (pinned := pin_reminder(endpoint)):
+    if not pinning and endpoint.variant is not None and (pinned := endpoint.pin_reminder):
         notice = {"variant": endpoint.variant.id, **notice, "text": f"{notice.get('text', '')} {pinned}".strip()}
     if not notice:
         return
@@ -37,12 +35,6 @@ def add_notices(result: Json, choice: Choice, pinning: bool, call: Call, describ
     if choice.shown is not None:
         meta["ui"] = {"resourceUri": choice.shown.view_uri}
         result["content"] += _as_listed(choice.shown, call, describe) + _embedded_view(choice.shown, call)
-
-
-def pin_reminder(endpoint: Endpoint) -> str | None:
-    if endpoint.is_pinned and endpoint.variant is not None:
-        return f"{endpoint.variant.id} is pinned on this run. {_TO_END_IT}"
-    return None
 
 
 def _pin_notice(variant: Variant | None, call: Call) -> Json:
@@ -56,7 +48,7 @@ def _pin_notice(variant: Variant | None, call: Call) -> Json:
         "text": f"{variant.id} is now pinned, for everyone on the run {call.exchange.endpoint.run!r}, for "
         f"{minutes:g} minutes. The host chose its view before this call, so it has not mounted the variant: call "
         "debug-tool again, and a host that has read the changed listing will. A listing that a call changes departs "
-        f"from the modern spec. {_TO_END_IT}",
+        f"from the modern spec. {TO_END_A_PIN}",
     }
 
 
@@ -84,7 +76,7 @@ def _as_listed(variant: Variant, call: Call, describe: Callable[[Variant], Json]
         lines.append(f"Under {variant.id}, tools/list gives the tool {_quote_meta(describe(variant))}.")
     if RESOURCES in variant.changes:
         listing = {"resources": [listed_view(variant, call)]}
-        variant.edit(RESOURCES, listing, call.context(variant))
+        variant.edit(RESOURCES, listing, call.context())
         entry = f"gives the view {_quote_meta(listing['resources'][0])}" if listing["resources"] else "omits the view"
         lines.append(f"Under {variant.id}, resources/list {entry}.")
     return [text_block(line) for line in lines]

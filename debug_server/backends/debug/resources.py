@@ -2,29 +2,32 @@
 
 import copy
 
-from debug_server.backends.debug.choice import require_fit
+from debug_server.backends.debug.view import view_context
 from debug_server.backends.debug.view_reports import read_for_view
 from debug_server.names import VARIANT_VIEW_PREFIX, VIEW_URI
 from debug_server.protocol.spec import APP_MIME_TYPE, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND, Json
 from debug_server.samples import attachments, notes
-from debug_server.server import flows
 from debug_server.server.call import Call
+from debug_server.server.faults import require_fit
+from debug_server.server.messaging import flows
 from debug_server.variants import CATALOGUE, Variant
 from debug_server.variants.points import CONNECTION_POINTS, READ_FLOW, RESOURCES, VIEW
 from debug_server.variants.steps import CannotHonour, RpcError
 
 
 async def list_resources(call: Call) -> Json:
+    call.refuse_cursor()
     endpoint = call.exchange.endpoint
     with_views = [variant for variant in (*endpoint.gallery, endpoint.variant) if variant and variant.has_own_view]
     listing = call.cacheable({"resources": [listed_view(None, call)]})
     for variant in with_views:
         listing["resources"].append(listed_view(variant, call))
-        variant.edit(RESOURCES, listing, call.context(variant))
+        variant.edit(RESOURCES, listing, call.context())
     return listing
 
 
 async def list_templates(call: Call) -> Json:
+    call.refuse_cursor()
     template = {
         "uriTemplate": notes.URI_TEMPLATE,
         "name": "sample-note",
@@ -49,7 +52,9 @@ async def read_resource(call: Call) -> Json:
             raise RpcError(INVALID_PARAMS, str(refusal)) from None
         call.exchange.entry.variants = (variant.id,)
         if flow := variant.change(READ_FLOW):
-            await flows.play(flow(call.context(variant)), call)
+            # The reply is late, and still one JSON body.
+            call.exchange.channel = None
+            await flows.play(flow(call.context()), call)
         return view_contents(variant, call)
     if sample := notes.note_at(uri) or attachments.attachment_at(uri) or read_for_view(uri, call):
         return call.cacheable({"contents": [sample]})
@@ -63,7 +68,7 @@ def variant_of_view(uri: str) -> Variant | None:
 
 
 def view_contents(variant: Variant | None, call: Call) -> Json:
-    context = call.context(variant)
+    context = view_context(call, variant)
     item = {"uri": variant.view_uri if variant else VIEW_URI, "mimeType": APP_MIME_TYPE, "text": context.render_view()}
     read = call.cacheable({"contents": [item | _view_meta(call)]})
     if variant is not None:

@@ -7,7 +7,6 @@ import orjson
 from debug_server.backends.debug.arguments import read_arguments
 from debug_server.backends.debug.choice import Choice, settle_arguments
 from debug_server.backends.debug.judging import judge_caller
-from debug_server.backends.debug.sent import MARKER, Sent
 from debug_server.backends.debug.view_reports import record_event
 from debug_server.host_checks.observations import MODEL_EVENT, TOUR_SEEDS
 from debug_server.host_checks.requests import variants_of, was_answered
@@ -16,6 +15,7 @@ from debug_server.protocol.spec import INVALID_PARAMS, Json
 from debug_server.report.model import Report
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
+from debug_server.server.sent import MARKER, Sent
 from debug_server.variants.context import member
 from debug_server.variants.points import RESULT
 from debug_server.variants.steps import CannotHonour, RpcError
@@ -59,6 +59,7 @@ def instructions(round_number: int) -> str:
 
 
 async def list_prompts(call: Call) -> Json:
+    call.refuse_cursor()
     prompt = {
         "name": TOUR_PROMPT,
         "title": "What reaches the model",
@@ -105,7 +106,7 @@ def _latest_round(call: Call) -> tuple[int, dict[str, Sent]]:
     made = call.service.sent.of_caller(call.exchange.entry)
     # Another session may be another copy of the host. But some hosts open a session for each call.
     for sent in [each for each in made if each.entry.connection == call.exchange.entry.connection] or made:
-        if not was_answered(sent.entry) or sent.entry.problem == "refused":
+        if not was_answered(sent.entry) or sent.entry.outcome == "refused":
             continue
         given = read_arguments(sent.arguments, call.service.limits, sent.arguments)
         round_number, index = divmod(given["seed"] - TOUR_SEEDS.start, _SEEDS_PER_ROUND)

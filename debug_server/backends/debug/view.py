@@ -1,5 +1,6 @@
 """The view's HTML: the reference view, or the user's own file."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,21 @@ from debug_server.journal.terminal import say
 from debug_server.names import DEBUG_TOOL, MODEL_ONLY_TOOL
 from debug_server.probe_paths import PROBE_PATHS
 from debug_server.protocol.spec import INTERNAL_ERROR
-from debug_server.server.exchange import Endpoint
+from debug_server.server.call import Call
+from debug_server.server.endpoint import Endpoint
 from debug_server.settings import SettingError, Settings
 from debug_server.variants import Variant
+from debug_server.variants.context import Context
 from debug_server.variants.steps import RpcError
 
 
-def render_view(settings: Settings, endpoint: Endpoint, variant: Variant | None, **config: Any) -> str:
+def view_context(call: Call, variant: Variant | None) -> Context:
+    context = call.context()
+    context.render_view = partial(_render_view, call.service.settings, call.exchange.endpoint, variant)
+    return context
+
+
+def _render_view(settings: Settings, endpoint: Endpoint, variant: Variant | None, **config: Any) -> str:
     """The user's file if there is one, unless `config` asks for something that only the reference view can do."""
     if settings.view is not None and not config:
         try:

@@ -1,6 +1,5 @@
 """Answers the reference view: what was sent, its trial call and read, and the verdicts on its report."""
 
-from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
@@ -10,6 +9,7 @@ from pydantic import ValidationError
 
 from debug_server.backends.debug.judging import judge_caller
 from debug_server.backends.debug.own_evidence import UNPROVEN
+from debug_server.backends.debug.view import view_context
 from debug_server.host_checks.observations import (
     CALL_EVENT,
     LOOKUP_EVENT,
@@ -117,7 +117,8 @@ def _declared(call: Call, clues: Clues) -> Json:
     if variant is None:
         return meta or {}
     # With no memory, so that this does not count as a read.
-    context = replace(call.context(variant), recall=dict)
+    context = view_context(call, variant)
+    context.recall = dict
     item = {"uri": variant.view_uri, "mimeType": APP_MIME_TYPE} | ({"_meta": {"ui": meta}} if meta else {})
     read: Json = {"contents": [orjson.loads(orjson.dumps(item)) | {"text": context.render_view()}]}
     listing: Json = {"resources": [orjson.loads(orjson.dumps(item))]}

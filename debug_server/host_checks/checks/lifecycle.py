@@ -108,12 +108,12 @@ def error_sent(mount: Mount) -> Finding | None:
 )
 def failure_resolved(mount: Mount) -> Finding | None:
     call = mount.call
-    if call is None or not (call.problem.startswith("error") or (has_odd_delivery(call) and not mount.heard(RESULT))):
+    if call is None or not (call.error_code is not None or (has_odd_delivery(call) and not mount.heard(RESULT))):
         return None
     if endings := [method for method in (CANCELLED, TEARDOWN, RESULT) if mount.heard(method)]:
         return held(f"The view got {endings[0]}.")
     # After a reply that was spoilt or held back, a host may still be waiting for a good one.
-    has_failed = call.problem.startswith("error") or call.state in ("left", "cut")
+    has_failed = call.error_code is not None or call.state in ("left", "cut")
     return overdue("The call failed, and the view was left waiting.") if has_failed and mount.has_waited else None
 
 

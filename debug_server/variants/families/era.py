@@ -40,6 +40,11 @@ def modern_only(context: Context) -> Delivery | None:
     return _unsupported(context, MODERN_VERSION)
 
 
+@modern_only.also(DISCOVERY)
+def _(result: Json, context: Context) -> None:
+    result["supportedVersions"] = [MODERN_VERSION]
+
+
 @Variant(
     "era-legacy-only",
     "Only the initialize handshake is served. A modern request gets a 400 that is no modern error.",
@@ -98,7 +103,7 @@ def _(context: Context) -> Delivery | None:
 def _unsupported(context: Context, supported: str) -> Delivery | None:
     request = context.request
     # stdio has no way to refuse a notification.
-    if is_notification(request.message) and not context.url:
+    if is_notification(request.message) and context.transport == "stdio":
         return Delivery([])
     data = {"supported": [supported], "requested": context.version}
     message = f"Unsupported protocol version. This server speaks {supported} only."
@@ -117,7 +122,6 @@ def discover_garbage(context: Context) -> Delivery | None:
     request = context.request
     if request.method != "server/discover" or type(request.message.get("id")) not in (str, int):
         return None
-    # Answered before the SDK, which on stdio would otherwise settle on the modern era and refuse the fallback.
     return Delivery([Reply(request.message["id"], b'{"status":"ok"}').body])
 
 

@@ -8,8 +8,7 @@ from debug_server.variants.points import FLOW
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
 from debug_server.variants.steps import (
     LOG_LEVELS,
-    AnnounceResources,
-    AnnounceTools,
+    Announce,
     CannotHonour,
     Flow,
     Log,
@@ -130,7 +129,7 @@ def logging_unasked(context: Context) -> Flow:
     duty=Duty.UNSEEN | Duty.ON_LISTENING,
 ).at(FLOW)
 def list_changed(context: Context) -> Flow:
-    yield from tell(context, "list changes", [AnnounceTools(), AnnounceResources()], apart=_STEP_SECONDS)
+    yield from tell(context, "list changes", [Announce("tools"), Announce("resources")], apart=_STEP_SECONDS)
 
 
 @Variant(

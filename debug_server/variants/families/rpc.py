@@ -9,7 +9,7 @@ from debug_server.variants.families.delivery_parts import FAILS, JSON_RPC_RESPON
 from debug_server.variants.framing import event, stream
 from debug_server.variants.points import DELIVERY
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VIOLATION, Variant
-from debug_server.variants.steps import CannotHonour, Delivery
+from debug_server.variants.steps import NEXT_MESSAGE, CannotHonour, Delivery
 
 MESSAGES = core_clause("basic#messages")
 RESULT_RESPONSES = core_clause("basic#result-responses")
@@ -137,7 +137,9 @@ def extra_field(reply: Reply, context: Context) -> Delivery:
 ).at(DELIVERY)
 def duplicate(reply: Reply, context: Context) -> Delivery:
     body = reply.body
-    return stream(*[event(body)] * 2) if context.url else Delivery([body, b"\n", body])
+    return (
+        stream(*[event(body)] * 2) if context.transport == "streamable-http" else Delivery([body, NEXT_MESSAGE, body])
+    )
 
 
 @Variant(

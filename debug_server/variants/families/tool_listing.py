@@ -8,7 +8,7 @@ from debug_server.variants.listings import cursor_of, plain_tool
 from debug_server.variants.notifying import tell
 from debug_server.variants.points import FLOW, LISTING
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
-from debug_server.variants.steps import AnnounceTools, Flow
+from debug_server.variants.steps import Announce, Flow
 
 _PAGINATION = core_clause("server/utilities/pagination#implementation-guidelines")
 _ADDED_PREFIX = "debug-added-"
@@ -75,7 +75,7 @@ def list_changed(context: Context) -> Flow:
     if context.request.params["name"] == DEBUG_TOOL:
         context.count(_CHANGES)
         context.remarks.append(f"The listing now has a new tool, whose name starts with {_ADDED_PREFIX}.")
-        yield from tell(context, "list changes", [AnnounceTools()])
+        yield from tell(context, "list changes", [Announce("tools")])
 
 
 @list_changed.also(LISTING)

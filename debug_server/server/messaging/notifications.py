@@ -1,30 +1,12 @@
 """Sends a flow's notifications, or says why one cannot be sent."""
 
-from typing import Any
-
-from mcp.shared.subscriptions import PromptsListChanged, ResourcesListChanged, ServerEvent, ToolsListChanged
-from mcp_types import Notification as SdkNotification
-
+from debug_server.protocol import jsonrpc
 from debug_server.protocol.spec import LOG_LEVEL_KEY, Json
 from debug_server.server.call import SERVER_INFO, Call
 from debug_server.variants.context import member
-from debug_server.variants.steps import (
-    LOG_LEVELS,
-    AnnouncePrompts,
-    AnnounceResources,
-    AnnounceTools,
-    Log,
-    Notification,
-    Progress,
-)
+from debug_server.variants.steps import LOG_LEVELS, Log, Notification, Progress
 
 NO_STREAM = "the reply is one JSON body, since the Accept header lacks text/event-stream"
-
-_EVENTS: dict[type, ServerEvent] = {
-    AnnounceTools: ToolsListChanged(),
-    AnnounceResources: ResourcesListChanged(),
-    AnnouncePrompts: PromptsListChanged(),
-}
 
 
 async def notify(step: Notification, call: Call) -> str | None:
@@ -34,7 +16,7 @@ async def notify(step: Notification, call: Call) -> str | None:
             return await _report_progress(step, call)
         case Log():
             return await _log(step, call)
-    if call.service.announcer.announce(call.audience, _EVENTS[type(step)]):
+    if call.service.announcer.announce(call.exchange.audience, step.method):
         return None
     stream = "subscriptions/listen stream that asks for it" if call.is_modern else "session with an open GET stream"
     return f"this client has no {stream}"
@@ -65,13 +47,12 @@ def _least_log_level(call: Call) -> str | None:
     if call.is_modern:
         return member(call.params, "_meta").get(LOG_LEVEL_KEY)
     # Until a legacy client sets a level, the choice is the server's.
-    connection = call.exchange.connection
-    return (connection and connection.log_level) or LOG_LEVELS[0]
+    session = call.exchange.session
+    return (session and session.log_level) or LOG_LEVELS[0]
 
 
 async def _send(method: str, params: Json, call: Call) -> str | None:
-    if not call.exchange.can_stream:
+    if call.exchange.channel is None:
         return NO_STREAM
-    notification: Any = SdkNotification[Json, str](method=method, params=params)
-    await call.sdk.session.send_notification(notification, related_request_id=call.sdk.request_id)
+    await call.exchange.channel.send(jsonrpc.call(method, params))
     return None

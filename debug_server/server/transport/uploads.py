@@ -1,8 +1,8 @@
 """Reads request bodies, within the limits on one body and on all that are held at once."""
 
+import asyncio
 from dataclasses import dataclass
 
-import anyio
 from starlette.types import Receive
 
 from debug_server.protocol.spec import INTERNAL_ERROR, INVALID_REQUEST
@@ -46,9 +46,9 @@ class Uploads:
             upload.is_whole = not message.get("more_body")
             if upload.refusal or upload.is_whole:
                 break
-            with anyio.move_on_after(self._limits.stall_seconds) as patience:
-                message = await receive()
-            if patience.cancelled_caught:
+            try:
+                message = await asyncio.wait_for(receive(), self._limits.stall_seconds)
+            except TimeoutError:
                 upload.refusal = self._stalled()
                 break
         upload.body = b"".join(chunks)

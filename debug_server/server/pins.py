@@ -4,12 +4,10 @@ import asyncio
 import time
 from dataclasses import dataclass
 
-from mcp.shared.subscriptions import ResourcesListChanged, ToolsListChanged
-
 from debug_server.server.announcer import Announcer, Audience
 from debug_server.settings import Limits, limit_variable
 from debug_server.variants import Variant
-from debug_server.variants.steps import CannotHonour
+from debug_server.variants.steps import Announce, CannotHonour
 
 
 @dataclass(frozen=True)
@@ -37,5 +35,5 @@ class Pins:
             timer = asyncio.get_running_loop().call_later(seconds, self.set, run, None)
             self.by_run[run] = Pin(variant, time.time() + seconds, timer)
         if (previous and previous.variant) is not variant:
-            for event in (ToolsListChanged(), ResourcesListChanged()):
-                self._announcer.announce(Audience(run, "/mcp"), event)
+            for change in (Announce("tools"), Announce("resources")):
+                self._announcer.announce(Audience(run, "/mcp"), change.method)

@@ -1,15 +1,27 @@
 """Plays what happens during a request: waits, notifications and questions to the client."""
 
+import asyncio
 import math
+from contextlib import suppress
 from dataclasses import replace
 
-import anyio
-
-from debug_server.server import questions
+from debug_server.protocol.spec import PRIMING_VERSION
 from debug_server.server.call import Call
-from debug_server.server.notifications import notify
-from debug_server.server.rounds import Rounds
-from debug_server.variants.steps import Ask, CannotHonour, Flow, FlowStep, OutlastCancellation, Progress, Wait
+from debug_server.server.exchange import ResumableChannel
+from debug_server.server.messaging import questions
+from debug_server.server.messaging.notifications import notify
+from debug_server.server.messaging.rounds import Rounds
+from debug_server.variants.revisions import require_revision
+from debug_server.variants.steps import (
+    Ask,
+    CannotHonour,
+    Disconnect,
+    Flow,
+    FlowStep,
+    OutlastCancellation,
+    Progress,
+    Wait,
+)
 
 _PROGRESS_SECONDS = 0.25
 _MOST_PROGRESS_STEPS = 100
@@ -26,6 +38,7 @@ def delay(milliseconds: float) -> Flow:
 
 async def play(flow: Flow, call: Call, *, delay_ms: float = 0) -> None:
     """Plays the flow, after the delay if there is one. Raises `InputRequired` where a modern client must retry."""
+    call.service.admit_wait(call.exchange)
     rounds = Rounds(call) if call.is_modern else None
     step = next(flow, None)
     if delay_ms:
@@ -52,7 +65,11 @@ async def _take(step: FlowStep, call: Call, rounds: Rounds | None) -> object:
     if rounds and rounds.is_replaying:
         return None
     match step:
+        case Disconnect():
+            await _disconnect(step.retry_ms, call)
+            return None
         case Wait():
+            await _open_stream(call)
             await call.service.pause(step.seconds)
             return None
         case OutlastCancellation():
@@ -61,26 +78,36 @@ async def _take(step: FlowStep, call: Call, rounds: Rounds | None) -> object:
             return await notify(step, call)
 
 
+async def _open_stream(call: Call) -> None:
+    if call.exchange.channel is not None:
+        await call.exchange.channel.open()
+
+
+async def _disconnect(retry_ms: int, call: Call) -> None:
+    exchange = call.exchange
+    require_revision(exchange.entry.version, PRIMING_VERSION, "streams that the server closes early")
+    if exchange.session is None or not isinstance(exchange.channel, ResumableChannel) or exchange.entry.batch:
+        raise CannotHonour("Only a stream of a session on Streamable HTTP can be resumed. Send initialize first.")
+    await exchange.channel.disconnect(retry_ms)
+
+
 async def _outlast_cancellation(seconds: float, call: Call) -> bool:
     exchange = call.exchange
-    connection, key = exchange.connection, str(call.sdk.request_id)
-    if call.is_modern and exchange.endpoint.url:
+    if call.is_modern and exchange.session is None:
         raise CannotHonour(
             "Over modern HTTP a client cancels by closing the stream, which leaves no way to send a late reply. "
             "Use stdio or the legacy era."
         )
-    if connection is None:
+    if exchange.session is None:
         raise CannotHonour("With no session, a cancellation cannot be tied to this call. Send initialize first.")
-
-    def note_cancellation() -> None:
-        if exchange.entry.state == "open":
-            exchange.entry.state = "cancelled"
-        waiting.cancel()
-
-    with anyio.CancelScope() as waiting:
-        connection.in_place_of_cancel[key] = note_cancellation
-        try:
-            await call.service.pause(seconds)
-        finally:
-            connection.in_place_of_cancel.pop(key, None)
-    return waiting.cancel_called
+    await _open_stream(call)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(None) as waiting:
+            exchange.in_place_of_cancel = lambda: None if waiting.expired() else waiting.reschedule(0)
+            try:
+                await call.service.pause(seconds)
+            finally:
+                exchange.in_place_of_cancel = None
+    if waiting.expired() and exchange.entry.state == "open":
+        exchange.entry.state = "cancelled"
+    return waiting.expired()

@@ -6,21 +6,16 @@ journal could not mask a secret inside it.
 
 import hashlib
 import json
-import secrets
 import time
 from dataclasses import asdict, dataclass, field
 
-from mcp.server.request_state import AESGCMRequestStateCodec, InvalidRequestState
-from mcp_types.methods import validate_client_result
-from pydantic import ValidationError
-
-from debug_server.protocol.spec import INVALID_PARAMS, LEGACY_VERSION, Json
-from debug_server.server.call import Call, complaints
+from debug_server.protocol.spec import INVALID_PARAMS, Json
+from debug_server.server import kernel
+from debug_server.server.call import Call
 from debug_server.settings import limit_variable
 from debug_server.variants.context import member
 from debug_server.variants.steps import Answer, Ask, RpcError
 
-_CODEC = AESGCMRequestStateCodec([secrets.token_bytes(32)])
 _MOST_ATTEMPTS = 3
 
 
@@ -72,12 +67,8 @@ class Rounds:
         for key, question in ask.questions.items():
             if key not in self._responses:
                 continue
-            try:
-                # The SDK files these result types under the versions that send them as requests.
-                validate_client_result(question.method, LEGACY_VERSION, self._responses[key])
-            except ValidationError as error:
-                message = f"inputResponses.{key} is no result of {question.method}. {complaints(error)}"
-                raise RpcError(INVALID_PARAMS, message) from None
+            if defect := kernel.answer_defect(question.method, self._responses[key]):
+                raise RpcError(INVALID_PARAMS, f"inputResponses.{key} is no result of {question.method}. {defect}")
             self._state.results[key] = self._responses[key]
             if not self._has_state:
                 self._state.answered_without_state.append(key)
@@ -92,7 +83,7 @@ class Rounds:
         state = self._state
         state.asks, state.attempts = self._asks, state.attempts + 1
         requests = {key: asdict(question) for key, question in ask.questions.items() if key not in state.results}
-        sealed = _CODEC.seal(json.dumps([self._request_digest(), int(time.time()), vars(state)]).encode())
+        sealed = kernel.seal(json.dumps([self._request_digest(), int(time.time()), vars(state)]).encode())
         return InputRequired(
             {"resultType": "input_required"}
             | ({"inputRequests": requests} if requests else {})
@@ -100,10 +91,7 @@ class Rounds:
         )
 
     def _unseal(self, token: str) -> _State:
-        try:
-            request_digest, issued, state = json.loads(_CODEC.unseal(token))
-        except InvalidRequestState:
-            raise RpcError(INVALID_PARAMS, "This requestState was altered, or the server has restarted.") from None
+        request_digest, issued, state = json.loads(kernel.unseal(token))
         if request_digest != self._request_digest():
             raise RpcError(INVALID_PARAMS, "This requestState was issued for another URL, name or arguments.")
         if time.time() - issued > (most := self._call.service.limits.idle_seconds):

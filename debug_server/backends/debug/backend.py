@@ -1,0 +1,35 @@
+"""The known-good server, as the pipeline sees it."""
+
+from debug_server.backends.debug import resources, tools, tour
+from debug_server.protocol.spec import APP_MIME_TYPE, APPS_EXTENSION, Json
+from debug_server.server.call import Backend, Call
+
+_INSTRUCTIONS = "A test server. Call debug-tool to get a result of a chosen shape; all of its data is made up."
+_GALLERY_INSTRUCTIONS = "A test server. Each tool gives a result of one shape; all of its data is made up."
+
+
+def _introduction(call: Call) -> Json:
+    capabilities = {
+        "tools": {"listChanged": True},
+        "resources": {"listChanged": True},
+        "prompts": {},
+        "logging": {},
+        "extensions": {APPS_EXTENSION: {"mimeTypes": [APP_MIME_TYPE]}},
+    }
+    instructions = _GALLERY_INSTRUCTIONS if call.exchange.endpoint.gallery else _INSTRUCTIONS
+    return {"capabilities": capabilities, "instructions": instructions}
+
+
+DEBUG = Backend(
+    {
+        "tools/list": tools.list_tools,
+        "tools/call": tools.call_tool,
+        "resources/list": resources.list_resources,
+        "resources/templates/list": resources.list_templates,
+        "resources/read": resources.read_resource,
+        "prompts/list": tour.list_prompts,
+        "prompts/get": tour.get_prompt,
+    },
+    _introduction,
+    tools.mirrored_schema,
+)

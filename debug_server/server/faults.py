@@ -1,0 +1,54 @@
+"""Where variants act on any backend's exchange: before the request is read, and on the delivery of its reply."""
+
+import orjson
+
+from debug_server.protocol import jsonrpc
+from debug_server.protocol.spec import Json
+from debug_server.server.call import Call
+from debug_server.server.exchange import Exchange
+from debug_server.server.service import Service
+from debug_server.variants import Variant
+from debug_server.variants.context import Reply
+from debug_server.variants.points import DELIVERY, REQUEST, RESULT
+from debug_server.variants.steps import CannotHonour, Delivery, Wait
+
+
+def intercept(service: Service, exchange: Exchange) -> Delivery | None:
+    """The answer of a variant that keeps this request from the backend."""
+    variant = exchange.endpoint.variant
+    change = variant.change(REQUEST) if variant else None
+    return change(service.context(exchange)) if change else None
+
+
+def require_fit(variant: Variant, exchange: Exchange) -> None:
+    era, endpoint = exchange.entry.era, exchange.endpoint
+    if era not in variant.legality and not variant.invites_fallback:
+        raise CannotHonour(
+            f"{variant.id} can occur only in the {next(iter(variant.legality))} era, and this request is {era} "
+            f"(protocol {exchange.entry.version})."
+        )
+    if variant.needs_http and endpoint.transport == "stdio":
+        raise CannotHonour(f"{variant.id} needs HTTP, and this server runs on stdio. Start it without --stdio.")
+    if variant.needs_http and endpoint.transport != variant.transport:
+        raise CannotHonour(f"{variant.id} needs Streamable HTTP, and this is the HTTP+SSE transport. Use /mcp.")
+    if DELIVERY in variant.changes and exchange.entry.batch:
+        raise CannotHonour(f"{variant.id} changes a whole response, so it cannot act on one request of a batch.")
+
+
+def deliver(call: Call, result: Json | bytes) -> tuple[Delivery, bytes]:
+    """The reply that carries the result, and the result as it is in there."""
+    exchange = call.exchange
+    request_id = exchange.request.message["id"]
+    variant = next((each for each in call.variants if DELIVERY in each.changes), None) if call.variants else None
+    if variant is None:
+        encoded = result if isinstance(result, bytes) else orjson.dumps(result)
+        return Delivery(jsonrpc.response(request_id, encoded)), encoded
+    require_fit(variant, exchange)
+    context = call.variant_context or call.context()
+    if not isinstance(result, bytes):
+        variant.edit(RESULT, result, context)
+        result = orjson.dumps(result)
+    delivery = variant.changes[DELIVERY](Reply(request_id, result), context)
+    if any(isinstance(step, Wait) for step in delivery.steps):
+        call.service.admit_wait(exchange)
+    return delivery, result

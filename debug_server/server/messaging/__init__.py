@@ -1,0 +1,1 @@
+"""What the server sends during a request or between requests: notifications, questions and change announcements."""

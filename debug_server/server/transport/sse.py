@@ -1,0 +1,89 @@
+"""The HTTP+SSE transport of 2024-11-05: a GET opens the session's stream, and each POST is answered on it."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import parse_qs, urlsplit
+
+from debug_server.protocol.spec import INVALID_REQUEST
+from debug_server.server import pipeline
+from debug_server.server.call import Backend
+from debug_server.server.exchange import Exchange, Session
+from debug_server.server.service import Service
+from debug_server.server.transport import prechecks
+from debug_server.server.transport.duplex import SharedStream, relay_changes
+from debug_server.server.transport.response import HttpResponse
+from debug_server.variants.context import Incoming
+from debug_server.variants.framing import event, event_pieces, rpc_refusal
+from debug_server.variants.steps import SSE_TYPE, RpcError
+
+_PARAMETER = "stream"
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class _SseSession(Session):
+    opening: Exchange
+    response: HttpResponse
+
+    async def write(self, message: Sequence[bytes]) -> None:
+        await self.response.send_event(*event_pieces(message))
+
+
+class SseTransport:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        # Each lasts as long as its stream, so the limit on open streams bounds them.
+        self._sessions: dict[str, _SseSession] = {}
+
+    def session_of(self, request: Incoming) -> Session | None:
+        return self._sessions.get(_session_id(request)) if request.verb == "POST" else None
+
+    async def respond(self, backend: Backend, exchange: Exchange, response: HttpResponse) -> None:
+        request, session = exchange.request, exchange.session
+        if request.verb == "GET":
+            await self._hold_stream(exchange, response)
+        elif isinstance(session, _SseSession):
+            prechecks.check_content_type(request)
+            await self._answer(backend, session, exchange, response)
+        elif request.verb == "POST" and _session_id(request):
+            raise RpcError(INVALID_REQUEST, "The session ended with its stream. Open a new one by GET.", status=404)
+        else:
+            message = "This endpoint has the older HTTP+SSE transport. Open its stream by GET."
+            await response.play(rpc_refusal(405, INVALID_REQUEST, message, headers={"allow": "GET"}))
+
+    async def _hold_stream(self, exchange: Exchange, response: HttpResponse) -> None:
+        if not prechecks.accepts(exchange.request, SSE_TYPE):
+            raise RpcError(INVALID_REQUEST, f"Send the header Accept: {SSE_TYPE}.", status=406)
+        self._service.admit_wait(exchange)
+        session_id = exchange.entry.connection = secrets.token_hex(16)
+        session = self._sessions[session_id] = _SseSession(session_id, opening=exchange, response=response)
+        # It carries the replies to every request of the session.
+        exchange.may_echo_secrets = True
+        try:
+            with self._service.announcer.subscribe(exchange.audience) as changes:
+                await response.start_stream()
+                address = f"{urlsplit(exchange.endpoint.url).path}?{_PARAMETER}={session_id}"
+                await response.send_event(event(address.encode(), name=b"endpoint"))
+                await relay_changes(changes, session.write)
+            await response.end_stream("stopped")
+        finally:
+            del self._sessions[session_id]
+            session.end_calls("left" if response.state == "left" else "stopped")
+
+    async def _answer(self, backend: Backend, session: _SseSession, exchange: Exchange, response: HttpResponse) -> None:
+        stream = exchange.channel = SharedStream(exchange, session.write)
+        await response.play(pipeline.ACCEPTED)
+        try:
+            await stream.play(await pipeline.dispatch(self._service, backend, exchange))
+        finally:
+            if exchange.request.method == "initialize":
+                # The stream was opened before the client gave its name.
+                opening = session.opening.entry
+                opening.client, opening.version = session.client, session.version
+                self._service.journal.touch(opening)
+            state = session.response.state
+            self._service.journal.close(exchange.entry, "done" if state == "open" else state)
+
+
+def _session_id(request: Incoming) -> str:
+    return parse_qs(request.query).get(_PARAMETER, [""])[-1]

@@ -1,0 +1,133 @@
+"""MCP over standard input and output, a message to a line."""
+
+import asyncio
+import io
+import os
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from debug_server.journal.entries import State, Traffic
+from debug_server.names import DEFAULT_RUN
+from debug_server.pipes import read_some, write_all
+from debug_server.protocol import jsonrpc
+from debug_server.protocol.spec import INVALID_REQUEST
+from debug_server.server import faults, pipeline
+from debug_server.server.budget import parsed_size
+from debug_server.server.call import Backend
+from debug_server.server.exchange import Exchange, Session
+from debug_server.server.service import Service
+from debug_server.server.transport.duplex import SharedStream, relay_changes
+from debug_server.settings import limit_variable
+from debug_server.variants.context import Incoming
+from debug_server.variants.framing import rpc_refusal
+
+# How long requests that are still open may take once the input has ended, as with `echo ... | debug-server --stdio`.
+_GRACE_SECONDS = 1.5
+_JOINED_BYTES = 256 * 1024
+
+
+async def serve_stdio(service: Service, backend: Backend) -> None:
+    await _Stdio(service, backend).run()
+
+
+class _Stdio:
+    def __init__(self, service: Service, backend: Backend) -> None:
+        self._service, self._backend = service, backend
+        self._session = Session()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._relaying: asyncio.Task[None] | None = None
+        self._last_request: Traffic | None = None
+        self._input_ended = asyncio.Event()
+        # Held from reading a line until it is begun, so that unread input stays in the pipe.
+        self._turn = threading.Lock()
+
+    async def run(self) -> None:
+        threading.Thread(target=self._read, args=[asyncio.get_running_loop()], daemon=True).start()
+        await self._input_ended.wait()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_GRACE_SECONDS):
+                while self._tasks:
+                    self._service.announcer.close_subscriptions()
+                    await asyncio.sleep(0.01)
+
+    def _read(self, loop: asyncio.AbstractEventLoop) -> None:
+        most, lines = self._service.limits.request_bytes, io.BufferedReader(_Input(), 64 * 1024)
+        while line := lines.readline(most + 1):
+            # Of a line over the limit, only enough is kept to show that.
+            rest = line
+            while len(line) > most and rest and not rest.endswith(b"\n"):
+                rest = lines.readline(most)
+            if not line.isspace():
+                self._turn.acquire()
+                loop.call_soon_threadsafe(self._start, line)
+        loop.call_soon_threadsafe(self._input_ended.set)
+
+    def _start(self, line: bytes) -> None:
+        task = asyncio.create_task(self._serve(line))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _serve(self, line: bytes) -> None:
+        self._turn.release()
+        service, most = self._service, self._service.limits.request_bytes
+        exchange = self._begin(None if len(line) > most else jsonrpc.parse(line), line.rstrip(b"\r\n"))
+        stream = exchange.channel = SharedStream(exchange, _write)
+        state: State = "stopped"
+        try:
+            if len(line) > most:
+                message = f"The line is over {most:,} bytes, the limit ({limit_variable('request_bytes')})."
+                await stream.play(rpc_refusal(413, INVALID_REQUEST, message))
+            else:
+                early = faults.intercept(service, exchange)
+                await stream.play(early or await pipeline.dispatch(service, self._backend, exchange))
+            if self._session.is_initialized and self._relaying is None:
+                self._relaying = asyncio.create_task(self._relay_changes(exchange))
+            state = "done"
+        finally:
+            service.end(exchange, state)
+
+    def _begin(self, payload: object, body: bytes) -> Exchange:
+        request = Incoming("POST", {}, payload)
+        endpoint = self._service.main_endpoint(DEFAULT_RUN)
+        exchange = self._service.begin(endpoint, request, body, parsed_size(body), self._session)
+        # One process has one client, whatever its requests call it.
+        exchange.caller = "stdio"
+        entry, last = exchange.entry, self._last_request
+        if jsonrpc.request_id(request.message) is not None:
+            self._last_request = entry
+        elif last is not None and last.era == "modern":
+            # Only a request names its version and its client, and there is no header to go by.
+            entry.era, entry.version, entry.client = last.era, last.version, last.client
+        return exchange
+
+    async def _relay_changes(self, handshake: Exchange) -> None:
+        with self._service.announcer.subscribe(handshake.audience) as changes:
+            await relay_changes(changes, self._send_unasked)
+
+    async def _send_unasked(self, message: Sequence[bytes]) -> None:
+        """It belongs to no request, so it gets an entry of its own."""
+        exchange = self._begin(jsonrpc.parse(b"".join(message)), b"")
+        await SharedStream(exchange, _write).send(*message)
+        self._service.end(exchange, "done")
+
+
+class _Input(io.RawIOBase):
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = read_some(0, len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+async def _write(message: Sequence[bytes]) -> None:
+    pieces = [*message, b"\n"]
+    try:
+        for piece in [b"".join(pieces)] if sum(map(len, pieces)) < _JOINED_BYTES else pieces:
+            write_all(1, piece)
+    except OSError:
+        # The host has gone, and there is nobody left to serve.
+        os._exit(0)
