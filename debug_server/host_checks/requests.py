@@ -23,6 +23,7 @@ class Request:
         self.entry = entry
         self.label = entry.method or entry.verb or "A message"
         self.is_modern = entry.era == "modern"
+        self.is_streamable = entry.transport == "streamable-http"
         self.is_post = entry.verb == "POST"
         self.headers = _headers(entry.request_headers)
         body = entry.request.json()

@@ -12,9 +12,10 @@ _MOST_WAITING_CHARACTERS = 1_000_000
 
 def _encode(lines: list[str]) -> bytes:
     now = time.strftime("%H:%M:%S")
-    return "".join([f"{now} {printable(line, 600)}\n" for line in lines]).encode(
-        sys.stderr.encoding, "backslashreplace"
-    )
+    # All at once, which is quicker; and before any line is cut short.
+    whole = redact("\n".join([printable(line, 100_000) for line in lines])).split("\n")
+    text = "".join([f"{now} {printable(line, 600) if len(line) > 600 else line}\n" for line in whole])
+    return text.encode(sys.stderr.encoding, "backslashreplace")
 
 
 def _gap(count: int) -> str:
@@ -25,6 +26,5 @@ say = BackgroundWriter(2, _encode, _gap, _MOST_WAITING_CHARACTERS).add
 
 
 def say_lines(text: str) -> None:
-    """For a traceback, which may quote a request."""
-    for line in redact(text).splitlines():
+    for line in text.splitlines():
         say(line)

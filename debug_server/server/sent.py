@@ -196,7 +196,7 @@ def _may_be(sent: Sent, clues: Clues) -> bool:
     if clues.is_of_side_tool:
         return False
     # A view hears only of the call that the host repeats with the input.
-    if b'"resultType":"input_required"' in sent.result[:200]:
+    if sent.entry.outcome == "input-required":
         return False
     if clues.has_result and not sent.result:
         return False

@@ -1,6 +1,7 @@
 """For each check on the wire that can fail, a script for a raw client. `faulty` switches on its one fault."""
 
 import json
+import re
 import time
 
 from tests.support.client import APPS, Client, http
@@ -60,6 +61,24 @@ def session_id(run, faulty):
     client.session = None if faulty else client.session
     client.notify("notifications/initialized")
     client.call()
+
+
+def _come_back(client, seconds):
+    last_id = re.findall(r"^id: (.*)", client.post(client.call_message(variant="sse-resume")).text, re.MULTILINE)[-1]
+    time.sleep(seconds)
+    return lambda: http.get(client.url, headers=client.headers_for(None) | {"last-event-id": last_id})
+
+
+@script("stream-resume")
+def stream_resume(run, faulty):
+    client = Client(f"{run}/mcp", "legacy")
+    resume = _come_back(client, 2.6 if faulty else 0.5)
+    client.call() if faulty else resume()
+
+
+@script("stream-retry")
+def stream_retry(run, faulty):
+    _come_back(Client(f"{run}/mcp", "legacy"), 0 if faulty else 0.5)()
 
 
 @script("session-renewal")

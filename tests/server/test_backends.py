@@ -61,15 +61,20 @@ def test_it_is_served_and_shows_in_the_dashboard(era):
 def test_every_delivery_fault_acts_on_its_reply():
     names = [name for name, each in CATALOGUE.items() if DELIVERY in each.changes and FLOW not in each.changes]
 
-    def seen(response):
+    async def seen(http, path):
+        try:
+            response = await shout(http, path, "legacy")
+        except AssertionError:
+            # How this transport says that a response was left unfinished.
+            return "cut", {}, b""
         return response.status_code, dict(response.headers), response.content
 
     async def steps(http):
-        plain = seen(await shout(http, "/mcp", "legacy"))
-        return plain, {name: seen(await shout(http, f"/variant/{name}/mcp", "legacy")) for name in names}
+        return await seen(http, "/mcp"), {name: await seen(http, f"/variant/{name}/mcp") for name in names}
 
     plain, faulty = ask(steps)
-    assert [name for name in names if faulty[name] == plain] == ["http-hang"]
+    assert [name for name in names if faulty[name] == plain] == []
+    assert {name for name in names if faulty[name][0] == "cut"} == {"sse-cut", "http-truncated"}
     assert [name for name in names if b"isError" in faulty[name][2] or b"itself failed" in faulty[name][2]] == []
     assert faulty["http-429"][0] == 429 and faulty["rpc-batch"][2] == b"[%b]" % plain[2]
 

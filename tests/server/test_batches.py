@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 from debug_server.protocol import jsonrpc
 from tests.support.client import HEADERS, Client, http, messages_of, stdio_client, text_of
 from tests.support.schemas import schema_errors
-from tests.support.server import journal_of
+from tests.support.verdicts import Verdicts, journal_of
 
 OLD = "2025-03-26"
 NOTIFICATION = {"jsonrpc": "2.0", "method": "notifications/roots/list_changed"}
 VALUES = st.recursive(
-    st.none() | st.integers() | st.text(), lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=8
+    st.none() | st.integers() | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=8,
 )
 
 
@@ -36,6 +38,11 @@ def test_each_request_gets_its_reply_and_its_own_entry(old):
     whole, *members = journal_of(old.url)[2:6]
     assert [(each["method"], each["batch"]) for each in members] == [(each["method"], whole["seq"]) for each in batch]
     assert all(each[side]["body"] in whole[side]["body"] for each in members for side in ("request", "response"))
+
+
+def test_a_batch_draws_no_blame(old):
+    post(old, [old.message("tools/list"), old.call_message()])
+    assert Verdicts(old.url.removesuffix("/mcp")).problems == {}
 
 
 def test_progress_comes_before_the_replies(old):

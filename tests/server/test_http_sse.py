@@ -10,7 +10,8 @@ from mcp import ClientSession
 from mcp.client.sse import sse_client
 
 from tests.support.client import Speaker, http, text_of
-from tests.support.server import journal_of, report_of, wait_for
+from tests.support.server import wait_for
+from tests.support.verdicts import Verdicts, journal_of
 
 
 class SseClient(Speaker):
@@ -51,9 +52,8 @@ def test_the_python_sdk_calls_over_it_and_draws_no_blame(server):
             return await session.call_tool("debug-tool", {"delayMs": 10}, progress_callback=note)
 
     assert len(asyncio.run(call()).content) == 3 and progress == [0, 10]
-    results = report_of(run)["results"]
-    assert [each["id"] for each in results if each["verdict"] in ("fail", "warn")] == []
-    assert "HTTP+SSE" in next(each["evidence"] for each in results if each["id"] == "transport-kind")
+    verdicts = Verdicts(run)
+    assert verdicts.problems == {} and verdicts.by_id["transport-kind"]["evidence"] == "It uses HTTP+SSE."
 
 
 def test_a_reply_is_journalled_with_its_request(server):
@@ -90,7 +90,7 @@ def test_the_session_and_its_calls_end_with_the_stream(server):
     assert http.post(client.messages_url, json=client.message("ping")).status_code == 404
 
 
-@pytest.mark.parametrize("path", ["/sse", "/variant/era-http-sse/mcp"])
+@pytest.mark.parametrize("path", ["/sse"])
 def test_a_post_to_the_stream_s_address_gets_the_405_that_makes_a_client_fall_back(server, path):
     response = http.post(server.url + path, json={"jsonrpc": "2.0", "id": 1, "method": "ping"})
     assert (response.status_code, response.headers["allow"]) == (405, "GET")

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.client import Client, http, messages_of, text_of
-from tests.support.server import journal_of, running_server, wait_for
+from tests.support.server import running_server, wait_for
+from tests.support.verdicts import journal_of
 
 
 def ids_in(response):

@@ -9,12 +9,17 @@ import pytest
 
 from tests.support.client import Client, RawResponse, http, sse_messages
 from tests.support.schemas import schema_errors
-from tests.support.server import journal_of, report_of, running_server
+from tests.support.server import running_server
+from tests.support.verdicts import Verdicts, journal_of
 
 PING = '{"jsonrpc":"2.0","id":1,"method":"ping"}'
 PONG = '{"jsonrpc":"2.0","id":1,"result":{}}'
 # What Java 17's default HttpClient adds to a request.
-OFFER = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": "AAEAAEAAAAIAAAABAAMAAABkAAQBAAAA"}
+OFFER = {
+    "connection": "Upgrade, HTTP2-Settings",
+    "upgrade": "h2c",
+    "http2-settings": "AAEAAEAAAAIAAAABAAMAAABkAAQBAAAA",
+}
 
 
 def curl(url, *words):
@@ -27,7 +32,7 @@ def test_an_offer_of_h2c_is_declined_and_the_body_is_kept(server, framing):
     url = f"{server.new_run()}/mcp"
     assert curl(url, url, "--http2", "-d", PING, *framing) == PONG * 2
     assert [each["request"]["headers"]["upgrade"] for each in journal_of(url)] == ["h2c"] * 2
-    assert [each["id"] for each in report_of(url)["results"] if each["verdict"] == "fail"] == []
+    assert Verdicts(url.removesuffix("/mcp")).having("fail") == {}
 
 
 @pytest.mark.parametrize("size", [0, 300_000])

@@ -34,9 +34,10 @@ class Verdicts:
         return self.having("fail", "warn", "error")
 
 
-def journal_of(run_url):
-    address, _, name = run_url.rpartition("/run/")
-    return http.get(f"{address}/api/runs/{name}/journal").json()["entries"]
+def journal_of(url):
+    """`url` is the run's, or that of any endpoint in it."""
+    address, _, path = url.rpartition("/run/")
+    return http.get(f"{address}/api/runs/{path.partition('/')[0]}/journal").json()["entries"]
 
 
 def expect_report(view, state="sent"):

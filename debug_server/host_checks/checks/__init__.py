@@ -6,7 +6,7 @@ from debug_server.host_checks.registry import CHECKS
 
 __all__ = ["CHECKS"]
 
-_ON_THE_WIRE = "transport sessions envelope negotiation listings calls answers"
+_ON_THE_WIRE = "transport sessions streams envelope negotiation listings calls answers"
 _BEYOND_IT = "bridge lifecycle fidelity proxying context layout sandbox csp actions model"
 
 for _group in f"{_ON_THE_WIRE} {_BEYOND_IT}".split():

@@ -25,6 +25,8 @@ def envelope(request: Request) -> Finding | None:
         is_known = request.has_session or "mcp-protocol-version" in request.headers
         has_none = is_known and entry.version != "2025-03-26"
         return broken(f"It sent a batch, which {entry.version} does not have.") if has_none else None
+    if entry.batch and entry.method == "initialize":
+        return broken("It sent initialize inside a batch.")
     if not message:
         # JSON's grammar allows half a surrogate pair, though this server's parser does not.
         is_unread = entry.method or entry.request.masked or _LONE_SURROGATE.search(entry.request.excerpt)

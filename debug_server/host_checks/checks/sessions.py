@@ -11,11 +11,11 @@ client = of_client("Transport")
 
 SESSIONS = core_clause("basic/transports#session-management", LEGACY_VERSION)
 
-_NO_SESSIONS = inapplicable("Only the legacy era on HTTP has sessions.")
+_NO_SESSIONS = inapplicable("Only the legacy era on Streamable HTTP has sessions.")
 
 
 def _uses_sessions(seen: Seen) -> bool:
-    return any(request.entry.verb and not request.is_modern for request in seen.requests)
+    return any(request.entry.transport == "streamable-http" and not request.is_modern for request in seen.requests)
 
 
 @client("session-id", "Returns the session id", "must", SESSIONS)

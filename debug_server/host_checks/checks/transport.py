@@ -6,7 +6,6 @@ from base64 import b64encode
 from debug_server.host_checks.registry import Finding, broken, held, inapplicable, of_each_request, quote
 from debug_server.host_checks.requests import Request, was_answered
 from debug_server.protocol.spec import (
-    HEADER_MISMATCH,
     LEGACY_VERSION,
     LEGACY_VERSIONS,
     VERSION_KEY,
@@ -18,16 +17,16 @@ each_request = of_each_request("Transport")
 
 HTTP = "basic/transports/streamable-http"
 
-_STDIO = inapplicable("stdio has no headers.")
-_NOT_MODERN_HTTP = inapplicable("Only the modern era on HTTP has this header.")
+_OTHER_TRANSPORT = inapplicable("Only Streamable HTTP has rules for this header.")
+_NOT_MODERN_HTTP = inapplicable("Only the modern era on Streamable HTTP has this header.")
 # Visible ASCII with no space at either end, which does not look encoded.
 _HEADER_SAFE = re.compile(r"(?!=\?base64\?.*\?=$)(?![ \t])[ -~\t]*(?<![ \t])")
 
 
 @each_request("header-accept", "Accepts both JSON and event streams", "must", core_clause(f"{HTTP}#sending-messages"))
 def accept(request: Request) -> Finding | None:
-    if not request.entry.verb:
-        return _STDIO
+    if not request.is_streamable:
+        return _OTHER_TRANSPORT
     wanted = {"POST": ("application/json", "text/event-stream"), "GET": ("text/event-stream",)}.get(request.entry.verb)
     if wanted is None:
         return None
@@ -45,8 +44,8 @@ def accept(request: Request) -> Finding | None:
 )
 def version_header(request: Request) -> Finding | None:
     entry, header = request.entry, request.headers.get("mcp-protocol-version")
-    if not entry.verb:
-        return _STDIO
+    if not request.is_streamable:
+        return _OTHER_TRANSPORT
     if request.is_modern:
         # That revision defines no headers for a notification.
         wanted = None if is_notification(request.message) else request.meta.get(VERSION_KEY)
@@ -76,8 +75,8 @@ def _has_negotiated(request: Request) -> bool:
 )
 def negotiated_version(request: Request) -> Finding | None:
     entry, header = request.entry, request.headers.get("mcp-protocol-version")
-    if request.is_modern or not entry.verb:
-        return inapplicable("Only the legacy era on HTTP negotiates a version for this header.")
+    if request.is_modern or not request.is_streamable:
+        return inapplicable("Only the legacy era on Streamable HTTP negotiates a version for this header.")
     if header is None or not _has_negotiated(request):
         return None
     if header == entry.version:
@@ -89,7 +88,7 @@ def negotiated_version(request: Request) -> Finding | None:
     "header-method", "Mirrors the method in Mcp-Method", "must", core_clause(f"{HTTP}#standard-request-headers")
 )
 def method_header(request: Request) -> Finding | None:
-    if not (request.is_modern and request.is_post):
+    if not (request.is_modern and request.is_post and request.is_streamable):
         return _NOT_MODERN_HTTP
     if request.entry.request_id is None or not request.entry.method:
         return None
@@ -103,7 +102,7 @@ def method_header(request: Request) -> Finding | None:
     "header-name", "Mirrors the name or URI in Mcp-Name", "must", core_clause(f"{HTTP}#standard-request-headers")
 )
 def name_header(request: Request) -> Finding | None:
-    if not request.is_modern or not request.is_post:
+    if not (request.is_modern and request.is_post and request.is_streamable):
         return _NOT_MODERN_HTTP
     name = request.params.get("uri" if request.entry.method == "resources/read" else "name")
     if request.entry.method not in ("tools/call", "resources/read", "prompts/get") or not isinstance(name, str):
@@ -131,14 +130,10 @@ def _mirrors_name(request: Request, name: str) -> bool:
     needs="a modern call of a tool with an x-mcp-header parameter",
 )
 def param_headers(request: Request) -> Finding | None:
-    if not request.is_modern or not request.is_post:
+    if not (request.is_modern and request.is_post and request.is_streamable):
         return _NOT_MODERN_HTTP
     entry = request.entry
-    if (
-        entry.status == 400
-        and b"%d" % HEADER_MISMATCH in entry.response.excerpt
-        and b"Mcp-Param" in entry.response.excerpt
-    ):
+    if entry.outcome == "bad-param-header":
         return broken("A call was refused because an Mcp-Param header was missing or differed from the body.")
     if entry.variants and was_answered(entry) and b"mcp-param-" in entry.request_headers:
         return held("The Mcp-Param headers match the body.")

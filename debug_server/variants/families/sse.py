@@ -8,9 +8,9 @@ from debug_server.variants.context import Context, Reply
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import DELIVERS, JSON_RPC_RESPONSE, RECEIVING, SENDING
 from debug_server.variants.framing import event, stream, trickle
-from debug_server.variants.points import DELIVERY, RESULT
+from debug_server.variants.points import DELIVERY, FLOW, RESULT
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Legality, Variant
-from debug_server.variants.steps import HANG, Cut, Delivery, Wait
+from debug_server.variants.steps import HANG, Cut, Delivery, Disconnect, Flow, Wait
 
 EVENT_STREAMS = "https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation"
 
@@ -59,6 +59,19 @@ def priming(reply: Reply, context: Context) -> Delivery:
     # An event's id must be unique in its session, as a request's is.
     stream_id = hashlib.sha256(repr(reply.id).encode()).hexdigest()[:12].encode()
     return stream(b"id: %b-0\ndata: \n\n" % stream_id, b"id: %b-1\n" % stream_id + event(reply.body))
+
+
+@Variant(
+    "sse-resume",
+    "The server ends the stream's connection before the reply, and asks the client to come back in 500 ms.",
+    {"legacy": "valid"},
+    core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION),
+    expect="Waits that long, comes back by GET with Last-Event-ID, and delivers the result.",
+    duty=Duty.MAY_REFUSE | Duty.MAY_WAIT,
+).at(FLOW)
+def resume(context: Context) -> Flow:
+    yield Disconnect(retry_ms=500)
+    context.remarks.append("This result was sent on the stream's second connection.")
 
 
 @Variant("sse-no-event-name", "The event has no event line, which means message.", VALID, EVENT_STREAMS, DELIVERS).at(

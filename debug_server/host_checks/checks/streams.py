@@ -1,0 +1,62 @@
+"""Which transport a client uses, and how it comes back to a stream that the server has disconnected."""
+
+from collections.abc import Iterator
+
+from debug_server.host_checks.registry import Finding, broken, gravest, held, inapplicable, listing, of_client, trait
+from debug_server.host_checks.seen import Seen
+from debug_server.journal.entries import Traffic
+from debug_server.protocol.spec import LEGACY_VERSION, core_clause
+
+client = of_client("Transport")
+
+POLLING = core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION)
+
+_NEEDS = "the variant sse-resume"
+_NO_RESUMING = inapplicable("Only the legacy era on Streamable HTTP resumes streams.")
+_NAMES = {"streamable-http": "Streamable HTTP", "sse": "HTTP+SSE", "stdio": "stdio"}
+# Timers fire a little early, and the server notes a stream's end just after the client has seen it.
+_EARLY_SECONDS = 0.05
+_PATIENCE_SECONDS = 2
+
+
+@client("transport-kind", "Uses a transport", "fact", core_clause("basic/transports"), needs="a request that is taken")
+def transport_kind(seen: Seen) -> Finding | None:
+    used = {_NAMES[request.entry.transport] for request in seen.requests if (request.entry.status or 0) < 400}
+    return trait(f"It uses {listing(sorted(used))}.") if used else None
+
+
+def _can_resume(seen: Seen) -> bool:
+    return any(request.entry.transport == "streamable-http" and not request.is_modern for request in seen.requests)
+
+
+def _disconnected(seen: Seen) -> Iterator[tuple[Traffic, float, Traffic | None]]:
+    """Each call whose stream we disconnected, when the client was told to come back, and the GET by which it did."""
+    comebacks = {request.entry.resumes: request.entry for request in reversed(seen.requests)}
+    for call in (request.entry for request in seen.requests):
+        if call.retry_ms is not None and call.seconds is not None:
+            yield call, call.started + call.seconds + call.retry_ms / 1000, comebacks.get(call.seq)
+
+
+@client("stream-resume", "Comes back to a stream that the server disconnects", "should", POLLING, needs=_NEEDS)
+def resume(seen: Seen) -> Finding | None:
+    def judged(call: Traffic, due: float, comeback: Traffic | None) -> Finding | None:
+        if comeback is not None:
+            return held("It came back by GET with Last-Event-ID.", comeback.seq)
+        session = (request.entry for request in seen.requests if request.entry.connection == call.connection)
+        if any(later.started > due + _PATIENCE_SECONDS for later in session):
+            return broken("The session went on, and no GET with Last-Event-ID asked for the call's result.", call.seq)
+        return None
+
+    return gravest(judged(*each) for each in _disconnected(seen)) if _can_resume(seen) else _NO_RESUMING
+
+
+@client("stream-retry", "Waits as long as retry says before it comes back", "must", POLLING, needs=_NEEDS)
+def retry(seen: Seen) -> Finding | None:
+    def judged(call: Traffic, due: float, comeback: Traffic | None) -> Finding | None:
+        if comeback is None:
+            return None
+        if comeback.started < due - _EARLY_SECONDS:
+            return broken(f"It was told to wait {call.retry_ms} ms, and came back sooner.", comeback.seq)
+        return held(f"It waited the {call.retry_ms} ms that it was told to.", comeback.seq)
+
+    return gravest(judged(*each) for each in _disconnected(seen)) if _can_resume(seen) else _NO_RESUMING
