@@ -8,12 +8,12 @@ import orjson
 
 from debug_server.journal.entries import Traffic, header_fields
 from debug_server.names import DEBUG_TOOL
+from debug_server.protocol import sse
 from debug_server.protocol.spec import CLIENT_CAPABILITIES_KEY, Json
 from debug_server.variants import CATALOGUE, Variant
 from debug_server.variants.context import member
 from debug_server.variants.points import DELIVERY
 
-_SSE_DATA = re.compile(rb"^data: ?(.*)$", re.MULTILINE)
 # Most requests of a client have the same headers.
 _headers = lru_cache(maxsize=256)(header_fields)
 
@@ -69,7 +69,7 @@ class Request:
         response = self.entry.response
         if not response.is_whole:
             return None
-        for text in reversed(_SSE_DATA.findall(response.excerpt) or response.excerpt.splitlines()):
+        for text in reversed([event.data for event in sse.decode(response.excerpt)] or response.excerpt.splitlines()):
             with suppress(orjson.JSONDecodeError):
                 if isinstance(reply := orjson.loads(text), dict) and "method" not in reply:
                     return member(reply, "result")

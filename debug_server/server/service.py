@@ -4,7 +4,7 @@ import asyncio
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from debug_server.journal.entries import Body, State, Traffic
 from debug_server.journal.store import Journal, Listener
@@ -59,7 +59,7 @@ class Service:
         name = request.params.get("name") or request.params.get("uri")
         entry = Traffic(
             run=endpoint.run,
-            client=client,
+            client=_masked(client),
             endpoint=endpoint.path,
             connection=session.id if session else None,
             variants=(endpoint.variant.id,) if endpoint.variant else (),
@@ -68,7 +68,7 @@ class Service:
             verb=request.verb if target else "",
             target=target,
             transport=endpoint.transport,
-            method="batch" if isinstance(request.payload, jsonrpc.Batch) else request.method[:NAME_LENGTH],
+            method="batch" if isinstance(request.payload, jsonrpc.Batch) else _masked(request.method[:NAME_LENGTH]),
             name=name[:NAME_LENGTH] if isinstance(name, str) else "",
             request_id=_short_id(request.message.get("id")),
             request_headers=masked_headers,
@@ -144,6 +144,11 @@ class Service:
         if len(self._memories) > self.limits.runs:
             self._memories.popitem(last=False)
         return memory
+
+
+@lru_cache(maxsize=256)
+def _masked(name: str) -> str:
+    return mask_body(name.encode(errors="replace")).decode(errors="replace")
 
 
 def _short_id(request_id: object) -> str | int | None:
