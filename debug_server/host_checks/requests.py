@@ -1,6 +1,5 @@
 """A journalled request, read for judging. What the journal kept only in part reads as unknown."""
 
-import re
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
