@@ -10,6 +10,7 @@ from itertools import islice
 from debug_server.host_checks.observations import PATIENCE_SECONDS, PROBE_EVENT, REPORT_EVENT, Clues
 from debug_server.host_checks.requests import variants_of
 from debug_server.journal.entries import Traffic
+from debug_server.journal.shares import Shares
 from debug_server.names import REPORT_TOOL
 from debug_server.protocol.outline import Outline, checksum, fields_of, outline
 from debug_server.protocol.spec import Json
@@ -96,9 +97,8 @@ class SentCalls:
     """As many bytes as the journal may hold, and always the newest call."""
 
     def __init__(self, limits: Limits) -> None:
-        self._most_bytes = limits.journal_bytes
-        self._calls: deque[Sent] = deque()
-        self._bytes = 0
+        self._shares = Shares(_MOST_CALLS, limits.journal_bytes)
+        self._by_run: dict[str, deque[Sent]] = {}
         # Small calls of the other tools, kept apart so that a view which polls one pushes out no call of `debug-tool`.
         self._side_calls: deque[Sent] = deque(maxlen=_MOST_SIDE_CALLS)
 
@@ -108,8 +108,8 @@ class SentCalls:
             return None
         sent = Sent(entry, exchange.request.params)
         if exchange.endpoint.is_debug_tool(entry.name):
-            self._calls.append(sent)
-            self._charge(sent, exchange.request_weight)
+            self._by_run.setdefault(entry.run, deque()).append(sent)
+            self._charge(sent, 1, exchange.request_weight)
         elif entry.request.size <= _SIDE_CALL_BYTES and sent.arguments.get("type") not in (PROBE_EVENT, REPORT_EVENT):
             self._side_calls.append(sent)
         return sent
@@ -117,17 +117,17 @@ class SentCalls:
     def close(self, sent: Sent | None, result: bytes) -> None:
         if sent is not None and sent.charged:
             sent.result = result
-            self._charge(sent, len(result))
+            self._charge(sent, 0, len(result))
         elif sent is not None and len(result) <= _SIDE_CALL_BYTES:
             sent.result = result
 
     def at(self, run: str, seq: str) -> Sent | None:
         """The call that has this place in the journal."""
-        return next((sent for sent in self._calls if (sent.entry.run, str(sent.entry.seq)) == (run, seq)), None)
+        return next((sent for sent in self._by_run.get(run, ()) if str(sent.entry.seq) == seq), None)
 
     def of_caller(self, caller: Traffic) -> list[Sent]:
         """The latest calls of this client on this endpoint, newest first."""
-        return _latest_of(caller, self._calls)
+        return _latest_of(caller, self._by_run.get(caller.run, deque()))
 
     def find(self, caller: Traffic, clues: Clues) -> Sent | None:
         """The call that a view asks about, if its clues single one out."""
@@ -177,13 +177,18 @@ class SentCalls:
             best.later = key
         return best
 
-    def _charge(self, sent: Sent, size: int) -> None:
+    def _charge(self, sent: Sent, count: int, size: int) -> None:
         sent.charged += size
-        self._bytes += size
-        while len(self._calls) > _MOST_CALLS or (self._bytes > self._most_bytes and len(self._calls) > 1):
-            oldest = self._calls.popleft()
-            self._bytes -= oldest.charged
+        self._shares.charge(sent.entry.run, count, size)
+        while self._shares.is_over:
+            calls = self._by_run[run := self._shares.next_to_lose()]
+            if len(calls) == 1 and calls[0] is sent:
+                break
+            oldest = calls.popleft()
+            self._shares.release(run, oldest.charged)
             oldest.charged = 0
+            if not calls:
+                del self._by_run[run]
 
 
 def _latest_of(caller: Traffic, calls: deque[Sent]) -> list[Sent]:

@@ -74,6 +74,14 @@ def test_another_runs_flood_leaves_a_hosts_failures_in_its_report(small):
     assert "2 fail" in command("report", run, status=1)
 
 
+def test_another_runs_large_results_leave_a_hosts_result_to_compare():
+    with running_server(env={"DEBUG_SERVER_MAX_JOURNAL_BYTES": "500000"}) as server, LiveServer(server.url) as live:
+        result = Client(live.endpoint("quiet")).call()
+        for size in (300_000, 300_000, 900_000):
+            Client(live.endpoint("busy")).call(resultSize=size)
+        assert live.result_of("quiet", live.journal("quiet")["entries"][0]["seq"]) == result
+
+
 def test_a_run_that_pushed_out_its_own_failures_does_not_pass(small):
     flood(client := careless_host(run := small.new_run()))
     assert_does_not_count(run, "the journal was full")
