@@ -110,7 +110,10 @@ class Fake:
 
     def __init__(self, changes=None, on=None):
         self.data, self.on, self.requests = copy.deepcopy(GOOD), on or {}, []
-        for path, value in (changes or {}).items():
+        self.change(changes or {})
+
+    def change(self, changes):
+        for path, value in changes.items():
             first, *rest = path.split(".")
             *steps, last = [*SHORT.get(first, first).split("."), *rest]
             holder = self.data

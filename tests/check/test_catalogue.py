@@ -148,6 +148,7 @@ ONLY_WARNED = {
     "rpc-duplicate",
     "tool-app-only-unlisted",
     "tool-list-changed",
+    "tool-visibility-unknown",
 }
 # Legal variants that are errors all the same: no host can get a whole list, a working view or a result from them.
 CANNOT_WORK = re.compile(

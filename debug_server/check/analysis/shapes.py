@@ -62,7 +62,7 @@ def block_type_problems(block: Any, where: str, version: str) -> Iterator[str]:
         yield f"{where} is {shown(block, 60)}, not an object"
     elif kind not in BLOCK_FIELDS:
         meant = lookalike(kind, tuple(BLOCK_FIELDS))
-        yield f"{where}.type is {shown(dig(block, 'type'))}" + (f", a slip for {shown(meant)}" if meant else "")
+        yield f"{where}.type is {shown(dig(block, 'type'))}" + (f", a misspelling of {shown(meant)}" if meant else "")
     elif version and version < _BLOCK_SINCE.get(kind, ""):
         yield f"{where}.type is {shown(kind)}, which {version} does not have"
 

@@ -25,6 +25,8 @@ Probe = Literal[
     "local-origin",
     "foreign-origin",
     "ping",
+    "zero-id",
+    "string-id",
     "unknown-method",
     "unknown-resource",
     "unknown-version",

@@ -72,6 +72,10 @@ async def probe_required_answers(visit: Visit, connection: Connection) -> bool:
 
 def _legacy_probes(visit: Visit, connection: Connection) -> Iterator[tuple[Probe, Json, dict[str, str]]]:
     yield "ping", *connection.prepare("ping")
+    message, headers = connection.prepare("ping")
+    if visit.probes["ping"].response:
+        yield "zero-id", {**message, "id": 0}, headers
+        yield "string-id", {**message, "id": "check"}, headers
     # The header was new in 2025-06-18.
     if connection.transport is connection.http and visit.version >= "2025-06-18":
         message, headers = connection.prepare("ping")

@@ -12,6 +12,7 @@ from debug_server.protocol.spec import (
     LEGACY_RESOURCE_NOT_FOUND,
     METHOD_NOT_FOUND,
     MISSING_CAPABILITY,
+    VERSION_KEY,
     Json,
 )
 from debug_server.protocol.values import dig, list_at, text_at
@@ -79,7 +80,8 @@ def is_http_trouble(exchange: Exchange) -> bool:
 
 def names_the_session(exchange: Exchange) -> bool:
     """Whether a request after the handshake was refused in words that are about its session."""
-    is_refused = exchange.status in (400, 404) and exchange.method not in ("initialize", "server/discover")
+    is_modern = dig(exchange.request, "params", "_meta", VERSION_KEY)
+    is_refused = exchange.status in (400, 404) and exchange.method != "initialize" and not is_modern
     is_about_it = re.search(rb"session|not (?:been )?initiali[sz]ed", exchange.body_start, re.IGNORECASE)
     return bool(is_refused and is_about_it and not _is_about_the_request(exchange))
 
@@ -107,7 +109,7 @@ def lacks_capability(visit: Visit, exchange: Exchange) -> bool:
 
 
 def answer_to(visit: Visit, name: Probe) -> Exchange | None:
-    """What the probe drew, unless a login, a rate limit, a gateway or a lost session stood in its way."""
+    """What the probe got, unless a login, a rate limit, a gateway or a lost session stood in its way."""
     probe = visit.probes.get(name)
     return probe if probe and not visit.lost_sessions and probe.status not in (401, 403, 429, 502, 503, 504) else None
 

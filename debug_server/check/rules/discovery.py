@@ -221,7 +221,7 @@ def legacy_only(survey: Survey) -> Findings:
     "warning",
     COMPATIBILITY,
     expected="The server also accepts `initialize`, which is all that hosts before 2026-07-28 can send.",
-    fix="Turn on the SDK's support for the earlier protocol versions.",
+    fix="Also answer `initialize`: turn on the SDK's support for the protocol versions before 2026-07-28.",
 )
 def modern_only(survey: Survey) -> Findings:
     for visit in _closed_beside_open(survey):

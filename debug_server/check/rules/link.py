@@ -162,7 +162,7 @@ def view_metadata(tool: Tool) -> Findings:
     "error",
     VISIBILITY,
     expected='`visibility` is an array of "model" and "app".',
-    fix='Write ["model"], ["app"] or both, or leave it out for both.',
+    fix='Write "visibility": ["model", "app"], or only one of the two, or leave it out for both.',
     field=VISIBILITY_FIELD,
 )
 def visibility(tool: Tool) -> Findings:
@@ -199,7 +199,7 @@ def visibility_misplaced(tool: Tool) -> Findings:
     "warning",
     VISIBILITY,
     expected="Someone can call the tool.",
-    fix="List who may call it, or leave `visibility` out for both. Hosts differ on an empty list.",
+    fix='Write "visibility": ["model", "app"], or list only who may call it. Hosts differ on an empty list.',
     field=VISIBILITY_FIELD,
 )
 def nobody(tool: Tool) -> Findings:

@@ -244,7 +244,7 @@ def type_array(tool: Tool) -> Findings:
     "warning",
     "Gemini refuses a schema that requires a property it does not define",
     expected="Each name in `required` is one of the `properties`.",
-    fix="Correct the name, or define the property.",
+    fix="Take the name out of `required`, or define it under `properties`.",
 )
 def required_unknown(tool: Tool) -> Findings:
     schema = object_at(tool.descriptor, "inputSchema")

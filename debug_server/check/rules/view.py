@@ -138,7 +138,7 @@ def mime_type(view: View) -> Findings:
     "warning",
     FORMAT,
     expected=f"The view's entry in resources/list has the type {APP_MIME_TYPE}, if it has one.",
-    fix="Use the same type where the resource is registered as where it is read.",
+    fix='Set "mimeType": "text/html;profile=mcp-app" where the resource is registered too.',
     aside=True,
     caused_by=("view.mime-type",),
 )
@@ -173,7 +173,8 @@ def no_body(view: View) -> Findings:
     "warning",
     CONTENT,
     expected="The content item has `text` or `blob`, not both.",
-    fix="Leave one out altogether. Hosts differ on which they take, and some test only whether the key is there.",
+    fix="Keep `text`, and leave `blob` out altogether. Hosts differ on which they take, and some test only "
+    "whether the key is there.",
 )
 def text_and_blob(view: View) -> Findings:
     if "text" in view.item and "blob" in view.item and view.html:

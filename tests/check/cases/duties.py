@@ -37,6 +37,11 @@ def for_other_uris(reply):
 CASES = [
     *causes.CASES,
     *offers.CASES,
+    Case(
+        "rpc.request-id",
+        "the id 0",
+        on={"ping": lambda request, good: good if request.message["id"] else Raw(status=202)},
+    ),
     Case("connection.ping", "-32601", on={"ping": refuses()}),
     Case("connection.ping", None, on={"ping": always(Raw(status=429))}),
     Case("connection.ended-session", "400 Bad Request", on=after_delete(Raw(status=400))),

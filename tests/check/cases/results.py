@@ -151,7 +151,7 @@ CASES = [
     Case("result.broken-text", "U+D83D", text("cut \ud83d")),
     Case("result.broken-text", None, text("whole \U0001f600")),
     Case("result.block-type", "not an object", {"result.content": ["Sunny"]}),
-    Case("result.block-type", 'a slip for "resource_link"', block(type="resourceLink")),
+    Case("result.block-type", 'a misspelling of "resource_link"', block(type="resourceLink")),
     Case(
         "result.block-type",
         "2025-03-26 does not have",

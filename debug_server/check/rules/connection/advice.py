@@ -77,6 +77,11 @@ def fix_for_status(reply: Reply) -> str:
     for pattern, fix in _REFUSALS:
         if re.search(pattern, f"{status} {exchange.body_start.decode(errors='replace')}", re.IGNORECASE):
             return fix
+    if status >= 500 and exchange is reply.visit.hello:
+        return (
+            "The server fails before any tool is involved. If the MCP app is mounted in another app, pass its lifespan "
+            "on; otherwise remove the cause of the exception, whose stack is in the server's log."
+        )
     if status >= 500:
         return (
             f"Catch the exception in the handler of {exchange.method}, and answer with HTTP 200 and a result or a "

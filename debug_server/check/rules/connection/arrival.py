@@ -1,5 +1,7 @@
 """Whether a reply arrived at all."""
 
+import re
+
 from debug_server.check.collect.replies import Reply, failed
 from debug_server.check.rule import Findings, Seen, rule
 from debug_server.check.rules.connection.advice import fix_for_exit, is_still_up
@@ -8,6 +10,11 @@ from debug_server.protocol.values import dig
 
 TRANSPORTS = core_clause("basic/transports")
 
+_TLS_FIXES = {
+    "WRONG_VERSION_NUMBER|RECORD_LAYER_FAILURE": "This port has no TLS. Start the URL with http://, or turn TLS on.",
+    "has expired": "Renew the certificate.",
+    "mismatch": "Use the host name that the certificate is for, or get one for this name.",
+}
 _OF_THE_HANDSHAKE = (
     "connection.buffered",
     "connection.not-on-stdio",
@@ -46,15 +53,19 @@ def _causes(reply: Reply) -> tuple[str, ...]:
     "error",
     TRANSPORTS,
     expected="The server accepts a connection, or its command starts.",
-    fix="Start the server, and compare the host name and port with those that it prints. "
-    "In a container, it must listen on 0.0.0.0 and the port must be published.",
+    fix="Start the server, and use the host name and port that it prints: localhost may mean ::1 and not "
+    "127.0.0.1. In a container, it must listen on 0.0.0.0 and the port must be published.",
 )
 def unreachable(reply: Reply) -> Findings:
-    fix = (
-        "Give the program's full path, or put it on PATH. "
-        "Write the command as separate words, not in one pair of quotes."
-    )
-    return [Seen(said, fix if reply.target.command else "") for said in failed(reply, "unreachable")]
+    fix = ""
+    if reply.target.command:
+        fix = (
+            "Give the program's full path, or put it on PATH. "
+            "Write the command as separate words, not in one pair of quotes."
+        )
+    elif re.search("resolution|not known|getaddrinfo|No address", reply.exchange.detail):
+        fix = "Correct the host name, which DNS does not know. A tunnel gets a new one each time that it starts."
+    return [Seen(said, fix) for said in failed(reply, "unreachable")]
 
 
 @rule(
@@ -67,7 +78,8 @@ def unreachable(reply: Reply) -> Findings:
     "or name your own authority's file in SSL_CERT_FILE.",
 )
 def tls(reply: Reply) -> Findings:
-    return failed(reply, "tls")
+    fix = next((fix for words, fix in _TLS_FIXES.items() if re.search(words, reply.exchange.detail)), "")
+    return [Seen(said, fix) for said in failed(reply, "tls")]
 
 
 @rule(

@@ -60,7 +60,8 @@ def no_cors(visit: Visit) -> Findings:
     "warning",
     BROWSER_HOSTS,
     expected="A server that allows an origin also allows MCP's headers, and lets the page read its replies.",
-    fix="List the headers that are named here, and send Access-Control-Allow-Origin with the POST's reply too.",
+    fix="Add the header that is named to that CORS setting, and send Access-Control-Allow-Origin with the "
+    "POST's reply too.",
 )
 def cors_incomplete(visit: Visit) -> Findings:
     preflight, post = visit.probes.get("preflight"), visit.probes.get("local-origin")
@@ -82,7 +83,8 @@ def cors_incomplete(visit: Visit) -> Findings:
     "warning",
     core_clause("basic/transports/streamable-http#security-%26-endpoint"),
     expected="A server on this machine refuses requests from unknown web pages with 403.",
-    fix="Compare the Origin header, when there is one, with a list of allowed origins.",
+    fix="Answer 403 to a request whose Origin header is not on your list of allowed origins. "
+    "Let one with no Origin through.",
     aside=True,
 )
 def any_origin(visit: Visit) -> Findings:

@@ -45,7 +45,8 @@ def ended_session(visit: Visit) -> Findings:
     "warning",
     core_clause("basic/transports/streamable-http#server-validation"),
     expected=f"In 2026-07-28, a request whose headers contradict its body gets HTTP 400 and error {HEADER_MISMATCH}.",
-    fix="Compare MCP-Protocol-Version, Mcp-Method and Mcp-Name with the body. A gateway trusts the headers.",
+    fix="Refuse a request with HTTP 400 and error -32020 when MCP-Protocol-Version, Mcp-Method or Mcp-Name "
+    "differs from the body. A gateway trusts the headers.",
     aside=True,
 )
 def header_mismatch(visit: Visit) -> Findings:

@@ -25,7 +25,7 @@ def _is_refused(probe: Exchange | None) -> bool:
     "warning",
     SESSIONS,
     expected="A session id holds only visible ASCII characters.",
-    fix="Use a UUID or a hex string.",
+    fix="Make the session id a UUID or a hex string.",
     aside=True,
 )
 def session_id(visit: Visit) -> Findings:

@@ -80,7 +80,7 @@ def resume(reply: Reply) -> Findings:
         said = [f"{counted(empty, 'GET')} got an empty stream"] if empty else []
         said += [f"{'the next' if empty else 'a GET'} got {get.status_line}"] if get.failure else []
         if get.failure or empty > 1 or exchange.failure == "no-response":
-            got = ", and ".join(said) or "nothing more came"
+            got = ", and ".join(said) or "no response arrived"
             yield f"the stream ended before the response; with Last-Event-ID, {got}"
 
 
@@ -112,7 +112,8 @@ def event_id(visit: Visit) -> Findings:
     aside=True,
 )
 def stream_open(reply: Reply) -> Findings:
-    if reply.exchange.lingered:
+    # The official SDKs keep a resumed stream open, as they do any GET.
+    if reply.exchange.lingered and not reply.exchange.resumptions:
         yield "the stream was still open a second after the response"
 
 

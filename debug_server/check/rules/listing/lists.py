@@ -127,7 +127,7 @@ def endless(visit: Visit) -> Findings:
     "warning",
     core_clause("server/utilities/caching#interaction-with-pagination"),
     expected="In 2026-07-28, each page of a list has the same `cacheScope`.",
-    fix="Choose the scope for the whole list. A shared cache would otherwise hand out part of a private one.",
+    fix="Send the same `cacheScope` on every page. A shared cache would otherwise hand out part of a private list.",
     aside=True,
 )
 def cache_scope(visit: Visit) -> Findings:
@@ -196,7 +196,7 @@ def eras_differ(survey: Survey) -> Findings:
 )
 def changed_by_call(visit: Visit) -> Findings:
     if visit.relisting.is_whole and (names := visit.relisting.by_name.keys() ^ visit.tools.by_name.keys()):
-        yield f"came or went after the call: {some(sorted(names))}"
+        yield f"added or removed after the call: {some(sorted(names))}"
 
 
 @rule(

@@ -111,7 +111,7 @@ def tool_error(output: Output) -> Findings:
     "warning",
     ERRORS,
     expected="A result that reports a failure has `isError: true`.",
-    fix="Set `isError`, or hosts and views treat the failure as data.",
+    fix='Set "isError": true, or hosts and views treat the failure as data.',
     field="result.isError",
     aside=True,
 )

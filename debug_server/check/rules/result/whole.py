@@ -41,7 +41,8 @@ def shape(output: Output) -> Findings:
 )
 def misspelt_key(output: Output) -> Findings:
     for key, meant in misspelt(output.result, ["structuredContent", *_OPTIONAL]):
-        yield f"{shown(key)} looks like a slip for {shown(meant)}"
+        fix = f"Rename it to {meant}. With pydantic, dump the model with by_alias=True."
+        yield Seen(f"{shown(key)} looks like a misspelling of {shown(meant)}", fix)
     for where, holder in [("_meta", object_at(output.result, "_meta")), *output.blocks()]:
         for key in ("structuredContent", "isError"):
             if key in holder and key not in output.result:
@@ -125,7 +126,7 @@ def structured_type(output: Output) -> Findings:
     "error",
     OUTPUT_SCHEMA,
     expected="A tool with an `outputSchema` returns `structuredContent`.",
-    fix="Return it, or drop the schema. The official SDKs fail the call otherwise.",
+    fix="Return `structuredContent`, or drop `outputSchema`. The official SDKs fail the call otherwise.",
     field=STRUCTURED_FIELD,
     caused_by=("result.misspelt-key",),
 )

@@ -65,7 +65,7 @@ def undeclared_request(reply: Reply) -> Findings:
 )
 def unasked_notification(reply: Reply) -> Findings:
     if reply.visit.era == "modern":
-        yield from (f"{method} came with no subscription" for method in _FOR_SUBSCRIBERS if _sent(reply, method))
+        yield from (f"{method} was sent with no subscription" for method in _FOR_SUBSCRIBERS if _sent(reply, method))
 
 
 @rule(
@@ -101,9 +101,9 @@ def logging(reply: Reply) -> Findings:
     if not reply.visit.is_open or not _sent(reply, "notifications/message"):
         return
     if reply.visit.era == "modern":
-        yield "notifications/message came for a request that set no log level"
+        yield "notifications/message was sent for a request that set no log level"
     elif "logging" not in reply.visit.capabilities:
-        yield "notifications/message came, and the capabilities have no `logging`"
+        yield "notifications/message was sent, and the capabilities have no `logging`"
 
 
 @rule(
@@ -119,7 +119,7 @@ def after_cancel(reply: Reply) -> Findings:
     # A warning, since the two messages may have crossed.
     if reply.visit.is_open and "result" in (reply.exchange.late_response or {}):
         clause = _if_legacy(reply, "basic/utilities/cancellation#behavior-requirements")
-        yield Seen("the request timed out and was cancelled, and then its result came", clause=clause)
+        yield Seen("the request timed out and was cancelled, and then its result arrived", clause=clause)
 
 
 @rule(

@@ -108,7 +108,7 @@ def batch(reply: Reply) -> Findings:
     "warning",
     RESPONSES,
     expected="A request gets one response.",
-    fix="Return after sending the response. Look for a handler that both sends and returns, or one registered twice.",
+    fix="Send the response in one place: a handler either sends it or returns it, and is registered once.",
     aside=True,
 )
 def duplicate(reply: Reply) -> Findings:
@@ -128,8 +128,15 @@ def duplicate(reply: Reply) -> Findings:
 )
 def not_a_message(reply: Reply) -> Findings:
     for stray in _strays(reply):
-        if not _is_response(stray):
-            yield f"{'a batch, which only 2025-03-26 has: ' if isinstance(stray, list) else ''}{shown(stray)}"
+        if isinstance(stray, list):
+            yield f"a batch, which only 2025-03-26 has: {shown(stray)}"
+        elif isinstance(stray, str) and stray.lstrip().startswith("{"):
+            yield Seen(f"JSON inside a string: {shown(stray)}", "Serialise the message once: return the object itself.")
+        elif dig(stray, "statusCode") and dig(stray, "body"):
+            fix = "Turn on the gateway's proxy integration, so that it sends `body` alone as the reply."
+            yield Seen(f"a cloud function's envelope: {shown(stray)}", fix)
+        elif not _is_response(stray):
+            yield shown(stray)
 
 
 @rule(
@@ -244,7 +251,7 @@ def result_type(reply: Reply) -> Findings:
     "error",
     core_clause("server/utilities/caching#cacheable-results"),
     expected="In 2026-07-28, discovery, listings and reads carry `ttlMs` and `cacheScope`.",
-    fix='Add them to the result; "ttlMs": 0 with "cacheScope": "private" is always safe.',
+    fix='Add "ttlMs": 0 and "cacheScope": "private" to the result, which is always safe.',
 )
 def cache_hints(reply: Reply) -> Findings:
     result = _modern_result(reply)
@@ -261,7 +268,7 @@ def cache_hints(reply: Reply) -> Findings:
     "warning",
     core_clause("basic#meta"),
     expected=f"Error {MISSING_CAPABILITY} names what is missing in `data.requiredCapabilities`, over HTTP with 400.",
-    fix='Send, for example, "data": {"requiredCapabilities": {"elicitation": {}}}, with that status.',
+    fix='Send, for example, "data": {"requiredCapabilities": {"elicitation": {}}}, with HTTP 400.',
     aside=True,
 )
 def missing_capability(reply: Reply) -> Findings:
@@ -270,7 +277,7 @@ def missing_capability(reply: Reply) -> Findings:
         yield from field_problems(dig(exchange.error, "data"), "error.data", {"requiredCapabilities": dict})
         # A stream has its status before the handler can fail.
         if exchange.status not in (None, 400) and exchange.content_type != SSE_TYPE:
-            yield f"the error came with {exchange.status_line}"
+            yield f"the error was sent with {exchange.status_line}"
 
 
 @rule(

@@ -11,7 +11,21 @@ from debug_server.protocol.spec import (
     UNSUPPORTED_VERSION,
     core_clause,
 )
-from debug_server.protocol.values import dig, list_at
+from debug_server.protocol.values import dig, list_at, shown
+
+
+@rule(
+    Visit,
+    "rpc.request-id",
+    "warning",
+    core_clause("basic#requests"),
+    expected="A request's id may be any string or integer. The TypeScript SDK gives `initialize` the id 0.",
+    fix="Take a message for a notification only if it has no `id` key, and copy the id back with its own type.",
+)
+def request_id(visit: Visit) -> Findings:
+    for probe in filter(None, [answer_to(visit, "zero-id"), answer_to(visit, "string-id")]):
+        if probe.response is None:
+            yield f"ping is answered, but with the id {shown(probe.request['id'])} it got {probe.summary}"
 
 
 @rule(
@@ -40,7 +54,8 @@ def unknown_method(visit: Visit) -> Findings:
     core_clause("basic/versioning#protocol-version-negotiation"),
     expected="A request in an unknown protocol version gets HTTP 400. "
     f"In 2026-07-28 the error is {UNSUPPORTED_VERSION}, and `data.supported` lists the server's versions.",
-    fix="Check the version of each request. A newer host learns from the refusal which one to use.",
+    fix="Refuse a request whose version you do not have with HTTP 400. "
+    "In 2026-07-28, add error -32022 and list your versions in `data.supported`.",
     aside=True,
 )
 def unknown_version(visit: Visit) -> Findings:
@@ -63,7 +78,8 @@ def unknown_version(visit: Visit) -> Findings:
     core_clause("basic#meta"),
     expected=f"In 2026-07-28, a request that lacks a required `_meta` field gets error {INVALID_PARAMS}, "
     "over HTTP with 400.",
-    fix="Require the protocol version and the client's capabilities in each request, and remember neither.",
+    fix="Refuse a request that lacks the protocol version or the client's capabilities with error -32602, and "
+    "remember neither from an earlier request.",
     aside=True,
 )
 def request_meta(visit: Visit) -> Findings:
