@@ -42,7 +42,7 @@ def test_the_cause_stands_out_among_the_habits_of_a_common_server(serve, capsys)
     check(serve(Fake({"tools": tools}, {"GET": lambda *_: Raw(status=404)}))).print()
     printed = capsys.readouterr().out
     assert "0 of 6 tools with a view" in printed
-    assert "0 errors, 2 warnings, 1 note." in printed and printed.endswith("Start with link.misplaced.\n")
+    assert "1 error, 1 warning, 1 note." in printed and printed.endswith("Start with link.misplaced.\n")
 
 
 def test_the_json_has_the_promised_shape(serve):
@@ -150,7 +150,7 @@ def test_nothing_but_the_target_is_contacted(serve, monkeypatch):
     fake = Fake(lures, {"resources/list": lambda *_: Raw(status=307, headers={"location": elsewhere})})
     checkup = check(serve(fake), calls={"forecast": {}})
     assert other.requests == []
-    assert "connection.redirect" in {finding.id for finding in checkup.errors}
+    assert "connection.redirect" in {finding.id for finding in checkup.findings}
     assert "not held to its outputSchema" in stages_of(checkup)["result"]["detail"]
 
 

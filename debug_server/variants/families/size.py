@@ -25,7 +25,7 @@ def _result(name: str, size: int, beside: str) -> None:
 
 
 _result("size-10k", 12_000, "just past 10 KiB")
-_result("size-64k", 68_000, "just past 64 KiB")
+_result("size-64k", 68_000, "just past 64 KiB, and past the 50,000 that Claude Code saves to a file")
 _result("size-25k-tokens", 110_000, "just past 25,000 tokens at four characters each")
 _result("size-under-150k", 149_000, "just under 150,000")
 _result("size-over-150k", 152_000, "just past 150,000")

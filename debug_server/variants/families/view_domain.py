@@ -10,7 +10,7 @@ from debug_server.variants.registry import UNUSUAL, VALID, Variant
 
 @Variant(
     "view-bad-domain",
-    "The view's domain is an https:// origin, where hosts expect a bare host name of their own format.",
+    "The view's domain is an https:// origin, as ChatGPT takes it. Claude expects a host name of its own format.",
     UNUSUAL,
     RESOURCE_FORMAT,
     expect="Ignores the domain or says that its format is wrong; never serves the view from that origin.",

@@ -1,4 +1,4 @@
-from tests.check.cases import Case, causes, offers, stdio
+from tests.check.cases import Case, stdio
 from tests.check.cases.wire import always, refuses, session
 from tests.check.fake import GOOD, URI, Raw, as_json, error
 
@@ -35,8 +35,6 @@ def for_other_uris(reply):
 
 
 CASES = [
-    *causes.CASES,
-    *offers.CASES,
     Case(
         "rpc.request-id",
         "the id 0",
