@@ -75,7 +75,9 @@ def unserved(visit: Visit) -> Findings:
         if exchange.method in _DECLARED_BY and dig(exchange.error, "code") == METHOD_NOT_FOUND:
             declared = _DECLARED_BY[exchange.method]
             fix = f"Add a handler for {exchange.method}, or take {declared} out of the capabilities."
-            yield Seen(f"{declared} is declared, and the request got {exchange.summary}", fix, subject=exchange.method)
+            said = f"{declared} is declared, and the request got {exchange.summary}"
+            # A host does without updates, and its user loses nothing that was there.
+            yield Seen(said, fix, "note" if exchange.method == "resources/subscribe" else None, exchange.method)
 
 
 @rule(

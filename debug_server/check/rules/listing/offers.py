@@ -107,7 +107,7 @@ def template(visit: Visit) -> Findings:
     "listing.icon-source",
     "warning",
     core_clause("basic#icons"),
-    expected="An icon's `src` is a web address or a data: URL. Hosts must refuse any other.",
+    expected="An icon's `src` is a web address or a data: URL. Hosts must refuse any other scheme.",
     fix="Use an https:// URL on the server's own origin, or inline the picture as a data: URL.",
     aside=True,
 )
@@ -116,4 +116,5 @@ def icon_source(visit: Visit) -> Findings:
     holders = [server, *(item for listing in visit.listings for item in listing.items)]
     sources = dict.fromkeys(text_at(icon, "src") for holder in holders for icon in list_at(holder, "icons"))
     if wrong := [shown(each, 60) for each in sources if each and not re.match("https?://|data:", each, re.IGNORECASE)]:
-        yield f"src is {some(wrong, 3)}"
+        # A relative one only leaves the host with no icon.
+        yield Seen(f"src is {some(wrong, 3)}", severity=None if any(":" in each for each in wrong) else "note")
