@@ -66,7 +66,7 @@ def waits_for_openai(mounted: Mounted) -> Findings:
     "error",
     LIFECYCLE,
     expected="The view's scripts give way, so that it can draw and answer.",
-    fix="Look for a loop that never ends, such as one that waits for data without `await`.",
+    fix="End the loop that never yields: wait for data with `await` or an event handler, not in a loop.",
 )
 def frozen(mounted: Mounted) -> Findings:
     if mounted.mount.frozen:
