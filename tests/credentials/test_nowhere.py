@@ -17,7 +17,7 @@ from tests.support.paths import COMMAND, ROOT
 from tests.support.server import run_command, running_server, wait_for
 
 # Also the start or the end of one that was cut, and a Basic login.
-LEAK = re.compile(r"plant|nted_|_flag|YWRhOlBsYW50", re.IGNORECASE)
+LEAK = re.compile(r"plant|nted_|_flag\b|YWRhOlBsYW50", re.IGNORECASE)
 CARELESS = [sys.executable, str(Path(__file__).with_name("careless.py"))]
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.Planted_jwt"
 IN_WORDS = [
@@ -72,12 +72,29 @@ def repeat_credentials(request, reply):
 def of_a_stdio_server(out):
     server, snapshot = ["--", *CARELESS, "server", *IN_WORDS], out.file("stdio.json")
     pictures = ["--browser", "--screenshots", out.file("pictures")]
-    out.run("check", 1, "check", *CALL, *pictures, "--save", snapshot, *server)
-    out.run("check --json", 1, "check", "--json", *CALL, *server)
+    variables = ["--env", "MY_TOKEN=Planted_env", "--env=ANY_NAME=Planted_4f9a8b7c"]
+    files = [*out.files("check", "junit", "html"), "--save", snapshot]
+    out.run("check", 1, "check", "--notes", *variables, *CALL, *pictures, *files, *server)
     out.run("check a crash", 1, "check", "--", *CARELESS, "crash", *IN_WORDS)
-    out.run("diff", 0, "diff", snapshot, *CALL, *server)
+    out.run("diff", 0, "diff", snapshot, *variables, *CALL, *server)
     out.run("diff --json", 1, "diff", "--json", snapshot)
     assert not list(out.folder.glob("out/pictures/*"))
+
+
+def of_a_settings_file(out):
+    settings, arguments = out.folder / "mcp.json", out.folder / "arguments.json"
+    arguments.write_text(json.dumps({"password": "Planted_in_a_file"}))
+    with serving_fakes() as serve:
+        url = serve(Fake({"tool.name": "echo"}, {"*": repeat_credentials})) + "?api_key=Planted_entry"
+        local = {"command": CARELESS[0], "args": [CARELESS[1], "server", *IN_WORDS], "env": {"DB_PASS": "Planted_set"}}
+        remote = {"type": "http", "url": url, "headers": IN_HEADERS}
+        settings.write_text(json.dumps({"mcpServers": {"local": local, "remote": remote}}))
+        for name in ("local", "remote"):
+            files = [*out.files(name, "junit", "html"), "--save", out.file(f"{name}.json")]
+            out.run(name, 1, "check", settings, "--server", name, "--json", "--call", f"echo=@{arguments}", *files)
+    previewed(out, "preview a file", settings, "--server", "local")
+    settings.write_text(settings.read_text().replace('"Planted_set"', "Planted_set"))
+    out.run("a broken file", 2, "check", settings)
 
 
 def of_an_http_server(out):
@@ -87,7 +104,6 @@ def of_an_http_server(out):
         out.run("check URL", 1, "check", url, *HEADER_FLAGS, *CALL, *connector, "--save", out.file("http.json"))
         out.run("diff URL", 1, "diff", url.replace("://", "://ada:Planted_password@"), out.file("http.json"), *CALL)
         previewed(out, "preview URL", url, *HEADER_FLAGS)
-    previewed(out, "preview", "--", *CARELESS, "server", *IN_WORDS)
 
 
 def previewed(out, name, *words):
@@ -165,7 +181,7 @@ def of_mistakes(out):
 def test_no_output_of_any_command_has_a_credential(tmp_path):
     out = Outputs(tmp_path)
     out.file("").mkdir()
-    parts = (of_a_stdio_server, of_an_http_server, of_a_host, of_our_own_server, of_mistakes)
+    parts = (of_a_stdio_server, of_a_settings_file, of_an_http_server, of_a_host, of_our_own_server, of_mistakes)
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda part: part(out), parts))
     assert out.commands == {command.name for command in app.registered_commands}
@@ -176,7 +192,7 @@ def test_no_output_of_any_command_has_a_credential(tmp_path):
         if (leak := LEAK.search(text))
     }
     assert not leaks and not out.surprises, "\n".join(map(str, [*leaks.items(), *out.surprises.items()]))
-    for name in ("check", "stdio.json", "http.json", "test", "test.json", "test.junit", "test.html", "preview.log"):
+    for name in ("check", "stdio.json", "http.json", "test", "test.json", "test.junit", "test.html", "preview a file.log"):
         assert "[hidden]" in texts[name], name
     for name in ("journal", "journal/1/result", "journal.log"):
         assert "[masked]" in texts[name], name
