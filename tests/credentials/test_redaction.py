@@ -75,6 +75,7 @@ ORDINARY_TEXT = [
     "https://a.example/list?pageToken=CAESBgoE1a&sort_key=name&code=US&auth=none&max_tokens=4096",
     "http://localhost:5173/@vite/client http://[::1]:5173/@fs/a http://localhost:1?to=a@b.example",
     "ssh://git@example.com/a.git and mailto:ada@example.com",
+    "AUTH_REALM=master, apiKey: process.env.API_KEY",
     "error code=-32601, key=value, 3 passed",
     "--token-file /run/secrets/token1 --key ./server1.pem TOKENIZERS_PARALLELISM=false",
     base64.b64encode(b'{"a": "key=token"}').decode(),

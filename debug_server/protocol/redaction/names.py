@@ -31,12 +31,14 @@ _SECRET_TOKENS = re.compile(r"(?:^|access|refresh|id|api|auth|bearer|session|sec
 # A setting that ends so says something about a credential, and does not hold it.
 _DESCRIBING = re.compile(
     r"\b(?:file|path|dir|sock|url|uri|endpoint|host|port|server|domain|type|mode|method|scheme|name|count|limit|budget"
-    r"|size|length|ttl|timeout|expiry|enabled|required|provider|scopes?|format|version|env|var|id|user|username)$"
+    r"|size|length|ttl|timeout|expiry|enabled|required|provider|scopes?|format|version|env|var|id|user|username"
+    r"|realm|issuer|audience|region)$"
 )
 _NO_CREDENTIAL = re.compile(
     r"|true|false|yes|no|on|off|none|null|undefined|required|optional|bearer|basic|\d{1,3}"
     # A placeholder, a variable, or a file's name.
     r"|(?-i:TOKEN|KEY|VALUE|TEXT|YOUR[_-][A-Z_-]+)|<.*|\$?\{.*|(?-i:\$[A-Z_]+\.?)|--[a-z-]+|….*|\.\.\..*|\[hidden\].*"
+    r"|(?:process\.env|os\.environ)\b.*|\$\(.*"
     r"|(?:~|\.{0,2})/[\w./-]*\.\w{1,5}",
     re.IGNORECASE | re.DOTALL,
 )
