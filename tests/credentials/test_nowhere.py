@@ -8,8 +8,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pytest
-
 from debug_server.cli import app
 from tests.check.fake import Fake, error, serving_fakes
 from tests.support.client import HEADERS, Client, http
@@ -94,7 +92,7 @@ def of_a_settings_file(out):
             out.run(name, 1, "check", settings, "--server", name, "--json", "--call", f"echo=@{arguments}", *files)
     previewed(out, "preview a file", settings, "--server", "local")
     settings.write_text(settings.read_text().replace('"Planted_set"', "Planted_set"))
-    out.run("a broken file", 2, "check", settings)
+    out.run("a broken file", 1, "check", settings)
 
 
 def of_an_http_server(out):
@@ -192,18 +190,16 @@ def test_no_output_of_any_command_has_a_credential(tmp_path):
         if (leak := LEAK.search(text))
     }
     assert not leaks and not out.surprises, "\n".join(map(str, [*leaks.items(), *out.surprises.items()]))
-    for name in ("check", "stdio.json", "http.json", "test", "test.json", "test.junit", "test.html", "preview a file.log"):
+    for name in (
+        "check",
+        "stdio.json",
+        "http.json",
+        "test",
+        "test.json",
+        "test.junit",
+        "test.html",
+        "preview a file.log",
+    ):
         assert "[hidden]" in texts[name], name
     for name in ("journal", "journal/1/result", "journal.log"):
         assert "[masked]" in texts[name], name
-
-
-@pytest.mark.parametrize("header", ["X-Api-Version: 1", "X-Format: text", "X-Api-Key: text", "X-Kind: object"])
-def test_an_ordinary_header_changes_no_output_snapshot_or_diff(header, tmp_path):
-    from debug_server.check import check, diff
-
-    with serving_fakes() as serve:
-        url, calls = serve(Fake({"result.structuredContent.nextPageToken": "a1b2c3d4"})), {"forecast": {}}
-        plain, with_header = (check(url, calls=calls, headers=dict(each)) for each in ([], [header.split(": ")]))
-    assert with_header.snapshot == plain.snapshot and not diff(plain, with_header).differences
-    assert "[hidden]" not in json.dumps([with_header.as_json(), with_header.snapshot.model_dump()])

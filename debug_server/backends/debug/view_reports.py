@@ -21,6 +21,7 @@ from debug_server.host_checks.observations import (
 from debug_server.journal.entries import Body, Event
 from debug_server.names import SENT_PREFIX
 from debug_server.protocol.outline import outline
+from debug_server.protocol.redaction import mask_body
 from debug_server.protocol.spec import APP_MIME_TYPE, INVALID_PARAMS, Json
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
@@ -42,7 +43,7 @@ def record_event(call: Call, event_type: str, payload: object) -> None:
             endpoint=entry.endpoint,
             connection=entry.connection,
             variants=entry.variants,
-            type=event_type[:NAME_LENGTH],
+            type=mask_body(event_type[:NAME_LENGTH].encode(errors="replace")).decode(errors="replace"),
             payload=body,
         )
     )
