@@ -40,6 +40,7 @@ format: setup
 
 setup: .venv/.tests tests/node_modules/.installed
 	tests/support/install-chromium.sh
+	tests/support/install-firefox.sh
 
 .venv/.runs: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
