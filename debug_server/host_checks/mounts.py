@@ -160,6 +160,8 @@ class MountIndex:
         # By mount, and then by number.
         self.later_calls: dict[str, dict[int, Past[Comparison]]] = defaultdict(dict)
         self._earlier: dict[str, list[Past[Mount]]] = defaultdict(list)
+        # By mount, the last report for which the server still had the call and its result.
+        self._matched: dict[str, tuple[Event, Lookup]] = {}
         self._calls = {entry.seq: entry for entry in entries if isinstance(entry, Traffic)}
         self._trials: dict[str, Json] = {}
         self._reached: set[str] = set()
@@ -177,6 +179,10 @@ class MountIndex:
                 self.later_calls[heading.clues.mount].setdefault(heading.clues.later, later)
             elif entry.type == REPORT_EVENT and (heading := read_event(entry, Lookup)):
                 name = heading.clues.mount
+                if heading.call and heading.clues.has_result:
+                    self._matched[name] = (entry, heading)
+                elif name in self._matched:
+                    heading.call = self._matched[name][1].call
                 self._first_mounts.setdefault(heading.call, name)
                 if before := self.latest.pop(name, None):
                     self._earlier[name].append(Past(*before, partial(self._read_report, before[0])))
@@ -195,6 +201,10 @@ class MountIndex:
         if (record := read_event(event, Reported)) is None:
             return None
         name = record.clues.mount
+        if record.call is None and record.clues.has_result and name in self._matched:
+            # The server keeps only so many calls, and has since let this one go.
+            kept = read_event(self._matched[name][0], Compared) or record
+            record.call, record.input, record.result, record.is_raw = kept.call, kept.input, kept.result, kept.is_raw
         call, is_first = self._calls.get(record.call or 0), self._first_mounts.get(record.call) == name
         return Mount(event, record, call, self._trials.get(name), name in self._reached, is_first)
 

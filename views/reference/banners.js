@@ -1,6 +1,9 @@
 import { byId, element } from "../common/dom.js";
+import { count } from "../common/json-text.js";
 
 const MOST_BANNERS = 12;
+const overflow = element("p", { class: "muted" });
+let dropped = 0;
 
 /**
  * @param {string} tone
@@ -17,6 +20,10 @@ export function banner(tone, title, ...details) {
  */
 export function addBanner(...parts) {
   const banners = byId("banners");
-  if (banners.children.length >= MOST_BANNERS) banners.lastElementChild?.remove();
+  overflow.remove();
+  if (banners.children.length >= MOST_BANNERS) {
+    banners.lastElementChild?.replaceWith(overflow);
+    overflow.textContent = `${count(++dropped, "more notice")} dropped here.`;
+  }
   return banners.appendChild(banner(...parts));
 }

@@ -1,59 +1,26 @@
-// Shows what the server sent against what this view received.
+// Shows, for each call, what one side sent against what the other received.
 import { badge, byId, element } from "../common/dom.js";
 import { brief, count, isObject } from "../common/json-text.js";
 import { CHANGE_TONES } from "../common/tones.js";
-import { INPUT, RESULT } from "./observer.js";
-import { compare } from "./outline.js";
-import { button, copyJson, muted, row } from "./parts.js";
+import { update } from "../common/update.js";
+import { INPUT, isAltered, isEnvelope, RESULT } from "./calls.js";
+import { button, copyJson, muted, row, stack } from "./parts.js";
 
+/** @import { Call } from "./call.js" */
 /** @import { Reporter } from "./reporter.js" */
 /** @import { Difference } from "./outline.js" */
+/** @typedef {ReturnType<Call["compare"]>} Comparison */
 
 const MOST_ROWS = 40;
-const ENVELOPE = /^\/result\/(resultType$|_meta\/io\.modelcontextprotocol~1)/;
-
-/**
- * @param {Reporter} reporter
- * @returns {{fields: Difference[], notCompared: string[]}}
- */
-function comparison(reporter) {
-  const { observer, sent } = reporter;
-  /** @type {Difference[]} */
-  const fields = [];
-  const notCompared = [];
-  for (const [name, method, ours] of [
-    ["arguments", INPUT, sent?.input],
-    ["result", RESULT, sent?.hadResult && sent.result],
-  ]) {
-    const theirs = observer.outlineOf(method);
-    try {
-      if (ours && theirs) fields.push(...compare(`/${name}`, ours, theirs));
-      else notCompared.push(`${name}: ${observer.first.has(method) ? obstacle(reporter) : "none arrived."}`);
-    } catch {
-      notCompared.push(`${name}: the host changed the server's account of what it sent.`);
-    }
-  }
-  return { fields, notCompared };
-}
-
-/** @param {Reporter} reporter */
-function obstacle({ sent, refusals, hasStarted, observer }) {
-  if (!hasStarted) return "the view has not asked the server what it sent.";
-  if (sent?.hadResult === observer.first.has(RESULT)) {
-    return sent.call ? "too many fields, or nested too deep." : "the server cannot tell which call this was.";
-  }
-  if (!refusals.read) return "waiting for the host to pass on a read.";
-  return `the host refused the view's read (${refusals.read})${refusals.call && " and passes on none of its tool calls"}.`;
-}
 
 /**
  * With no word from the server, the arguments still say which channels a plain call asks for.
  * @param {Reporter} reporter
  */
-function missingByArguments({ observer, sent, refusals }) {
+function missingByArguments({ observer, calls, connection }) {
   const [input, result] = [observer.received(INPUT), observer.received(RESULT)];
   const isPlain = observer.first.has(INPUT) && !input.rawResult && (input.variant ?? "none") === "none";
-  if (sent || !refusals.read || !isPlain || !isObject(result)) return [];
+  if (calls.first.sent || !connection.refusals.read || !isPlain || !isObject(result)) return [];
   const missing = {
     content: !result.content?.length,
     structuredContent: input.includeStructuredContent !== false && !result.structuredContent,
@@ -68,11 +35,15 @@ function missingByArguments({ observer, sent, refusals }) {
  * @param {Reporter} reporter
  */
 function copyReport(reporter) {
+  const { calls, connection, verdicts } = reporter;
   return copyJson(
     () => ({
-      sentAgainstReceived: { ...comparison(reporter), askedForButAbsent: missingByArguments(reporter) },
-      refusals: reporter.refusals,
-      verdicts: reporter.verdicts,
+      sentAgainstReceived: { ...reporter.comparisonOf(calls.first), askedForButAbsent: missingByArguments(reporter) },
+      laterCalls: calls.later.map((call) => ({ call: caption(call), ...reporter.comparisonOf(call) })),
+      laterCallsDropped: calls.dropped,
+      refusals: connection.refusals,
+      verdicts: verdicts.results,
+      verdictsAt: verdicts.time?.toISOString() ?? null,
       observations: reporter.report(),
     }),
     "Copy report",
@@ -90,21 +61,78 @@ function spelledOut(description) {
 }
 
 /** @param {Difference} difference */
-function differenceRow({ path, change, sent, received }) {
+function differenceRow(difference) {
+  const { path, change, sent, received } = difference;
   const detail = [sent && `sent ${spelledOut(sent)}`, received && `received ${spelledOut(received)}`]
     .filter(Boolean)
     .join(", ");
-  const [tone, note] = ENVELOPE.test(path)
+  const [tone, note] = isEnvelope(difference)
     ? ["", "the protocol's own, not the tool's"]
     : [CHANGE_TONES[change], detail];
   const parts = [badge(change, tone), element("code", {}, brief(path)), muted(brief(note))];
   return element("div", { class: "row", "data-change": change, "data-path": path }, parts);
 }
 
+/**
+ * Which call it is, and when it ended, by the timeline's clock.
+ * @param {Call} call
+ */
+function caption({ later, ownTool, input, result, began }) {
+  const ms = result?.ms ?? input?.ms ?? (later && began);
+  const who = ownTool === undefined ? "delivered by the host" : `from this view to ${brief(ownTool, 60)}`;
+  return `Call ${later + 1}, ${later ? who : "which opened this view"}${ms ? `, at ${(ms / 1000).toFixed(1)} s` : ""}`;
+}
+
+/**
+ * It says "intact" only if all of every call was compared. The protocol's own fields do not count.
+ * @param {Comparison[]} comparisons
+ */
+function badges(comparisons) {
+  const fields = comparisons.flatMap(({ fields }) => fields);
+  const differences = fields.filter(isAltered);
+  const isPartial = comparisons.some(({ notCompared }) => notCompared.length);
+  return [
+    differences.length > 0 && badge(count(differences.length, "difference"), "warn"),
+    isPartial && badge(fields.length ? "compared in part" : "not compared"),
+    !differences.length && !isPartial && badge("intact", "good"),
+  ];
+}
+
+/** @param {Comparison} comparison */
+function rows({ fields, notCompared }) {
+  const differences = fields.filter(({ change }) => change !== "intact");
+  const intact = fields.filter(({ change }) => change === "intact").map(({ path }) => path);
+  return [
+    ...differences.slice(0, MOST_ROWS).map(differenceRow),
+    differences.length > MOST_ROWS && muted(`And ${differences.length - MOST_ROWS} more; Copy report has them all.`),
+    ...["/arguments", "/result"].map((root) => intactRow(root, intact)),
+    ...notCompared.map((reason) => muted(`Not compared, ${reason}`)),
+  ];
+}
+
+/**
+ * They are folded into one line, so that a new call does not move the controls below.
+ * @param {Reporter} reporter
+ */
+function laterCalls(reporter) {
+  const { later, dropped } = reporter.calls;
+  const attributes = { id: "later-calls", "data-key": "later" };
+  if (!later.length) return element("p", { ...attributes, class: "muted" }, "No later call so far.");
+  const comparisons = later.map((call) => reporter.comparisonOf(call));
+  const items = later.map((call, index) => {
+    const summary = element("summary", {}, `${caption(call)} `, badges([comparisons[index]]));
+    return element("details", { "data-key": call.later }, summary, stack(...rows(comparisons[index])));
+  });
+  const summary = element("summary", {}, `${count(later.length + dropped, "later call")} `, badges(comparisons));
+  const loss =
+    dropped > 0 && muted(`The view keeps ${later.length} calls and has dropped ${dropped}, intact ones first.`);
+  return element("details", attributes, summary, stack(loss, ...items));
+}
+
 /** @param {Reporter} reporter */
 export function showComparison(reporter) {
   const card = byId("comparison");
-  const [summary, body] = [element("span", { class: "row" }), element("div", { class: "stack" })];
+  const [summary, body] = [element("span", { class: "row" }), stack()];
   const start = button("Compare", () => reporter.run(true), "quiet");
   const copy = element("span", { class: "push" }, start, copyReport(reporter));
   card.append(row(element("h2", {}, "Sent against received"), summary, copy), body);
@@ -112,25 +140,34 @@ export function showComparison(reporter) {
     card.hidden = reporter.state === "waiting";
     start.hidden = reporter.hasStarted;
     if (card.hidden) return;
-    const { fields, notCompared } = comparison(reporter);
-    const altered = fields.filter(({ change }) => change !== "intact");
-    const intact = fields.filter(({ change }) => change === "intact").map(({ path }) => path);
-    const isHarmless = altered.every(({ path }) => ENVELOPE.test(path));
+    const comparisons = reporter.calls.all.map((call) => reporter.comparisonOf(call));
     const missing = missingByArguments(reporter);
     const absence = `The arguments ask for ${missing.join(" and ")}, which did not arrive: the host dropped it, unless a variant or a refusal left it out.`;
-    summary.replaceChildren(
-      altered.length ? badge(count(altered.length, "difference"), isHarmless ? "" : "warn") : "",
-      notCompared.length ? badge(fields.length ? "compared in part" : "not compared") : "",
-      altered.length || notCompared.length ? "" : badge("intact", "good"),
-    );
-    body.replaceChildren(
-      ...altered.slice(0, MOST_ROWS).map(differenceRow),
-      altered.length > MOST_ROWS ? muted(`And ${altered.length - MOST_ROWS} more; the report has them all.`) : "",
-      missing.length ? element("p", { class: "warn" }, absence) : "",
-      ...["/arguments", "/result"].map((root) => intactRow(root, intact)),
-      ...notCompared.map((reason) => muted(`Not compared, ${reason}`)),
+    update(summary, badges(comparisons));
+    update(
+      body,
+      muted(`${caption(reporter.calls.first)}:`),
+      missing.length > 0 && element("p", { class: "warn", "data-key": "missing" }, absence),
+      stack(...rows(comparisons[0])),
+      laterCalls(reporter),
     );
   });
+}
+
+/**
+ * The comparison that goes under the reply to the view's own call.
+ * @param {Reporter} reporter
+ * @param {Call} call
+ */
+export function ownComparison(reporter, call) {
+  const node = element("div", { class: "box", "data-comparison": call.later + 1 });
+  const stop = reporter.subscribe(() => {
+    if (node.firstChild && !node.isConnected) return stop();
+    const comparison = reporter.comparisonOf(call);
+    const heading = row(element("b", {}, "Sent against received"), ...badges([comparison]), muted(caption(call)));
+    update(node, heading, rows(comparison));
+  });
+  return node;
 }
 
 /**

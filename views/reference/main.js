@@ -42,9 +42,9 @@ showComparison(reporter);
 answerLifecycle(bridge, () => reporter.beforeTeardown());
 addPanel("timeline", "Timeline", timelinePanel(bridge.log));
 addPanel("host", "Host", hostPanel(view));
-addPanel("call", "Call tool", toolPanel(view));
-addPanel("requests", "Requests", requestsPanel(view));
-addPanel("checks", ["Checks", problemCount(reporter)], checksPanel(reporter));
+addPanel("call", "Call tool", toolPanel(view, reporter));
+addPanel("requests", "Requests", requestsPanel(view, reporter));
+addPanel("checks", ["Checks", problemCount(reporter)], checksPanel(view, reporter));
 view.notices.showOwnVariant(config);
 
 // Every handler is in place before the host hears from the view.

@@ -2,7 +2,8 @@
 import { decodeBase64 } from "../common/base64.js";
 import { element } from "../common/dom.js";
 import { brief, count } from "../common/json-text.js";
-import { jsonView } from "../common/json-view.js";
+import { jsonView, longText } from "../common/json-view.js";
+import { pause } from "../common/pause.js";
 import { button, muted } from "./parts.js";
 
 const IMAGE_LABEL = "The image in this block";
@@ -35,12 +36,25 @@ export function media(tag, data, mimeType) {
 
   async function decodeInstead() {
     const decoded = await (tag === "img" ? drawn : playable)(data).catch(() => null);
+    // The violation event may come after the error that it explains.
+    await pause(100);
     const directive = tag === "img" ? "img-src" : "media-src";
     const cause = blocking.has(directive)
       ? `The host's CSP blocks data: URLs in ${directive}.`
       : "It does not load as a data: URL.";
+    const svg = !decoded && tag === "img" && svgSource(data);
+    if (svg) {
+      const note = element(
+        "small",
+        { class: "warn" },
+        `${cause} The data is a valid SVG, which needs a URL to be drawn.`,
+      );
+      return figure.replaceChildren(element("pre", { class: "scroll" }, longText(svg)), muted(bytesOf(data)), note);
+    }
     if (!decoded) {
-      const failure = blocking.has(directive) ? `${cause} Nor can the view decode it.` : "The data does not decode.";
+      const failure = blocking.has(directive)
+        ? `${cause} Nor does the data decode in this browser.`
+        : "The data does not decode in this browser.";
       return figure.replaceChildren(element("span", { class: "bad" }, failure), jsonView({ data }));
     }
     loaded(decoded.measure);
@@ -56,6 +70,20 @@ export function media(tag, data, mimeType) {
   });
   figure.append(node, caption);
   return figure;
+}
+
+/**
+ * The text, if it is a well-formed SVG. A browser decodes none as a bitmap.
+ * @param {string} base64
+ */
+function svgSource(base64) {
+  try {
+    const text = new TextDecoder().decode(decodeBase64(base64));
+    const parsed = new DOMParser().parseFromString(text, "image/svg+xml");
+    return parsed.documentElement instanceof SVGSVGElement && !parsed.querySelector("parsererror") && text;
+  } catch {
+    return false;
+  }
 }
 
 /** @param {string} base64 */

@@ -1,50 +1,33 @@
 // Notes what the host does, from the log of raw messages. It sends nothing and judges nothing.
 import { brief, isObject } from "../common/json-text.js";
-import { isEcho, isOfSideTool } from "./echo.js";
-import { checksum, outline } from "./outline.js";
+import { Calls, INPUT, RESULT } from "./calls.js";
+import { isEcho } from "./echo.js";
+import { outline } from "./outline.js";
+import { abridge, word } from "./report-values.js";
 
 /** Marks a request that the view makes unasked. */
 export const PROBE_KEY = "debug-server/probe";
-export const INPUT = "ui/notifications/tool-input";
-export const RESULT = "ui/notifications/tool-result";
 const CANCELLED = "ui/notifications/tool-cancelled";
 const CONTEXT_CHANGED = "ui/notifications/host-context-changed";
+const READ_BY_CHECKS = /^ui\/(notifications\/(tool|sandbox)-|resource-teardown)/;
 
-const MARKER = /\b[A-Z]{3,12}-[0-9A-F]{6}\b/g;
-const MARKED_CHARACTERS = 65_536;
 const MOST_MESSAGES = 60;
 
 /**
- * A bounded copy that JSON can carry, with no marker in it: a host may show the view's calls to the model.
- * @param {any} value
- * @returns {any}
+ * Requests with the same value here tell the checks the same.
+ * @param {any} request
  */
-export function abridge(value, budget = { values: 40 }, depth = 0) {
-  if (value === null || typeof value === "boolean" || Number.isFinite(value)) return value;
-  const isContainer = isObject(value) || Array.isArray(value);
-  if (!isContainer || depth > 5 || budget.values <= 0) return isContainer ? "…" : word(value);
-  const entries = Object.entries(value)
-    .filter(([, member]) => member !== undefined)
-    .slice(0, 120);
-  budget.values -= entries.length;
-  const copies = entries.map(([key, member]) => [word(key), abridge(member, budget, depth + 1)]);
-  return Array.isArray(value) ? copies.map(([, copy]) => copy) : Object.fromEntries(copies);
-}
-
-/**
- * Short, with no marker, and no half of a surrogate pair, for which the server would refuse the whole report.
- * @param {unknown} value
- */
-const word = (value, limit = 120) =>
-  brief(value, limit)
-    .replace(MARKER, "[marker]")
-    .replace(/[\ud800-\udfff]/gu, "?");
+const meaningOf = ({ method, probe, outcome, reply, mode, modes, subject }) =>
+  JSON.stringify([method, probe, outcome, reply?.code, reply?.isError, reply?.mode, modes && [mode, modes, subject]]);
 
 export class Observer {
-  mount = Math.random().toString(36).slice(2, 10);
-  /** @type {{method: string, early: boolean, afterCall: boolean, params?: object}[]} */
+  mount = [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("");
+  calls = new Calls();
+  /** @type {{method: string, early: boolean, afterCall: boolean, params: object, times?: number}[]} Each kind once. */
   heard = [];
-  /** @type {Map<unknown, any>} The view's requests by id. */
+  /** How many messages `heard` had no room for. */
+  omitted = 0;
+  /** @type {Map<unknown, any>} The view's requests by id. Past the limit, repeats make room. */
   asked = new Map();
   /** @type {Set<string>} */
   malformed = new Set();
@@ -52,17 +35,15 @@ export class Observer {
   echoes = false;
   /** @type {Map<string, import("./message-log.js").Entry>} The first of each notification about the call. */
   first = new Map();
-  /** @type {{height: number, ms: number} | undefined} */
-  lastSize;
   /** Whether the view has called a tool that is no probe. A host may deliver that call as it did the first. */
   hasCalled = false;
   /** Called when there is something new to judge. */
   onNews = () => {};
+  /** Called when a request that a person sent has its reply. */
+  onClick = () => {};
   #host;
   /** @type {number | undefined} */
   #initializedAt;
-  /** @type {Map<string, import("./outline.js").Outline | null>} */
-  #outlines = new Map();
 
   /** @param {import("./main.js").View} view */
   constructor({ bridge, host }) {
@@ -86,32 +67,21 @@ export class Observer {
     return method === INPUT ? (params?.arguments ?? {}) : params;
   }
 
-  /** @param {string} method */
-  outlineOf(method) {
-    if (this.first.has(method) && !this.#outlines.has(method))
-      this.#outlines.set(method, outline(this.received(method)));
-    return this.#outlines.get(method) ?? null;
-  }
-
-  /**
-   * What tells the server which call this mount is for.
-   * @param {string} [variant]
-   */
-  clues(variant) {
+  /** What the host says of the call that it mounted the view for. */
+  toolInfo() {
     const { id, tool } = this.#host.context.toolInfo ?? {};
-    const text = this.first.get(RESULT)?.text ?? "";
-    const markers = `${text.slice(0, MARKED_CHARACTERS)} ${text.slice(-MARKED_CHARACTERS)}`.match(MARKER);
     return {
-      mount: this.mount,
-      variant,
       tool: typeof tool?.name === "string" ? word(tool.name, 280) : undefined,
       id: id === undefined ? undefined : word(id),
-      input: this.outlineOf(INPUT)?.[0].slice(0, 80),
-      markers: [...new Set(markers)].slice(0, 8).map((marker) => checksum(marker).toString(16)),
-      hasResult: this.first.has(RESULT),
-      isOfSideTool: isOfSideTool(this.received(RESULT)),
-      seconds: Math.round(performance.now() / 1000),
     };
+  }
+
+  /** Before the probes run again. The server remembers the old ones, but cannot know that a reply never came. */
+  forgetProbes() {
+    for (const [id, { probe, outcome, method }] of this.asked) {
+      const needsServer = /^(tools|resources)\//.test(method);
+      if (probe && (outcome !== "none" || needsServer)) this.asked.delete(id);
+    }
   }
 
   observations() {
@@ -132,29 +102,36 @@ export class Observer {
       greeting: { ...fields(greeting), hostContext: context },
       waited: (now - (this.first.get(INPUT)?.ms ?? this.#initializedAt ?? now)) / 1000,
       heard: this.heard,
+      omitted: this.omitted,
       asked: [...this.asked.values()].map(({ ms, ...request }) => ({ seconds: (now - ms) / 1000, ...request })),
       malformed: [...this.malformed],
       strayReplies: this.strayReplies,
       echoes: this.echoes,
-      input: this.outlineOf(INPUT),
-      result: this.outlineOf(RESULT),
     };
   }
 
   /** @param {import("./message-log.js").Entry} entry */
   #sent({ message: { id, method, params }, ms }) {
     if (method === "ui/notifications/initialized") this.#initializedAt ??= ms;
-    if (method === "ui/notifications/size-changed" && Number.isFinite(params?.height)) {
-      this.lastSize = { height: params.height, ms };
-    }
     const probe = params?._meta?.[PROBE_KEY];
     this.hasCalled ||= method === "tools/call" && !probe;
     const isOwnTraffic = method === "ui/initialize" || probe === "report" || probe === "lookup";
-    if (id === undefined || typeof method !== "string" || isOwnTraffic || this.asked.size >= MOST_MESSAGES) return;
+    if (id === undefined || typeof method !== "string" || isOwnTraffic) return;
+    if (this.asked.size >= MOST_MESSAGES) this.#makeRoom();
     const { displayMode, availableDisplayModes } = params?.mode ? this.#host.context : /** @type {any} */ ({});
     const modes = params?.mode && { mode: abridge(displayMode ?? null), modes: abridge(availableDisplayModes ?? null) };
     const subject = word(params?.name ?? params?.uri ?? params?.mode ?? "");
     this.asked.set(id, { method: word(method), subject, probe, outcome: "none", ms, ...modes });
+  }
+
+  /** Drops the oldest request that a later one repeats, or else the oldest that is no probe. */
+  #makeRoom() {
+    const requests = [...this.asked];
+    const meanings = requests.map(([, request]) => meaningOf(request));
+    const isRepeated = (/** @type {unknown} */ _, /** @type {number} */ index) =>
+      meanings.includes(meanings[index], index + 1);
+    const [id] = requests.find(isRepeated) ?? requests.find(([, { probe }]) => !probe) ?? requests[0];
+    this.asked.delete(id);
   }
 
   /** @param {import("./message-log.js").Entry} entry */
@@ -169,6 +146,7 @@ export class Observer {
     const reply = abridge(error ?? (isObject(result) ? { isError, mode } : (result ?? null)));
     Object.assign(request, { outcome: error ? "error" : "result", seconds: (ms - request.ms) / 1000, reply });
     if (request.probe === "call" || request.probe === "read") request.outline = outline(result);
+    if (!request.probe) this.onClick();
     if (request.probe || /^(ui|sampling)\//.test(request.method)) this.onNews();
   }
 
@@ -195,23 +173,30 @@ export class Observer {
       afterCall,
       params: Object.fromEntries(changes.filter(([key]) => params[key] !== undefined)),
     };
-    if (isAboutCall && !afterCall && !this.first.has(method)) this.first.set(method, entry);
-    // Repeats of anything but the input and the result say nothing new, unless the input has come in between.
-    const since = Math.max(
-      0,
-      this.heard.findLastIndex((each) => each.method === INPUT),
-    );
-    const isRepeat = this.heard.slice(since).some((each) => JSON.stringify(each) === JSON.stringify(message));
-    const isCounted = (method === INPUT || method === RESULT) && !afterCall;
-    const isFirst = this.first.get(method) === entry || method === "ui/resource-teardown";
-    if ((isRepeat && !isCounted) || (this.heard.length >= MOST_MESSAGES && !isFirst)) return;
-    this.heard.push(message);
-    if ((isAboutCall && !afterCall) || "displayMode" in message.params) this.onNews();
+    const isFirst = isAboutCall && !afterCall && !this.first.has(method);
+    if (isFirst) this.first.set(method, entry);
+    if (method === INPUT || method === RESULT) this.calls.deliver(entry, isFirst);
+    this.#keep(message);
+  }
+
+  /** @param {Observer["heard"][number]} message */
+  #keep(message) {
+    const { method, early, afterCall, params } = message;
+    // The checks look at what came before the input, and at what came after it.
+    const since = this.heard.findIndex((each) => each.method === INPUT && !each.afterCall);
+    const text = JSON.stringify(message);
+    const same = this.heard.slice(Math.max(0, since)).find(({ times: _, ...each }) => JSON.stringify(each) === text);
+    const isNeeded = early || READ_BY_CHECKS.test(method) || "displayMode" in params;
+    if (same && (afterCall || (method !== INPUT && method !== RESULT))) return;
+    if (same) same.times = (same.times ?? 1) + 1;
+    else if (this.heard.length < MOST_MESSAGES * (isNeeded ? 2 : 1)) this.heard.push(message);
+    else if (this.omitted++) return;
+    this.onNews();
   }
 
   /** @param {import("./message-log.js").Entry} entry */
   #ignored({ message, note }) {
-    if (note === "answers no open request") this.strayReplies++;
+    if (note === "answers no open request" && !this.strayReplies++) this.onNews();
     // A host may post other things too, such as the messages of an API of its own.
     const isAttempt =
       isObject(message) && ("jsonrpc" in message || /^(ui|notifications)\//.test(brief(message.method)));
@@ -220,6 +205,8 @@ export class Observer {
 
   /** @param {unknown} what */
   #noteMalformed(what) {
-    if (this.malformed.size < 10) this.malformed.add(word(what));
+    if (this.malformed.size >= 10 || this.malformed.has(word(what))) return;
+    this.malformed.add(word(what));
+    this.onNews();
   }
 }

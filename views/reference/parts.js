@@ -35,8 +35,15 @@ export const lengthOf = (text) => count(characters(text), "character");
  */
 export function field(title, value, open = 2) {
   const body = value === undefined ? muted("absent") : element("div", { class: "scroll" }, jsonView(value, { open }));
-  return element("div", { class: "box", "data-field": title }, element("h3", {}, title), body);
+  return box(title, body);
 }
+
+/**
+ * @param {string} title
+ * @param {Node} body
+ */
+export const box = (title, body) =>
+  element("div", { class: "box", "data-field": title }, element("h3", {}, title), body);
 
 /**
  * A box with the fields that nothing else shows, if there are any.

@@ -1,58 +1,68 @@
-// Makes the view's probes, asks what was sent, and gives the server its observations in few tool calls.
-
-import { brief, isObject } from "../common/json-text.js";
+// Runs the view's probes, asks the server what it sent, and gives it the view's observations in few tool calls.
+import { isObject } from "../common/json-text.js";
 import { pause } from "../common/pause.js";
-import { probePolicy } from "./csp-probes.js";
-import { frameFacts, PATIENCE_MS, settledSize } from "./frame-facts.js";
-import { INPUT, Observer, PROBE_KEY, RESULT } from "./observer.js";
+import { INPUT, RESULT } from "./calls.js";
+import { Connection } from "./connection.js";
+import { frameFacts } from "./frame-facts.js";
+import { FrameSize } from "./frame-size.js";
+import { Observer } from "./observer.js";
+import { ask, probeCalls, probeHost, refusalIn } from "./probes.js";
+import { Verdicts } from "./verdicts.js";
 
-// Its error shows in every log, so the name explains it.
-const MISSING_URI = "debug://trial/missing-on-purpose";
+/** @import { Call } from "./call.js" */
+
 const BATCH_MS = 250;
 const INPUT_MS = 2000;
 const OVERDUE_MS = 6000;
 const TEARDOWN_MS = 700;
-const MOST_REPORTS = 20;
-
-/** @param {import("./bridge.js").Reply} reply */
-const refusalIn = ({ result, error }) =>
-  error || result?.isError ? brief(error?.message ?? error ?? result.content?.[0]?.text ?? result) : "";
+const RETRY_MS = [2000, 3000, 5000, 10_000, 10_000, 30_000, 30_000, 30_000];
+/** With no click in between. A host that answers each report with a new message would keep the view going forever. */
+export const MOST_REPORTS = 20;
+const MOST_CALLS_A_REPORT = 10;
+const MOST_CALL_CHARACTERS = 30_000;
 
 export class Reporter {
-  /** @type {"waiting" | "off" | "pending" | "sent" | "refused"} */
+  /** @type {"waiting" | "off" | "pending" | "sent" | "refused" | "paused"} */
   state = "waiting";
-  /** Why the host passed on no tool call, and why it passed on no read. */
-  refusals = { call: "", read: "" };
-  /** @type {any} The server's outlines of the call; `call` is null if it could not tell which. */
-  sent;
-  /** @type {any[]} */
-  verdicts = [];
+  connection = new Connection();
+  verdicts = new Verdicts();
   hasStarted = false;
   #view;
-  /** @type {(() => void)[]} */
-  #subscribers = [];
-  /** @type {Record<string, any>} */
-  #measured = {};
-  #mayReport = false;
-  #isBusy = false;
+  #size;
+  /** @type {Set<() => void>} */
+  #subscribers = new Set();
+  #loads = {};
+  #hasProbed = false;
   #hasNews = false;
+  #isBusy = false;
+  #isMeasuring = false;
+  #reportedSize = "";
   #reports = 0;
-  #lookedUp = "";
+  /** Counts the runs. A run that a later one has replaced, perhaps since a request of it hangs, does nothing more. */
+  #run = 0;
+  #failures = 0;
 
   /** @param {import("./main.js").View} view */
   constructor(view) {
     this.#view = view;
     this.observer = new Observer(view);
-    this.observer.onNews = () => this.#schedule();
-    // A host that was only slow to resize the frame must not keep its failure.
-    addEventListener("resize", () => this.#measured.size?.isSettled === false && this.#schedule());
+    this.calls = this.observer.calls;
+    this.#size = new FrameSize(view, () => this.#watchSize());
+    this.observer.onNews = this.calls.onNews = () => this.#schedule();
+    this.observer.onClick = () => {
+      this.#reports = 0;
+      // A host that has never let a call through is asked again only on a click on the button.
+      if (this.state === "refused" && this.connection.hasCalled) this.#resume();
+      if (this.state === "paused") this.#schedule();
+    };
     view.host.ready.then(() => (view.config.probes?.automatic ? this.run() : this.#show("off")));
   }
 
-  /** @param {() => void} subscriber called now and after each change */
+  /** @param {() => void} subscriber called now and after each change, until the returned function is called */
   subscribe(subscriber) {
-    this.#subscribers.push(subscriber);
+    this.#subscribers.add(subscriber);
     subscriber();
+    return () => void this.#subscribers.delete(subscriber);
   }
 
   /** @param {boolean} [onClick] a click may try calls that the host does not offer, or has refused */
@@ -61,19 +71,27 @@ export class Reporter {
     const mayCall = onClick || host.declares("serverTools");
     // A view that breaks the bridge on purpose only tells what it got.
     const probes = !config.variant?.id.startsWith("bridge-");
-    [this.hasStarted, this.#mayReport, this.#reports, this.#lookedUp] = [true, false, 0, ""];
-    this.refusals.call = mayCall ? "" : "It does not declare serverTools.";
+    const run = ++this.#run;
+    [this.hasStarted, this.#hasProbed, this.#isBusy, this.#reports] = [true, false, false, 0];
+    this.connection.isUndeclared = !mayCall;
     this.#show("pending");
     await pause(BATCH_MS);
     if (!this.observer.first.has(INPUT)) await pause(INPUT_MS);
-    this.#lookUp();
+    if (run !== this.#run) return;
+    this.#lookUpAll(true);
     if (!onClick && this.#isStepOfTour()) return this.#show("off");
-    await Promise.all([probes && this.#probe(mayCall), probes && mayCall && this.#probeCalls()]);
-    this.#mayReport = !this.refusals.call;
+    this.observer.forgetProbes();
+    const [loads, refusal] = await Promise.all([
+      probes ? probeHost(this.#view, mayCall) : {},
+      mayCall ? probes && probeCalls(this.#view, this.observer.mount) : "It does not declare serverTools.",
+    ]);
+    if (run !== this.#run) return;
+    this.#loads = loads;
+    if (refusal !== false) this.connection.noteCall(refusal);
+    if (refusal) return this.#size.measure().then(() => this.#fail(run));
+    this.#hasProbed = true;
     this.#remindWhenOverdue();
-    if (this.#mayReport) return this.#schedule();
-    this.#measured.size = await settledSize(host, this.observer);
-    this.#show("refused");
+    return this.#schedule();
   }
 
   /** The last report, which a host that waits for the reply to teardown still passes on. */
@@ -82,8 +100,19 @@ export class Reporter {
   }
 
   report() {
-    const clues = this.#clues();
-    return { clues, ...this.observer.observations(), frame: frameFacts(this.#view), ...this.#measured };
+    const facts = { frame: frameFacts(this.#view), ...this.#loads, ...this.#size.facts };
+    return { ...this.#describe(this.calls.first), ...this.observer.observations(), ...facts };
+  }
+
+  /** @param {Call} call */
+  comparisonOf(call) {
+    return call.compare(
+      this.hasStarted ? this.connection.readProblem : "the view has not asked the server what it sent.",
+    );
+  }
+
+  get #mayReport() {
+    return this.#hasProbed && this.state !== "refused";
   }
 
   /** The tour mounts several views in a row, and a host might show their calls to the model under test. */
@@ -93,49 +122,16 @@ export class Reporter {
     return seed >= first && seed < end;
   }
 
-  #clues() {
-    return this.observer.clues(this.#view.config.variant?.id);
+  /** @param {Call} call */
+  #clues(call) {
+    const ofMount = !call.later && this.observer.toolInfo();
+    const clues = { mount: this.observer.mount, variant: this.#view.config.variant?.id, ...ofMount, ...call.clues() };
+    return Object.fromEntries(Object.entries(clues).filter(([, value]) => value !== undefined));
   }
 
-  /**
-   * @param {string} probe
-   * @param {string} method
-   */
-  #ask(probe, method, params = {}) {
-    return this.#view.bridge.request(method, { ...params, _meta: { [PROBE_KEY]: probe } });
-  }
-
-  /**
-   * None of these has an effect that a person sees.
-   * @param {boolean} hasTools
-   */
-  async #probe(hasTools) {
-    const { config, host } = this.#view;
-    const { displayMode: mode, availableDisplayModes: modes } = host.context;
-    const replies = Promise.all([
-      this.#ask("ping", "ping"),
-      this.#ask("unknown", "ui/no-such-method"),
-      this.#ask("read", "resources/read", { uri: config.probes.sampleUri }),
-      this.#ask("missing", "resources/read", { uri: MISSING_URI }),
-      hasTools && this.#ask("tools", "tools/list"),
-      this.#ask("resources", "resources/list"),
-      Array.isArray(modes) && modes.includes(mode) && this.#ask("mode", "ui/request-display-mode", { mode }),
-    ]);
-    const patience = pause(PATIENCE_MS);
-    this.#measured.target = config.server && new URL(config.server).origin;
-    this.#measured.loads = await probePolicy(config.server, config.probes.paths).catch(() => ({}));
-    await Promise.race([replies, patience]);
-  }
-
-  /** One at a time, and none after a refusal: a person may have to approve each. */
-  async #probeCalls() {
-    const { sample, modelOnlyTool } = this.#view.config.probes;
-    const { mount } = this.observer;
-    const trial = { name: "debug-log", arguments: { type: "view-probe", payload: { mount, sample } } };
-    this.refusals.call = refusalIn(await this.#ask("call", "tools/call", trial));
-    if (this.refusals.call || !modelOnlyTool) return;
-    const forbidden = this.#ask("model-only", "tools/call", { name: modelOnlyTool, arguments: { mount } });
-    await Promise.race([forbidden, pause(PATIENCE_MS)]);
+  /** @param {Call} call */
+  #describe(call) {
+    return { clues: this.#clues(call), ...call.outlines() };
   }
 
   /** A result that never comes sets off nothing, so the silence is reported by the clock. */
@@ -146,58 +142,125 @@ export class Reporter {
     }
   }
 
-  async #lookUp() {
-    const clues = this.#clues();
-    const stage = `${clues.input} ${clues.hasResult}`;
-    if (stage === this.#lookedUp) return;
-    this.#lookedUp = stage;
+  async #watchSize() {
+    if (!this.#hasProbed || this.#isMeasuring) return;
+    this.#isMeasuring = true;
+    await pause(BATCH_MS);
+    await this.#size.measure();
+    this.#isMeasuring = false;
+    if (this.state === "sent" && this.#size.state !== this.#reportedSize) this.#schedule();
+  }
+
+  /** @param {boolean} [again] whether to repeat the questions that got no answer */
+  #lookUpAll(again = false) {
+    for (const call of this.calls.all) {
+      const stage = `${Boolean(call.input)} ${Boolean(call.result)}`;
+      if (stage === call.askedWith && !(again && !call.sent?.call)) continue;
+      call.askedWith = stage;
+      this.#lookUp(call);
+    }
+  }
+
+  /** @param {Call} call */
+  async #lookUp(call) {
+    const [clues, stage] = [this.#clues(call), call.askedWith];
     const uri = `debug://sent/${encodeURIComponent(JSON.stringify(clues))}`;
-    const reply = await this.#ask("lookup", "resources/read", { uri });
+    const reply = await ask(this.#view, "lookup", "resources/read", { uri });
     try {
-      if (stage === this.#lookedUp) this.#learn(JSON.parse(reply.result.contents[0].text), clues.hasResult);
+      const sent = JSON.parse(reply.result.contents[0].text);
+      if (stage === call.askedWith) call.learn(sent, clues.hasResult);
+      this.connection.noteRead("");
     } catch {
-      this.refusals.read = refusalIn(reply) || "Its reply was not the server's.";
+      this.connection.noteRead(refusalIn(reply) || "Its reply was not the server's.");
     }
     this.#show();
   }
 
-  /**
-   * @param {unknown} sent
-   * @param {boolean} hadResult whether the question was asked with the result in hand
-   */
-  #learn(sent, hadResult) {
-    if (isObject(sent) && hadResult === this.observer.first.has(RESULT)) this.sent = { ...sent, hadResult };
+  /** A read needs no approval, so it can tell a server that has stopped from a host that refuses tool calls. */
+  async #tryRead() {
+    const reply = await ask(this.#view, "lookup", "resources/read", { uri: this.#view.config.probes.sampleUri });
+    this.connection.noteRead(refusalIn(reply));
+    this.#show();
+  }
+
+  /** @param {number} run */
+  async #fail(run) {
+    if (this.connection.hasRead) await Promise.race([this.#tryRead(), pause(INPUT_MS)]);
+    if (run !== this.#run) return;
+    this.#isBusy = false;
+    this.#show("refused");
+    const failure = ++this.#failures;
+    for (const ms of this.connection.isLost ? RETRY_MS : []) {
+      await pause(ms);
+      if (failure !== this.#failures || this.state !== "refused") return;
+      await this.#tryRead();
+      if (!this.connection.isLost) return this.connection.hasCalled && this.#resume();
+    }
+  }
+
+  /** @returns {Promise<unknown>} */
+  #resume() {
+    if (!this.#hasProbed) return this.run(true);
+    this.#show("pending");
+    this.#lookUpAll(true);
+    return this.#schedule();
   }
 
   async #schedule() {
     this.#hasNews = true;
-    if (this.#isBusy) return;
-    this.#isBusy = true;
-    while (this.#hasNews) {
-      const mayReport = () => this.#mayReport && this.#reports < MOST_REPORTS;
-      this.#show(mayReport() ? "pending" : this.state);
-      await pause(BATCH_MS);
-      if (this.hasStarted) this.#lookUp();
-      if (mayReport()) this.#measured.size = await settledSize(this.#view.host, this.observer);
-      this.#hasNews = false;
-      if (mayReport()) await this.#send();
+    if (!this.#mayReport || this.#isBusy || this.#reports >= MOST_REPORTS) {
+      // The comparison must not wait for a report, which may be waiting for a person.
+      if (this.hasStarted) pause(BATCH_MS).then(() => this.#lookUpAll());
+      return this.#show(this.state === "sent" && this.#reports >= MOST_REPORTS ? "paused" : this.state);
     }
+    const run = this.#run;
+    this.#isBusy = true;
+    this.#show("pending");
+    let refusal = "";
+    while (this.#hasNews && !refusal && this.#reports < MOST_REPORTS) {
+      await pause(BATCH_MS);
+      this.#lookUpAll();
+      await this.#size.measure();
+      if (run !== this.#run) return;
+      this.#reports++;
+      refusal = await this.#send();
+      if (run !== this.#run) return;
+    }
+    if (refusal) return this.#fail(run);
     this.#isBusy = false;
-    this.#show(this.#reports ? (this.refusals.call ? "refused" : "sent") : this.state);
+    this.#show(this.#hasNews ? "paused" : "sent");
+    this.#watchSize();
   }
 
+  /** Returns the error, if the report failed. */
   async #send() {
-    this.#reports++;
-    const payload = this.report();
-    const reply = await this.#ask("report", "tools/call", {
-      name: "debug-log",
-      arguments: { type: "view-report", payload },
+    const later = this.#unreported();
+    const payload = { ...this.report(), calls: later.map((call) => this.#describe(call)) };
+    [this.#hasNews, this.#reportedSize] = [false, this.#size.state];
+    const params = { name: "debug-log", arguments: { type: "view-report", payload } };
+    const reply = await ask(this.#view, "report", "tools/call", params);
+    const refusal = refusalIn(reply);
+    this.connection.noteCall(refusal);
+    if (refusal) return refusal;
+    const answer = reply.result?.structuredContent;
+    this.verdicts.take(answer);
+    if (isObject(answer?.sent)) this.calls.first.learn(answer.sent, payload.clues.hasResult);
+    later.forEach((call, index) => {
+      call.isReported = true;
+      if (isObject(answer?.later?.[index])) call.learn(answer.later[index], Boolean(call.result));
     });
-    this.refusals.call = refusalIn(reply);
-    this.#mayReport = !this.refusals.call;
-    const { sent, verdicts } = reply.result?.structuredContent ?? {};
-    this.#learn(sent, payload.clues.hasResult);
-    if (Array.isArray(verdicts)) this.verdicts = verdicts;
+    this.#hasNews ||= this.#unreported().length > 0;
+    return "";
+  }
+
+  /** The oldest later calls that the server has not been told of, as many as one report has room for. */
+  #unreported() {
+    let room = MOST_CALL_CHARACTERS;
+    const waiting = this.calls.later.filter((call) => !call.isReported).slice(0, MOST_CALLS_A_REPORT);
+    return waiting.filter((call, index) => {
+      room -= JSON.stringify(call.outlines()).length;
+      return !index || room > 0;
+    });
   }
 
   #show(state = this.state) {

@@ -2,22 +2,30 @@ import { badge, element } from "../common/dom.js";
 import { brief } from "../common/json-text.js";
 import { jsonView } from "../common/json-view.js";
 import { readView } from "./blocks.js";
+import { ownComparison } from "./comparison.js";
 import { schemaForm } from "./form.js";
 import { button, muted, row, stack } from "./parts.js";
 import { CONTROLS, SIZE_CHANGED, toolControl } from "./requests.js";
 import { resultView } from "./result.js";
 
 /** @typedef {import("./main.js").View} View */
+/** @typedef {import("./reporter.js").Reporter} Reporter */
 
 let lastProgressToken = 0;
 
-/** @param {View} view */
-export function toolPanel(view) {
-  return controlView(view, toolControl(view.config.tool));
+/**
+ * @param {View} view
+ * @param {Reporter} reporter
+ */
+export function toolPanel(view, reporter) {
+  return controlView(view, reporter, toolControl(view.config.tool));
 }
 
-/** @param {View} view */
-export function requestsPanel(view) {
+/**
+ * @param {View} view
+ * @param {Reporter} reporter
+ */
+export function requestsPanel(view, reporter) {
   const groups = Object.entries(CONTROLS).flatMap(([group, controls]) => [
     element("h3", { class: "muted" }, group),
     ...controls.map((control) => {
@@ -26,7 +34,7 @@ export function requestsPanel(view) {
         "details",
         { name: "control", "data-method": control.method },
         summary,
-        controlView(view, control),
+        controlView(view, reporter, control),
       );
     }),
   ]);
@@ -35,9 +43,10 @@ export function requestsPanel(view) {
 
 /**
  * @param {View} view
+ * @param {Reporter} reporter
  * @param {import("./requests.js").Control} control
  */
-function controlView(view, { method, needs, fields = {}, params = (values) => values }) {
+function controlView(view, reporter, { method, needs, fields = {}, params = (values) => values }) {
   const { host, sizing } = view;
   const outcome = element("div", { class: "reply", role: "status" });
   const form = schemaForm(fields, send);
@@ -46,8 +55,9 @@ function controlView(view, { method, needs, fields = {}, params = (values) => va
 
   function send() {
     try {
-      outcome.replaceChildren(exchange(view, method, params(form.values())));
+      const given = params(form.values());
       if (method === SIZE_CHANGED) sizing.pause();
+      outcome.replaceChildren(exchange(view, reporter, method, given));
     } catch (error) {
       outcome.replaceChildren(element("p", { class: "bad" }, `Not sent: ${/** @type {Error} */ (error).message}`));
     }
@@ -70,10 +80,11 @@ function controlView(view, { method, needs, fields = {}, params = (values) => va
 /**
  * Sends one message, and returns the element that shows what becomes of it.
  * @param {View} view
+ * @param {Reporter} reporter
  * @param {string} method
  * @param {any} params
  */
-function exchange({ bridge, notices }, method, params) {
+function exchange({ bridge, notices }, reporter, method, params) {
   if (method.includes("notifications/")) {
     bridge.notify(method, params);
     return muted("Sent. A notification gets no reply.");
@@ -81,6 +92,7 @@ function exchange({ bridge, notices }, method, params) {
   const started = performance.now();
   const progressToken = `view-${++lastProgressToken}`;
   const request = bridge.request(method, method === "tools/call" ? { ...params, _meta: { progressToken } } : params);
+  const call = method === "tools/call" && reporter.calls.follow(params, request);
   const status = muted("Waiting for the host…");
   const stopListening = bridge.on("notifications/progress", (update) => {
     if (update?.progressToken !== progressToken) return;
@@ -105,6 +117,7 @@ function exchange({ bridge, notices }, method, params) {
       const fault = (failed || result?.isError) && badge(failed ? "error" : "isError", "bad");
       node.replaceChildren(row(...title, fault || null), jsonView(failed ? error : result));
     }
+    if (call) node.append(ownComparison(reporter, call));
   });
   return node;
 }

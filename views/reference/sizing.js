@@ -1,8 +1,8 @@
 /** Tells the host how tall the content is, up to its maxHeight. A reported width would pin the frame, so it has none. */
 export class Sizing {
+  isFollowing = false;
   #bridge;
   #host;
-  #isFollowing = false;
   #said = "";
   #observer = new ResizeObserver(() => this.#report());
 
@@ -13,11 +13,11 @@ export class Sizing {
   constructor(bridge, host) {
     this.#bridge = bridge;
     this.#host = host;
-    host.subscribe(() => this.#isFollowing && this.#report());
+    host.subscribe(() => this.isFollowing && this.#report());
   }
 
   follow() {
-    this.#isFollowing = true;
+    this.isFollowing = true;
     this.#said = "";
     this.#observer.observe(document.body);
     // The observer does not run in a frame that is out of sight, as one of no height is.
@@ -25,7 +25,7 @@ export class Sizing {
   }
 
   pause() {
-    this.#isFollowing = false;
+    this.isFollowing = false;
     this.#observer.disconnect();
   }
 

@@ -1,6 +1,7 @@
 import { badge, element } from "../common/dom.js";
 import { brief, count } from "../common/json-text.js";
 import { jsonView } from "../common/json-view.js";
+import { matcher } from "./message-filter.js";
 import { PROBE_KEY } from "./observer.js";
 import { copyJson, lengthOf, muted, row, stack } from "./parts.js";
 
@@ -25,18 +26,19 @@ export function timelinePanel(log) {
   // Its height is fixed, or each size-changed row would change the size again.
   const list = element("div", { class: "timeline" });
   const tally = element("p", { class: "muted tally" });
-  let pattern = /(?:)/;
+  let isFound = matcher("");
 
   // It keeps the newest row in sight, unless the user has scrolled up or opened one.
   let following = true;
-  const follow = () => following && list.scrollTo(0, list.scrollHeight);
+  const isInUse = () => !getSelection()?.isCollapsed && list.contains(getSelection()?.anchorNode ?? null);
+  const follow = () => following && !isInUse() && list.scrollTo(0, list.scrollHeight);
   let lastTop = 0;
   list.onscroll = () => {
     const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 4;
     following = atEnd || (following && list.scrollTop >= lastTop);
     lastTop = list.scrollTop;
   };
-  list.addEventListener("click", () => (following = false));
+  for (const type of ["click", "keydown"]) list.addEventListener(type, () => (following = false));
   new ResizeObserver(follow).observe(list);
 
   /** @param {Entry} entry */
@@ -44,13 +46,16 @@ export function timelinePanel(log) {
     direction === (replyTo ? "in" : "out") && probeIds.has(message?.id);
   /** @param {Entry} entry */
   const matches = (entry) =>
-    (probes.checked || !isProbe(entry)) &&
+    (probes.checked || search.value.trim() || !isProbe(entry)) &&
     [entry.direction, ""].includes(direction.value) &&
-    [entry.replyTo, entry.note, entry.text].some((text) => pattern.test(text ?? ""));
+    isFound(
+      entry,
+      labelsOf(entry, isProbe(entry)).map(([label]) => label),
+    );
   const shown = () => log.entries.filter((entry) => !rows.get(entry)?.hidden);
 
   function filter() {
-    pattern = new RegExp(search.value.trim().replace(/[^\w\s]/g, "\\$&"), "i");
+    isFound = matcher(search.value);
     for (const [entry, node] of rows) node.hidden = !matches(entry);
     showTally();
   }
@@ -67,7 +72,9 @@ export function timelinePanel(log) {
     rows.set(entry, node);
     for (const [old, oldNode] of rows) {
       if (old === log.entries[0]) break;
+      const { scrollTop, scrollHeight } = list;
       oldNode.remove();
+      if (!following) lastTop = list.scrollTop = scrollTop - (scrollHeight - list.scrollHeight);
       rows.delete(old);
     }
     showTally();
@@ -88,12 +95,27 @@ export function timelinePanel(log) {
 }
 
 /**
+ * The badges of a row, each with its tone.
  * @param {Entry} entry
  * @param {boolean} isProbe
  */
-function entryView({ ms, direction, origin, message, text, replyTo, note }, isProbe) {
-  const [arrow, meaning] = DIRECTIONS[direction];
+function labelsOf({ message, replyTo, note }, isProbe) {
   const failed = replyTo && message.error;
+  const labels = [
+    [isProbe && "probe", "info"],
+    [replyTo && (failed ? "error" : "reply"), failed && !isProbe ? "bad" : ""],
+    [note, "warn"],
+  ];
+  return /** @type {[string, string][]} */ (labels.filter(([label]) => label));
+}
+
+/**
+ * @param {Entry} entry
+ * @param {boolean} isProbe
+ */
+function entryView(entry, isProbe) {
+  const { ms, direction, origin, message, text, replyTo } = entry;
+  const [arrow, meaning] = DIRECTIONS[direction];
   const payload = replyTo ? (message.error ?? message.result) : message?.method ? message.params : message;
   const summary = element(
     "summary",
@@ -101,9 +123,7 @@ function entryView({ ms, direction, origin, message, text, replyTo, note }, isPr
     element("time", {}, (ms / 1000).toFixed(3)),
     element("span", { class: "arrow", role: "img", "aria-label": meaning, title: meaning }, arrow),
     element("b", {}, brief(replyTo || (message?.method ?? ""), 80)),
-    isProbe && badge("probe", "info"),
-    !!replyTo && badge(failed ? "error" : "reply", failed && !isProbe ? "bad" : ""),
-    !!note && badge(note, "warn"),
+    labelsOf(entry, isProbe).map((label) => badge(...label)),
     element("span", { class: "preview" }, payload !== undefined && brief(payload, 120)),
   );
   const fill = () => {

@@ -40,7 +40,10 @@ def report_for(run: Run, caller: Traffic, mount: str | None) -> Report:
 
     def judged(own: Sequence[Entry]) -> dict[str, Result]:
         # Under one name, since a request with no session was laid to its client by entries that are left out here.
-        named = deque(replace(_proven_part(each), client=client) for each in own)
+        # A copy is made only where needed: the findings on earlier reports are cached by their entries.
+        named = deque(
+            each if each.client == client else replace(each, client=client) for each in map(_proven_part, own)
+        )
         return {result.id: result for result in judge(replace(run, entries=named), client).results}
 
     of_wire = judged(sent)

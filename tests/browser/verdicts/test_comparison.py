@@ -59,7 +59,7 @@ def test_a_host_that_refuses_tool_calls_is_asked_once_and_the_view_still_compare
 def test_with_neither_calls_nor_reads_the_view_says_what_it_cannot_compare(page, server):
     host = ReferenceHost(page, server, [ALTERING, NO_CALLS, NO_READS]).open()
     card = host.view.locator("#comparison")
-    expect(card).to_contain_text("Not compared, result: the host refused the view's read")
+    expect(card).to_contain_text("Not compared, result: the view cannot reach the server")
     expect(card).to_contain_text("The arguments ask for _meta, which did not arrive")
     expect(card).not_to_contain_text("intact")
     assert copied_report(page, host.view)["sentAgainstReceived"]["askedForButAbsent"] == ["_meta"]
