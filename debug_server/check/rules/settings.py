@@ -110,9 +110,13 @@ def missing_file(survey: Survey) -> Findings:
     caused_by=("settings.ignored-key",),
 )
 def shell_variable(survey: Survey) -> Findings:
-    if not (needed := survey.needed_variables):
+    needed, origin = survey.needed_variables, survey.target.origin
+    if not needed:
+        if origin and survey.target.command and not survey.open_visits:
+            said = f"it was started in {survey.target.cwd}, with the entry's `env` and few of this shell's variables"
+            yield Seen(said, "If it works by hand, run `check -- COMMAND`, which finds the variable it needs.", "note")
         return
-    names, origin = some(needed, _LISTED_VARIABLES), survey.target.origin
+    names = some(needed, _LISTED_VARIABLES)
     is_narrowed = len(needed) <= _LISTED_VARIABLES
     fix = f"Put {names if is_narrowed else 'the variables that it reads'} in `env` of the host's entry."
     if origin is None:
