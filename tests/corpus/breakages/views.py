@@ -122,7 +122,7 @@ BREAKAGES = {
         "flawed",
         "result.misspelt-key",
         "structured_content",
-        edited("budget-allocator", "dist/server.js", "structuredContent: response", "structured_content: response"),
+        edited("vite-inline", _SERVER, _DATA, "structured_content: { shop, items }"),
     ),
     "mcp-use-reads-output-too-soon": Breakage(
         "blank",
