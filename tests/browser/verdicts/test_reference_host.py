@@ -18,17 +18,19 @@ LEFT_OVER = {
     # It declares no roots.
     "call-roots": ("not-observed", "Needs a call that asks for roots."),
 }
-NO_SESSIONS = ("not-applicable", "Only the legacy era on HTTP has sessions.")
+NO_SESSIONS = ("not-applicable", "Only the legacy era on Streamable HTTP has sessions.")
 NO_HANDSHAKE = ("not-applicable", "The modern era has no handshake.")
-NO_SUCH_HEADER = ("not-applicable", "Only the modern era on HTTP has this header.")
+NO_SUCH_HEADER = ("not-applicable", "Only the modern era on Streamable HTTP has this header.")
 NO_RETRIES = ("not-applicable", "The legacy era asks for input with requests of the server's.")
+NO_RESUMING = ("not-applicable", "Only the legacy era on Streamable HTTP resumes streams.")
 LEFT_OVER_IN = {
     "modern": {
         **dict.fromkeys(("session-id", "session-renewal", "session-delete"), NO_SESSIONS),
         **dict.fromkeys(("initialize-first", "initialize-params", "initialized-sent"), NO_HANDSHAKE),
+        **dict.fromkeys(("stream-resume", "stream-retry"), NO_RESUMING),
         "header-version-negotiated": (
             "not-applicable",
-            "Only the legacy era on HTTP negotiates a version for this header.",
+            "Only the legacy era on Streamable HTTP negotiates a version for this header.",
         ),
         # It cancels by closing the call's stream.
         "cancel-reference": ("not-observed", "Needs a notifications/cancelled."),
@@ -101,6 +103,7 @@ def test_the_reference_host_passes_every_check_that_applies_to_it(page, server, 
         host.click("connect")
         host.until(lambda verdicts: verdicts["session-delete"] == "info")
         meet("http-session-expired", "session-renewal")
+        meet("sse-resume", "stream-resume")
     meet("view-csp-declared", "csp-declared")
     meet("view-permissions", "permissions-declared")
     verdicts = meet("tool-paginated", "list-pagination")
