@@ -1,12 +1,16 @@
 import asyncio
 import gzip
+import itertools
 import json
+from dataclasses import replace
 
+import httpx2
 import pytest
 
 from debug_server.client.connection import ConnectError, connect
 from debug_server.client.target import Target
 from tests.check.cases import stdio
+from tests.check.cases.causes import http_sse
 from tests.check.fake import Fake, Raw, error, events, serving_fakes
 from tests.support.paths import COMMAND
 
@@ -105,3 +109,60 @@ def test_concurrent_requests_on_stdio_each_get_their_own_response():
             return await asyncio.gather(*(connection.request(method) for method in ["tools/list", "nothing"] * 10))
 
     assert [exchange.error is None for exchange in asyncio.run(talk())] == [True, False] * 10
+
+
+def test_a_stream_that_breaks_is_resumed_from_its_last_whole_event(serve):
+    owed = []
+
+    def breaks(_, good):
+        owed.append(good)
+        return Raw(b"id: 7\ndata:\n\nid: 8\ndata: {", type="text/event-stream", headers={"content-length": 99})
+
+    fake = Fake(on={"tools/call": breaks, "GET": lambda *_: events(*owed)})
+    assert ask(serve(fake), "tools/call", era="legacy")[1].response == owed[0]
+    assert fake.called("GET")[0].headers["last-event-id"] == "7"
+    assert ask(serve(fake), "tools/call", era="modern")[1].failure == "cut"
+
+
+def test_it_falls_back_to_http_sse_and_matches_each_response(server):
+    async def talk():
+        async with connect(Target.at(f"{server.new_run()}/sse", timeout=60)) as connection:
+            assert connection.transport is connection.fallback
+            return await asyncio.gather(*(connection.request(method) for method in ["tools/list", "nothing"] * 5))
+
+    assert [exchange.error is None for exchange in asyncio.run(talk())] == [True, False] * 5
+
+
+@pytest.mark.parametrize("piece", [b"x" * 2**14, b"data: x\n" * 2**11, events({"method": "x" * 2**14}).body])
+def test_an_endless_http_sse_stream_is_cut_off(serve, piece):
+    def floods(request, good):
+        reply = old(request, good)
+        return (
+            replace(reply, body=itertools.chain([next(reply.body)], itertools.repeat(piece)))
+            if request.verb == "GET"
+            else reply
+        )
+
+    async def talk():
+        async with connect(replace(Target.at(serve(Fake(on={"*": floods})), timeout=60), max_bytes=2**18), "legacy"):
+            pass
+
+    old = http_sse()["*"]
+    with pytest.raises(ConnectError, match="was dropped"):
+        asyncio.run(talk())
+
+
+def test_the_listener_answers_a_request_from_the_server(serve):
+    question = {"jsonrpc": "2.0", "id": "r", "method": "roots/list"}
+    fake = Fake(on={"tools/call": lambda _, good: events(question, good)})
+    ask(serve(fake), "tools/call", era="legacy", listener=lambda _: {"roots": []})
+    assert {"jsonrpc": "2.0", "id": "r", "result": {"roots": []}} in [request.message for request in fake.requests]
+
+
+def test_another_httpx_transport_replaces_the_network():
+    def answer(request):
+        result = {"supportedVersions": ["2026-07-28"], "host": request.url.host}
+        return httpx2.Response(200, json={"jsonrpc": "2.0", "id": json.loads(request.content)["id"], "result": result})
+
+    _, exchange = ask("http://in-process.invalid/mcp", "ping", http=httpx2.MockTransport(answer))
+    assert exchange.result["host"] == "in-process.invalid"
