@@ -209,7 +209,7 @@ def old_version(visit: Visit) -> Findings:
     COMPATIBILITY,
     expected=f"The server also speaks {MODERN_VERSION}, for hosts that speak nothing older.",
     fix="Upgrade to an SDK that serves both eras. Hosts that fall back to `initialize` work as it is.",
-    caused_by=("connection.old-transport",),
+    caused_by=("connection.old-transport", "discovery.bad-refusal"),
 )
 def legacy_only(survey: Survey) -> Findings:
     for visit in _closed_beside_open(survey):

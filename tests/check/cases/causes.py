@@ -17,7 +17,8 @@ LEGACY = {"era": "legacy"}
 
 
 def on_stdio(rule, says, *mode, **more):
-    return Case(rule, says, at=lambda _: stdio(*mode), options=QUICK, **more)
+    never_answers = mode[0] in ("lsp", "indent", "no-newline", "unflushed", "utf-16", "http")
+    return Case(rule, says, at=lambda _: stdio(*mode), options=QUICK if never_answers else LEGACY, **more)
 
 
 def stream(template):

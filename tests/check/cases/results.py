@@ -28,11 +28,13 @@ def image(data, mime="image/png"):
     return block(type="image", data=data, mimeType=mime)
 
 
-def asks_for(field, **root):
+def asks_for(field, otherwise=None, **root):
     def reply(request, good):
         if not request.modern:
             return good
         if "elicitation" not in request.params["_meta"]["io.modelcontextprotocol/clientCapabilities"]:
+            if otherwise:
+                return with_result(**otherwise)(request, good)
             return as_json(error(request, -32021, data={"requiredCapabilities": {"elicitation": {}}}), status=400)
         schema = {"type": "object", "properties": {"home": field}, **root}
         form = {"method": "elicitation/create", "params": {"message": "Where?", "requestedSchema": schema}}
@@ -64,6 +66,13 @@ CASES = [
     ),
     Case("result.refused", "-32602", on={CALL: lambda request, _: error(request, -32602)}),
     Case("result.refused", 'it needs {"elicitation"', on=asks_for({"type": "string"})),
+    Case(
+        "result.tool-error",
+        "without elicitation",
+        on=asks_for({"type": "string"}, {"isError": True}),
+        verdict="info",
+        options=ONCE,
+    ),
     Case("result.form", '"home"', on=asks_for({"type": "object"})),
     Case("result.form", None, on=asks_for({"type": "array", "items": {"type": "string", "enum": ["a"]}})),
     Case("result.form", "one `type`", on=asks_for({"anyOf": [{"type": "string"}, {"type": "null"}]})),

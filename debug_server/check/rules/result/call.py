@@ -26,6 +26,13 @@ def _missing_arguments(call: Call) -> str:
     return ""
 
 
+def _for_lack_of_forms(call: Call, said: str) -> Seen | None:
+    """A tool that asks one client for a form may fail for a client that declared none."""
+    asks = any(other.forms for visit in call.survey.visits for other in visit.calls if other.subject == call.subject)
+    fix = "If the tool should work in a host without elicitation, let it take those values as arguments."
+    return Seen(said, fix, "note") if asks and not call.visit.apps else None
+
+
 @rule(
     Survey,
     "result.unknown-tool",
@@ -68,7 +75,7 @@ def refused(call: Call) -> Findings:
         yield Seen(said, "Register a handler for tools/call that knows each listed tool by its listed name.")
     else:
         other = "Pass arguments that the tool's inputSchema allows, as --call 'TOOL={...}'." * (code == INVALID_PARAMS)
-        yield Seen(said, _missing_arguments(call) or other, "warning")
+        yield _for_lack_of_forms(call, said) or Seen(said, _missing_arguments(call) or other, "warning")
 
 
 @rule(
@@ -102,7 +109,8 @@ def unfinished(call: Call) -> Findings:
 )
 def tool_error(output: Output) -> Findings:
     if output.is_error:
-        yield Seen(f"isError is true: {shown(' '.join(output.texts), 300)}", _missing_arguments(output.call))
+        said = f"isError is true: {shown(' '.join(output.texts), 300)}"
+        yield _for_lack_of_forms(output.call, said) or Seen(said, _missing_arguments(output.call))
 
 
 @rule(
