@@ -196,6 +196,14 @@ class Tool:
         roots = {name: self.descriptor.get(name) for name in ("inputSchema", "outputSchema")}
         return {name: list(subschemas(root)) for name, root in roots.items() if isinstance(root, dict)}
 
+    @property
+    def schemas(self) -> list[tuple[str, Json]]:
+        return [(name, nodes[0][1]) for name, nodes in self.subschemas.items()]
+
+    @property
+    def inputs(self) -> list[tuple[Path, Json]]:
+        return self.subschemas.get("inputSchema", [])
+
 
 @dataclass
 class View:

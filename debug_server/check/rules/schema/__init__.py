@@ -1,0 +1,1 @@
+"""A tool's input and output schemas."""
