@@ -10,7 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-import minify_html
 import orjson
 import tree_sitter_javascript
 from tree_sitter import Language, Parser, Query, QueryCursor
@@ -92,6 +91,9 @@ def _as_function_body(path: Path, include: Callable[[Path], str]) -> tuple[str, 
 
 def _minified(tag: Literal["script", "style"], code: str) -> str:
     """The library takes only HTML, so the code goes through it inside an element."""
+    # It takes 10 MB, which a command that shows no page does not need.
+    import minify_html
+
     start, end = ("<script type=module>" if tag == "script" else "<style>"), f"</{tag}>"
     return minify_html.minify(start + code + end, minify_js=True, minify_css=True).removeprefix(start).removesuffix(end)
 
