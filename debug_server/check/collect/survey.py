@@ -112,8 +112,7 @@ class _Surveyor:
     def _declare(self, visit: Visit, connection: Connection) -> None:
         connection.apps = visit.apps
         connection.further_capabilities = {"elicitation": {"form": {}}} if visit.apps else {}
-        first = self._survey.visit(visit.era)
-        if visit.era == "legacy" and first and "tasks" in first.capabilities:
+        if visit.era == "legacy" and not visit.apps:
             # It offers no kind of task, and no call asks for one, so none may come.
             connection.further_capabilities["tasks"] = {}
 

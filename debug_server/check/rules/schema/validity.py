@@ -1,6 +1,5 @@
 """Schemas that the specs do not allow."""
 
-
 from debug_server.check.collect.observed import Tool, Visit
 from debug_server.check.rule import Findings, Seen, Severity, rule
 from debug_server.protocol.headers import HEADER_NAME
