@@ -1,15 +1,25 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PEERS := tests/node_modules/.bin
+PYTEST := $(BIN)/python -m pytest --dist loadfile --ignore tests/container --ignore tests/corpus
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test test-corpus test-container bench docs lint format setup
+.PHONY: run test-fast snapshots test test-corpus test-container bench docs lint format setup
 
 run: .venv/.runs
 	$(BIN)/debug-server $(ARGS)
 
+# Needs Python alone. tests/tiers.py says which tests it leaves out.
+test-fast: .venv/.fast-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(PYTEST) -n 2 --fast $(ARGS)
+
+snapshots: .venv/.fast-tests
+	$(BIN)/python -m pytest -q tests/snapshots --snapshot-update
+
 test: setup lint
-	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore tests/container --ignore tests/corpus $(ARGS)
+	$(PYTEST) -n 2 $(ARGS)
 
 # Other people's servers and apps, working and broken: see docs/corpus.md.
 test-corpus: setup tests/corpus/node_modules/.installed tests/corpus/.venv/.installed
@@ -47,7 +57,11 @@ setup: .venv/.tests tests/node_modules/.installed
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/.tests: .venv/.runs
+.venv/.fast-tests: .venv/.runs
+	$(BIN)/python -m pip install --quiet --editable '.[test]'
+	touch $@
+
+.venv/.tests: .venv/.fast-tests
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 

@@ -1,9 +1,9 @@
 import os
+import sys
 import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
-from playwright.sync_api import expect, sync_playwright
 
 from debug_server.chromium import QUIET_FLAGS, chromium_path
 from tests.support.client import ERAS, Client
@@ -13,7 +13,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-expect.set_options(timeout=30_000)
+
+pytest_plugins = ["tests.tiers"]
 
 
 def pytest_configure(config):
@@ -22,6 +23,9 @@ def pytest_configure(config):
     config.add_cleanup(state.cleanup)
     os.environ["XDG_STATE_HOME"] = state.name
     os.environ.pop("DEBUG_SERVER_TOKEN", None)
+    # Hundreds of processes start, and each would compile the package again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
 
 
 @pytest.fixture(scope="session")
@@ -34,6 +38,10 @@ def server():
 # Playwright's event loop stays current while it runs, which would break `asyncio.run` in other modules.
 @pytest.fixture(scope="module")
 def browser():
+    # Imported here, since the fast tests run without Playwright.
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium_path(), args=QUIET_FLAGS)
 

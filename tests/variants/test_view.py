@@ -16,7 +16,7 @@ from tests.support.paths import PEERS
 from tests.support.schemas import schema_errors
 
 APP_TYPE = "text/html;profile=mcp-app"
-APPS_SCHEMA = json.loads((PEERS / "@modelcontextprotocol/ext-apps/dist/src/generated/schema.json").read_text())
+
 
 
 class Served:
@@ -265,7 +265,8 @@ def test_html_that_cannot_start(served, name, fault):
 
 
 def apps_errors(definition, holder):
-    return list(Draft202012Validator(APPS_SCHEMA["$defs"][definition]).iter_errors((holder or {}).get("ui", {})))
+    schema = json.loads((PEERS / "@modelcontextprotocol/ext-apps/dist/src/generated/schema.json").read_text())
+    return list(Draft202012Validator(schema["$defs"][definition]).iter_errors((holder or {}).get("ui", {})))
 
 
 def test_the_schemas_refuse_only_violations(served, era):
