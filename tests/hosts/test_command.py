@@ -1,5 +1,6 @@
 """`debug-server test -- COMMAND`, against a host with one fault at a time."""
 
+import asyncio
 import json
 import shlex
 import signal
@@ -9,7 +10,13 @@ import sys
 import psutil
 import pytest
 
+from debug_server.hosts.drivers.command import Command
+from debug_server.hosts.live import LiveServer
+from debug_server.hosts.runner.suite import Plan, Runner
+from debug_server.hosts.runner.trial import Patience
+from debug_server.variants import CATALOGUE
 from tests.hosts.testing import Run, faulty
+from tests.support.client import TOKEN
 from tests.support.paths import COMMAND, ROOT
 from tests.support.server import run_command, running_server, wait_for
 
@@ -64,10 +71,13 @@ def is_gone(pid):
         ("", "tool-header-param", "fail", {"call": "rejected"}),
     ],
 )
-def test_what_a_host_does_is_recorded_and_graded(run, fault, variant, verdict, outcome):
-    result = run(variant, *faulty(fault)).results[variant]
-    assert result["verdict"] == verdict, result["evidence"]
-    assert result["outcome"].items() >= outcome.items()
+def test_what_a_host_does_is_recorded_and_graded(server, fault, variant, verdict, outcome):
+    host = Command(list(map(str, faulty(fault)[1:])))
+    plan = Plan([CATALOGUE[variant]], Patience(quiet=12, total=120), reproduce=str)
+    with LiveServer(server.url, TOKEN) as live:
+        _control, result, *_checks = asyncio.run(Runner(live, host, plan, lambda _: None).report()).results
+    assert (result.id, result.verdict) == (variant, verdict), result.evidence
+    assert result.outcome.items() >= outcome.items()
 
 
 def test_the_wait_for_a_command_that_lingers_is_not_its_silence(run):

@@ -6,9 +6,10 @@ import pytest
 
 from debug_server.variants import CATALOGUE
 from tests.hosts.testing import Run, typescript
+from tests.support.kinds import SAMPLE
 
-# Starting Node costs most of a run, and a client with no views reads none.
-WITHOUT_VIEWS = "result,error,size,schema,tool,rpc,sse,http,era,flow"
+# A client with no views reads none.
+WITHOUT_VIEWS = {variant.id for variant in SAMPLE if not variant.has_own_view}
 
 
 def choked_on(run):
@@ -44,8 +45,9 @@ def test_the_python_sdk_over_the_whole_catalogue():
     ],
     ids=["1.x", "2.x"],
 )
-def test_a_typescript_sdk_over_the_variants_that_it_can_meet(host, choked):
-    run = Run("--only", WITHOUT_VIEWS, *host)
+def test_a_typescript_sdk_over_a_variant_of_each_kind(host, choked):
+    """Each variant starts Node. `python -m tests.hosts.grid` runs them all."""
+    run = Run("--only", ",".join({*WITHOUT_VIEWS, *choked, "size-5m", "result-big-integers"}), *host)
     assert not run.having("error")
     assert choked_on(run) == choked
     assert run["size-5m"] == ("pass", "intact")

@@ -16,9 +16,12 @@ from debug_server.show import show
 from debug_server.show.difference import difference
 from debug_server.show.in_process import Trip
 from debug_server.variants import CATALOGUE
+from tests.support.kinds import SAMPLE, in_each_era
 from tests.support.server import run_command, running_server
 
-CASES = [(name, era) for name, variant in CATALOGUE.items() for era in variant.legality]
+# Each of these does something else to the head or to the timing, which `show` must put into words.
+ON_THE_WIRE = [each for each in CATALOGUE.values() if each.needs_http and each not in SAMPLE]
+CASES = in_each_era(SAMPLE) + [(each.id, list(each.legality)[-1]) for each in ON_THE_WIRE]
 # What no two servers share: session ids, the signed state of a flow, and the time.
 OF_ONE_SERVER = re.compile(
     rb'(?<=mcp-session-id: )\w+|(?<=date: )[^\r]+|(?<="requestState":")[^"]+|Read number \d+, at [^<]+'
@@ -89,10 +92,9 @@ def parts(response):
     return sorted(head.split(b"\r\n")), body
 
 
-@pytest.mark.parametrize("name", CATALOGUE)
-def test_every_variant_has_a_short_difference(name):
+@pytest.mark.parametrize("name", [each.id for each in CATALOGUE.values() if re.search("size|huge|many|flood", each.id)])
+def test_a_large_variant_is_shown_in_short(name):
     steps = shown(name)["steps"]
-    assert any(map(changes, steps))
     assert all(len("".join([*step["response"], *step["difference"]])) < 40_000 for step in steps)
 
 

@@ -54,5 +54,6 @@ def test_variant(name, snapshot):
     for era, legality in CATALOGUE[name].legality.items():
         exchange = asyncio.run(show(CATALOGUE[name], era, "http://localhost:3001", full=True))
         eras_of_text.setdefault(summary(exchange), []).append(f"{era} ({legality})")
+    assert any("\n  @ " in text for text in eras_of_text), "`show` finds no difference from known-good"
     texts = [f"== {', '.join(eras)}\n{text}" for text, eras in eras_of_text.items()]
     assert "\n".join(texts) == snapshot

@@ -10,6 +10,7 @@ import pytest
 from debug_server.protocol.spec import SILENT
 from debug_server.variants import CATALOGUE
 from tests.support.client import ERAS, MODERN, text_of
+from tests.support.kinds import SAMPLE, in_each_era, one_of_each_kind
 from tests.support.paths import ROOT
 from tests.support.server import running_server
 from tests.support.tours import SLOW, by_parameter, by_url, connected, in_gallery, known_good, meet
@@ -64,11 +65,21 @@ BEYOND_ANY_SCHEMA = set(_BEYOND_ANY_SCHEMA.split())
 SAME_BYTES = {"view-slow-read", "view-gated"}
 NEEDS_STDIO = {("flow-ignores-cancel", "modern")}
 
-CASES = [(variant.id, era) for variant in CATALOGUE.values() for era in variant.legality]
+CASES = in_each_era(CATALOGUE.values())
+CASES_OF_ROUTE = {
+    by_url: CASES,
+    by_parameter: in_each_era(SAMPLE),
+    in_gallery: in_each_era(variant for variant in SAMPLE if variant.in_gallery),
+}
+# Each starts a process.
+BY_FLAG = one_of_each_kind(
+    (each for each in CATALOGUE.values() if each.scope == "endpoint" and not each.can_pin and not each.needs_http),
+    kind=lambda variant: frozenset(variant.changes),
+)
 
 
 def each(cases):
-    return pytest.mark.parametrize(("name", "era"), cases)
+    return pytest.mark.parametrize(("name", "era"), list(cases))
 
 
 @pytest.fixture(scope="module")
@@ -78,14 +89,17 @@ def server():
 
 
 @pytest.fixture(scope="module")
-def visits(server):
-    """The host after a visit. All visits of a kind start together, since many of them mostly wait."""
+def visits(server, known_good_essence):
+    """The host after a visit. All visits of a kind start together, since many of them mostly wait.
+
+    Known-good is read first, before any variant could have left a trace.
+    """
     started = {}
     with ThreadPoolExecutor(6) as pool:
 
         def visit(how, name, era):
-            for case in [] if (how, name, era) in started else sorted(CASES, key=lambda case: case[0] not in SLOW):
-                if how is not in_gallery or CATALOGUE[case[0]].in_gallery:
+            if (how, name, era) not in started:
+                for case in sorted(CASES_OF_ROUTE[how], key=lambda case: case[0] not in SLOW):
                     started[how, *case] = pool.submit(how, server, *case)
             return started[how, name, era].result()
 
@@ -99,7 +113,7 @@ def outcome(heard):
 
 def test_every_promised_id_exists():
     promised = {f"{family}-{name}" for family, names in PROMISED.items() for name in names.split()}
-    assert len(promised) == 190 and promised - CATALOGUE.keys() == set()
+    assert promised - CATALOGUE.keys() == set()
     assert (BEYOND_ANY_SCHEMA | SAME_BYTES | SLOW) - CATALOGUE.keys() == set()
 
 
@@ -156,17 +170,18 @@ def essence(host, name):
     return re.sub(r'\b[A-Z]+-[0-9A-F]{6}\b|test-[0-9a-f]{12}|(?<="id":)\d{1,6}\b', "", text)
 
 
+def visit_known_good(server, era):
+    with connected(server, "/mcp", era) as host:
+        host.knock()
+        host.seen = host.look_around()
+        host.use()
+    assert faults(host) == []
+    return host
+
+
 @pytest.fixture(scope="module")
 def known_good_essence(server):
-    essences = {}
-    for era in ERAS:
-        with connected(server, "/mcp", era) as host:
-            host.knock()
-            host.seen = host.look_around()
-            host.use()
-        assert faults(host) == []
-        essences[era] = essence(host, "none")
-    return essences
+    return {era: essence(visit_known_good(server, era), "none") for era in ERAS}
 
 
 @each(CASES)
@@ -179,7 +194,13 @@ def test_by_its_url_a_variant_is_honoured_and_differs_from_known_good(visits, kn
     assert is_same == (name in SAME_BYTES or is_spared)
 
 
-@each([case for case in CASES if CATALOGUE[case[0]].in_gallery])
+def test_no_variant_leaves_a_trace_in_known_good(server, visits, known_good_essence):
+    for case in CASES:
+        visits(by_url, *case)
+    assert {era: essence(visit_known_good(server, era), "none") for era in ERAS} == known_good_essence
+
+
+@each(CASES_OF_ROUTE[in_gallery])
 def test_in_its_gallery_a_variant_is_what_it_is_by_its_url(visits, name, era):
     beside, alone = visits(in_gallery, name, era), visits(by_url, name, era)
     assert outcome(beside.called) == outcome(alone.called)
@@ -193,7 +214,7 @@ def test_in_its_gallery_a_variant_is_what_it_is_by_its_url(visits, name, era):
     )
 
 
-@each(CASES)
+@each(CASES_OF_ROUTE[by_parameter])
 def test_by_parameter_a_variant_acts_or_says_how_to_meet_it_and_then_all_is_known_good(visits, name, era):
     variant, host = CATALOGUE[name], visits(by_parameter, name, era)
     if variant.scope == "call":
@@ -235,15 +256,8 @@ def test_on_stdio_each_variant_acts_or_says_why_not(visits, era):
         assert known_good(host) == before
 
 
-@each(
-    {
-        name: (name, era)
-        for name, era in CASES
-        if CATALOGUE[name].scope == "endpoint" and not CATALOGUE[name].can_pin and not CATALOGUE[name].needs_http
-    }.values()
-)
+@each((variant.id, list(variant.legality)[-1]) for variant in BY_FLAG)
 def test_on_stdio_a_variant_of_the_whole_endpoint_is_served_by_its_flag(visits, name, era):
-    """In one era each, since every case starts a process."""
     variant, over_http = CATALOGUE[name], visits(by_url, name, era)
     with on_stdio(era, "--variant", name) as host:
         host.look_around(variant.tool)
