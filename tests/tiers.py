@@ -1,13 +1,15 @@
 """Which tests `make test-fast` runs.
 
 A test is slow if it, its fixtures or the helpers that they call start a process, sleep, or need Node or a browser.
-That is read from their code. The one shared server does not count, unless a property test sends it many examples.
-Mark a test `slow` if it is slow in another way.
+That is read from their code; mark a test `slow` if it is slow in another way. The shared servers do not count, but
+tests that use them are kept short: no property tests, and evenly spaced cases of a long table.
 """
 
 import inspect
 import sys
 from functools import cache
+from itertools import groupby
+from math import ceil
 from types import CodeType, SimpleNamespace
 
 import pytest
@@ -18,6 +20,7 @@ from tests.support.paths import PEERS, TESTS
 SLOW_NAMES = {"subprocess", "executable", "COMMAND", "NODE", "PEERS", "sleep", "sync_playwright"}
 SHARED_SERVER = "tests.conftest", "server"
 SERVER_FIXTURES = {"server", "serve"}
+MOST_CASES_WITH_A_SERVER = 30
 _NO_PLAYWRIGHT = SimpleNamespace(expect=None)
 
 
@@ -39,8 +42,22 @@ def pytest_ignore_collect(collection_path, config):
 
 def pytest_collection_modifyitems(config, items):
     if config.option.fast:
-        config.hook.pytest_deselected(items=[item for item in items if _is_slow(item)])
-        items[:] = [item for item in items if not _is_slow(item)]
+        fast = [item for _, cases in groupby(items, _function_of) for item in _fast_cases(list(cases))]
+        config.hook.pytest_deselected(items=list(set(items) - set(fast)))
+        items[:] = fast
+
+
+def _function_of(item):
+    return item.nodeid.partition("[")[0]
+
+
+def _fast_cases(cases):
+    fast = [case for case in cases if not _is_slow(case)]
+    return fast[:: ceil(len(fast) / MOST_CASES_WITH_A_SERVER)] if any(map(_has_server, fast)) else fast
+
+
+def _has_server(item):
+    return not SERVER_FIXTURES.isdisjoint(item.fixturenames)
 
 
 def _is_slow(item):
@@ -48,7 +65,7 @@ def _is_slow(item):
     own_fixtures = [each for each in fixtures if (each.__module__, each.__name__) != SHARED_SERVER]
     test = item.function
     if is_hypothesis_test(test):
-        if SERVER_FIXTURES.intersection(item.fixturenames):
+        if _has_server(item):
             return True
         test = test.hypothesis.inner_test
     return bool(item.get_closest_marker("slow")) or any(map(_uses_something_slow, [test, *own_fixtures]))
@@ -79,6 +96,6 @@ def _names_in(code):
 
 
 def _refuse_other_programs(event, arguments):
-    starts_program = event == "subprocess.Popen" and list(arguments[1][1:]) != ["-m", "debug_server"]
+    starts_program = event == "subprocess.Popen" and arguments[0] != sys.executable
     if starts_program or (event == "open" and str(arguments[0]).startswith(str(PEERS))):
         pytest.fail(f"A fast test may not use {arguments[0]}. Mark it with @pytest.mark.slow.")

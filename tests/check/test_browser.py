@@ -8,6 +8,8 @@ from debug_server.check import check, check_async
 from tests.check import views
 from tests.check.cases.mounts import BLOCKED, BROKEN, HEALTHY, OWN, Run, view
 
+pytestmark = pytest.mark.slow
+
 RUNS = HEALTHY + BROKEN
 
 
