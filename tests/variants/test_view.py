@@ -18,7 +18,6 @@ from tests.support.schemas import schema_errors
 APP_TYPE = "text/html;profile=mcp-app"
 
 
-
 class Served:
     def __init__(self, server, era, name, suffix="", **options):
         self.client = Client(f"{server.new_run()}/variant/view-{name}/mcp{suffix}", era, **options)
