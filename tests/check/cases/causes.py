@@ -85,6 +85,15 @@ def newest_session_only():
     return {"*": answer}
 
 
+def one_at_a_time(status):
+    sessions = []
+
+    def initialize(request, good):
+        return Raw(status=status) if sessions else sessions.append("s") or session("s")["initialize"](request, good)
+
+    return {"initialize": initialize, "DELETE": lambda _, good: sessions.clear() or good}
+
+
 def no_session(request, good):
     is_exempt = request.method == "initialize" or request.verb != "POST"
     return good if is_exempt else Raw(b"Bad Request: Missing session ID", 400, "text/plain")
@@ -175,6 +184,8 @@ FIRST = [
     ),
     Case("connection.one-session", "only the first", on=only_first(lambda _: Raw(status=500)), options=LEGACY),
     Case("connection.one-session", "only the first", on={"*": always(Raw(b"Server already initialized", 400))}),
+    Case("connection.one-session", "while one session", on=one_at_a_time(500), options=LEGACY, verdict="fail"),
+    Case("connection.one-session", "while one session", on=one_at_a_time(409), options=LEGACY, verdict="warn"),
     Case("connection.one-session", "from the first", on=newest_session_only(), options=LEGACY),
     Case("connection.one-session", "from the first", on=http_sse(shared=True), options=QUICK),
     Case("connection.session-lost", "had no Mcp-Session-Id", on={"*": no_session}, options=LEGACY, verdict="fail"),

@@ -49,7 +49,10 @@ def one_session(visit: Visit) -> Findings:
         if is_over_http and (_TAKEN.search(visit.hello.body_start) or _is_refused(second)):
             yield "only the first client that connected was served; each later `initialize` is refused"
     elif second and _is_refused(second):
-        yield Seen(f"while one session was open, a second `initialize` got {second.summary}", severity="warning")
+        # A plain refusal may be a limit that the server sets on purpose.
+        is_meant = 400 <= (second.status or 0) < 500 and not _TAKEN.search(second.body_start)
+        said = f"while one session was open, a second `initialize` got {second.summary}"
+        yield Seen(said, severity="warning" if is_meant else None)
     elif first and _is_refused(first):
         yield f"after a second client connected, a ping from the first got {first.summary}"
 
