@@ -4,6 +4,7 @@ const MOST_NODES = 20_000;
 const MOST_PIECES = 400;
 const MOST_LINKS = 10;
 const MEDIA = "img, svg, canvas, video, audio, iframe, input, select, textarea, button, progress, meter";
+const HIDING = Object.entries({ display: "none", visibility: "hidden", opacity: "0" });
 const CLEAR = /^transparent$|^rgba\(.*, 0\)$|\/ 0\)$/;
 
 /**
@@ -93,6 +94,21 @@ function isPainted(element) {
   return !CLEAR.test(backgroundColor) || backgroundImage !== "none";
 }
 
+/**
+ * The style that hides a piece of text, if one does.
+ * @param {Text} node
+ */
+function hiddenBy(node) {
+  if (!node.data.trim() || node.parentElement?.closest("script, style, noscript, template, title")) return "";
+  let found = "";
+  for (let each = parentOf(node); each; each = parentOf(each)) {
+    const style = getComputedStyle(each);
+    const rule = HIDING.find(([name, value]) => style.getPropertyValue(name) === value);
+    if (rule) found = `${rule.join(": ")} on <${each.localName}${each.id && ` id="${each.id}"`}>`;
+  }
+  return found;
+}
+
 /** @param {string} text */
 function digest(text) {
   let hash = 0;
@@ -112,12 +128,14 @@ export function measure() {
   const markup = [];
   // biome-ignore lint/performance/useDomNodeTextContent: only the text that is drawn counts
   const texts = [body.innerText];
+  let hidden = "";
   let [count, hasMedia, hasBoxes, drawsItself] = [0, false, false, false];
   for (const node of nodesOf(body)) {
     if (++count > MOST_NODES) break;
     if (node instanceof Text) {
       const piece = pieces.length < MOST_PIECES && pieceOf(node);
       if (piece) pieces.push(piece);
+      else hidden ||= hiddenBy(node);
       if (piece && node.getRootNode() !== document) texts.push(node.data);
     } else if (node instanceof Element && isDrawn(node)) {
       const { width, height } = node.getBoundingClientRect();
@@ -134,6 +152,7 @@ export function measure() {
   return {
     text: texts.join("\n").trim().slice(0, 1e6),
     pieces,
+    hidden,
     has_media: hasMedia,
     has_boxes: hasBoxes,
     markup: drawsItself ? "" : digest(markup.join()),

@@ -6,7 +6,7 @@ import re
 from debug_server.check.collect.observed import Mounted
 from debug_server.check.rule import Seen
 from debug_server.protocol.values import dig, object_at, some
-from debug_server.reference_host.headless.mount import DECORATION, Incident
+from debug_server.reference_host.headless.mount import DECORATION, REFUSAL, Incident
 
 # Words of the SDK's warning.
 LATE_HANDLER = "registered after connect"
@@ -30,7 +30,7 @@ _SHORT_TEXT = 100
 def shown_error(mounted: Mounted) -> str:
     """A line in which the view says that it failed, unless it is only showing what it was given."""
     mount = mounted.mount
-    if dig(mounted.result, "isError") is True:
+    if dig(mounted.result, "isError") is True or REFUSAL in mount.text:
         return ""
     has_failed = mount.failed_calls or mount.failed_loads or mount.hindered_at or errors(mounted) or violations(mounted)
     patterns = [_THROWN] if has_failed or not mount.got_own_data else []
@@ -90,9 +90,14 @@ def is_waiting_for_a_call(mounted: Mounted) -> bool:
     return mount.is_running and not mounted.call and is_empty and not has_failed
 
 
+def shows_our_refusal(mounted: Mounted) -> bool:
+    """In place of its content, that is. Beside the result, as in a log, it does no harm."""
+    return REFUSAL in mounted.mount.text and not mounted.mount.shows_result
+
+
 def is_well(mounted: Mounted) -> bool:
     """A user would get something from it. What went wrong in it is then no more than a warning."""
-    if not mounted.mount.is_running or is_stuck(mounted) or shown_error(mounted):
+    if not mounted.mount.is_running or is_stuck(mounted) or shown_error(mounted) or shows_our_refusal(mounted):
         return False
     return not is_blank(mounted) or is_waiting_for_a_call(mounted)
 

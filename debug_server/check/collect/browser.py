@@ -7,7 +7,7 @@ from collections.abc import Awaitable
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from debug_server.check.analysis.runs import hindrance, is_blank, is_waiting_for_a_call, is_well
+from debug_server.check.analysis.runs import hindrance, is_blank, is_waiting_for_a_call, is_well, shows_our_refusal
 from debug_server.check.collect.observed import Call, Mounted, Survey, View
 from debug_server.protocol.values import dig, object_at
 from debug_server.reference_host.headless.browser import BrowserMissing, closed_browser
@@ -80,8 +80,8 @@ def _keep(survey: Survey, mounted: Mounted) -> None:
         survey.leave_out("browser", f"{uri} could not be judged, because {ours.message}")
     elif is_blank(mounted) and is_waiting_for_a_call(mounted):
         survey.leave_out("browser", f"{uri} had no result to draw; add --call for its tool")
-    # A picture cannot be redacted.
-    if survey.target.redact(mount.text) == mount.text:
+    # A picture cannot be redacted, and one of our own refusal would mislead.
+    if survey.target.redact(mount.text) == mount.text and not shows_our_refusal(mounted):
         mounted.pictures = {theme: look.picture for theme, look in mount.looks.items() if look.picture}
     return survey.mounts.append(mounted)
 

@@ -82,7 +82,7 @@ def relative_url(document: Document) -> Findings:
             severity: Severity = "error" if use.kind == "script" else "warning"
             yield Seen(f"{use.where} loads {shown(use.url)}{unbuilt}", severity=severity)
     if pictures:
-        yield Seen(f"<style> names {some((shown(use.url) for use in pictures), 3)}", severity="warning")
+        yield Seen(f"<style> names {some((shown(use.url) for use in pictures), 3)}", severity="note", aside=True)
 
 
 @rule(

@@ -13,10 +13,8 @@ from starlette.types import Message
 from debug_server.protocol import sse
 from debug_server.protocol.spec import INVALID_REQUEST, Json
 from debug_server.protocol.values import dig, object_at, text_at
-from debug_server.reference_host.headless.mount import Mount
+from debug_server.reference_host.headless.mount import REFUSAL, Mount
 from debug_server.reference_host.relay import Relay, Reply
-
-REFUSAL = "debug-server check calls only tools that are read-only, or named in --call"
 
 _MOST_CALLS = 500
 _MOST_LISTED = 50

@@ -82,7 +82,11 @@ class LoadLog:
 
     def _on_response(self, response: "Response") -> None:
         type = response.request.resource_type
-        if response.status >= 400:
+        # The sandbox reports every other relative URL, but cannot see a style sheet's pictures.
+        if type == "image" and response.status == 404 and _endpoint(response.url) in self._gate.own:
+            if len(self._failed) < _MOST_LISTED:
+                self._failed[response.url] = Load(response.url, type, is_relative=True)
+        elif response.status >= 400:
             self._failure(response.url, type).status = response.status
         elif type in ("fetch", "xhr", "eventsource") and self._is_the_views(response.url):
             self._got_data = True

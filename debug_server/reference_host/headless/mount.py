@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 Handshake = Literal["none", "loaded", "initialize", "initialized"]
 Theme = Literal["light", "dark"]
 
+REFUSAL = "debug-server check calls only tools that are read-only, or named in --call"
 # Below this share of its text, what is faint or out of sight is taken for decoration.
 NOTICEABLE_SHARE = 0.25
 # A view can start without these.
@@ -53,6 +54,8 @@ class Load:
     cors: str = ""
     # No connection could be made to an address off this machine, which may have no network.
     is_out_of_reach: bool = False
+    # It went to the sandbox, as a relative URL does.
+    is_relative: bool = False
 
 
 class Blocked(NamedTuple):
@@ -73,6 +76,8 @@ class Look:
     # The page has text or pictures, whether or not they can be seen.
     has_content: bool = True
     has_media: bool = False
+    # The style that hides some text, and the element that has it.
+    hidden: str = ""
     # The share of its text that hardly differs from its background, and a description of the longest piece.
     faint_share: float = 0
     faint: str = ""
@@ -121,6 +126,8 @@ class Mount:
     looks: dict[Theme, Look] = field(default_factory=dict)
     # One of the result's values is in its text.
     shows_result: bool = False
+    # One of the arguments' values is.
+    shows_arguments: bool = False
     # It looks the same with its result as without.
     is_unchanged: bool = False
     # Links that no script takes over. Each is (its URL, its target).

@@ -36,6 +36,8 @@ class Piece:
 class Measure:
     text: str
     pieces: list[Piece]
+    # The style that hides some text.
+    hidden: str
     has_media: bool
     # Some element has a background.
     has_boxes: bool
@@ -53,7 +55,7 @@ class Measure:
 
 def look_at(measure: Measure, png: bytes) -> Look:
     """`png` is empty if the frame has no height."""
-    look = Look(measure.text, png, has_media=measure.has_media, markup=measure.markup)
+    look = Look(measure.text, png, has_media=measure.has_media, hidden=measure.hidden, markup=measure.markup)
     look.has_content = bool(measure.pieces) or measure.has_media
     if not png:
         look.is_blank = True

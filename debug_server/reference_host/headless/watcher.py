@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from debug_server.protocol.spec import Json
 from debug_server.protocol.values import descendants, dig, list_at
-from debug_server.reference_host.headless.calls import REFUSAL, Calls, Recorded
+from debug_server.reference_host.headless.calls import Calls, Recorded
 from debug_server.reference_host.headless.host_page import HostPage
 from debug_server.reference_host.headless.loads import LoadLog
-from debug_server.reference_host.headless.mount import NOTICEABLE_SHARE, Look, Theme
+from debug_server.reference_host.headless.mount import NOTICEABLE_SHARE, REFUSAL, Incident, Look, Theme
 from debug_server.reference_host.headless.picture import Measure, look_at
 
 # How long a view that looks wrong is given, from the last thing that it was sent or that it loaded.
@@ -66,7 +66,7 @@ class Watcher:
         if not mount.is_running:
             return
         await self._close()
-        if light.look and mount.delivered == "result" and not mount.shows_result and not light.look.is_blank:
+        if light.look and mount.delivered == "result" and self._may_ignore_result(light.look):
             await self._compare_without_result(light.look)
         dark = await self._run("dark", lambda sight: self._looks_well(sight) or self._is_as_bad_as_in_light(sight))
         self._keep("dark", dark)
@@ -76,6 +76,14 @@ class Watcher:
             mount.plain_links = await self._page.plain_links()
             tried = [each for each in (await self._page.state())["incidents"] if each.kind == "sandbox"]
             self._keep_incidents({"incidents": tried})
+
+    def _may_ignore_result(self, look: Look) -> bool:
+        call = self._calls.recorded
+        if not call or self._mount.shows_result or look.is_blank:
+            return False
+        # Such a view draws from the arguments, and its result only says that it did.
+        has_nothing_to_add = call.arguments and not call.result.get("structuredContent")
+        return not has_nothing_to_add or bool(look.placeholder) or any(map(_is_complaint, self._mount.incidents))
 
     async def _compare_without_result(self, look: Look) -> None:
         without = await self._run("light", lambda sight: bool(sight.look and not sight.look.is_blank), 1, result=False)
@@ -195,6 +203,8 @@ class Watcher:
         if sight.look:
             mount.looks[theme] = sight.look
             mount.shows_result |= self._shows_result(sight.look)
+            given = _values_in(self._calls.recorded.arguments) if self._calls.recorded else []
+            mount.shows_arguments |= any(value in sight.look.text for value in given)
         self._keep_incidents(state)
         if theme == "light":
             mount.delivered, mount.error = state.get("delivered", "none"), state["error"]
@@ -215,11 +225,18 @@ class Watcher:
         self._mount.faults += [fault for fault in faults if fault not in self._mount.faults]
 
 
+def _is_complaint(incident: Incident) -> bool:
+    return incident.kind in ("error", "console")
+
+
+def _values_in(data: object) -> list[str]:
+    values = (str(value)[:30].strip() for _, value in descendants(data) if type(value) in (str, int, float))
+    return list(dict.fromkeys(value for value in values if len(value) > 2))[:_MOST_VALUES_SOUGHT]
+
+
 def _telling_values(call: Recorded, html: str) -> list[str]:
     """Values that a view can have only from this result: they are in neither its document nor the arguments."""
     texts = [dig(block, "text") for block in list_at(call.result, "content")]
-    data = [call.result.get("structuredContent"), texts]
-    values = (str(value)[:30].strip() for _, value in descendants(data) if type(value) in (str, int, float))
-    sought = list(dict.fromkeys(value for value in values if len(value) > 2))[:_MOST_VALUES_SOUGHT]
+    sought = _values_in([call.result.get("structuredContent"), texts])
     arguments = json.dumps(call.arguments, ensure_ascii=False)
     return [value for value in sought if value not in arguments and value not in html]

@@ -108,7 +108,7 @@ BROKEN = [
         "(line 13:15); near `data.days.map(show);`",
     ),
     Run("white", view(css="html { background: #fff; color: #fff }"), ["error browser.blank"], "contrast of 1.0"),
-    Run("hidden", view(css="#out { opacity: 0; border: 1px solid }"), ["error browser.blank"]),
+    Run("hidden", view(css="#out { opacity: 0; border: 1px solid }"), ["error browser.blank"], 'opacity: 0 on <div id="out">'),
     Run(
         "empty-card",
         view(css="#out { height: 60px; border: 1px solid gray }", out="", draw=""),
@@ -180,6 +180,12 @@ BROKEN = [
         view(draw="call('peek', { fail: true })"),
         ["error browser.call-failed", "< error browser.result-not-shown"],
         "No such station",
+    ),
+    Run(
+        "css-picture",
+        view(css="#out { background: url(sun.png) } .unused { background: url(moon.png) }"),
+        ["warning browser.load-failed", "note html.relative-url"],
+        '"/sun.png"',
     ),
     Run("withheld", view(out="", draw="call('erase')"), ["note browser.withheld-calls", "< note browser.blank"]),
     Run("nothing-to-draw", view(out=""), ["note browser.blank"], "Add --call", called=False),

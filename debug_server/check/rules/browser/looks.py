@@ -56,6 +56,7 @@ def blank(mounted: Mounted) -> Findings:
         yield Seen("its frame is 0 px high", caused_by=("browser.zero-height",))
     else:
         what = "what is on its page cannot be seen" if look.has_content else "its page has no visible text or picture"
+        what += f"; {look.hidden} hides text" if look.hidden else ""
         causes = (*_NO_DATA, "browser.no-handshake", "browser.result-not-shown")
         yield excused(mounted, Seen(f"it is blank{where}: {what}", caused_by=causes), ("image", "media"))
 
@@ -126,7 +127,8 @@ def result_not_shown(mounted: Mounted) -> Findings:
         words = look.placeholder or look.text
         said = "the result changed nothing" + (f": the view still says {shown(words, 60)}" if words else "")
         # It may draw from the arguments, or from data of its own.
-        has_no_other_source = not mount.got_own_data and not (mounted.call and mounted.call.arguments)
+        draws_arguments = mount.shows_arguments or (not look.markup and mounted.call and mounted.call.arguments)
+        has_no_other_source = not mount.got_own_data and not draws_arguments
         if is_stuck(mounted):
             yield excused(mounted, Seen(said, caused_by=_NO_DATA))
         elif has_no_other_source and object_at(mounted.result, "structuredContent"):

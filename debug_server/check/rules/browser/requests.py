@@ -1,5 +1,7 @@
 """What the view asked the network and the server for, and did not get."""
 
+from urllib.parse import urlsplit
+
 from debug_server.check.analysis.runs import EVAL, excused, is_blank, is_well, told, violations
 from debug_server.check.collect.observed import Mounted
 from debug_server.check.rule import Findings, Seen, Severity, rule
@@ -61,6 +63,8 @@ def csp_violation(mounted: Mounted) -> Findings:
 def _why_it_failed(load: Load) -> tuple[str, str]:
     """What happened, and its fix."""
     origin = address.origin if (address := address_of(load.url)) else ""
+    if load.is_relative:
+        return "a relative URL leads to the host's sandbox", "Inline it as a data: URL, or load it from a declared origin."
     if load.status == 404:
         return "HTTP 404", "Serve the file at that URL. After a build, the HTML must name the new files."
     if load.status in (401, 403):
@@ -101,9 +105,10 @@ def load_failed(mounted: Mounted) -> Findings:
         severity = _severity(mounted, load.type)
         what = "request for" if load.type in ("fetch", "xhr", "other") else load.type
         yield Seen(
-            f"the {what} {shown(load.url)} did not load: {why}",
+            f"the {what} {shown(urlsplit(load.url).path if load.is_relative else load.url)} did not load: {why}",
             fix,
             "note" if severity and load.is_out_of_reach else severity,
+            caused_by=("html.relative-url",) if load.is_relative else (),
             aside=_is_aside(mounted, load.type),
         )
     missed = [(each.url, each.type) for each in mount.failed_loads] + [(each.url, each.type) for each in mount.blocked]
