@@ -9,7 +9,6 @@ import pytest
 from debug_server.client.target import Target
 from debug_server.protocol.csp import may_connect
 from debug_server.reference_host.headless import session as sessions
-from debug_server.reference_host.headless.browser import closed_browser
 from debug_server.reference_host.headless.gate import OFFLINE, PRIVATE, UNDECLARED, Gate, Refused, is_public
 from tests.reference_host.scripted import HELLO, PUPPET, URI, scripted_server, view_contents
 
@@ -108,15 +107,15 @@ def test_only_a_local_servers_view_reaches_this_machine(is_remote, monkeypatch):
         server.scripts["resources/read"] = view_contents(html, _meta={"ui": {"csp": csp}})
         usual = sessions.Session._gate
 
-        def gate(session, showing):
-            made = usual(session, showing)
+        def gate(session):
+            made = usual(session)
             return replace(made, own=(*made.own, ("127.0.0.1", int(public.origin.rpartition(":")[2]))))
 
         monkeypatch.setattr(sessions.Session, "_gate", gate)
         monkeypatch.setattr(sessions, "is_remote", lambda target: is_remote)
 
         async def run():
-            async with closed_browser() as browser, sessions.session(browser, Target.at(server.url)) as session:
+            async with sessions.session(Target.at(server.url)) as session:
                 return await session.run(sessions.Showing(URI, html, csp))
 
         mount = asyncio.run(run())

@@ -7,10 +7,14 @@ from collections.abc import Awaitable
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from debug_server.addresses import reaches_this_machine
 from debug_server.check.analysis.runs import hindrance, is_blank, is_waiting_for_a_call, is_well, shows_our_refusal
-from debug_server.check.collect.observed import Call, Mounted, Survey, View
+from debug_server.check.collect.observed import Call, Mounted, Survey, View, Visit
+from debug_server.check.rules.policy import declared
+from debug_server.protocol.csp import CSP_LISTS, address_of
+from debug_server.protocol.spec import Json
 from debug_server.protocol.values import dig, object_at
-from debug_server.reference_host.headless.browser import BrowserMissing, closed_browser
+from debug_server.reference_host.headless.browser import BrowserMissing
 from debug_server.reference_host.headless.calls import Recorded
 from debug_server.reference_host.headless.session import Showing, session
 from debug_server.report.files import write_bytes
@@ -21,7 +25,7 @@ MAX_MOUNTS = 25
 async def mount_views(survey: Survey, surveying: Awaitable[None], folder: Path | None) -> None:
     """The browser starts while `surveying` fills the survey, since both are mostly waiting."""
     async with AsyncExitStack() as stack:
-        starting = asyncio.create_task(stack.enter_async_context(closed_browser()))
+        starting = asyncio.create_task(stack.enter_async_context(session(survey.target, survey.offline)))
         try:
             await surveying
         finally:
@@ -32,9 +36,8 @@ async def mount_views(survey: Survey, surveying: Awaitable[None], folder: Path |
             survey.leave_out("browser", str(failure))
             survey.lacks_browser = True
         elif views:
-            running = await stack.enter_async_context(session(starting.result(), survey.target, survey.offline))
             for view, call in views:
-                mount = await running.run(_showing(view, call))
+                mount = await starting.result().run(_showing(view, call))
                 _keep(survey, Mounted(view, mount, call))
     _save_pictures(survey, folder)
 
@@ -69,7 +72,25 @@ def _showing(view: View, call: Call | None) -> Showing:
         tool.subject: tool.is_repeatable for tool in tools if tool.subject in named or tool.subject not in changing
     }
     recorded = Recorded(call.subject, call.arguments, call.exchange.result or {}) if call else None
-    return Showing(view.uri, view.html, object_at(view.ui, "csp"), visit.era, recorded, allowed)
+    return Showing(view.uri, view.html, object_at(view.ui, "csp"), visit.era, _known(view, visit), recorded, allowed)
+
+
+def _known(view: View, visit: Visit) -> dict[str, Json]:
+    known = {visit.hello.method: visit.greeting}
+    for listing in (visit.tools, visit.resources):
+        if listing.arrived:
+            known[listing.method] = {"resultType": "complete", listing.key: listing.items}
+    addresses = [
+        address
+        for name in CSP_LISTS
+        for entry in declared(view, name)
+        if (address := address_of(entry.replace(":*", "")))
+    ]
+    # Reading it again starts the process that serves its assets.
+    needs_process = view.survey.target.command and any(reaches_this_machine(each.host) for each in addresses)
+    if not needs_process:
+        known[view.uri] = {"resultType": "complete", **(view.read.result or {})}
+    return known
 
 
 def _keep(survey: Survey, mounted: Mounted) -> None:

@@ -1,25 +1,21 @@
-"""Stands between the host page and the server, and lets through only the tool calls that may be made."""
+"""Which tool calls of a view reach the server, and what came of them."""
 
 import asyncio
 import json
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from starlette.types import Message
-
-from debug_server.protocol import sse
-from debug_server.protocol.spec import INVALID_REQUEST, Json
-from debug_server.protocol.values import dig, object_at, text_at
+from debug_server.protocol.spec import INVALID_REQUEST, MISSING_CAPABILITY, Json
+from debug_server.protocol.values import dig, text_at
 from debug_server.reference_host.headless.mount import REFUSAL, Mount
-from debug_server.reference_host.relay import Relay, Reply
+
+# Gives the reply, as `{"result": ...}` or `{"error": ...}`, or None if the server took no new connection.
+Ask = Callable[[str, Json], Awaitable[Json | None]]
 
 _MOST_CALLS = 500
 _MOST_LISTED = 50
-_MOST_BYTES_READ = 2**20
-_STANDING = (None, "subscriptions/listen")
 
 
 class Recorded(NamedTuple):
@@ -38,102 +34,55 @@ class Calls:
     recorded: Recorded | None = None
     # The tools that the view may call, each with whether a second call does no harm.
     allowed: Mapping[str, bool] = field(default_factory=dict)
-    # While this is clear, the host's own call gets no answer.
-    may_deliver: asyncio.Event = field(default_factory=asyncio.Event)
-    # The next call of the recorded tool is the host's own.
-    is_hosts_turn: bool = False
     # We are clicking in the view, so what it calls now is neither made nor held against it.
     is_closed: bool = False
+    # How many requests wait for the server.
     in_flight: int = 0
-    made: int = 0
-    # The replies of the tools that are not called twice, by name and arguments.
-    replies: dict[str, Json] = field(default_factory=dict)
+    _is_hosts_turn: bool = False
+    _holds_result: bool = False
+    _made: int = 0
+    # The calls that must not be made twice, by name and arguments.
+    _once: dict[str, "asyncio.Future[Json | None]"] = field(default_factory=dict)
 
+    def start_run(self, with_result: bool) -> None:
+        self._is_hosts_turn, self._holds_result = True, not with_result
 
-class Screen:
-    """A relay in front of another."""
+    async def answer(self, params: Json, ask: Ask) -> Json:
+        name, recorded = text_at(params, "name"), self.recorded
+        if recorded and name == recorded.tool:
+            # The host's own call comes before any of the view's.
+            is_hosts, self._is_hosts_turn = self._is_hosts_turn, False
+            if is_hosts and self._holds_result:
+                await asyncio.Event().wait()
+            if is_hosts or ((params.get("arguments") or {}) == recorded.arguments and not self.allowed.get(name)):
+                return {"result": {"resultType": "complete", **recorded.result}}
+        is_allowed = name in self.allowed and self._made < _MOST_CALLS and not self.is_closed
+        reply = await self._make(name, params, ask) if is_allowed else None
+        # Nobody is here to fill in a form.
+        if reply is None or dig(reply, "error", "code") == MISSING_CAPABILITY:
+            self._note_withheld(name)
+            return {"error": {"code": INVALID_REQUEST, "message": REFUSAL}}
+        self._note_reply(name, reply)
+        return reply
 
-    def __init__(self) -> None:
-        self.calls = Calls(Mount())
-        self._relay: Relay
+    async def _make(self, name: str, params: Json, ask: Ask) -> Json | None:
+        self._made += 1
+        if self.allowed[name]:
+            return await ask("tools/call", params)
+        key = json.dumps([name, params.get("arguments") or {}], sort_keys=True)
+        if key not in self._once:
+            self._once[key] = asyncio.ensure_future(ask("tools/call", params))
+        return await asyncio.shield(self._once[key])
 
-    def wrap(self, relay: Relay) -> Relay:
-        self._relay = relay
-        return self
+    def _note_withheld(self, name: str) -> None:
+        mount = self.mount
+        if not self.is_closed and name not in mount.withheld_calls and len(mount.withheld_calls) < _MOST_LISTED:
+            mount.hindered_at = mount.hindered_at or time.time()
+            mount.withheld_calls.append(name)
 
-    async def status(self, tab_id: str, seen_lines: int) -> Json:
-        return await self._relay.status(tab_id, seen_lines)
-
-    async def leave(self, tab_id: str) -> None:
-        await self._relay.leave(tab_id)
-
-    async def close(self) -> None:
-        await self._relay.close()
-
-    async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: Reply) -> None:
-        calls, request = self.calls, json.loads(body or "{}")
-        if request.get("method") == "tools/call" and (answer := await _own_answer(calls, request["params"])):
-            await reply.start(200, {"content-type": "application/json"})
-            await reply.write(json.dumps({**answer, "jsonrpc": "2.0", "id": request["id"]}).encode())
-            return await reply.end()
-        heard = bytearray()
-
-        async def overhear(message: Message) -> None:
-            if len(heard) < _MOST_BYTES_READ:
-                heard.extend(message.get("body", b""))
-            await reply.send(message)
-
-        is_awaited = request.get("method") not in _STANDING
-        calls.in_flight += is_awaited
-        try:
-            await self._relay.forward(method, headers, body, Reply(overhear))
-        finally:
-            calls.in_flight -= is_awaited
-            if request.get("method") == "tools/call":
-                _note_reply(calls, request["params"], _response_in(bytes(heard)))
-        return None
-
-
-def _key(params: Json) -> str:
-    return json.dumps([params.get("name"), params.get("arguments") or {}], sort_keys=True)
-
-
-async def _own_answer(calls: Calls, params: Json) -> Json | None:
-    """The reply, unless the server is to give it."""
-    name, recorded = text_at(params, "name"), calls.recorded
-    if recorded and name == recorded.tool:
-        is_hosts, calls.is_hosts_turn = calls.is_hosts_turn, False
-        if is_hosts:
-            await calls.may_deliver.wait()
-        is_repeat = (params.get("arguments") or {}) == recorded.arguments and not calls.allowed.get(name)
-        if is_hosts or is_repeat:
-            return {"result": {"resultType": "complete", **recorded.result}}
-    if name in calls.allowed and calls.made < _MOST_CALLS and not calls.is_closed:
-        calls.made += 1
-        return calls.replies.get(_key(params))
-    if not calls.is_closed:
-        _withhold(calls.mount, name)
-    return {"error": {"code": INVALID_REQUEST, "message": REFUSAL}}
-
-
-def _withhold(mount: Mount, name: str) -> None:
-    mount.hindered_at = mount.hindered_at or time.time()
-    if name not in mount.withheld_calls and len(mount.withheld_calls) < _MOST_LISTED:
-        mount.withheld_calls.append(name)
-
-
-def _response_in(body: bytes) -> Any:
-    with suppress(ValueError, RecursionError):
-        events = [] if body.lstrip().startswith(b"{") else sse.decode(body)
-        return json.loads(events[-1].data if events else body)
-    return None
-
-
-def _note_reply(calls: Calls, params: Json, response: Any) -> None:
-    name, result, error = params["name"], object_at(response, "result"), object_at(response, "error")
-    if (result or error) and not calls.allowed.get(name):
-        calls.replies[_key(params)] = response
-    if not error and dig(result, "isError") is not True:
-        calls.mount.got_own_data = True
-    elif len(calls.mount.failed_calls) < _MOST_LISTED:
-        calls.mount.failed_calls.setdefault(name, text_at(error, "message") or text_at(result, "content", 0, "text"))
+    def _note_reply(self, name: str, reply: Json) -> None:
+        if "result" in reply and dig(reply, "result", "isError") is not True:
+            self.mount.got_own_data = True
+        elif len(self.mount.failed_calls) < _MOST_LISTED:
+            why = text_at(reply, "error", "message") or text_at(reply, "result", "content", 0, "text")
+            self.mount.failed_calls.setdefault(name, why)

@@ -53,20 +53,26 @@ _WATCH_OPENAI = """{
   const get = () => { if (value === undefined) top.postMessage("openai", "*"); return value; };
   if (window === top) addEventListener("message", ({ data }) => { window.openaiRead ||= data === "openai"; });
   else Object.defineProperty(window, "openai", { configurable: true, get, set: (given) => { value = given; } });
+  const listen = EventTarget.prototype.addEventListener;
+  EventTarget.prototype.addEventListener = function (type, ...rest) {
+    if (String(type).startsWith("openai:")) get();
+    return listen.call(this ?? window, type, ...rest);
+  };
 }"""
 
 
 class HostPage:
     """Each method raises TimeoutError if the page is stuck, and Playwright's Error if it has crashed."""
 
-    def __init__(self, page: "Page", devtools: "CDPSession", url: str) -> None:
-        self._page, self._devtools, self._url = page, devtools, url
+    def __init__(self, page: "Page", devtools: "CDPSession") -> None:
+        self._page, self._devtools = page, devtools
+        self.url = ""
         self._is_open = False
 
     @classmethod
-    async def of(cls, page: "Page", url: str) -> "HostPage":
+    async def of(cls, page: "Page") -> "HostPage":
         await page.add_init_script(_ADD_STYLE)
-        return cls(page, await page.context.new_cdp_session(page), url)
+        return cls(page, await page.context.new_cdp_session(page))
 
     async def show(self, theme: Theme) -> None:
         """Starts a new run of the view. The one before must be closed."""
@@ -74,7 +80,7 @@ class HostPage:
         if self._is_open:
             await _ask(self._page.main_frame, _AGAIN, theme)
         else:
-            await self._page.goto(self._url, timeout=0)
+            await self._page.goto(self.url, timeout=0)
             self._is_open = True
 
     async def watch_openai(self) -> None:

@@ -58,7 +58,7 @@ class Watcher:
         mount = self._mount
         light = await self._run("light", self._looks_well)
         self._keep("light", light)
-        if mount.handshake == "loaded" and not mount.incidents:
+        if mount.handshake == "loaded" and all(each.level == "info" or "openai" in each.excerpt for each in mount.incidents):
             await self._close()
             await self._page.watch_openai()
             last = await self._run("light", lambda sight: bool(sight.state.get("openai")), patience=2)
@@ -118,10 +118,7 @@ class Watcher:
         self, theme: Theme, is_done: Callable[[_Sight], bool], patience: float = PATIENCE_SECONDS, result: bool = True
     ) -> _Sight:
         calls = self._calls
-        calls.is_hosts_turn = True
-        calls.may_deliver = asyncio.Event()
-        if result:
-            calls.may_deliver.set()
+        calls.start_run(result)
         self._loads.forget_open()
         await self._page.show(theme)
         sight = await self._until_loaded()

@@ -108,7 +108,12 @@ BROKEN = [
         "(line 13:15); near `data.days.map(show);`",
     ),
     Run("white", view(css="html { background: #fff; color: #fff }"), ["error browser.blank"], "contrast of 1.0"),
-    Run("hidden", view(css="#out { opacity: 0; border: 1px solid }"), ["error browser.blank"], 'opacity: 0 on <div id="out">'),
+    Run(
+        "hidden",
+        view(css="#out { opacity: 0; border: 1px solid }"),
+        ["error browser.blank"],
+        'opacity: 0 on <div id="out">',
+    ),
     Run(
         "empty-card",
         view(css="#out { height: 60px; border: 1px solid gray }", out="", draw=""),

@@ -50,7 +50,10 @@ def _causes(mounted: Mounted, incident: Incident) -> tuple[str, ...]:
     if not mounted.mount.is_running:
         causes = [cause for cause in causes if cause not in ODD_RESULT]
     if "openai" in incident.excerpt + incident.message:
-        causes.append("bridge.openai-only")
+        causes += ["bridge.openai-only", "browser.waits-for-openai"]
+    words = incident.message.rpartition(": ")[2]
+    if words and any(kind == "bad-message" and words in text for kind, text in mounted.mount.faults):
+        causes.append("browser.bad-message")
     causes += ["browser.call-failed"] * any(
         why and why in incident.message for why in mounted.mount.failed_calls.values()
     )

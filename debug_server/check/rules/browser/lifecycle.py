@@ -94,7 +94,8 @@ def handshake_twice(mounted: Mounted) -> Findings:
     fix="Use the SDK's methods, and check the host's capabilities before each optional request.",
 )
 def bad_message(mounted: Mounted) -> Findings:
-    return faults(mounted, "bad-message")
+    fix = "Call the tool by the name that tools/list gives, and list it there even if only the view calls it."
+    return [Seen(text, fix if "lists no tool" in text else "") for text in faults(mounted, "bad-message")]
 
 
 @rule(

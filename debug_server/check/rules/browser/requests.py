@@ -64,7 +64,10 @@ def _why_it_failed(load: Load) -> tuple[str, str]:
     """What happened, and its fix."""
     origin = address.origin if (address := address_of(load.url)) else ""
     if load.is_relative:
-        return "a relative URL leads to the host's sandbox", "Inline it as a data: URL, or load it from a declared origin."
+        return (
+            "a relative URL leads to the host's sandbox",
+            "Inline it as a data: URL, or load it from a declared origin.",
+        )
     if load.status == 404:
         return "HTTP 404", "Serve the file at that URL. After a build, the HTML must name the new files."
     if load.status in (401, 403):
