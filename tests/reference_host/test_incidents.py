@@ -21,6 +21,8 @@ DOCUMENT = """<!doctype html>\r
   navigator.clipboard.writeText("a").catch(() => {});
   handled.click(); link.click();
   await fetch("https://example.test/d").catch(() => {});
+  Promise.resolve().then(() => JSON.parse("")).then(null, (error) => `Uncaught error in notification handler: ${error}`);
+  setTimeout(() => { try { top.document; } catch (error) { reportError(error); } });
   new Worker(URL.createObjectURL(new Blob([""])));
 </script>"""
 
@@ -49,9 +51,11 @@ def test_each_kind_is_reported_at_its_line_in_the_authors_document(host, scripte
         ("sandbox", "storage", 12, "info"),
         ("sandbox", "clipboard-write", 13, "warning"),
         ("load", "fetch", 15, "warning"),
-        ("csp", "worker-src", 16, "warning"),
+        ("error", "handler", 16, "error"),
+        ("csp", "worker-src", 18, "warning"),
     }
-    by_sort = {each["what"]: each for each in seen}
+    host.shows("notices", "cross-origin frame")
+    by_sort = {each["what"]: each for each in reversed(seen)}
     thrown = by_sort["uncaught"]
     assert DOCUMENT.replace("ORIGIN", scripted.origin).split("\n")[4][thrown["column"] - 1 :].startswith("x; }")
     assert "null.x" in thrown["excerpt"]

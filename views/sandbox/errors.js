@@ -14,9 +14,11 @@ const SDK_CATCH = "Uncaught error in notification handler";
 export function watchErrors({ realm, source, report }) {
   realm.addEventListener("error", ({ message, filename, lineno, colno, error }) => {
     if (message === undefined) return;
+    // Chromium leaves the text of a DOMException out when a script throws it again.
+    const whole = message.trim() === "Uncaught" ? `Uncaught ${describe(error)}` : message;
     report("error", "uncaught", {
       // That the document was written is our doing.
-      message: message.replace("Failed to execute 'write' on 'Document': ", "").slice(0, MOST_CHARACTERS),
+      message: whole.replace("Failed to execute 'write' on 'Document': ", "").slice(0, MOST_CHARACTERS),
       ...source.trace(error?.stack),
       ...source.place(filename, lineno, colno),
     });
@@ -25,10 +27,13 @@ export function watchErrors({ realm, source, report }) {
   const reportThrown = (what, thrown) =>
     report("error", what, { message: describe(thrown).slice(0, MOST_CHARACTERS), ...source.trace(thrown?.stack) });
   realm.addEventListener("unhandledrejection", ({ reason }) => reportThrown("rejection", reason));
-  realm.Promise.prototype.catch = new Proxy(realm.Promise.prototype.catch, {
+  // Some releases of the SDK use `catch`, which calls this too.
+  // biome-ignore lint/suspicious/noThenProperty: it is a promise's own
+  realm.Promise.prototype.then = new Proxy(realm.Promise.prototype.then, {
     apply(native, promise, args) {
-      if (typeof args[0] === "function" && Function.prototype.toString.call(args[0]).includes(SDK_CATCH)) {
-        promise.then(undefined, (/** @type {unknown} */ thrown) => reportThrown("handler", thrown));
+      const code = typeof args[1] === "function" ? Function.prototype.toString.call(args[1]) : "";
+      if (code.length < MOST_CHARACTERS && code.includes(SDK_CATCH)) {
+        Reflect.apply(native, promise, [undefined, (/** @type {unknown} */ thrown) => reportThrown("handler", thrown)]);
       }
       return Reflect.apply(native, promise, args);
     },

@@ -154,6 +154,12 @@ BROKEN = [
         "below the frame",
     ),
     Run(
+        "too-wide",
+        view(css="html { overflow: hidden } #out { width: 1600px; text-align: right }"),
+        ["error browser.cut-off", BLANK],
+        "Drop the fixed width",
+    ),
+    Run(
         "closing-tag",
         view(start='const tag = "<script></script>"; connect()'),
         ["error html.closing-tag", "< error browser.script-error", NO_HANDSHAKE],

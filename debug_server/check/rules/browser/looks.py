@@ -54,6 +54,8 @@ def blank(mounted: Mounted) -> Findings:
         yield excused(mounted, seen) if any(each.type == "stylesheet" for each in mount.blocked) else seen
     elif not look.picture and look.has_content:
         yield Seen("its frame is 0 px high", caused_by=("browser.zero-height",))
+    elif look.cut_share == 1:
+        yield Seen("it is blank: all of its text lies outside the frame", caused_by=("browser.cut-off",))
     else:
         what = "what is on its page cannot be seen" if look.has_content else "its page has no visible text or picture"
         what += f"; {look.hidden} hides text" if look.hidden else ""
@@ -92,7 +94,7 @@ def unreadable(mounted: Mounted) -> Findings:
 def cut_off(mounted: Mounted) -> Findings:
     mount = mounted.mount
     look = mount.looks.get("light")
-    if not look or look.is_blank or look.cut_share < NOTICEABLE_SHARE or not mount.is_running:
+    if not look or look.cut_share < NOTICEABLE_SHARE or not mount.is_running:
         return
     if faults(mounted, "too-tall"):
         return
@@ -167,7 +169,8 @@ def raw_value(mounted: Mounted) -> Findings:
     given = given_text(mounted)
     for line in mounted.mount.text.splitlines()[:1000]:
         # The same words in the document are a label.
-        if (found := _RAW_VALUE.search(line[:200])) and found[0] not in given and line.strip() not in mounted.view.html:
+        is_label = f">{line.strip()}<" in mounted.view.html
+        if (found := _RAW_VALUE.search(line[:200])) and found[0] not in given and not is_label:
             yield excused(mounted, Seen(f"it shows {shown(line.strip(), 100)}"))
             return
 
