@@ -58,7 +58,9 @@ class Watcher:
         mount = self._mount
         light = await self._run("light", self._looks_well)
         self._keep("light", light)
-        if mount.handshake == "loaded" and all(each.level == "info" or "openai" in each.excerpt for each in mount.incidents):
+        if mount.handshake == "loaded" and all(
+            each.level == "info" or "openai" in each.excerpt for each in mount.incidents
+        ):
             await self._close()
             await self._page.watch_openai()
             last = await self._run("light", lambda sight: bool(sight.state.get("openai")), patience=2)
