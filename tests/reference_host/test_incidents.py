@@ -21,7 +21,7 @@ DOCUMENT = """<!doctype html>\r
   navigator.clipboard.writeText("a").catch(() => {});
   handled.click(); link.click();
   await fetch("https://example.test/d").catch(() => {});
-  Promise.resolve().then(() => JSON.parse("")).then(null, (error) => `Uncaught error in notification handler: ${error}`);
+  Promise.resolve().then(() => JSON.parse("")).then(null, (e) => `Uncaught error in notification handler: ${e}`);
   setTimeout(() => { try { top.document; } catch (error) { reportError(error); } });
   new Worker(URL.createObjectURL(new Blob([""])));
 </script>"""
