@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from socket import socket
 from urllib.parse import quote
 
@@ -31,7 +32,8 @@ from debug_server.token_file import announced, lasting_token
 from debug_server.variants import CATALOGUE, UnknownName, find
 
 
-def launch(settings: Settings, *, stdio: bool) -> None:
+def launch(settings: Settings, *, stdio: bool, url_file: Path | None = None) -> None:
+    """`url_file` gets the server's address before the banner is printed, for a parent that asked for any free port."""
     _check(settings, stdio)
     listeners = _journal_listeners(settings)
     if stdio:
@@ -44,14 +46,16 @@ def launch(settings: Settings, *, stdio: bool) -> None:
     settings = replace(settings, port=port, sandbox_port=port_of(sandbox))
     with announced(port) as command_token:
         settings = replace(settings, token=settings.token or lasting_token(port), command_token=command_token)
-        run_server(_serve_http(Service(settings, listeners), main, sandbox))
+        run_server(_serve_http(Service(settings, listeners), main, sandbox, url_file))
 
 
-async def _serve_http(service: Service, main: list[socket], sandbox: list[socket]) -> None:
+async def _serve_http(service: Service, main: list[socket], sandbox: list[socket], url_file: Path | None) -> None:
     settings, stop = service.settings, asyncio.Event()
     app = App(service, {"": DEBUG, "conformance": CONFORMANCE}, page_routes(service))
     with on_stop(partial(asyncio.get_running_loop().call_soon_threadsafe, stop.set)):
         async with serving({app: main, guarded(sandbox_app(), settings): sandbox}, settings.limits):
+            if url_file:
+                url_file.write_text(_local_url(settings))
             print_in_background(_banner(settings))
             await stop.wait()
             service.announcer.close_subscriptions()
@@ -78,9 +82,13 @@ def _journal_listeners(settings: Settings) -> list[Listener]:
         raise SettingError(f"--log-file {settings.log_file} cannot be written: {error.strerror}") from None
 
 
-def _banner(settings: Settings) -> str:
+def _local_url(settings: Settings) -> str:
     name = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
-    local = f"http://{f'[{name}]' if ':' in name else name}:{settings.port}"
+    return f"http://{f'[{name}]' if ':' in name else name}:{settings.port}"
+
+
+def _banner(settings: Settings) -> str:
+    local = _local_url(settings)
     url = f"{settings.public_url or local}/mcp"
     in_force = f"{find(settings.variant).id} is in force" if settings.variant else "known-good"
     with_token = f"/?token={quote(settings.token or '', safe='', errors='surrogateescape')}"

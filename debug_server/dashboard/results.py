@@ -1,5 +1,6 @@
 """`/api/runs/<name>/journal/<seq>/result`: a call's whole result, of which the journal keeps only the start."""
 
+import orjson
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -14,4 +15,5 @@ async def whole_result(service: Service, request: Request) -> Response:
     sent = service.sent.at(run, seq)
     if sent is None:
         raise Refusal(404, f"No result is kept for entry {seq}. Only the latest calls of debug-tool have one.")
-    return json_reply(b'{"result":%b}' % mask_body(sent.result or b"null"))
+    markers = orjson.dumps(sorted(sent.markers()))
+    return json_reply(b'{"result":%b,"markers":%b}' % (mask_body(sent.result or b"null"), markers))

@@ -180,6 +180,9 @@ def _summary_json(entry: Entry) -> bytes:
         "status": entry.status,
         "state": entry.state,
         "problem": entry.problem,
+        "transport": entry.transport,
+        "batch": entry.batch,
+        "resumes": entry.resumes,
         "size": entry.response.size,
         "durationMs": None if entry.seconds is None else round(entry.seconds * 1000, 2),
     }

@@ -26,6 +26,8 @@ class Journey:
     # The stages that were observed, each with the seq of the entry that shows it.
     reached: dict[Stage, int]
     read_comparison: Callable[[], Comparison | None] | None = field(default=None, repr=False)
+    # The seq of the last GET that came back for the call's stream.
+    resumed_by: int | None = None
 
     @cached_property
     def comparison(self) -> Comparison | None:
@@ -63,6 +65,9 @@ class Journey:
             "state": self.call.state,
             "status": self.call.status,
             "problem": self.call.problem,
+            "transport": self.call.transport,
+            "batch": self.call.batch,
+            "resumedBy": self.resumed_by,
             "stages": {stage: "yes" if stage in self.reached else "not-observed" for stage in STAGES},
             "evidence": self.reached,
             "fields": [asdict(each) for each in self.fields],
@@ -87,6 +92,8 @@ def _of_client(client: str, entries: Sequence[Entry]) -> Iterator[Journey]:
             lookup = read_event(entry, Lookup) if entry.type == LOOKUP_EVENT else None
             if lookup and lookup.call in by_seq:
                 _note_view(by_seq[lookup.call], entry, lookup.clues.has_result)
+        elif entry.resumes and entry.resumes in by_seq:
+            by_seq[entry.resumes].resumed_by = entry.seq
         elif entry.method == "tools/list" and was_answered(entry):
             listings[entry.endpoint] = entry.seq
         elif entry.method == "resources/read" and was_answered(entry):

@@ -77,9 +77,8 @@ class Request:
 
 def was_answered(entry: Traffic) -> bool:
     """Whether a whole reply went out that is no JSON-RPC error."""
-    return (
-        entry.state == "done" and entry.error_code is None and (entry.status in (200, None) or entry.transport == "sse")
-    )
+    statuses = (202 if entry.transport == "sse" else 200, None)
+    return entry.state == "done" and entry.error_code is None and entry.status in statuses
 
 
 def variants_of(entry: Traffic) -> list[Variant]:

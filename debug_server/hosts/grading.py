@@ -88,6 +88,8 @@ class _Grader:
             yield "not-observed", unmet
         if self.wire.stopped_paging:
             yield "warn", "It left a cursor unused, so it never saw the tool listed."
+        if Duty.ANSWER_BATCH in self.duty and self.wire.call is not None:
+            yield self._batch()
         if self.wire.refused_a_question and self.legality != "violation":
             yield "info", "It answered the server's request with an error."
         if Duty.UNSEEN in self.duty:
@@ -108,6 +110,13 @@ class _Grader:
             yield self._hang()
         else:
             yield self._delivery()
+
+    def _batch(self) -> Finding:
+        if self.wire.answered_the_batch:
+            return "pass", "It answered each request of the batch."
+        if self.outcome["call"] == NOT_OBSERVED:
+            return "not-observed", "The requests of the batch have had no answer so far."
+        return self.miss, "It agreed to a version that has batches, and did not answer the requests in one."
 
     def _cancellation(self) -> Finding:
         if self.seen.sent_cancellation and self.outcome["view-got"] in _ARRIVED:

@@ -98,7 +98,7 @@ class _Visit:
         seen = Observation(wire, "returned", view=wire.reported_view())
         if seen.view and seen.view.got == "result":
             try:
-                wire.sent = self._server.result_of(self._run, journey["seq"])
+                wire.sent, wire.markers = self._server.result_of(self._run, journey["seq"])
             except ServerError as error:
                 result.verdict, result.evidence = "error", str(error)
                 return result

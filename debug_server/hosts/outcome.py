@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from debug_server.host_checks.checks.fidelity import losses
 from debug_server.hosts.observation import Observation
 from debug_server.hosts.view_sighting import ViewSighting
-from debug_server.hosts.wire import Wire
+from debug_server.hosts.wire import Wire, has_result
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.outline import Difference, Outline, compare, fields_of, outline
 from debug_server.protocol.spec import Json
-from debug_server.server.sent import MARKER
 from debug_server.variants import Variant
 from debug_server.variants.context import member
 from debug_server.variants.duties import Duty
@@ -61,7 +60,7 @@ def outcome_of(seen: Observation, variant: Variant, *, sees_results: bool) -> Ou
         if seen.reply.result is not None:
             words["call"] = outcome.compare("changes", wire.sent, outline(seen.reply.result))
         if seen.reply.model is not None and isinstance(wire.sent, dict):
-            words["model"] = _model_got(seen.reply.model, wire.sent)
+            words["model"] = _model_got(seen.reply.model, wire.sent, wire.markers)
         if words["call"] == NOT_OBSERVED and seen.reply.model is not None:
             words["call"] = "delivered"
         if seen.reply.warning:
@@ -99,8 +98,7 @@ def _recovery(seen: Observation) -> str:
     if seen.recovered is False:
         return "failed"
     calls = seen.wire.of("tools/call", MODEL_ONLY_TOOL)
-    was_answered = any(call["response"]["status"] == 200 and not call["problem"] for call in calls)
-    return "works" if seen.recovered and was_answered else NOT_OBSERVED
+    return "works" if seen.recovered and any(map(has_result, calls)) else NOT_OBSERVED
 
 
 def _describe_view(outcome: Outcome, view: ViewSighting, wire: Wire, variant: Variant) -> None:
@@ -137,14 +135,15 @@ def _in_words(changes: list[Difference]) -> str:
     return "; ".join(places[:_MOST_CHANGES] + ["more"] * (len(places) > _MOST_CHANGES))
 
 
-def _model_got(text: str, sent: Json) -> str:
+def _model_got(text: str, sent: Json, markers: list[str]) -> str:
     """The channels that reached the model, such as `structuredContent, text`."""
     texts = _texts(sent)
-    in_text = set(MARKER.findall(" ".join(texts)))
+    in_text = {marker for marker in markers if any(marker in each for each in texts)}
+    elsewhere = [marker for marker in markers if marker in text and marker not in in_text]
     found = [
         channel
         for channel in ("_meta", "structuredContent")
-        if any(marker in text for marker in set(MARKER.findall(json.dumps(sent.get(channel)))) - in_text)
+        if any(marker in json.dumps(sent.get(channel)) for marker in elsewhere)
     ]
     if texts and all(_holds(text, each) for each in texts):
         found.append("text")

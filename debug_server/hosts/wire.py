@@ -1,9 +1,8 @@
 """What a run's journal shows of a host's meeting with one variant."""
 
-import json
-import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 
 from pydantic import ValidationError
@@ -11,18 +10,11 @@ from pydantic import ValidationError
 from debug_server.host_checks import mounts
 from debug_server.host_checks.observations import PATIENCE_SECONDS, REPORT_EVENT, Reported
 from debug_server.hosts.view_sighting import ViewSighting
-from debug_server.protocol.spec import APPS_EXTENSION, MISSING_CAPABILITY, Era, Json
-from debug_server.settings import limit_variable
+from debug_server.protocol.spec import MISSING_CAPABILITY, Era, Json
 from debug_server.variants import Variant
-from debug_server.variants.context import member
-from debug_server.variants.duties import Duty
+from debug_server.variants.duties import BATCHED_PINGS, Duty
 from debug_server.variants.points import DELIVERY, DISCOVERY, FLOW, LISTING, RESULT, TOOL
 
-# Inside a JSON string the quotes would be escaped, so this finds only real messages.
-_SPEAKS_FIRST = re.compile(r'"method":\s*"|"resultType":\s*"input_required"')
-_NEXT_CURSOR = re.compile(r'"nextCursor":\s*"')
-# Each refusal at a limit names the variable that sets it.
-_LIMIT = re.compile(limit_variable("") + "[A-Z_]+")
 _ABOUT_THE_CALL = (mounts.PARTIAL_INPUT, mounts.INPUT, mounts.RESULT, mounts.CANCELLED)
 
 
@@ -36,6 +28,8 @@ class Wire:
     sent: object = None
     # Why `sent` is missing although the call had a result.
     lost: str = ""
+    # The markers that the server wrote in `sent`.
+    markers: list[str] = field(default_factory=list)
 
     @cached_property
     def exchanges(self) -> list[Json]:
@@ -63,14 +57,11 @@ class Wire:
         if self.call is None:
             return False
         is_http_error = DELIVERY in variant.changes and (self.call["response"]["status"] or 0) >= 400
-        return is_http_error or (RESULT in variant.changes and self.call["problem"].startswith("error"))
+        return is_http_error or (RESULT in variant.changes and self.call["errorCode"] is not None)
 
     @property
     def was_cancelled(self) -> bool:
-        named = [
-            (each["connection"], member(_message(each["request"]), "params").get("requestId"))
-            for each in self.of("notifications/cancelled")
-        ]
+        named = [(each["connection"], each["cancels"]) for each in self.of("notifications/cancelled")]
         return any(
             (call["era"], call["state"]) == ("modern", "left") or (call["connection"], call["id"]) in named
             for call in self.calls
@@ -79,31 +70,23 @@ class Wire:
     @property
     def supports_views(self) -> bool:
         """Whether the host has advertised MCP Apps, or read a view without."""
-        return any(
-            APPS_EXTENSION in each["request"]["body"].replace("\\/", "/") or each["name"].startswith("ui://")
-            for each in self.exchanges
-        )
+        return any(each["advertisesApps"] or each["name"].startswith("ui://") for each in self.exchanges)
 
     @property
     def own_failure(self) -> str:
         """What went wrong on the server's side, if anything, so that the host cannot be judged."""
         if self.dropped:
             return "The journal was full, and dropped entries of this run."
-        for each in self.exchanges:
-            is_refusal = each["problem"] or (each["response"]["status"] or 0) >= 400
-            if is_refusal and (limit := _LIMIT.search(each["response"]["body"])):
-                return f"The server refused a request at one of its own limits, {limit[0]}."
+        if limit := next((each["limit"] for each in self.exchanges if each["limit"]), None):
+            return f"The server refused a request at one of its own limits, {limit}."
         return self.lost
 
     def why_unfit(self, variant: Variant) -> str:
         """Why the server could not play the variant for this host, if so."""
         if self.call is None:
             return ""
-        lacks = FLOW in variant.changes and self.call["problem"].startswith(f"error {MISSING_CAPABILITY}")
-        if self.call["problem"] != "refused" and not lacks:
-            return ""
-        said = re.search(r'"(?:text|message)":\s*("(?:[^"\\]|\\.)*")', self.call["response"]["body"])
-        return str(json.loads(said[1])) if said else "The server could not play it for this host."
+        lacks = FLOW in variant.changes and self.call["errorCode"] == MISSING_CAPABILITY
+        return str(self.call["reason"]) if self.call["outcome"] == "refused" or lacks else ""
 
     def why_unmet(self, variant: Variant) -> str:
         """What the host left undone that would have shown it the variant, views apart."""
@@ -121,7 +104,9 @@ class Wire:
             return "The host asked for neither initialize nor server/discover."
         if points & {TOOL, LISTING} and not self.of("tools/list"):
             return "The host did not list the tools."
-        has_spoken = any(_SPEAKS_FIRST.search(call["response"]["body"]) for call in self.calls)
+        has_spoken = any(
+            call["sentMethods"] or call["outcome"] == "input-required" or call["retryMs"] for call in self.calls
+        )
         if FLOW in points and not (has_spoken or variant.duty & (Duty.CANCEL | Duty.ON_LISTENING)):
             return "The server could not send its messages: the host gave no progress token or log level."
         return ""
@@ -129,17 +114,29 @@ class Wire:
     @property
     def refused_a_question(self) -> bool:
         """Whether the host answered a request of the server's with an error."""
-        return any(not each["method"] and "error" in _message(each["request"]) for each in self.exchanges)
+        return any(each["outcome"] == "error-answer" for each in self.exchanges)
+
+    @property
+    def answered_the_batch(self) -> bool:
+        """A batch of answers has an entry for each."""
+        return all(any(each["id"] == ping for each in self.of("")) for ping in BATCHED_PINGS)
 
     @property
     def stopped_paging(self) -> bool:
         """Whether a cursor went unused, and no page that the host did read held the tool."""
         pages = self.of("tools/list")
-        if not pages or any(page["response"]["truncated"] for page in pages):
-            return False
-        bodies = [page["response"]["body"] for page in pages]
-        has_cursor = any(_NEXT_CURSOR.search(body) for body in bodies)
-        return has_cursor and not any(f'"name":{json.dumps(self.tool)}' in body for body in bodies)
+        return any(page["hasNextPage"] for page in pages) and not any(page["listsDebugTool"] for page in pages)
+
+    @property
+    def _call_seconds(self) -> float | None:
+        """None until the reply is out. A call whose stream we disconnected lasts until the client has come back."""
+        if (call := self.call) is None:
+            return None
+        last = [call, *(each for each in self.exchanges if each["resumes"] == call["seq"])][-1]
+        if last["durationMs"] is None or (call["retryMs"] and call["state"] != "done"):
+            return None
+        later = datetime.fromisoformat(last["timestamp"]) - datetime.fromisoformat(call["timestamp"])
+        return later.total_seconds() + float(last["durationMs"]) / 1000
 
     def reported_view(self) -> ViewSighting | None:
         """The view by its own last report, for a host whose driver does not watch it."""
@@ -154,14 +151,16 @@ class Wire:
                         "result" if mounts.RESULT in heard else "cancelled" if mounts.CANCELLED in heard else "nothing"
                     )
                     # A report that came before the call's outcome could have says nothing of its delivery.
-                    lasted = (self.call or {}).get("durationMs")
-                    has_waited = lasted is not None and report.waited > lasted / 1000 + PATIENCE_SECONDS
+                    lasted = self._call_seconds
+                    has_waited = lasted is not None and report.waited > lasted + PATIENCE_SECONDS
                     return view if view.got != "nothing" or view.was_rushed or has_waited else None
         return None
 
 
-def _message(part: Json) -> Json:
-    with suppress(ValueError, RecursionError):
-        if isinstance(message := json.loads(part["body"]), dict):
-            return message
-    return {}
+def has_result(call: Json) -> bool:
+    """Whether the server answered the call with a result that is no error."""
+    status = call["response"]["status"]
+    # The POST gets a 202 on HTTP+SSE, and a batch has one status for all its members.
+    is_answered_elsewhere = call["state"] == "done" and (call["batch"] or (call["transport"], status) == ("sse", 202))
+    is_error = call["errorCode"] is not None or call["outcome"] in ("isError", "refused")
+    return bool(status == 200 or is_answered_elsewhere) and not is_error

@@ -12,6 +12,7 @@ import orjson
 from debug_server.journal.last_reply import LastReply
 from debug_server.protocol.redaction import mask_body
 from debug_server.protocol.spec import Era, Json, Transport
+from debug_server.settings import limit_variable
 
 # open: no end yet. done: answered in full. cancelled: by a notification, or the end of its session.
 # left: the caller closed the connection. cut: we closed it, as a variant asked or because the reader stalled.
@@ -19,7 +20,8 @@ from debug_server.protocol.spec import Era, Json, Transport
 State = Literal["open", "done", "cancelled", "left", "cut", "stopped"]
 
 # isError: a tool error. refused: one that says why the call cannot be honoured.
-Outcome = Literal["isError", "refused", "input-required", "bad-param-header"]
+# error-answer: the client's message is an error, in answer to a request of ours.
+Outcome = Literal["isError", "refused", "input-required", "bad-param-header", "error-answer"]
 
 _OVERHEAD_BYTES = 900
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -167,6 +169,19 @@ class Traffic(_Entry):
     # The JSON-RPC error that it was answered with, or what else is to be known of the answer.
     error_code: int | None = None
     outcome: Outcome | None = None
+    # Why the server could not play what was asked for, and the name in `Limits` of the limit that refused it.
+    reason: str = ""
+    limit: str | None = None
+    # The methods of the notifications and requests that were sent on its stream, each once.
+    sent_methods: tuple[str, ...] = ()
+    advertises_apps: bool = False
+    # Of a cancellation: the request that it names.
+    cancels: str | int | None = None
+    # Of a page of `tools/list`.
+    next_cursor: str | None = None
+    lists_debug_tool: bool = False
+    # Of a call: the variant that it pinned.
+    pinned: str | None = None
     # The `seq` of the batch that it is part of, and of the request whose stream it resumes.
     batch: int | None = None
     resumes: int | None = None
@@ -174,6 +189,10 @@ class Traffic(_Entry):
     retry_ms: int | None = None
     state: State = "open"
     seconds: float | None = None
+
+    def note_sent(self, method: str) -> None:
+        if method not in self.sent_methods:
+            self.sent_methods += (method,)
 
     @property
     def problem(self) -> str:
@@ -184,7 +203,7 @@ class Traffic(_Entry):
 
     @property
     def weight(self) -> int:
-        heads = len(self.target) + len(self.request_headers) + len(self.response_headers)
+        heads = len(self.target) + len(self.request_headers) + len(self.response_headers) + len(self.reason)
         return _OVERHEAD_BYTES + heads + self.request.weight + self.response.weight
 
     def describe(self) -> Json:
@@ -197,6 +216,16 @@ class Traffic(_Entry):
             "id": self.request_id,
             "state": self.state,
             "problem": self.problem,
+            "errorCode": self.error_code,
+            "outcome": self.outcome,
+            "reason": self.reason,
+            "limit": self.limit and limit_variable(self.limit),
+            "sentMethods": self.sent_methods,
+            "advertisesApps": self.advertises_apps,
+            "cancels": self.cancels,
+            "hasNextPage": self.next_cursor is not None,
+            "listsDebugTool": self.lists_debug_tool,
+            "retryMs": self.retry_ms,
             "transport": self.transport,
             "batch": self.batch,
             "resumes": self.resumes,

@@ -26,6 +26,8 @@ def _summary(entry: Traffic) -> str:
         entry.name,
         entry.variants and f"[{', '.join(entry.variants)}]",
         f"{entry.response.size:,} B in {round((entry.seconds or 0) * 1000):,} ms",
+        entry.batch and "(in a batch)",
+        entry.resumes and "(resumes a stream)",
         entry.state != "done" and f"({entry.state})",
         entry.problem and f"({entry.problem})",
         entry.client and f"from {entry.client}",

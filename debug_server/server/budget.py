@@ -12,6 +12,7 @@ def parsed_size(text: bytes) -> int:
 
 class Budget:
     def __init__(self, limits: Limits, limit: str, what: str) -> None:
+        self.limit = limit
         self._left: int = getattr(limits, limit)
         self.refusal = (
             f"This {what} and the other large ones in flight would pass {self._left:,} bytes, "

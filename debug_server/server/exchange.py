@@ -19,6 +19,7 @@ from debug_server.protocol.spec import (
 from debug_server.server.announcer import Audience
 from debug_server.server.endpoint import Endpoint
 from debug_server.variants.context import Incoming, member
+from debug_server.variants.steps import Disconnect
 
 NAME_LENGTH = 200
 # The values of `MCP-Protocol-Version` that are served as legacy.
@@ -36,7 +37,7 @@ class Channel(Protocol):
 
 @runtime_checkable
 class ResumableChannel(Channel, Protocol):
-    async def disconnect(self, retry_ms: int) -> None:
+    async def disconnect(self, step: Disconnect) -> None:
         """Ends the connection. What is sent from then on waits for the client to come back."""
 
 

@@ -30,7 +30,8 @@ class Pins:
             previous.timer.cancel()
         if variant is not None:
             if len(self.by_run) >= self._limits.runs:
-                raise CannotHonour(f"{self._limits.runs} runs have a pin, the limit ({limit_variable('runs')}).")
+                message = f"{self._limits.runs} runs have a pin, the limit ({limit_variable('runs')})."
+                raise CannotHonour(message, limit="runs")
             seconds = self._limits.pin_seconds
             timer = asyncio.get_running_loop().call_later(seconds, self.set, run, None)
             self.by_run[run] = Pin(variant, time.time() + seconds, timer)

@@ -12,6 +12,7 @@ from debug_server.journal.entries import State
 from debug_server.journal.terminal import say_lines
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.jsonrpc import Batch, NotJson, RequestId
+from debug_server.protocol.redaction import mask_body
 from debug_server.protocol.spec import (
     BATCH_VERSION,
     INTERNAL_ERROR,
@@ -35,6 +36,7 @@ from debug_server.variants.steps import CannotHonour, Delivery, RpcError
 Value = TypeVar("Value")
 
 ACCEPTED = Delivery([], 202, {})
+_REASON_LENGTH = 500
 
 
 async def dispatch(service: Service, backend: Backend, exchange: Exchange) -> Delivery | None:
@@ -62,7 +64,7 @@ async def dispatch(service: Service, backend: Backend, exchange: Exchange) -> De
 
 def _refusal(exchange: Exchange, error: RpcError) -> Delivery:
     entry, payload = exchange.entry, exchange.request.payload
-    entry.error_code = error.code
+    entry.error_code, entry.limit = error.code, error.limit
     status = error.status or (kernel.modern_status(error.code) if entry.era == "modern" else 200)
     request_id = payload.request_id if isinstance(payload, NotJson) else jsonrpc.request_id(exchange.request.message)
     return rpc_refusal(status, error.code, error.message, request_id, error.data)
@@ -139,11 +141,13 @@ async def _reply(service: Service, backend: Backend, exchange: Exchange) -> Deli
             service.reserve(exchange, len(result))
     except CannotHonour as refusal:
         if not is_tool_call:
-            raise RpcError(INTERNAL_ERROR, str(refusal)) from None
+            raise RpcError(INTERNAL_ERROR, str(refusal), limit=refusal.limit) from None
         exchange.entry.outcome, exchange.entry.variants, call.variants = "refused", (), ()
+        said = mask_body(str(refusal).encode(errors="replace")).decode(errors="replace")
+        exchange.entry.reason, exchange.entry.limit = said[:_REASON_LENGTH], refusal.limit
         texts = filter(None, (str(refusal), exchange.endpoint.pin_reminder))
         delivery, result = faults.deliver(call, call.complete({"content": [*map(text_block, texts)], "isError": True}))
-    service.sent.close(sent, result)
+    service.sent.close(sent, result, call.variant_context)
     return delivery
 
 
@@ -177,6 +181,7 @@ async def _answer_batch(service: Service, backend: Backend, exchange: Exchange, 
         problem = f"Protocol {exchange.entry.version} has no batches. Send each message by itself."
     elif batch.size > most:
         problem = f"The batch has over {most} messages, the limit ({limit_variable('batch_messages')})."
+        raise RpcError(INVALID_REQUEST, problem, status=400, limit="batch_messages")
     elif not batch.size or exchange.entry.batch:
         problem = "A batch must hold one or more messages, and no other batch."
     else:

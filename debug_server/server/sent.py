@@ -4,6 +4,7 @@ import json
 import re
 import time
 from collections import deque
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import islice
 
@@ -16,7 +17,7 @@ from debug_server.protocol.outline import Outline, checksum, fields_of, outline
 from debug_server.protocol.spec import Json
 from debug_server.server.exchange import Exchange
 from debug_server.settings import Limits
-from debug_server.variants.context import member
+from debug_server.variants.context import Context, member
 from debug_server.variants.points import FLOW
 
 MARKER = re.compile(r"\b[A-Z]{3,12}-[0-9A-F]{6}\b")
@@ -35,6 +36,8 @@ class Sent:
         self.arguments = member(params, "arguments")
         self._has_answers = "inputResponses" in params or "requestState" in params
         self.result = b""
+        # By channel, those that were made for this call. A picture's is drawn, and a variant may leave one out.
+        self._markers: Mapping[str, str] = {}
         # The mount that this call was last laid to.
         self.mount: str | None = None
         # The mount and the number of the later call that it was found to be.
@@ -88,9 +91,20 @@ class Sent:
         except (ValueError, RecursionError):
             return None
 
-    def marker_digests(self) -> set[str]:
+    def finish(self, result: bytes, context: Context | None) -> None:
+        self.result = result
+        if context is not None:
+            self._markers = context.markers
+
+    def markers(self) -> set[str]:
+        """Those that are written in the result. A raw result has the ones that its caller copied into it."""
         ends = self.result[:_MARKED_BYTES] + b" " + self.result[_MARKED_BYTES:][-_MARKED_BYTES:]
-        return {f"{checksum(marker):x}" for marker in MARKER.findall(ends.decode(errors="ignore"))}
+        if self.is_raw:
+            return set(MARKER.findall(ends.decode(errors="ignore")))
+        return {marker for marker in self._markers.values() if marker.encode() in ends}
+
+    def marker_digests(self) -> set[str]:
+        return {f"{checksum(marker):x}" for marker in self.markers()}
 
 
 class SentCalls:
@@ -114,9 +128,9 @@ class SentCalls:
             self._side_calls.append(sent)
         return sent
 
-    def close(self, sent: Sent | None, result: bytes) -> None:
+    def close(self, sent: Sent | None, result: bytes, context: Context | None) -> None:
         if sent is not None and sent.charged:
-            sent.result = result
+            sent.finish(result, context)
             self._charge(sent, 0, len(result))
         elif sent is not None and len(result) <= _SIDE_CALL_BYTES:
             sent.result = result

@@ -10,7 +10,7 @@ from debug_server.journal.entries import Body, State, Traffic
 from debug_server.journal.store import Journal, Listener
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.redaction import mask_body
-from debug_server.protocol.spec import INTERNAL_ERROR, Json
+from debug_server.protocol.spec import APPS_EXTENSION, INTERNAL_ERROR, Json
 from debug_server.server.announcer import Announcer
 from debug_server.server.budget import Budget, parsed_size
 from debug_server.server.endpoint import Endpoint
@@ -19,7 +19,7 @@ from debug_server.server.pins import Pins
 from debug_server.server.sent import SentCalls
 from debug_server.settings import MIB, Settings, limit_variable
 from debug_server.variants import find
-from debug_server.variants.context import Context, Incoming
+from debug_server.variants.context import Context, Incoming, member
 from debug_server.variants.steps import CannotHonour, RpcError
 
 
@@ -71,10 +71,15 @@ class Service:
             method="batch" if isinstance(request.payload, jsonrpc.Batch) else _masked(request.method[:NAME_LENGTH]),
             name=name[:NAME_LENGTH] if isinstance(name, str) else "",
             request_id=_short_id(request.message.get("id")),
+            advertises_apps="extensions" in capabilities and APPS_EXTENSION in member(capabilities, "extensions"),
             request_headers=masked_headers,
             request=Body(self.limits.excerpt_bytes),
             response=Body(self.limits.excerpt_bytes),
         )
+        if entry.method == "notifications/cancelled":
+            entry.cancels = _short_id(request.params.get("requestId"))
+        elif not entry.method and "error" in request.message:
+            entry.outcome = "error-answer"
         entry.request.add(body)
         if entry.request.may_hold_secrets:
             entry.name = mask_body(entry.name.encode()).decode()
@@ -84,7 +89,7 @@ class Service:
     def begin_member(self, batch: Exchange, body: bytes) -> Exchange:
         """One message of a batch. It shares the batch's headers and its way to the client."""
         request, entry = replace(batch.request, payload=jsonrpc.parse(body)), batch.entry
-        member = self.begin(
+        exchange = self.begin(
             batch.endpoint,
             request,
             body,
@@ -93,8 +98,8 @@ class Service:
             target=entry.target,
             masked_headers=entry.request_headers,
         )
-        member.caller, member.channel, member.entry.batch = batch.caller, batch.channel, entry.seq
-        return member
+        exchange.caller, exchange.channel, exchange.entry.batch = batch.caller, batch.channel, entry.seq
+        return exchange
 
     def end(self, exchange: Exchange, state: State) -> None:
         self._large_replies.give_back(exchange.reserved_bytes)
@@ -126,7 +131,7 @@ class Service:
             return
         if self._waiting >= (most := self.limits.open_streams):
             message = f"{most} slow replies and streams are open, the limit ({limit_variable('open_streams')})."
-            raise RpcError(INTERNAL_ERROR, message, status=503)
+            raise RpcError(INTERNAL_ERROR, message, status=503, limit="open_streams")
         self._waiting += 1
         exchange.is_waiting = True
 
@@ -135,7 +140,7 @@ class Service:
         if size < MIB // 4:
             return
         if not self._large_replies.take(size):
-            raise CannotHonour(self._large_replies.refusal)
+            raise CannotHonour(self._large_replies.refusal, limit=self._large_replies.limit)
         exchange.reserved_bytes += size
 
     def _recall(self, key: tuple[str, str, str]) -> Json:

@@ -73,7 +73,8 @@ class Context:
     variant_ids: tuple[str, ...] = ()
     # Lines that a flow leaves for the result's text.
     remarks: list[str] = field(default_factory=list)
-    _markers: dict[str, str] = field(default_factory=dict, init=False)
+    # By channel, those that have been made for this call.
+    markers: dict[str, str] = field(default_factory=dict, init=False)
 
     @property
     def origin(self) -> str:
@@ -104,10 +105,10 @@ class Context:
 
     def marker(self, channel: str) -> str:
         """A short word that only this channel of this call carries, such as `TEXT-3F9A2C`."""
-        if channel not in self._markers:
+        if channel not in self.markers:
             identity = orjson.dumps([channel, self.variant_ids, self.arguments], option=orjson.OPT_SORT_KEYS)
-            self._markers[channel] = f"{channel}-{hashlib.sha256(identity).hexdigest()[:6]}".upper()
-        return self._markers[channel]
+            self.markers[channel] = f"{channel}-{hashlib.sha256(identity).hexdigest()[:6]}".upper()
+        return self.markers[channel]
 
 
 def member(parent: Json, key: str) -> Json:

@@ -2,6 +2,8 @@
 
 from enum import Flag, auto
 
+BATCHED_PINGS = ("batched-ping-1", "batched-ping-2")
+
 
 class Duty(Flag):
     # A legal result is delivered, a legal view is mounted, and an error is reported. After a violation, either will do.
@@ -21,6 +23,8 @@ class Duty(Flag):
     MAY_WAIT = auto()
     # The call waits for the user to cancel it.
     CANCEL = auto()
+    # The server sends `BATCHED_PINGS` during the call, and each should be answered.
+    ANSWER_BATCH = auto()
 
     # No view should run.
     DECLINE = auto()

@@ -78,6 +78,8 @@ class Disconnect:
     """Ends the connection of the call's stream, and tells the client when to come back for the rest."""
 
     retry_ms: int
+    # The socket closes with the response unfinished, as when a network fails.
+    is_abrupt: bool = False
 
 
 @dataclass(frozen=True)
@@ -123,11 +125,17 @@ Flow = Generator[FlowStep, Any, None]
 class RpcError(Exception):
     """Raised to answer with a JSON-RPC error in place of a result."""
 
-    def __init__(self, code: int, message: str, data: object = None, *, status: int | None = None) -> None:
-        """`status` is for HTTP, where it does not follow from the code."""
+    def __init__(
+        self, code: int, message: str, data: object = None, *, status: int | None = None, limit: str | None = None
+    ) -> None:
+        """`status` is for HTTP, where it does not follow from the code. `limit` names the cause in `Limits`."""
         super().__init__(message)
-        self.code, self.message, self.data, self.status = code, message, data, status
+        self.code, self.message, self.data, self.status, self.limit = code, message, data, status, limit
 
 
 class CannotHonour(Exception):
     """Raised when a call asks for what cannot be given. The caller gets the message as a tool error."""
+
+    def __init__(self, message: str, *, limit: str | None = None) -> None:
+        super().__init__(message)
+        self.limit = limit

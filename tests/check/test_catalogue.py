@@ -22,8 +22,10 @@ DRAWN_BY = {
     "connection.no-response": "sse-no-reply sse-unterminated http-empty http-202",
     "connection.not-json": "rpc-invalid-json",
     "connection.notification-status": "http-notification-200 http-notification-204",
+    "connection.old-transport": "era-http-sse",
     "connection.redirect": "http-redirect-loop",
     "connection.redirected": "http-redirect",
+    "connection.resume": "sse-resume-refused",
     "connection.session-lost": "http-session-expired",
     "connection.stream-open": "sse-stays-open",
     "connection.timeout": "http-hang flow-cancel flow-ignores-cancel",
@@ -44,7 +46,7 @@ DRAWN_BY = {
     "discovery.bad-refusal": "era-discover-garbage",
     "discovery.legacy-only": "era-legacy-only",
     "discovery.modern-only": "era-modern-only",
-    "discovery.old-version": "era-2024-11-05 era-2025-03-26",
+    "discovery.old-version": "era-2024-11-05 era-2025-03-26 era-batch-requests era-batch-response",
     "discovery.version": "era-unknown-version",
     "listing.changed-by-call": "tool-list-changed",
     "listing.cursor-loop": "tool-cursor-loop",
@@ -152,7 +154,7 @@ ONLY_WARNED = {
 }
 # Legal variants that are errors all the same: no host can get a whole list, a working view or a result from them.
 CANNOT_WORK = re.compile(
-    "tool-cursor-loop|era-unknown-version|http-(401|403|429|500|fails-once|hang)"
+    "tool-cursor-loop|era-unknown-version|sse-resume-refused|http-(401|403|429|500|fails-once|hang)"
     "|view-(csp-(undeclared|conflict|injection)|relative-assets|read-error|script-error|openai-only)"
     "|bridge-(no-handshake|no-initialized|core-initialize|zero-height)"
 )

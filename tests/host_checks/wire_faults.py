@@ -4,7 +4,7 @@ import json
 import re
 import time
 
-from tests.support.client import APPS, Client, http
+from tests.support.client import APPS, Client, http, messages_of
 from tests.support.server import wait_for
 from tests.support.verdicts import journal_of
 
@@ -79,6 +79,18 @@ def stream_resume(run, faulty):
 @script("stream-retry")
 def stream_retry(run, faulty):
     _come_back(Client(f"{run}/mcp", "legacy"), 0 if faulty else 0.5)()
+
+
+@script("batch-receive")
+def batch_receive(run, faulty):
+    client = Client(f"{run}/variant/era-batch-requests/mcp", "legacy", version="2025-03-26")
+    pings, _ = messages_of(client.post(client.call_message()))
+    if faulty:
+        time.sleep(1.6)
+        client.result("ping")
+    else:
+        answers = [{"jsonrpc": "2.0", "id": ping["id"], "result": {}} for ping in pings]
+        http.post(client.url, json=answers, headers=client.headers_for(client.message("ping")))
 
 
 @script("session-renewal")

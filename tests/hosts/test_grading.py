@@ -13,8 +13,8 @@ from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import outcome_of
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.hosts.wire import Wire
+from debug_server.journal.entries import Body, Traffic
 from debug_server.protocol.outline import outline
-from debug_server.protocol.spec import APPS_EXTENSION
 from debug_server.variants import CATALOGUE
 
 SENT = {"content": [{"type": "text", "text": "Hello [TEXT-123ABC]"}], "_meta": {"own": "META-123ABC"}}
@@ -30,14 +30,14 @@ VIEWS = st.none() | st.builds(
 )
 
 
-def exchange(method, name="", era="legacy", **params):
-    part = {"verb": "POST", "status": 200, "body": json.dumps({"params": params}), "truncated": False}
-    about = {"kind": "exchange", "state": "done", "problem": "", "request": part, "response": part}
-    return about | {"method": method, "name": name, "era": era, "id": 7, "connection": "c"}
+def exchange(method, name="", era="legacy", **facts):
+    place = {"run": "", "client": "", "endpoint": "/mcp", "connection": "c", "verb": "POST", "target": "/mcp"}
+    request = {"method": method, "name": name, "era": era, "version": "", "request_id": 7, "request_headers": b""}
+    return Traffic(**place, **request, request=Body(0), response=Body(0), status=200, state="done", **facts).describe()
 
 
 CALL = exchange("tools/call", "debug-tool")
-HELLO = exchange("initialize", extensions={APPS_EXTENSION: {}})
+HELLO = exchange("initialize", advertises_apps=True)
 
 
 def graded(name, *traffic, ending="returned", view=None, lost=""):
@@ -74,7 +74,7 @@ def test_a_call_that_reached_the_server_was_not_refused(calls, verdict):
     ("request_id", "got", "verdict"), [(7, "cancelled", "pass"), (8, "cancelled", "warn"), (7, "result", "warn")]
 )
 def test_a_cancellation_names_the_call_and_keeps_its_result_from_the_view(request_id, got, verdict):
-    notice = exchange("notifications/cancelled", requestId=request_id)
+    notice = exchange("notifications/cancelled", cancels=request_id)
     assert graded("flow-cancel", CALL, notice, ending="cancelled", view=running(got=got)) == verdict
 
 

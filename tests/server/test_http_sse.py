@@ -90,7 +90,7 @@ def test_the_session_and_its_calls_end_with_the_stream(server):
     assert http.post(client.messages_url, json=client.message("ping")).status_code == 404
 
 
-@pytest.mark.parametrize("path", ["/sse"])
+@pytest.mark.parametrize("path", ["/sse", "/variant/era-http-sse/mcp"])
 def test_a_post_to_the_stream_s_address_gets_the_405_that_makes_a_client_fall_back(server, path):
     response = http.post(server.url + path, json={"jsonrpc": "2.0", "id": 1, "method": "ping"})
     assert (response.status_code, response.headers["allow"]) == (405, "GET")

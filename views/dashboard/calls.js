@@ -4,7 +4,7 @@ import { count } from "../common/json-text.js";
 import { CHANGE_TONES } from "../common/tones.js";
 import { update } from "../common/update.js";
 import { get, ofRun } from "./api.js";
-import { outcome } from "./entry.js";
+import { carriageBadges, outcome } from "./entry.js";
 import { rowsBeingRead } from "./list.js";
 import { droppedNote, entryLink, variantLinks } from "./parts.js";
 import { adjust, place } from "./place.js";
@@ -13,7 +13,7 @@ import { Answers, currentRun, runKey, versionOf } from "./server.js";
 /**
  * @typedef {{path: string, change: string, sent: string | null, received: string | null}} Field
  * @typedef {{seq: number, client: string, tool: string, variant: string | null, state: string, problem: string,
- *   status: number | null,
+ *   status: number | null, transport: string, batch: number | null, resumedBy: number | null,
  *   stages: Record<string, string>, evidence: Record<string, number>, fields: Field[], differences: Field[] | null}} Journey
  */
 
@@ -76,6 +76,7 @@ function card(journey) {
       { class: "row" },
       element("h3", { class: "mono" }, entryLink(journey.seq), " ", journey.tool),
       variantLinks(journey.variant),
+      carriageBadges(journey),
       tone !== "" && badge(text, tone),
       element("bdi", { class: "muted push" }, journey.client),
     ),

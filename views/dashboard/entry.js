@@ -4,12 +4,13 @@ import { badge, element } from "../common/dom.js";
 import { jsonText } from "../common/json-text.js";
 import { jsonView } from "../common/json-view.js";
 import { message } from "./body.js";
-import { facts, variantLinks } from "./parts.js";
+import { entryLink, facts, muted, variantLinks } from "./parts.js";
 
 /**
  * @typedef {{seq: number, revision: number, started: number, kind: string, client: string, endpoint: string,
  *   variant: string | null, size: number, type?: string, era?: string, verb?: string, method?: string, name?: string,
- *   status?: number | null, state?: string, problem?: string, durationMs?: number | null}} Summary
+ *   status?: number | null, state?: string, problem?: string, durationMs?: number | null,
+ *   transport?: string, batch?: number | null, resumes?: number | null, resumedBy?: number | null}} Summary
  */
 
 /** @type {Record<string, string>} */
@@ -27,14 +28,42 @@ export function title(entry) {
 }
 
 /** @param {Partial<Summary>} entry */
-export function outcome({ kind, verb, method, name, state = "", status, problem }) {
+export function outcome({ kind, verb, method, name, state = "", status, problem, batch }) {
   if (kind === "event") return { text: "reported", tone: "" };
   // Leaving is how a listening stream ends.
   const listens = verb === "GET" || method === "subscriptions/listen";
   if (state in STATES) return { text: STATES[state], tone: state === "open" ? "info" : listens ? "" : "warn" };
   // The reference view asks for a missing resource, to see whether the host passes on the error.
   const failed = (Boolean(problem) && !name?.startsWith("debug://trial/")) || (status ?? 0) >= 400;
-  return { text: [status, problem].filter(Boolean).join(" "), tone: failed ? "bad" : "" };
+  return { text: [status, problem].filter(Boolean).join(" ") || (batch ? "done" : ""), tone: failed ? "bad" : "" };
+}
+
+/**
+ * How it travelled, where that was not one request with its own response. Each remark may point to another entry.
+ * @param {Partial<Summary>} entry
+ * @returns {{words: string, seq?: number}[]}
+ */
+export function carriage({ transport, batch, resumes, resumedBy }) {
+  const others = Object.entries({ "in batch": batch, resumes, "resumed by": resumedBy });
+  return [
+    ...(transport === "sse" ? [{ words: "HTTP+SSE" }] : []),
+    ...others.flatMap(([words, seq]) => (seq ? [{ words: `${words} #${seq}`, seq }] : [])),
+  ];
+}
+
+/** @param {Partial<Summary>} entry */
+export function carriageBadges(entry) {
+  return carriage(entry).map(({ words, seq }) => (seq ? entryLink(seq, badge(words)) : badge(words)));
+}
+
+/** @param {any} entry */
+function replyNote({ transport, batch, retryMs, response }) {
+  if (batch) return "This message and its reply travelled inside the batch, which has the HTTP status.";
+  if (transport === "sse" && response.status === 202 && response.size)
+    return "The 202 had no body. What follows was sent on the session's event stream, a message to each event.";
+  if (retryMs)
+    return `The server ended this connection early, and asked the client to come back in ${retryMs} ms. The rest is in the GET that resumes it, if one came.`;
+  return "";
 }
 
 /** @param {any} answer an entry as the API gives it whole, with its bodies made readable */
@@ -48,6 +77,7 @@ export function entryPage({ readable, ...entry }) {
       { class: "row" },
       element("h2", { class: "title mono" }, title(summary).join(" ")),
       badge(text, tone),
+      carriageBadges(summary),
       element(
         "span",
         { class: "push", "data-version": entry.revision },
@@ -71,10 +101,11 @@ export function entryPage({ readable, ...entry }) {
     );
     return [...head, entry.excerpt ? message("The payload", entry.excerpt, readable.payload) : payload];
   }
-  const answer = `← ${response.status ?? (response.size ? "" : entry.state === "open" ? "No response yet" : "No response was sent")}`;
+  const answer = `← ${response.status ?? (response.size || entry.batch ? "" : entry.state === "open" ? "No response yet" : "No response was sent")}`;
   return [
     ...head,
     message(`→ ${request.verb} ${request.target}`, request, readable.request),
+    replyNote(entry) && muted(replyNote(entry)),
     message(answer, response, readable.response),
   ];
 }

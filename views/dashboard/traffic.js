@@ -3,7 +3,7 @@ import { badge, byId, element } from "../common/dom.js";
 import { count } from "../common/json-text.js";
 import { update } from "../common/update.js";
 import { get, ofRun } from "./api.js";
-import { entryPage, outcome, title } from "./entry.js";
+import { carriage, entryPage, outcome, title } from "./entry.js";
 import { matcher, moveByKeys, rowAttributes, rowsBeingRead } from "./list.js";
 import { backLink, banner, droppedNote, muted, setOptions, timeOfDay } from "./parts.js";
 import { adjust, bind, linkTo, place } from "./place.js";
@@ -98,6 +98,7 @@ function filterOf({ filter, from, kind }) {
       entry.era,
       entry.status,
       outcome(entry).text,
+      ...carriage(entry).map(({ words }) => words),
     ].join(" ");
   return (/** @type {Summary} */ entry) =>
     ["", entry.client].includes(from) && isOfKind(entry) && (!filter || matches(words(entry)));
@@ -148,6 +149,7 @@ function row(entry) {
       { class: "line" },
       element("span", { class: "mono clipped" }, element("b", {}, what), " ", element("bdi", {}, name)),
       entry.variant && badge(entry.variant, "info"),
+      carriage(entry).map(({ words }) => badge(words)),
       element("span", { class: "push" }, badge(text, tone)),
     ),
     element(

@@ -98,7 +98,8 @@ def _bad(name: str, value: Any, rule: str) -> str:
 
 def _check_limit(arguments: Json, name: str, most: int, limit: str) -> None:
     if arguments[name] > most:
-        raise CannotHonour(_bad(name, arguments[name], f"It must be from 0 to {most} ({limit_variable(limit)})"))
+        rule = f"It must be from 0 to {most} ({limit_variable(limit)})"
+        raise CannotHonour(_bad(name, arguments[name], rule), limit=limit)
 
 
 def _known_locale(typed: str) -> str:

@@ -73,6 +73,7 @@ async def call_debug_tool(call: Call) -> bytes:
     result = given["rawResult"].encode() or _result(choice, context, call)
     if given["pin"]:
         call.service.pins.set(exchange.endpoint.run, choice.shown)
+        exchange.entry.pinned = choice.shown.id if choice.shown else None
     return result
 
 

@@ -2,6 +2,7 @@
 
 from debug_server.backends.debug.debug_tool import call_debug_tool, descriptor
 from debug_server.backends.debug.side_tools import SIDE_TOOLS
+from debug_server.journal.entries import Traffic
 from debug_server.names import DEBUG_TOOL, VIEW_URI
 from debug_server.protocol.spec import INVALID_PARAMS, Json
 from debug_server.samples.blocks import text_block
@@ -30,9 +31,16 @@ async def list_tools(call: Call) -> Json:
     listing = call.cacheable({"tools": tools})
     if variant is not None and LISTING in variant.changes:
         variant.edit(LISTING, listing, call.context())
+        _note_page(call.exchange.entry, listing, variant.tool)
     else:
         call.refuse_cursor()
+        call.exchange.entry.lists_debug_tool = True
     return listing
+
+
+def _note_page(entry: Traffic, page: Json, tool: str) -> None:
+    entry.next_cursor = page.get("nextCursor")
+    entry.lists_debug_tool = any(listed.get("name") == tool for listed in page["tools"])
 
 
 async def call_tool(call: Call) -> Json | bytes:

@@ -36,6 +36,7 @@ def command(
     view: Annotated[Path | None, _option("view", "FILE", "Your own HTML, in place of the reference view.")] = None,
     view_meta: Annotated[str | None, _option("view-meta", "JSON", "The view's _meta.ui.")] = None,
     no_probes: Annotated[bool, _option("no-probes", None, "The view calls, reads and loads nothing unasked.")] = False,
+    url_file: Annotated[Path | None, typer.Option("--url-file", hidden=True)] = None,
 ) -> None:
     """Run the server.
 
@@ -63,7 +64,7 @@ def command(
         )
         if settings.log_file:
             check_outputs([Output("--log-file", settings.log_file, "log")], [settings.view or ""])
-        launch(settings, stdio=stdio)
+        launch(settings, stdio=stdio, url_file=url_file)
     except (SettingError, SavedFileError) as error:
         could_not_run(str(error))
 

@@ -42,7 +42,7 @@ def _retries(seen: Seen) -> Iterator[tuple[Retry | None, int]]:
     asked: dict[bytes, dict[str | None, deque[Request]]] = defaultdict(dict)
     for call in seen.sent("tools/call"):
         is_retry = "inputResponses" in call.params or "requestState" in call.params
-        asks = b'"input_required"' in call.entry.response.excerpt
+        asks = call.entry.outcome == "input-required"
         if not (is_retry or asks) or not call.is_modern or not call.message:
             continue
         same = [call.entry.endpoint, call.entry.name, member(call.params, "arguments")]

@@ -10,16 +10,11 @@ from debug_server.journal.entries import Traffic
 from debug_server.protocol.spec import apps_clause, core_clause
 from debug_server.variants.context import member
 from debug_server.variants.points import FLOW, LISTING
+from debug_server.variants.steps import Announce
 
 client = of_client("Listings and caching")
 
 PAGINATION = core_clause("server/utilities/pagination#implementation-guidelines")
-
-
-def _next_cursor(page: Request) -> str | None:
-    # Most listings have one page, and need not be parsed.
-    cursor = (page.result or {}).get("nextCursor") if b'"nextCursor"' in page.entry.response.excerpt else None
-    return cursor if isinstance(cursor, str) else None
 
 
 @client("list-pagination", "Follows nextCursor", "should", PAGINATION, needs="a listing of several pages")
@@ -32,7 +27,7 @@ def pagination(seen: Seen) -> Finding | None:
     last_calls = {(call.entry.endpoint, call.entry.connection): call for call in seen.sent("tools/call")}
     finding = None
     for page in pages:
-        if (cursor := _next_cursor(page)) is None:
+        if (cursor := page.entry.next_cursor) is None:
             continue
         followers = followed[page.entry.endpoint, cursor]
         call = last_calls.get((page.entry.endpoint, page.entry.connection))
@@ -48,15 +43,14 @@ def pagination(seen: Seen) -> Finding | None:
 
 @client("list-cursor-opaque", "Returns a cursor unchanged", "must", PAGINATION, needs="a listing of several pages")
 def cursor_opaque(seen: Seen) -> Finding | None:
-    finding, given, knows_all = None, set[str | None](), seen.is_complete
+    finding, given = None, set[str | None]()
     for page in seen.sent("tools/list"):
         if (cursor := page.params.get("cursor")) is not None and given - {None}:
             if isinstance(cursor, str) and cursor in given:
                 finding = held("Each cursor is one that the server gave.", page.entry.seq)
-            elif knows_all:
+            elif seen.is_complete:
                 return broken(f"It sent the cursor {quote(cursor)}, which the server never gave.", page.entry.seq)
-        given.add(_next_cursor(page))
-        knows_all &= page.entry.response.is_whole
+        given.add(page.entry.next_cursor)
     return finding
 
 
@@ -82,8 +76,7 @@ def listening(seen: Seen) -> Finding | None:
 
 
 def _changes_listing(call: Traffic) -> bool:
-    is_pin = b" is now pinned" in call.response.excerpt
-    return is_pin or any({FLOW, LISTING} <= variant.changes.keys() for variant in variants_of(call))
+    return bool(call.pinned) or any({FLOW, LISTING} <= variant.changes.keys() for variant in variants_of(call))
 
 
 @client(
@@ -99,7 +92,7 @@ def list_changed(seen: Seen) -> Finding | None:
 
 
 def _after_change(requests: list[Request]) -> Finding | None:
-    told = [r.entry for r in requests if _is_stream(r) and b"tools/list_changed" in r.entry.response.excerpt]
+    told = [r.entry for r in requests if _is_stream(r) and Announce("tools").method in r.entry.sent_methods]
     finding, pin = None, None
     for request in requests if told else ():
         entry = request.entry

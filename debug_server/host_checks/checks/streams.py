@@ -1,11 +1,13 @@
-"""Which transport a client uses, and how it comes back to a stream that the server has disconnected."""
+"""Which transport a client uses, how it comes back to a stream that the server has disconnected, and batches."""
 
 from collections.abc import Iterator
 
 from debug_server.host_checks.registry import Finding, broken, gravest, held, inapplicable, listing, of_client, trait
+from debug_server.host_checks.requests import calls_debug_tool, variants_of, was_answered
 from debug_server.host_checks.seen import Seen
 from debug_server.journal.entries import Traffic
-from debug_server.protocol.spec import LEGACY_VERSION, core_clause
+from debug_server.protocol.spec import BATCH_VERSION, LEGACY_VERSION, core_clause
+from debug_server.variants.duties import BATCHED_PINGS, Duty
 
 client = of_client("Transport")
 
@@ -60,3 +62,28 @@ def retry(seen: Seen) -> Finding | None:
         return held(f"It waited the {call.retry_ms} ms that it was told to.", comeback.seq)
 
     return gravest(judged(*each) for each in _disconnected(seen)) if _can_resume(seen) else _NO_RESUMING
+
+
+@client(
+    "batch-receive",
+    "Answers the requests in a batch",
+    "must",
+    core_clause("basic#batching", BATCH_VERSION),
+    needs="the variant era-batch-requests",
+)
+def batch_receive(seen: Seen) -> Finding | None:
+    def judged(call: Traffic) -> Finding | None:
+        entries = (request.entry for request in seen.requests)
+        later = [entry for entry in entries if entry.connection == call.connection and entry.seq > call.seq]
+        if {entry.request_id for entry in later if not entry.method}.issuperset(BATCHED_PINGS):
+            return held("It answered both pings of the batch.", call.seq)
+        if any(entry.started > call.started + _PATIENCE_SECONDS for entry in later):
+            return broken(f"It agreed to {BATCH_VERSION}, and the session went on with a batch unanswered.", call.seq)
+        return None
+
+    calls = (request.entry for request in seen.sent("tools/call") if calls_debug_tool(request.entry))
+    return gravest(
+        judged(call)
+        for call in calls
+        if was_answered(call) and any(Duty.ANSWER_BATCH in variant.duty for variant in variants_of(call))
+    )

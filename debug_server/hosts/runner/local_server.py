@@ -1,10 +1,10 @@
 """Runs the server as a child process on a free port, for as long as its parent lives."""
 
 import os
-import re
 import secrets
 import subprocess
 import sys
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,7 +18,6 @@ from debug_server.settings import limit_variable
 
 _START_SECONDS = 120
 _KEPT_LINES = 500
-_READY = re.compile(r"MCP endpoint +(http://\S+)/mcp")
 
 # The child loads the same copy of the package as its parent. Its standard input is a pipe that only the parent
 # holds, so the system closes it however the parent ends.
@@ -50,10 +49,13 @@ def local_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterator[
     token = secrets.token_urlsafe(18)
     inherited = {name: value for name, value in os.environ.items() if not _is_serve_setting(name)}
     package_folder = str(Path(debug_server.__file__).parent.parent)
-    tree = ProcessTree()
+    tree, folder = ProcessTree(), tempfile.TemporaryDirectory(prefix="debug-server-")
+    url_file = Path(folder.name, "url")
+    url_file.touch()
+    words = ["serve", "--port", "0", "--sandbox-port", "0", "--url-file", str(url_file), *flags]
     process = subprocess.Popen(
         # -P: a folder named `mcp` in the user's project must not stand in for the SDK.
-        [sys.executable, "-P", "-c", _CHILD, package_folder, "serve", "--port", "0", "--sandbox-port", "0", *flags],
+        [sys.executable, "-P", "-c", _CHILD, package_folder, *words],
         env=tree.environment({**inherited, "DEBUG_SERVER_TOKEN": token, "PYTHONIOENCODING": "utf-8", **(env or {})}),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -64,12 +66,13 @@ def local_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterator[
         start_new_session=True,
     )
     tree.adopt(process.pid)
-    output = _Output(process.stdout or ())
+    output = _Output(process.stdout or (), url_file)
     with process:
         try:
             output.start()
-            output.settled.wait(_START_SECONDS)
-            if output.url is None:
+            with folder:
+                output.settled.wait(_START_SECONDS)
+            if not output.url:
                 said = "".join(output.lines.copy()).strip()[-1000:].removeprefix("debug-server: ")
                 raise ServerError(f"the server did not start: {said or 'it printed nothing'}")
             with LocalServer(output.url, token, process, output.lines) as server:
@@ -87,17 +90,17 @@ def _is_serve_setting(name: str) -> bool:
 class _Output(threading.Thread):
     """Reads all that the server prints, since a full pipe would stop it."""
 
-    def __init__(self, stream: Iterable[str]) -> None:
+    def __init__(self, stream: Iterable[str], url_file: Path) -> None:
         super().__init__(daemon=True)
         self.lines: deque[str] = deque(maxlen=_KEPT_LINES)
-        self.url: str | None = None
+        self.url = ""
         self.settled = threading.Event()
-        self._stream = stream
+        self._stream, self._url_file = stream, url_file
 
     def run(self) -> None:
         for line in self._stream:
             self.lines.append(line)
-            if self.url is None and (ready := _READY.search(line)):
-                self.url = ready[1]
+            if not self.url and (url := self._url_file.read_text()):
+                self.url = url
                 self.settled.set()
         self.settled.set()

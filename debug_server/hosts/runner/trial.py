@@ -12,7 +12,7 @@ from debug_server.hosts.driver import Case, Connection, Driver, DriverError, Rej
 from debug_server.hosts.live import LiveServer, ServerError
 from debug_server.hosts.observation import Observation
 from debug_server.hosts.view_sighting import ViewSighting
-from debug_server.hosts.wire import Wire
+from debug_server.hosts.wire import Wire, has_result
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.spec import Json
 
@@ -216,10 +216,10 @@ class Trial:
         if wire.call is None:
             return
         try:
-            wire.sent = self._server.result_of(self._run, wire.call["seq"])
+            wire.sent, wire.markers = self._server.result_of(self._run, wire.call["seq"])
         except ServerError as error:
             # None is kept for a request that the protocol layer refused.
-            if wire.call["response"]["status"] == 200 and not wire.call["problem"]:
+            if has_result(wire.call):
                 wire.lost = f"The result that was sent could not be read back from {error}"
 
 

@@ -66,7 +66,7 @@ async def _take(step: FlowStep, call: Call, rounds: Rounds | None) -> object:
         return None
     match step:
         case Disconnect():
-            await _disconnect(step.retry_ms, call)
+            await _disconnect(step, call)
             return None
         case Wait():
             await _open_stream(call)
@@ -83,12 +83,12 @@ async def _open_stream(call: Call) -> None:
         await call.exchange.channel.open()
 
 
-async def _disconnect(retry_ms: int, call: Call) -> None:
+async def _disconnect(step: Disconnect, call: Call) -> None:
     exchange = call.exchange
     require_revision(exchange.entry.version, PRIMING_VERSION, "streams that the server closes early")
     if exchange.session is None or not isinstance(exchange.channel, ResumableChannel) or exchange.entry.batch:
         raise CannotHonour("Only a stream of a session on Streamable HTTP can be resumed. Send initialize first.")
-    await exchange.channel.disconnect(retry_ms)
+    await exchange.channel.disconnect(step)
 
 
 async def _outlast_cancellation(seconds: float, call: Call) -> bool:

@@ -54,5 +54,6 @@ def _least_log_level(call: Call) -> str | None:
 async def _send(method: str, params: Json, call: Call) -> str | None:
     if call.exchange.channel is None:
         return NO_STREAM
+    call.exchange.entry.note_sent(method)
     await call.exchange.channel.send(jsonrpc.call(method, params))
     return None

@@ -27,6 +27,7 @@ def require_support(ask: Ask, call: Call) -> None:
         names = " and ".join(f"{name} ({', '.join(modes)} mode)" if modes else name for name, modes in missing.items())
         message = f"This request needs {names}, which the client has not declared in its capabilities."
         if call.is_modern:
+            exchange.entry.reason = message
             raise RpcError(MISSING_CAPABILITY, message, {"requiredCapabilities": missing})
         raise CannotHonour(message)
 
@@ -41,6 +42,7 @@ async def put(ask: Ask, call: Call) -> dict[str, Answer]:
     session.questions.update(replies.items())
     try:
         for key, question in ask.questions.items():
+            call.exchange.entry.note_sent(question.method)
             await channel.send(jsonrpc.call(question.method, question.params, ids[key]))
         if replies:
             await asyncio.wait(replies.values(), timeout=seconds)

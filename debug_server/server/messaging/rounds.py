@@ -96,7 +96,7 @@ class Rounds:
             raise RpcError(INVALID_PARAMS, "This requestState was issued for another URL, name or arguments.")
         if time.time() - issued > (most := self._call.service.limits.idle_seconds):
             message = f"This requestState is over {most} s old, the limit ({limit_variable('idle_seconds')})."
-            raise RpcError(INVALID_PARAMS, message)
+            raise RpcError(INVALID_PARAMS, message, limit="idle_seconds")
         return _State(**state)
 
     def _request_digest(self) -> str:

@@ -27,5 +27,6 @@ async def listen(call: Call, capabilities: Json) -> Json:
     with call.service.announcer.subscribe(exchange.audience, {_FILTERS[name][2] for name in granted}) as changes:
         await channel.send(jsonrpc.call("notifications/subscriptions/acknowledged", stamp | {"notifications": granted}))
         async for method in changes:
+            exchange.entry.note_sent(method)
             await channel.send(jsonrpc.call(method, stamp))
     return call.complete({"_meta": {SUBSCRIPTION_ID_KEY: jsonrpc.id_fragment(exchange.request.message["id"])}})

@@ -4,8 +4,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from debug_server.protocol import jsonrpc
-from debug_server.server.announcer import Subscription
 from debug_server.server.exchange import Exchange
 from debug_server.variants.steps import NEXT_MESSAGE, Delivery
 
@@ -34,8 +32,3 @@ class SharedStream:
         for is_gap, steps in groupby(delivery.steps if delivery else (), lambda step: step == NEXT_MESSAGE):
             if not is_gap:
                 await self.send(*[step for step in steps if isinstance(step, bytes)])
-
-
-async def relay_changes(changes: Subscription, write: Write) -> None:
-    async for method in changes:
-        await write([jsonrpc.call(method)])

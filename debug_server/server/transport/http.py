@@ -51,9 +51,12 @@ class HttpTransports:
         )
         exchange.entry.request.lacks_end = not upload.is_whole
         response = HttpResponse(service, exchange, scope, receive, send)
+        if request.verb == "GET":
+            self._streamable.streams.trace(exchange)
         try:
             if upload.refusal:
-                await response.play(upload.refusal)
+                exchange.entry.limit, refusal = upload.refusal
+                await response.play(refusal)
             elif not upload.is_whole:
                 response.close("left")
             elif early := preflight(headers) if request.verb == "OPTIONS" else faults.intercept(service, exchange):
@@ -61,7 +64,7 @@ class HttpTransports:
             else:
                 await transport.respond(backend, exchange, response)
         except RpcError as error:
-            exchange.entry.error_code = error.code
+            exchange.entry.error_code, exchange.entry.limit = error.code, error.limit
             request_id = jsonrpc.request_id(request.message)
             await response.play(rpc_refusal(error.status or 400, error.code, error.message, request_id, error.data))
         except asyncio.CancelledError:

@@ -12,7 +12,7 @@ from debug_server.server.service import Service
 from debug_server.server.transport.response import HttpResponse
 from debug_server.server.transport.sessions import HttpSession
 from debug_server.settings import limit_variable
-from debug_server.variants.steps import Delivery, RpcError
+from debug_server.variants.steps import Delivery, Disconnect, RpcError
 
 _EVENT_ID = re.compile(r"([1-9][0-9]{0,17})-([0-9]{1,18})")
 _EVENT_OVERHEAD_BYTES = 400
@@ -52,6 +52,12 @@ class ResumableStreams:
         if stream.has_ended and not stream.events:
             self._by_key.pop(stream.key, None)
 
+    def trace(self, exchange: Exchange) -> None:
+        """Notes which call a GET comes back for, whatever answer it is about to get."""
+        named, entry = _EVENT_ID.fullmatch(exchange.request.headers.get("last-event-id", "")), exchange.entry
+        if named and (stream := self._by_key.get((entry.connection or "", int(named[1])))):
+            entry.resumes, entry.variants = stream.entry.seq, stream.entry.variants
+
     async def resume(self, session: HttpSession, exchange: Exchange, response: HttpResponse) -> bool:
         """False if the request names no event that this session was sent."""
         named = _EVENT_ID.fullmatch(exchange.request.headers.get("last-event-id", ""))
@@ -60,8 +66,7 @@ class ResumableStreams:
         stream, place = self._by_key.get((session.id, int(named[1]))), int(named[2]) + 1
         if stream is None or any(missed not in stream.events for missed in range(place, stream.length)):
             message = f"The events after {named[0]} are no longer kept ({limit_variable('replay_bytes')})."
-            raise RpcError(INVALID_REQUEST, message, status=410)
-        exchange.entry.resumes, exchange.entry.variants = stream.entry.seq, stream.entry.variants
+            raise RpcError(INVALID_REQUEST, message, status=410, limit="replay_bytes")
         exchange.may_echo_secrets = True
         if stream.has_ended and place >= stream.length:
             # How server-sent events say "do not come back".
@@ -96,12 +101,15 @@ class ResumableStream:
         if self._response is not None:
             await self._response.send_event(*event)
 
-    async def disconnect(self, retry_ms: int) -> None:
+    async def disconnect(self, step: Disconnect) -> None:
         """Ends the connection, and leaves the stream open."""
-        await self.send([b"retry: %d\ndata: \n\n" % retry_ms])
-        self.entry.retry_ms = retry_ms
+        await self.send([b"retry: %d\ndata: \n\n" % step.retry_ms])
+        self.entry.retry_ms = step.retry_ms
         if (response := self._response) is not None:
-            await response.end_stream("cut")
+            if step.is_abrupt:
+                response.close("cut")
+            else:
+                await response.end_stream("cut")
             self._detach(response)
 
     async def finish(self) -> None:

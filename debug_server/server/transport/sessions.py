@@ -60,7 +60,7 @@ class Sessions:
                     f"Every session is busy. There may be {limits.connections} ({limit_variable('connections')}), "
                     f"whose handshakes have {limits.request_bytes:,} bytes in all ({limit_variable('request_bytes')})."
                 )
-                raise RpcError(INTERNAL_ERROR, message, status=503)
+                raise RpcError(INTERNAL_ERROR, message, status=503, limit="connections")
             self.close(idle)
         self._by_id[session.id] = session
         self._handshake_bytes += session.handshake_bytes

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import parse_qs, urlsplit
 
+from debug_server.protocol import jsonrpc
 from debug_server.protocol.spec import INVALID_REQUEST
 from debug_server.server import pipeline
 from debug_server.server.call import Backend
 from debug_server.server.exchange import Exchange, Session
 from debug_server.server.service import Service
 from debug_server.server.transport import prechecks
-from debug_server.server.transport.duplex import SharedStream, relay_changes
+from debug_server.server.transport.duplex import SharedStream
 from debug_server.server.transport.response import HttpResponse
 from debug_server.variants.context import Incoming
 from debug_server.variants.framing import event, event_pieces, rpc_refusal
@@ -64,7 +65,9 @@ class SseTransport:
                 await response.start_stream()
                 address = f"{urlsplit(exchange.endpoint.url).path}?{_PARAMETER}={session_id}"
                 await response.send_event(event(address.encode(), name=b"endpoint"))
-                await relay_changes(changes, session.write)
+                async for method in changes:
+                    exchange.entry.note_sent(method)
+                    await session.write([jsonrpc.call(method)])
             await response.end_stream("stopped")
         finally:
             del self._sessions[session_id]

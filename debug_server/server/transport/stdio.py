@@ -18,7 +18,7 @@ from debug_server.server.budget import parsed_size
 from debug_server.server.call import Backend
 from debug_server.server.exchange import Exchange, Session
 from debug_server.server.service import Service
-from debug_server.server.transport.duplex import SharedStream, relay_changes
+from debug_server.server.transport.duplex import SharedStream
 from debug_server.settings import limit_variable
 from debug_server.variants.context import Incoming
 from debug_server.variants.framing import rpc_refusal
@@ -78,6 +78,7 @@ class _Stdio:
         try:
             if len(line) > most:
                 message = f"The line is over {most:,} bytes, the limit ({limit_variable('request_bytes')})."
+                exchange.entry.limit = "request_bytes"
                 await stream.play(rpc_refusal(413, INVALID_REQUEST, message))
             else:
                 early = faults.intercept(service, exchange)
@@ -104,12 +105,13 @@ class _Stdio:
 
     async def _relay_changes(self, handshake: Exchange) -> None:
         with self._service.announcer.subscribe(handshake.audience) as changes:
-            await relay_changes(changes, self._send_unasked)
+            async for method in changes:
+                await self._send_unasked(jsonrpc.call(method))
 
-    async def _send_unasked(self, message: Sequence[bytes]) -> None:
+    async def _send_unasked(self, message: bytes) -> None:
         """It belongs to no request, so it gets an entry of its own."""
-        exchange = self._begin(jsonrpc.parse(b"".join(message)), b"")
-        await SharedStream(exchange, _write).send(*message)
+        exchange = self._begin(jsonrpc.parse(message), b"")
+        await SharedStream(exchange, _write).send(message)
         self._service.end(exchange, "done")
 
 

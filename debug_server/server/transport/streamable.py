@@ -12,14 +12,14 @@ from debug_server.server.transport.resumable import ResumableStream, ResumableSt
 from debug_server.server.transport.sessions import HttpSession, Sessions
 from debug_server.variants.context import Incoming
 from debug_server.variants.framing import event_pieces, rpc_refusal
-from debug_server.variants.steps import SSE_TYPE, CannotHonour, Delivery, RpcError
+from debug_server.variants.steps import SSE_TYPE, CannotHonour, Delivery, Disconnect, RpcError
 
 
 class StreamableTransport:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._sessions = Sessions(service.limits)
-        self._streams = ResumableStreams(service)
+        self.streams = ResumableStreams(service)
 
     def session_of(self, request: Incoming) -> Session | None:
         # A handshake starts afresh, even if the client still sends its old session's id.
@@ -68,7 +68,7 @@ class StreamableTransport:
     async def _answer(self, backend: Backend, exchange: Exchange, response: HttpResponse) -> None:
         """One JSON body, unless something is sent or awaited before the reply."""
         stream = (
-            ReplyStream(self._streams, exchange, response) if prechecks.accepts(exchange.request, SSE_TYPE) else None
+            ReplyStream(self.streams, exchange, response) if prechecks.accepts(exchange.request, SSE_TYPE) else None
         )
         exchange.channel = stream
         try:
@@ -89,13 +89,14 @@ class StreamableTransport:
         if not prechecks.accepts(exchange.request, SSE_TYPE):
             raise RpcError(INVALID_REQUEST, f"Send the header Accept: {SSE_TYPE}.", status=406)
         self._service.admit_wait(exchange)
-        if await self._streams.resume(session, exchange, response):
+        if await self.streams.resume(session, exchange, response):
             return
         with self._service.announcer.subscribe(exchange.audience) as changes:
             session.subscriptions.add(changes)
             try:
                 await response.start_stream()
                 async for method in changes:
+                    exchange.entry.note_sent(method)
                     await response.send_event(*event_pieces([jsonrpc.call(method)]))
             finally:
                 session.subscriptions.remove(changes)
@@ -126,11 +127,11 @@ class ReplyStream:
         else:
             await self._resumable.send(event_pieces(message))
 
-    async def disconnect(self, retry_ms: int) -> None:
+    async def disconnect(self, step: Disconnect) -> None:
         await self.open()
         if self._resumable is None:
             raise CannotHonour("The caller has left.")
-        await self._resumable.disconnect(retry_ms)
+        await self._resumable.disconnect(step)
 
     async def finish(self, reply: Delivery | None) -> None:
         if reply is not None:

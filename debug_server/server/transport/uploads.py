@@ -14,6 +14,9 @@ from debug_server.variants.steps import Delivery
 # A body up to this size, once parsed, is never refused for the sake of others.
 _SMALL_BYTES = 16 * 1024
 
+# The name of a limit, and the answer to a request that passes it.
+_Refusal = tuple[str, Delivery]
+
 
 @dataclass(slots=True)
 class Upload:
@@ -21,7 +24,7 @@ class Upload:
     body: bytes = b""
     is_whole: bool = False
     # Why the rest was not read. If the body is not whole and this is None, the caller has left.
-    refusal: Delivery | None = None
+    refusal: _Refusal | None = None
     # About what it takes in memory once parsed, and how much of that counts against the budget.
     weight: int = 0
     held_bytes: int = 0
@@ -57,21 +60,21 @@ class Uploads:
     def release(self, upload: Upload) -> None:
         self._budget.give_back(upload.held_bytes)
 
-    def _hold(self, upload: Upload) -> Delivery | None:
+    def _hold(self, upload: Upload) -> _Refusal | None:
         if upload.weight > _SMALL_BYTES:
             # Any one body may have the whole budget.
             weight = min(upload.weight, self._limits.large_request_bytes)
             if not self._budget.take(weight - upload.held_bytes):
-                return rpc_refusal(503, INTERNAL_ERROR, self._budget.refusal)
+                return self._budget.limit, rpc_refusal(503, INTERNAL_ERROR, self._budget.refusal)
             upload.held_bytes = weight
         return None
 
-    def _too_large(self) -> Delivery:
+    def _too_large(self) -> _Refusal:
         most = self._limits.request_bytes
         message = f"The request body is over {most:,} bytes, the limit ({limit_variable('request_bytes')})."
-        return rpc_refusal(413, INVALID_REQUEST, message)
+        return "request_bytes", rpc_refusal(413, INVALID_REQUEST, message)
 
-    def _stalled(self) -> Delivery:
+    def _stalled(self) -> _Refusal:
         seconds = self._limits.stall_seconds
         message = f"No more of the request body came for {seconds} s, the limit ({limit_variable('stall_seconds')})."
-        return rpc_refusal(408, INVALID_REQUEST, message, headers={"connection": "close"})
+        return "stall_seconds", rpc_refusal(408, INVALID_REQUEST, message, headers={"connection": "close"})

@@ -1,6 +1,8 @@
 """Which protocol versions the server speaks, and how a client finds out."""
 
+from debug_server.protocol import jsonrpc
 from debug_server.protocol.spec import (
+    BATCH_VERSION,
     INVALID_REQUEST,
     LEGACY_VERSION,
     METHOD_NOT_FOUND,
@@ -11,17 +13,19 @@ from debug_server.protocol.spec import (
     is_notification,
 )
 from debug_server.variants.context import Context, Reply
-from debug_server.variants.duties import Duty
-from debug_server.variants.framing import rpc_refusal
-from debug_server.variants.points import DISCOVERY, LISTING, REQUEST
+from debug_server.variants.duties import BATCHED_PINGS, Duty
+from debug_server.variants.framing import event, rpc_refusal, stream
+from debug_server.variants.points import DELIVERY, DISCOVERY, LISTING, REQUEST
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
-from debug_server.variants.steps import Delivery
+from debug_server.variants.steps import CannotHonour, Delivery, RpcError, Wait
 
 COMPATIBILITY = core_clause("basic/versioning#backward-compatibility-with-initialization-based-versions")
 NEGOTIATION = core_clause("basic/versioning#protocol-version-negotiation")
 LEGACY_NEGOTIATION = core_clause("basic/lifecycle#version-negotiation", LEGACY_VERSION)
+BATCHING = core_clause("basic#batching", BATCH_VERSION)
 
 _FUTURE_VERSION = "2099-01-01"
+_NEEDS_INITIALIZE = "This server needs initialize first."
 
 
 @Variant(
@@ -57,30 +61,90 @@ def legacy_only(context: Context) -> Delivery | None:
     return _as_legacy_server(context)
 
 
-def _old_server(version: str) -> None:
-    @Variant(
-        f"era-{version}",
-        f"Only {version} is served: initialize is answered with it, whatever the client asked for.",
-        VALID,
-        LEGACY_NEGOTIATION,
-        expect="Goes on in that version, or disconnects and says why.",
-        duty=Duty.MAY_REFUSE,
-    ).at(DISCOVERY)
+def _speaking_only(version: str, variant: Variant) -> Variant:
+    @variant.at(DISCOVERY)
     def offer(result: Json, context: Context) -> None:
         result["protocolVersion"] = version
 
-    offer.also(REQUEST)(_as_legacy_server)
+    return offer.also(REQUEST)(_as_legacy_server)
 
 
 def _as_legacy_server(context: Context) -> Delivery | None:
     if context.era == "legacy":
         return None
     code = METHOD_NOT_FOUND if context.request.method == "server/discover" else INVALID_REQUEST
-    return rpc_refusal(400, code, "This server needs initialize first.", context.request.message.get("id"))
+    return rpc_refusal(400, code, _NEEDS_INITIALIZE, context.request.message.get("id"))
 
 
 for _version in ("2024-11-05", "2025-03-26", "2025-06-18"):
-    _old_server(_version)
+    _speaking_only(
+        _version,
+        Variant(
+            f"era-{_version}",
+            f"Only {_version} is served: initialize is answered with it, whatever the client asked for.",
+            VALID,
+            LEGACY_NEGOTIATION,
+            expect="Goes on in that version, or disconnects and says why.",
+            duty=Duty.MAY_REFUSE,
+        ),
+    )
+
+
+@Variant(
+    "era-http-sse",
+    "A server of 2024-11-05, with only the HTTP+SSE transport. A POST to its URL gets 405, and a GET opens the stream.",
+    VALID,
+    core_clause("basic/transports/streamable-http#httpsse-transport-2024-11-05"),
+    expect="Falls back to HTTP+SSE and delivers the result, or says that it cannot connect.",
+    needs_http=True,
+    transport="sse",
+    duty=Duty.MAY_REFUSE,
+).at(DISCOVERY)
+def http_sse(result: Json, context: Context) -> None:
+    if context.era == "modern":
+        raise RpcError(METHOD_NOT_FOUND, _NEEDS_INITIALIZE)
+    result["protocolVersion"] = "2024-11-05"
+
+
+@_speaking_only(
+    BATCH_VERSION,
+    Variant(
+        "era-batch-requests",
+        f"A server of {BATCH_VERSION} sends two pings as one batch, on the call's stream and before its reply.",
+        VALID,
+        BATCHING,
+        expect="If it agrees to that version, answers both pings and delivers the result.",
+        needs_http=True,
+        duty=Duty.MAY_REFUSE | Duty.ANSWER_BATCH,
+    ),
+).also(DELIVERY)
+def batch_requests(reply: Reply, context: Context) -> Delivery:
+    pings = _batch(context, *(jsonrpc.call("ping", own_id=own_id) for own_id in BATCHED_PINGS))
+    # Some clients stop reading at the reply, and would drop the answers that they have yet to send.
+    return stream(pings, Wait(0.5), event(reply.body))
+
+
+@_speaking_only(
+    BATCH_VERSION,
+    Variant(
+        "era-batch-response",
+        f"A server of {BATCH_VERSION} sends the reply as a batch of one. That version allows it on a stream, "
+        "though JSON-RPC has such a batch only in answer to another.",
+        UNUSUAL,
+        core_clause("basic/transports#sending-messages-to-the-server", BATCH_VERSION),
+        expect="If it agrees to that version, delivers the result intact.",
+        needs_http=True,
+        duty=Duty.MAY_REFUSE,
+    ),
+).also(DELIVERY)
+def batch_response(reply: Reply, context: Context) -> Delivery:
+    return stream(_batch(context, reply.body))
+
+
+def _batch(context: Context, *messages: bytes) -> bytes:
+    if context.version != BATCH_VERSION:
+        raise CannotHonour(f"Only {BATCH_VERSION} has batches, and this request is {context.version}. Send initialize.")
+    return event(b"[%b]" % b",".join(messages))
 
 
 @Variant(

@@ -8,11 +8,12 @@ from debug_server.variants.context import Context, Reply
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import DELIVERS, JSON_RPC_RESPONSE, RECEIVING, SENDING
 from debug_server.variants.framing import event, stream, trickle
-from debug_server.variants.points import DELIVERY, FLOW, RESULT
+from debug_server.variants.points import DELIVERY, FLOW, REQUEST, RESULT
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Legality, Variant
 from debug_server.variants.steps import HANG, Cut, Delivery, Disconnect, Flow, Wait
 
 EVENT_STREAMS = "https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation"
+RESUMING = core_clause("basic/transports#resumability-and-redelivery", LEGACY_VERSION)
 
 FAILS_PROMPTLY = "When the stream ends, fails the call or sends it anew, without a timeout; can make the next call."
 
@@ -72,6 +73,40 @@ def priming(reply: Reply, context: Context) -> Delivery:
 def resume(context: Context) -> Flow:
     yield Disconnect(retry_ms=500)
     context.remarks.append("This result was sent on the stream's second connection.")
+
+
+@Variant(
+    "sse-resume-cut",
+    "After an event with an id, the socket closes with the response unfinished, as when a network fails.",
+    {"legacy": "valid"},
+    RESUMING,
+    expect="Comes back by GET with Last-Event-ID and delivers the result, or fails the call; can make the next call.",
+    duty=Duty.MAY_REFUSE | Duty.MAY_WAIT,
+).at(FLOW)
+def resume_cut(context: Context) -> Flow:
+    # A client may lose what arrives together with the break, and it needs an id to come back with.
+    yield Wait(0.3)
+    yield Disconnect(retry_ms=500, is_abrupt=True)
+    context.remarks.append("This result was sent on the stream's second connection.")
+
+
+@Variant(
+    "sse-resume-refused",
+    "The server ends the stream's connection before the reply, and answers the GET that resumes it with 405.",
+    {"legacy": "unusual"},
+    RESUMING,
+    expect="Fails the call when the GET is refused, without a timeout; can make the next call.",
+    excludes=RESULT_PARAMETERS,
+    duty=Duty.REFUSE,
+).at(FLOW)
+def resume_refused(context: Context) -> Flow:
+    yield Disconnect(retry_ms=500)
+
+
+@resume_refused.also(REQUEST)
+def _(context: Context) -> Delivery | None:
+    is_resuming = context.request.verb == "GET" and "last-event-id" in context.request.headers
+    return Delivery([], 405, {"allow": "POST, DELETE"}) if is_resuming else None
 
 
 @Variant("sse-no-event-name", "The event has no event line, which means message.", VALID, EVENT_STREAMS, DELIVERS).at(
