@@ -3,7 +3,7 @@
 import asyncio
 import json
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -59,6 +59,8 @@ class HttpTransport:
             verify=_tls_context(), limits=httpx2.Limits(max_connections=None)
         )
         self._linger_seconds = _LINGER_SECONDS
+        # How it waits before it resumes a stream.
+        self.pause: Callable[[float], Awaitable[None]] = asyncio.sleep
 
     async def send(self, message: Json, headers: Mapping[str, str], timeout: float) -> Exchange:
         exchange = Exchange(message)
@@ -241,7 +243,7 @@ class HttpTransport:
         # The stream of `initialize` belongs to the session that it began.
         session = {name: exchange.headers[name] for name in [SESSION_HEADER] if name in exchange.headers}
         while exchange.response is None and resumption.event_id and now() - last_heard < self._target.timeout:
-            await asyncio.sleep(max(resumption.wait_ms, _LEAST_RETRY_MS) / 1000)
+            await self.pause(max(resumption.wait_ms, _LEAST_RETRY_MS) / 1000)
             size, asking = exchange.size, {**session, **headers, "last-event-id": resumption.event_id}
             exchange.resumption = get = Exchange({})
             exchange.resumptions += 1

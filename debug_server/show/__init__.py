@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from debug_server.protocol.spec import ERAS, Era, Json
 from debug_server.show.curl import curl_command
 from debug_server.show.difference import difference
-from debug_server.show.in_process import Stage, Trip
-from debug_server.show.visit import MOST_ROUNDS, Key, Visit, invites_retry
+from debug_server.show.in_process import InProcessServer, Trip
+from debug_server.show.visit import MOST_ROUNDS, Key, Visit
 from debug_server.show.wire_text import request_lines, response_lines
 from debug_server.variants import Variant, points
 
@@ -40,7 +40,9 @@ def eras_to_try(variant: Variant, asked: str | None) -> list[Era]:
     word = (asked or "").strip().lower()
     if word and word not in ERAS:
         raise WrongEra(f"The era is {' or '.join(ERAS)}, not {word[:40]!r}.")
-    if eras := [era for era in reversed(ERAS) if era in variant.legality and word in (era, "")]:
+    # An old server's transport shows only after `initialize`.
+    order = ERAS if variant.family == "era" and variant.needs_http else reversed(ERAS)
+    if eras := [era for era in order if era in variant.legality and word in (era, "")]:
         return eras
     raise WrongEra(f"{variant.id} can occur only in the {next(iter(variant.legality))} era.")
 
@@ -49,18 +51,18 @@ async def show(variant: Variant, asked_era: str | None, address: str, *, full: b
     """What a server at `address`, with default settings, sends to the first client that meets the variant."""
     clients = [(era, capable) for era in eras_to_try(variant, asked_era) for capable in (True, False)]
     for era, capable in [*clients, clients[0]]:
-        async with Stage.running(address) as stage:
-            good, visit = (Visit(stage, variant, era, known_good=flag, capable=capable) for flag in (True, False))
+        async with InProcessServer(address) as server:
+            good, visit = (Visit(server, variant, era, known_good=flag, capable=capable) for flag in (True, False))
             await good.run()
             await visit.run()
         baseline = good.trips | await _plain_listing(variant, era, address)
         steps = _choose_steps(baseline, visit, variant)
-        if any(step.difference for step in steps) and not stage.has_refused:
+        if any(step.difference for step in steps) and not server.has_refused:
             break
     notes = [] if capable else ["This is what a client gets that declares no capabilities and sets no log level."]
     if not any(step.difference for step in steps):
         notes.append(f"In the {era} era, these requests get what a known-good server sends.")
-    if ("answer", MOST_ROUNDS) in visit.trips or invites_retry(steps[-1].trip.result):
+    if ("answer", MOST_ROUNDS) in visit.trips or visit.is_asked_for_more:
         notes.append(f"The server goes on asking for input. Only the first {MOST_ROUNDS} rounds are shown.")
     if variant.view_tries:
         notes.append(f"Once mounted, the view tries to call {variant.view_tries} through the host.")
@@ -86,8 +88,8 @@ async def _plain_listing(variant: Variant, era: Era, address: str) -> dict[Key, 
     """A view of its own adds an entry to `resources/list`. Known-good is that entry, untouched."""
     if points.RESOURCES not in variant.changes:
         return {}
-    async with Stage.running(address, on_main_endpoint=replace(variant, can_pin=True)) as stage:
-        visit = Visit(stage, variant, era, known_good=True, capable=True)
+    async with InProcessServer(address, on_main_endpoint=replace(variant, can_pin=True)) as server:
+        visit = Visit(server, variant, era, known_good=True, capable=True)
         await visit.run()
     return {key: trip for key, trip in visit.trips.items() if key[0] == "resources"}
 
@@ -95,7 +97,7 @@ async def _plain_listing(variant: Variant, era: Era, address: str) -> dict[Key, 
 def _choose_steps(good: dict[Key, Trip], visit: Visit, variant: Variant) -> list[_Step]:
     """The requests that the variant's points name, and any others whose reply is not the known-good one."""
     named = _named_stops(variant)
-    if "outputSchema" in visit.tool:
+    if visit.has_output_schema:
         named.add("call")
     steps: list[_Step] = []
     extras: dict[str, list[str]] = {}
@@ -106,7 +108,9 @@ def _choose_steps(good: dict[Key, Trip], visit: Visit, variant: Variant) -> list
                 steps.append(_Step(key, trip, lines, is_repeat=True))
         elif key not in good:
             # A later page, round or hop belongs with the request that led to it.
-            if (stop in ("answer", "cancel") and key[1] < MOST_ROUNDS) or (stop != "answer" and stop in shown):
+            if (stop in ("answer", "cancel", "resume") and key[1] < MOST_ROUNDS) or (
+                stop != "answer" and stop in shown
+            ):
                 steps.append(_Step(key, trip, None))
         elif (lines := difference(good[key], trip, variant)) or (stop in named and stop != "resources"):
             if stop not in named:
@@ -119,7 +123,7 @@ def _choose_steps(good: dict[Key, Trip], visit: Visit, variant: Variant) -> list
 
 
 def _difference_on_repeat(first: Trip, again: Trip, variant: Variant) -> list[str]:
-    old_id, new_id = (b'"id":%d' % (trip.message or {})["id"] for trip in (first, again))
+    old_id, new_id = (b'"id":%d' % trip.message["id"] for trip in (first, again))
     parts = [part.replace(old_id, new_id, 1) if isinstance(part, bytes) else part for part in first.parts]
     headers = [pair for pair in first.response_headers if pair != ("content-length", str(len(first.body)))]
     return difference(replace(first, parts=parts, response_headers=headers), again, variant)
@@ -128,11 +132,11 @@ def _difference_on_repeat(first: Trip, again: Trip, variant: Variant) -> list[st
 async def _command(focus: _Step, steps: list[_Step], visit: Visit, variant: Variant, address: str) -> str:
     """One request if that alone draws the same response; else with the requests that it rests on."""
     trip = focus.trip
-    alone = Trip(trip.verb, trip.url, dict(trip.headers), trip.message)
+    alone = Trip(trip.verb, trip.url, dict(trip.headers), trip.request_body)
     alone.headers.pop("mcp-session-id", None)
-    if focus.key[0] != "listen":
-        async with Stage.running(address) as stage:
-            await stage.send(alone)
+    if trip.ending != "open":
+        async with InProcessServer(address) as server:
+            await server.replay(alone)
         if not difference(trip, alone, variant):
             return curl_command(alone)
     earlier = list(visit.trips.values())[: list(visit.trips).index(focus.key)]
@@ -146,6 +150,8 @@ def _describe(step: _Step, full: bool) -> Json:
     title = trip.method or ("the client's answer" if trip.message else trip.verb)
     if step.is_repeat or step.key == ("cancel", 0):
         title += ", again" if step.is_repeat else ", to be cancelled as it runs"
+    elif step.key[0] == "resume":
+        title += ", to resume the stream"
     return {
         "title": title,
         "request": request_lines(trip, full=full),

@@ -34,6 +34,6 @@ def _curl(trip: Trip, flags: str) -> str:
     for name, value in trip.headers.items():
         if name not in _SENT_BY_CURL:
             words += ["-H", f'"{name}: $session"' if name == _SESSION else shlex.quote(f"{name}: {value}")]
-    if trip.message is not None:
+    if trip.message:
         words += ["-d", shlex.quote(trip.request_body.decode())]
     return " ".join(words)

@@ -1,30 +1,19 @@
 """What a plain host does on an endpoint: greet, listen, list, read the view, call the tool."""
 
+import asyncio
 from collections import Counter
-from contextlib import nullcontext
-from urllib.parse import urljoin, urlsplit
+from contextlib import aclosing
 
 from debug_server.backends.debug.arguments import DEFAULTS
+from debug_server.client.connection import Connection
+from debug_server.client.target import Target
 from debug_server.names import DEBUG_TOOL, VIEW_URI
-from debug_server.protocol.headers import mirrored_headers
-from debug_server.protocol.spec import (
-    APP_MIME_TYPE,
-    APPS_EXTENSION,
-    CLIENT_CAPABILITIES_KEY,
-    CLIENT_INFO_KEY,
-    LEGACY_VERSION,
-    LEGACY_VERSIONS,
-    LOG_LEVEL_KEY,
-    MODERN_VERSION,
-    VERSION_KEY,
-    Era,
-    Json,
-)
-from debug_server.show.in_process import Stage, Trip
+from debug_server.protocol.spec import LOG_LEVEL_KEY, Era, Json
+from debug_server.protocol.sse import SSE_TYPE
+from debug_server.show.in_process import AwaitAnswer, InProcessServer, Trip, settle
 from debug_server.variants import Variant
 from debug_server.variants.context import member
 from debug_server.variants.points import FLOW, HEADERS, REQUEST, RESOURCES, VIEW_POINTS
-from debug_server.variants.steps import JSON_TYPE, SSE_TYPE
 
 # A stop is one thing that a host does, which may take several requests. Both visits number their requests alike.
 STOPS = ("preflight", "greet", "confirm", "list", "resources", "read", "call", "listen", "answer", "cancel")
@@ -33,7 +22,7 @@ Key = tuple[str, int]
 _MOST_PAGES = 12
 MOST_ROUNDS = 3
 _SECONDS_WORTH_CANCELLING = 10
-_BROWSER_ORIGIN = "http://localhost:6274"
+_FROM_A_BROWSER = {"origin": "http://localhost:6274"}
 _FOR_FLOWS: Json = {"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {}}
 _ANSWERS: dict[str, Json] = {
     "elicitation/create": {"action": "decline"},
@@ -45,82 +34,77 @@ _ANSWERS: dict[str, Json] = {
 class Visit:
     """The same requests go to the variant's endpoint and to the known-good one, so that the replies compare."""
 
-    def __init__(self, stage: Stage, variant: Variant, era: Era, *, known_good: bool, capable: bool) -> None:
+    def __init__(self, server: InProcessServer, variant: Variant, era: Era, *, known_good: bool, capable: bool) -> None:
         # By stop and by the count of earlier requests for that stop, in the order sent.
         self.trips: dict[Key, Trip] = {}
         # The first trip of a stop, by the trip that repeats it.
         self.repeats: dict[Key, Key] = {}
-        self.tool: Json = {}
-        self.stateful_methods = stage.stateful_methods
-        self._stage, self._variant, self._era, self._known_good = stage, variant, era, known_good
-        self._url = stage.address + ("/mcp" if known_good else variant.path)
+        self.has_output_schema = self.is_asked_for_more = False
+        self.stateful_methods = server.service.stateful_methods
+        self._server, self._variant, self._known_good = server, variant, known_good
         self._tool_name = DEBUG_TOOL if known_good else variant.tool
         self._counts: Counter[str] = Counter()
-        self._session: dict[str, str] = {}
-        self._capabilities: Json = {}
-        if capable:
-            self._capabilities = dict(_FOR_FLOWS) if FLOW in variant.changes else {}
-            self._capabilities["extensions"] = {APPS_EXTENSION: {"mimeTypes": [APP_MIME_TYPE]}}
+        self._stop = "greet"
+        url = server.address + ("/mcp" if known_good else variant.path)
+        target = Target(url, headers=_FROM_A_BROWSER if HEADERS in variant.changes else {})
+        self._client = client = Connection(target, era, apps=capable, listener=self._answer, http=server)
+        client.client_info = {"name": "curl", "version": "1"}
+        client.further_capabilities = _FOR_FLOWS if capable and FLOW in variant.changes else {}
+        assert client.http is not None
+        self._http = client.http
+        self._http.pause = lambda seconds: settle()
 
     async def run(self) -> None:
-        if HEADERS in self._variant.changes:
-            asking = {"access-control-request-method": "POST", "access-control-request-headers": "content-type"}
-            await self._send("preflight", self._trip("OPTIONS", asking))
-        if not await self._greet():
-            return
+        self._server.on_trip = self._keep
+        async with aclosing(self._client):
+            if HEADERS in self._variant.changes:
+                asking = {"access-control-request-method": "POST", "access-control-request-headers": "content-type"}
+                await self._http.probe("OPTIONS", _FROM_A_BROWSER | asking, self._client.target.timeout)
+            await self._client.open()
+            if self._client.is_open:
+                await self._look_and_call()
+            self._server.on_trip = lambda trip: None
+
+    async def _look_and_call(self) -> None:
+        changes, is_modern = self._variant.changes, self._client.era == "modern"
+        if is_modern and HEADERS in changes:
+            await self._client.notify("notifications/cancelled", {"requestId": STOPS.index("greet")})
         stops = {"tools/list": ("list", self._list)}
-        if RESOURCES in self._variant.changes:
+        if RESOURCES in changes:
             await self._request("resources", "resources/list")
-        if not VIEW_POINTS.isdisjoint(self._variant.changes):
+        if not VIEW_POINTS.isdisjoint(changes):
             stops["resources/read"] = ("read", self._read)
         stops["tools/call"] = ("call", self._call)
-        listens = not {REQUEST, FLOW}.isdisjoint(self._variant.changes)
-        async with self._stage.holding(self._listener()) if listens else nullcontext():
-            for _, make_stop in stops.values():
-                await make_stop()
+        listening = None if {REQUEST, FLOW}.isdisjoint(changes) else asyncio.create_task(self._listen())
+        await settle(4 if listening else 0)
+        for _, make_stop in stops.values():
+            await make_stop()
+        if listening:
+            await settle(4)
+            listening.cancel()
+            await asyncio.wait([listening])
         for method, (stop, make_stop) in stops.items():
             if method in self.stateful_methods:
                 self.repeats[stop, self._counts[stop]] = (stop, 0)
                 await make_stop()
-        call = self.trips["call", 0]
         # A modern client cancels by closing the stream, after which there is nothing to show.
-        if self._era == "legacy" and FLOW in self._variant.changes and call.seconds >= _SECONDS_WORTH_CANCELLING:
-            again = self._message("cancel", "tools/call", (call.message or {})["params"])
-            trips = [self._keep("cancel", self._post(message)) for message in (again, _cancellation(again["id"]))]
-            await self._stage.interrupt(*trips)
+        if not is_modern and FLOW in changes and self.trips["call", 0].seconds >= _SECONDS_WORTH_CANCELLING:
+            await self._cancel(self.trips["call", 0].message["params"])
 
-    async def _greet(self) -> bool:
-        if self._era == "modern":
-            discovery = await self._request("greet", "server/discover")
-            if HEADERS in self._variant.changes:
-                await self._send("confirm", self._post(_cancellation(STOPS.index("greet"))))
-            return bool(discovery.result)
-        hello = {"protocolVersion": LEGACY_VERSION, "capabilities": self._capabilities, "clientInfo": _client_info()}
-        trip = await self._request("greet", "initialize", hello)
-        if trip.result.get("protocolVersion") not in LEGACY_VERSIONS:
-            return False
-        self._session = {"mcp-protocol-version": trip.result["protocolVersion"]}
-        if session_id := trip.header("mcp-session-id"):
-            self._session["mcp-session-id"] = session_id
-        await self._send("confirm", self._post({"jsonrpc": "2.0", "method": "notifications/initialized"}))
-        return True
-
-    def _listener(self) -> Trip:
-        if self._era == "legacy":
-            trip = self._trip("GET", {"accept": SSE_TYPE, **self._session})
-        else:
+    async def _listen(self) -> None:
+        if self._client.era == "modern":
             wanted = {"notifications": {"toolsListChanged": True, "resourcesListChanged": True}}
-            trip = self._post(self._message("listen", "subscriptions/listen", wanted))
-        return self._keep("listen", trip)
+            await self._request("listen", "subscriptions/listen", wanted)
+        else:
+            self._stop, headers = "listen", {"accept": SSE_TYPE, **self._client.headers}
+            await self._http.probe("GET", headers, self._client.target.timeout, has_body=True)
 
     async def _list(self) -> None:
         cursors: list[object] = []
         while len(cursors) < _MOST_PAGES and len(set(map(str, cursors))) == len(cursors):
-            page = (await self._request("list", "tools/list", {"cursor": cursors[-1]} if cursors else {})).result
-            tools = page.get("tools")
-            for tool in tools if isinstance(tools, list) else ():
-                if isinstance(tool, dict) and tool.get("name") == self._tool_name:
-                    self.tool = self.tool or tool
+            page = await self._request("list", "tools/list", {"cursor": cursors[-1]} if cursors else {})
+            tools = (tool for tool in page.get("tools", ()) if tool.get("name") == self._tool_name)
+            self.has_output_schema |= any("outputSchema" in tool for tool in tools)
             if page.get("nextCursor") is None:
                 return
             cursors.append(page["nextCursor"])
@@ -133,72 +117,49 @@ class Visit:
         arguments = {name: value for name, value in given.items() if name in DEFAULTS or not self._known_good}
         params: Json = {"name": self._tool_name, "arguments": arguments}
         if FLOW in self._variant.changes:
-            logging = {LOG_LEVEL_KEY: "debug"} if self._era == "modern" and self._capabilities else {}
+            logging = {LOG_LEVEL_KEY: "debug"} if self._client.era == "modern" and self._client.apps else {}
             params["_meta"] = {"progressToken": "progress-1", **logging}
         for _ in range(MOST_ROUNDS):
-            result = (await self._request("call", "tools/call", params)).result
-            if not invites_retry(result):
+            result = await self._request("call", "tools/call", params)
+            asked, state = member(result, "inputRequests"), result.get("requestState")
+            self.is_asked_for_more = result.get("resultType") == "input_required" and bool(asked or state)
+            if not self.is_asked_for_more:
                 return
-            asked = member(result, "inputRequests")
             params = params | {"inputResponses": {key: _ANSWERS.get(asked[key].get("method"), {}) for key in asked}}
-            if "requestState" in result:
-                params["requestState"] = result["requestState"]
+            params |= {"requestState": state} if state else {}
 
-    async def _answer(self, request: Json) -> None:
-        answer = {"jsonrpc": "2.0", "id": request["id"], "result": _ANSWERS.get(request["method"], {})}
-        await self._send("answer", self._post(answer))
+    async def _cancel(self, params: Json) -> None:
+        """Calls again, and cancels as soon as the server waits. The stream is read to its end, for a late reply."""
+        self._server.service.is_waiting.clear()
+        calling = asyncio.create_task(self._request("cancel", "tools/call", params))
+        await self._server.service.is_waiting.wait()
+        await self._client.notify("notifications/cancelled", {"requestId": STOPS.index("cancel")})
+        await calling
 
-    async def _request(self, stop: str, method: str, params: Json | None = None) -> Trip:
-        return await self._send(stop, self._post(self._message(stop, method, params or {})))
+    def _answer(self, message: Json) -> Json | None:
+        if "id" in message:
+            parts = self.trips[self._stop, self._counts[self._stop] - 1].parts
+            # Questions that were sent together are awaited together.
+            parts += [] if isinstance(parts[-1], AwaitAnswer) else [AwaitAnswer()]
+        return _ANSWERS.get(message["method"])
 
-    async def _send(self, stop: str, trip: Trip) -> Trip:
-        await self._stage.send(self._keep(stop, trip), self._answer)
-        onward = urljoin(trip.url, trip.header("location"))
-        if trip.status not in (307, 308) or not onward.startswith(f"{self._stage.address}/"):
-            return trip
-        followed = Trip(trip.verb, onward, trip.headers, trip.message)
-        await self._stage.send(self._keep(stop, followed), self._answer)
-        return followed
+    async def _request(self, stop: str, method: str, params: Json | None = None) -> Json:
+        message, headers = self._client.prepare(method, params)
+        self._stop, message["id"] = stop, STOPS.index(stop) + 10 * self._counts[stop]
+        return (await self._client.send(message, headers)).result or {}
 
-    def _keep(self, stop: str, trip: Trip) -> Trip:
-        self.trips[stop, self._counts[stop]] = trip
-        self._counts[stop] += 1
-        return trip
-
-    def _message(self, stop: str, method: str, params: Json) -> Json:
-        if self._era == "modern":
-            envelope = {
-                VERSION_KEY: MODERN_VERSION,
-                CLIENT_INFO_KEY: _client_info(),
-                CLIENT_CAPABILITIES_KEY: self._capabilities,
-            }
-            params = params | {"_meta": member(params, "_meta") | envelope}
-        request_id = STOPS.index(stop) + 10 * self._counts[stop]
-        return {"jsonrpc": "2.0", "id": request_id, "method": method, "params": params}
-
-    def _post(self, message: Json) -> Trip:
-        headers = {"content-type": JSON_TYPE, "accept": f"{JSON_TYPE}, {SSE_TYPE}", "accept-encoding": "gzip"}
-        headers |= self._session
-        if self._era == "modern":
-            headers["mcp-protocol-version"] = MODERN_VERSION
-            headers |= mirrored_headers(message["method"], message["params"], self.tool.get("inputSchema"))
-        return self._trip("POST", headers, message)
-
-    def _trip(self, verb: str, headers: dict[str, str], message: Json | None = None) -> Trip:
-        origin = {"origin": _BROWSER_ORIGIN} if HEADERS in self._variant.changes else {}
-        trip = Trip(verb, self._url, {"host": urlsplit(self._url).netloc, **origin, **headers}, message)
-        if message is not None:
-            trip.headers["content-length"] = str(len(trip.request_body))
-        return trip
-
-
-def invites_retry(result: Json) -> bool:
-    return result.get("resultType") == "input_required" and bool(result.keys() & {"inputRequests", "requestState"})
-
-
-def _cancellation(request_id: int) -> Json:
-    return {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": request_id}}
-
-
-def _client_info() -> Json:
-    return {"name": "curl", "version": "1"}
+    def _keep(self, trip: Trip) -> None:
+        stop = self._stop
+        if trip.verb == "OPTIONS":
+            stop = "preflight"
+        elif "last-event-id" in trip.headers:
+            # A client that has cancelled has no reason to come back.
+            stop = "" if stop == "cancel" else "resume"
+        elif trip.message and not trip.method:
+            stop = "answer"
+        elif stop == "greet" and trip.method.startswith("notifications/"):
+            stop = "confirm"
+        # The rest of a loop of redirects shows nothing new.
+        if stop and sum(each.status == 307 and each.message == trip.message for each in self.trips.values()) < 2:
+            self.trips[stop, self._counts[stop]] = trip
+            self._counts[stop] += 1

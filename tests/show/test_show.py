@@ -141,6 +141,23 @@ def test_a_long_legacy_call_is_shown_cancelled_too():
     assert "sent after the call was cancelled" in "".join(cancelled["response"])
 
 
+def test_a_stream_is_shown_resumed_with_the_result_on_the_get():
+    call, again = shown("sse-resume")["steps"]
+    assert again["request"][0].startswith("GET ") and "last-event-id: 1-1" in again["request"]
+    assert "id: 1-1" in call["response"] and '"result"' not in "".join(call["response"])
+    assert "second connection" in "".join(again["response"])
+
+
+def test_the_old_transport_is_shown_after_the_refusal_that_leads_to_it():
+    refused, stream, *_ = shown("era-http-sse")["steps"]
+    assert refused["response"][0].endswith("405 Method Not Allowed") and "event: endpoint" in stream["response"]
+
+
+def test_a_loop_of_redirects_is_shown_for_two_hops():
+    steps = shown("http-redirect-loop")["steps"]
+    assert [step["response"][0] for step in steps] == ["HTTP/1.1 307 Temporary Redirect"] * 2
+
+
 JSON = st.recursive(
     st.none() | st.integers() | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),

@@ -9,6 +9,7 @@ from debug_server.variants import CATALOGUE
 
 MASKS = {
     r"(?<=mcp-session-id: )\w+": "«id»",
+    r"(?<=\?stream=)\w+": "«id»",
     r'(?<="requestState":")[^"]+': "«signed»",
     r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d\.\d+": "«time»",
     # The bytes of these depend on the versions of zlib and Pillow. A file's first bytes tell its format.
