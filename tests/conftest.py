@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 import tempfile
 
@@ -26,6 +27,9 @@ def pytest_configure(config):
     # Hundreds of processes start, and each would compile the package again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     sys.dont_write_bytecode = False
+    # What Playwright itself uses when headless. With no browser window to build, a page takes a third of the CPU time.
+    if shell := shutil.which("chromium-headless-shell"):
+        os.environ.setdefault("DEBUG_SERVER_CHROMIUM", shell)
 
 
 @pytest.fixture(scope="session")
@@ -43,7 +47,8 @@ def browser():
 
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium_path(), args=QUIET_FLAGS)
+        # As in a desktop browser, each site has a process of its own.
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=[*QUIET_FLAGS, "--site-per-process"])
 
 
 @pytest.fixture

@@ -1,10 +1,12 @@
 import asyncio
+import shutil
 import sys
 
 import pytest
 from PIL import Image
 
 from debug_server.check import check, check_async
+from debug_server.chromium import chromium_path
 from tests.check import views
 from tests.check.cases.mounts import BLOCKED, BROKEN, HEALTHY, OWN, Run, view
 
@@ -58,7 +60,9 @@ def test_only_tools_that_are_read_only_or_named_are_called_and_none_that_changes
     assert {"units": "metric"} in arguments("plain", "change")
 
 
-def test_our_own_view_draws_no_warning_and_is_pictured_in_both_themes(server, tmp_path):
+def test_our_own_view_draws_no_warning_and_is_pictured_in_both_themes(server, tmp_path, monkeypatch):
+    # In the whole browser where there is one, since the other tests take the headless shell.
+    monkeypatch.setenv("DEBUG_SERVER_CHROMIUM", shutil.which("chromium") or chromium_path() or "")
     checkup = check(f"{server.new_run()}/mcp", calls={"debug-tool": {}}, browser=True, screenshots=tmp_path)
     assert {stage.verdict for stage in checkup.stages} <= {"pass", "not-applicable"}
     assert {finding.id for finding in checkup.findings} <= {"browser.withheld-calls", "browser.storage"}

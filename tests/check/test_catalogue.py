@@ -9,6 +9,8 @@ from debug_server.check import check_async
 from debug_server.check.rule import RULES
 from debug_server.variants import CATALOGUE
 
+pytestmark = pytest.mark.slow
+
 # Each rule, and the variants that must draw it. Those of the `browser` rules are mounted.
 DRAWN_BY = {
     "connection.bom": "http-bom",

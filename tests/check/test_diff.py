@@ -126,7 +126,7 @@ def test_a_format_1_snapshot_opens_whole(checked):
         ([], "one or two"),
         (["a", "b", "c"], "one or two"),
         (["yesterday.json"], "cannot read yesterday.json"),
-        (["pyproject.toml"], "not a snapshot"),
+        (["Makefile"], "not a snapshot"),
         ([FORMAT_1, "127.0.0.1:{port}/mcp"], "connection.unreachable"),
     ],
 )
