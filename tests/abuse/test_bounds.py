@@ -46,6 +46,19 @@ def test_two_thousand_waiting_calls_hold_up_nobody_and_free_their_sockets(many_s
         wait_for(lambda: sockets_of(server) <= at_rest + 2 and states(server) == ["left"] * 2000, 120)
 
 
+def test_a_signal_ends_every_waiting_call_and_the_log_says_so(many_sockets, era, tmp_path):
+    with running_server("--log-file", tmp_path / "log") as server, ExitStack() as callers:
+        client = Client(f"{server.url}/mcp", era)
+        for number in range(300):
+            how = {"delayMs": 600_000} if number % 2 else {"variant": "http-hang"}
+            callers.enter_context(client.send_on_socket(client.call_message(**how)))
+        wait_for(lambda: states(server) == ["open"] * 300)
+        server.process.terminate()
+        assert server.process.wait(60) == 0
+    entries = map(json.loads, (tmp_path / "log").read_text().splitlines())
+    assert [entry["state"] for entry in entries if entry["method"] == "tools/call"] == ["stopped"] * 300
+
+
 def test_a_legacy_call_outlives_its_socket_until_it_is_cancelled_or_its_session_ends(server):
     def leave_and(then):
         client = Client(f"{server.new_run()}/mcp", "legacy")
@@ -102,10 +115,10 @@ def test_large_calls_that_have_ended_do_not_pile_up(era, ending):
     with running_server() as server:
         client = Client(f"{server.url}/mcp", era)
         send, delay_ms = (abandon, 600_000) if ending == "abandoned" else (client.raw, 1)
-        for _ in range(50):
+        for _ in range(24):
             send(client.call_message(meta={"progressToken": 1}, delayMs=delay_ms, largeInput="x" * 15_000_000))
-        print(f"\n{era}: 50 large calls {ending}; {server.peak_megabytes} MB")
-        assert server.peak_megabytes < 600
+        print(f"\n{era}: 24 large calls {ending}; {server.peak_megabytes} MB")
+        assert server.peak_megabytes < 380
 
 
 def test_each_limit_refuses_by_name_or_makes_room():

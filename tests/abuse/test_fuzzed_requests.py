@@ -112,4 +112,5 @@ def test_any_lines_on_stdio(messages):
     last = {"jsonrpc": "2.0", "id": "last", "method": "ping"}
     done = run_command("--stdio", input="\n".join(map(json.dumps, [*messages, last])))
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr[-2000:]
-    assert "last" in [json.loads(line).get("id") for line in done.stdout.split("\n")[:-1]]
+    assert "itself failed" not in done.stdout
+    assert {"jsonrpc": "2.0", "id": "last", "result": {}} in map(json.loads, done.stdout.split("\n")[:-1])

@@ -1,14 +1,14 @@
 import psutil
-import pytest
 
 from tests.bench.load import CONNECTIONS, rate, varied_arguments
 from tests.support.client import VIEW_URI, Client
 from tests.support.server import running_server
 
-ROUNDS, ROUND_REQUESTS = 10, 20_000
+ROUNDS, ROUND_REQUESTS = 8, 5_000
+# Small enough to be reached in the first half.
+LIMITS = {"JOURNAL_ENTRIES": 2_000, "JOURNAL_BYTES": 8_000_000, "RUNS": 200, "CONNECTIONS": 200}
 
 
-@pytest.mark.timeout(1500)
 def test_memory_levels_off_under_ever_new_runs_and_handshakes():
     def anything(client, chance):
         client.url = f"{server.url}/run/r{chance.getrandbits(60)}/mcp"
@@ -27,10 +27,10 @@ def test_memory_levels_off_under_ever_new_runs_and_handshakes():
             return client.call_message("debug-log", type="note", payload=chance.random())
         return client.message("tools/list") if draw < 0.95 else client.message("resources/read", {"uri": VIEW_URI})
 
-    with running_server() as server:
+    with running_server(env={f"DEBUG_SERVER_MAX_{name}": str(most) for name, most in LIMITS.items()}) as server:
         clients, megabytes = [Client(f"{server.url}/mcp") for _ in range(CONNECTIONS)], []
         for number in range(ROUNDS):
             rate(clients, anything, b'{"jsonrpc":"2.0","id":', seconds=600, seed=number, most=ROUND_REQUESTS)
             megabytes.append(psutil.Process(server.process.pid).memory_info().rss // 10**6)
     print(f"\nMB after each {ROUND_REQUESTS:,} requests: {megabytes}")
-    assert max(megabytes[ROUNDS // 2 :]) < max(megabytes[: ROUNDS // 2]) * 1.1
+    assert max(megabytes[ROUNDS // 2 :]) < max(megabytes[: ROUNDS // 2]) * 1.04

@@ -12,6 +12,7 @@ options = parser.parse_args()
 PARTS = {
     "throughput": lambda: versus.throughput(options.seconds),
     "connections": lambda: versus.by_connections(options.seconds),
+    "shutdown": versus.shutdown,
     "start-up": versus.start_up,
     "sizes": scaling.result_sizes,
     "types": lambda: scaling.content_types(options.seconds),

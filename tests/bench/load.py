@@ -58,7 +58,7 @@ class _Caller(asyncio.Protocol):
 def rate(clients, make_message, expected, seconds, seed=0, most=None):
     """Answers a second, with one connection for each client. The requests are made before the clock starts."""
     chance = random.Random(seed)
-    each = int((most or seconds * 12_000) / len(clients))
+    each = int((most or seconds * 16_000) / len(clients))
     scripts = [[client.request_bytes(make_message(client, chance)) for _ in range(each)] for client in clients]
     port = urlsplit(clients[0].url).port
 

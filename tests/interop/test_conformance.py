@@ -39,6 +39,8 @@ def test_every_required_scenario_passes_with_no_warning_or_skip(server, tmp_path
     assert [check for name in required for check in checks[name] if check["status"] not in ("SUCCESS", "INFO")] == []
     passed = [name for name in required if any(check["status"] == "SUCCESS" for check in checks[name])]
     assert (status, len(passed), len(required)) == (0, count, count)
+    if revision == "2025-11-25":
+        assert {check["status"] for check in checks["server-sse-polling"]} == {"SUCCESS", "INFO"}
 
 
 def test_the_suite_fails_an_endpoint_without_the_fixtures(server, tmp_path):

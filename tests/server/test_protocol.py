@@ -8,6 +8,7 @@ from tests.support.client import HEADERS, MODERN, VIEW_URI, Client, http
 from tests.support.schemas import RESULT_TYPES, VERSIONS, schema_errors
 from tests.support.server import wait_for
 
+SUPPORTED = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"]
 CONTENT_TYPES = ("text", "image", "audio", "resource", "resourceLink", "mixed")
 
 
@@ -40,7 +41,7 @@ def test_the_schemas_can_fail():
 
 def test_discovery_advertises_apps(server):
     result = Client(f"{server.url}/mcp").result("server/discover")
-    assert result["supportedVersions"] == sorted(VERSIONS, reverse=True)
+    assert result["supportedVersions"] == SUPPORTED
     assert "io.modelcontextprotocol/ui" in result["capabilities"]["extensions"]
     assert (result["resultType"], result["ttlMs"], result["cacheScope"]) == ("complete", 0, "private")
 
@@ -85,7 +86,7 @@ def test_an_unsupported_version_is_400_with_the_versions(server):
     response = client.post(client.message("tools/list"))
     error = response.json()["error"]
     assert (response.status_code, error["code"]) == (400, -32022)
-    assert error["data"] == {"supported": sorted(VERSIONS, reverse=True), "requested": "2099-01-01"}
+    assert error["data"] == {"supported": SUPPORTED, "requested": "2099-01-01"}
 
 
 @pytest.mark.parametrize("method", ["no/such", "ping", "logging/setLevel"])
