@@ -51,7 +51,7 @@ def saved(host):
     report = Report.model_validate(json.loads((REPORTS / f"{host}.json").read_text()))
     if host in PACKAGES:
         report.host = f"TypeScript SDK {json.loads((PEERS / PACKAGES[host] / 'package.json').read_text())['version']}"
-    report.host += f", {report.era}"
+
     return report
 
 

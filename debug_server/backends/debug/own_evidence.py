@@ -85,7 +85,10 @@ def _with_mount(sent: list[Entry], entries: list[Entry], mount: str) -> list[Ent
 
 
 def _is_unproven(entry: Entry) -> bool:
-    return isinstance(entry, Event) and UNPROVEN.encode() in entry.payload.excerpt
+    # Most events need not be parsed. One that was cut short cannot be, and proves nothing.
+    if not isinstance(entry, Event) or UNPROVEN.encode() not in entry.payload.excerpt:
+        return False
+    return not entry.payload.is_whole or UNPROVEN in _payload(entry)
 
 
 def _proven_part(entry: Entry) -> Entry:
