@@ -67,10 +67,10 @@ def test_the_json_has_the_promised_shape(serve):
 
 
 def test_a_server_that_is_not_there_passes_no_stage_and_replaces_no_snapshot(tmp_path):
-    (saved := tmp_path / "saved.json").write_text("yesterday")
+    (saved := tmp_path / "saved.json").write_text(yesterday := '{"format": 1, "eras": {}}')
     done = run_command("check", f"127.0.0.1:{free_port()}/mcp", "--json", "--save", saved)
     first, *later = json.loads(done.stdout)["stages"]
-    assert (done.returncode, first["verdict"], saved.read_text()) == (2, "fail", "yesterday")
+    assert (done.returncode, first["verdict"], saved.read_text()) == (2, "fail", yesterday)
     assert {(stage["verdict"], stage["blockedBy"]) for stage in later} == {("not-observed", "connection.unreachable")}
 
 

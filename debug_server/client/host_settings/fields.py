@@ -53,7 +53,9 @@ class Fields:
         has_command, has_url = (self.values.get(key) not in (None, "") for key in ("command", "url"))
         kind, host = self.values.get("type") if "type" in self.format.keys else None, self.format.host
         if not has_command and not has_url:
-            said = f"the entry has no `command` and no `url`; its keys are {some(self.values, 8) or 'none'}"
+            said = (
+                f"`command` and `url` are both missing or empty; the entry's keys are {some(self.values, 8) or 'none'}"
+            )
             raise CannotStart("entry", said, "Add `command` and `args` for a stdio server, or `url` for one on HTTP.")
         is_stdio = has_command and not (has_url and kind not in (None, "stdio"))
         if is_stdio and kind not in (None, "stdio") and self.format.url_types:

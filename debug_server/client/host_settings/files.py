@@ -19,7 +19,7 @@ MAX_BYTES = 64 * 2**20
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
-_SERVERS_KEY = re.compile(r'"(mcp[._-]?)?servers"\s*:', re.IGNORECASE)
+_SERVERS_KEY = re.compile(r'"(mcp[._-]?)?servers"\s*:|\[mcp.?servers', re.IGNORECASE)
 _DOUBLE_BACKSLASHES = r"Double each backslash in a Windows path, as in C:\\Users, or write C:/Users."
 
 
@@ -50,7 +50,7 @@ def looks_like_settings(path: Path) -> bool:
         text = _text(path, ANY_HOST, [])
     except (TargetError, CannotStart):
         return False
-    is_named = format_of(path.absolute()) is not ANY_HOST or path.stem == "mcp"
+    is_named = path.stem == "mcp" or format_of(path.absolute()) not in (ANY_HOST, CODEX) or path.name == "config.toml"
     return not re.search(r'"format"\s*:\s*\d', text[:200]) and (is_named or bool(_SERVERS_KEY.search(text)))
 
 

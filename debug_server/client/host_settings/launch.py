@@ -135,6 +135,8 @@ def _check_program(target: Target, fields: Fields) -> None:
             said = f"{program} is {found}, which {host} may not have on its PATH, since no shell starts it"
             fields.problems.append(Problem("shell-path", said, f"Set `command` to {found}."))
         return
+    if program != program.strip():
+        raise CannotStart("command", "`command` starts or ends with a space", "Remove that space.")
     first, *rest = program.split() or [""]
     if rest and replace(target, command=(first,)).find_program():
         fix = f'Set `command` to "{first}", and put each other word in `args`.'

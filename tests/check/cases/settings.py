@@ -87,6 +87,7 @@ FILES = [
     File("settings.command", "not found on PATH", DESKTOP, entry(command="no-such-program")),
     File("settings.command", "the PATH that `env` sets", CODE, entry(command="sh", env={"PATH": "/nowhere"})),
     File("settings.command", "does not split it", CODE, entry(command="PYTHON SCRIPT")),
+    File("settings.command", "ends with a space", CODE, entry(command="sh ")),
     File("settings.command", "only a shell replaces", DESKTOP, entry(command="~/bin/tide")),
     File("settings.command", "such as node or python", CODE, entry(command="SCRIPT")),
     File("settings.shell-path", "may not have on its PATH", DESKTOP, entry(command="python-of-my-shell"), 0),
