@@ -16,7 +16,7 @@ from debug_server.names import REPORT_TOOL
 from debug_server.protocol.outline import Outline, checksum, fields_of, outline
 from debug_server.protocol.spec import Json
 from debug_server.server.exchange import Exchange
-from debug_server.settings import Limits
+from debug_server.settings import MIB, Limits
 from debug_server.variants.context import Context, member
 from debug_server.variants.points import FLOW
 
@@ -129,6 +129,9 @@ class SentCalls:
         return sent
 
     def close(self, sent: Sent | None, result: bytes, context: Context | None) -> None:
+        if sent is not None and len(result) < MIB:
+            # orjson's own buffer is several times the size of what it holds.
+            result = bytes(memoryview(result))
         if sent is not None and sent.charged:
             sent.finish(result, context)
             self._charge(sent, 0, len(result))

@@ -42,7 +42,8 @@ def started(command):
             time.sleep(0.005)
         yield Started(url, process, time.perf_counter() - began)
     finally:
-        process.kill()
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
         process.wait()
 
 
