@@ -1,3 +1,3 @@
 """A test server for MCP hosts and MCP Apps."""
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"
