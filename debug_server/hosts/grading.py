@@ -90,6 +90,8 @@ class _Grader:
             yield "warn", "It left a cursor unused, so it never saw the tool listed."
         if Duty.ANSWER_BATCH in self.duty and self.wire.call is not None:
             yield self._batch()
+        if self.wire.resumed_too_soon:
+            yield "fail", "It came back to the stream sooner than the retry field told it to."
         if self.wire.refused_a_question and self.legality != "violation":
             yield "info", "It answered the server's request with an error."
         if Duty.UNSEEN in self.duty:

@@ -8,6 +8,7 @@ from functools import cached_property
 from pydantic import ValidationError
 
 from debug_server.host_checks import mounts
+from debug_server.host_checks.checks.streams import is_too_soon
 from debug_server.host_checks.observations import PATIENCE_SECONDS, REPORT_EVENT, Reported
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.protocol.spec import MISSING_CAPABILITY, Era, Json
@@ -135,8 +136,16 @@ class Wire:
         last = [call, *(each for each in self.exchanges if each["resumes"] == call["seq"])][-1]
         if last["durationMs"] is None or (call["retryMs"] and call["state"] != "done"):
             return None
-        later = datetime.fromisoformat(last["timestamp"]) - datetime.fromisoformat(call["timestamp"])
-        return later.total_seconds() + float(last["durationMs"]) / 1000
+        return _seconds_between(call, last) + float(last["durationMs"]) / 1000
+
+    @property
+    def resumed_too_soon(self) -> bool:
+        call = self.call
+        if call is None or not call["retryMs"] or call["durationMs"] is None:
+            return False
+        due = (call["durationMs"] + call["retryMs"]) / 1000
+        comebacks = (each for each in self.exchanges if each["resumes"] == call["seq"])
+        return any(is_too_soon(_seconds_between(call, each) - due) for each in comebacks)
 
     def reported_view(self) -> ViewSighting | None:
         """The view by its own last report, for a host whose driver does not watch it."""
@@ -155,6 +164,10 @@ class Wire:
                     has_waited = lasted is not None and report.waited > lasted + PATIENCE_SECONDS
                     return view if view.got != "nothing" or view.was_rushed or has_waited else None
         return None
+
+
+def _seconds_between(earlier: Json, later: Json) -> float:
+    return (datetime.fromisoformat(later["timestamp"]) - datetime.fromisoformat(earlier["timestamp"])).total_seconds()
 
 
 def has_result(call: Json) -> bool:

@@ -16,6 +16,7 @@ from debug_server.hosts.wire import Wire
 from debug_server.journal.entries import Body, Traffic
 from debug_server.protocol.outline import outline
 from debug_server.variants import CATALOGUE
+from debug_server.variants.duties import BATCHED_PINGS
 
 SENT = {"content": [{"type": "text", "text": "Hello [TEXT-123ABC]"}], "_meta": {"own": "META-123ABC"}}
 ANY_JSON = st.recursive(
@@ -81,6 +82,26 @@ def test_a_cancellation_names_the_call_and_keeps_its_result_from_the_view(reques
 @pytest.mark.parametrize(("ending", "verdict"), [("cancelled", "pass"), ("hung", "not-observed")])
 def test_a_stream_that_closed_because_we_ended_the_host_is_no_cancellation(ending, verdict):
     assert graded("flow-cancel", CALL | {"era": "modern", "state": "left"}, ending=ending) == verdict
+
+
+@pytest.mark.parametrize(("waited", "verdict"), [(0.5, "pass"), (0.1, "fail")])
+def test_a_stream_is_resumed_no_sooner_than_the_server_said(waited, verdict):
+    call = exchange("tools/call", "debug-tool", seq=1, started=100, seconds=0, retry_ms=500)
+    assert graded("sse-resume", call, exchange("", resumes=1, started=100 + waited)) == verdict
+
+
+@pytest.mark.parametrize(("answered", "verdict"), [(2, "pass"), (1, "fail")])
+def test_each_request_of_a_batch_needs_its_answer(answered, verdict):
+    answers = [exchange("") | {"id": ping} for ping in BATCHED_PINGS[:answered]]
+    assert graded("era-batch-requests", HELLO, CALL, *answers) == verdict
+
+
+@pytest.mark.parametrize(("status", "carriage"), [(202, {"transport": "sse"}), (None, {"batch": 1})])
+def test_a_next_call_works_though_its_reply_travelled_elsewhere(status, carriage):
+    again = exchange("tools/call", "debug-model-only", **carriage)
+    again["response"]["status"] = status
+    seen = Observation(Wire([CALL, again], "debug-tool"), "rejected", recovered=True)
+    assert outcome_of(seen, CATALOGUE["error-internal"], sees_results=True)["next-call"] == "works"
 
 
 def test_a_result_that_the_server_has_lost_is_our_failure():

@@ -10,6 +10,7 @@ from tests.support.kinds import SAMPLE
 
 # A client with no views reads none.
 WITHOUT_VIEWS = {variant.id for variant in SAMPLE if not variant.has_own_view}
+BATCHES = {"era-batch-requests", "era-batch-response"}
 
 
 def choked_on(run):
@@ -24,8 +25,8 @@ def test_the_python_sdk_over_the_whole_catalogue():
     run = Run("--driver", "python-sdk")
     assert run.results.keys() >= CATALOGUE.keys()
     assert not run.having("error")
-    assert choked_on(run) == {"sse-bom"}
-    assert run.having("fail") == {"result-unknown-result-type"}
+    assert choked_on(run) == {"sse-bom", "era-batch-requests"}
+    assert run.having("fail") == {"result-unknown-result-type", "era-batch-requests"}
     assert run.status == 1
     assert run["size-5m"] == ("pass", "intact")
     assert run.outcome("http-hang") == {"call": "hung", "next-call": "works"}
@@ -39,9 +40,17 @@ def test_the_python_sdk_over_the_whole_catalogue():
     [
         (
             typescript(1),
-            {"sse-cr", "sse-no-reply", "sse-cut", "sse-unterminated", "http-session-expired"},
+            {
+                "sse-cr",
+                "sse-no-reply",
+                "sse-cut",
+                "sse-unterminated",
+                "http-session-expired",
+                "sse-resume-refused",
+                *BATCHES,
+            },
         ),
-        (["--era", "modern", *typescript(2)], {"sse-cr"}),
+        (["--era", "modern", *typescript(2)], {"sse-cr", *BATCHES}),
     ],
     ids=["1.x", "2.x"],
 )

@@ -27,6 +27,10 @@ def transport_kind(seen: Seen) -> Finding | None:
     return trait(f"It uses {listing(sorted(used))}.") if used else None
 
 
+def is_too_soon(seconds_past_due: float) -> bool:
+    return seconds_past_due < -_EARLY_SECONDS
+
+
 def _can_resume(seen: Seen) -> bool:
     return any(request.entry.transport == "streamable-http" and not request.is_modern for request in seen.requests)
 
@@ -57,7 +61,7 @@ def retry(seen: Seen) -> Finding | None:
     def judged(call: Traffic, due: float, comeback: Traffic | None) -> Finding | None:
         if comeback is None:
             return None
-        if comeback.started < due - _EARLY_SECONDS:
+        if is_too_soon(comeback.started - due):
             return broken(f"It was told to wait {call.retry_ms} ms, and came back sooner.", comeback.seq)
         return held(f"It waited the {call.retry_ms} ms that it was told to.", comeback.seq)
 

@@ -90,7 +90,7 @@ async function readGetStream(client, parser, signal) {
     }
     return false;
   }
-  for await (const message of readEvents(response, parser, { method: "GET" })) {
+  for await (const message of readEvents(response, parser, { method: "GET" }, client.transport.version)) {
     if (message.method) client.receive(message, signal);
   }
   return true;

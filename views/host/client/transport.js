@@ -13,6 +13,7 @@ import { EventParser, refuseOversize } from "./sse.js";
 const EVENT_STREAM = "text/event-stream";
 /** Marks what `debug-server preview` answers itself, in the server's place. */
 const RELAY_HEADER = "debug-server-relay";
+const BATCH_VERSION = "2025-03-26";
 const LINGER_MILLISECONDS = 2000;
 const FRUITLESS_RESUMPTIONS = 2;
 
@@ -140,7 +141,7 @@ export class Transport {
       const resumedFrom = parser.lastEventId;
       failure = undefined;
       try {
-        for await (const message of readEvents(response, parser, request)) {
+        for await (const message of readEvents(response, parser, request, this.version)) {
           if (answers(message, request.id)) return resultOf(message, request.id);
           if (message.method) onMessage(message);
           else failure = wrongId(message, request.id);
@@ -203,10 +204,28 @@ function requireJsonReply(response, text) {
  * @param {Response} response
  * @param {EventParser} parser
  * @param {Json} request the request that the stream answers
+ * @param {string | null} version
  */
-export async function* readEvents(response, parser, request) {
+export async function* readEvents(response, parser, request, version) {
   for await (const text of readChunks(response)) {
-    for (const data of parser.feed(text)) yield logged(data, request, () => parseMessage(data));
+    for (const event of parser.feed(text)) {
+      for (const data of version === BATCH_VERSION ? membersOf(event) : [event]) {
+        yield logged(data, request, () => parseMessage(data));
+      }
+    }
+  }
+}
+
+/**
+ * The text of each message in a batch; or of the whole, if it is no batch.
+ * @param {string} text
+ */
+function membersOf(text) {
+  try {
+    const batch = text.trimStart().startsWith("[") ? JSON.parse(text) : [];
+    return batch.length ? /** @type {Json[]} */ (batch).map((message) => JSON.stringify(message)) : [text];
+  } catch {
+    return [text];
   }
 }
 
