@@ -5,7 +5,7 @@ import re
 from debug_server.protocol.redaction import mask_body
 
 _STARTS_AS_EVENTS = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:data|event|id|retry|):")
-_STARTS_AS_LINES = re.compile(rb'\{[^\n]{0,60}"method"[^\n]*\}\n')
+_STARTS_AS_LINES = re.compile(rb'\{[^\n]{0,60}"method"[^\n]*(?:\}\n|\Z)')
 _EVENT_END = re.compile(rb"\n\r?\n|\r\r")
 _LINE_END = re.compile(rb"\}\n")
 _KIND = re.compile(rb'"(method|result|error)"\s*:')
@@ -24,6 +24,9 @@ class LastReply:
         # The message being written, and its whole size so far.
         self._message = end.split(excerpt)[-1]
         self._size = len(self._message)
+        if end is _LINE_END and self._size == len(excerpt):
+            # The first line, which is no reply, and which the excerpt holds already.
+            self._message, self._size = b"", room
         # A message's end may be split between two writes.
         self._edge = excerpt[-2:]
 

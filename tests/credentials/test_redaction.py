@@ -28,7 +28,8 @@ few = settings(max_examples=10)
 
 SECRET_KEYS = """token jwt auth accessTokens refresh_tokens apiKey api-key X-API-Key APIKEY password db_passwd
     client_secret secretAccessKey AWS_SECRET_ACCESS_KEY OPENAI_KEY id_token Authorization credentials privateKey
-    sessionToken cookie passphrase io.example/accessToken PGPASSWORD""".split()  # noqa: SIM905
+    sessionToken cookie passphrase io.example/accessToken PGPASSWORD X-Functions-Key client_assertion
+    code_verifier dbPass""".split()  # noqa: SIM905
 ORDINARY_KEYS = """nextPageToken page_token progressToken continuationToken maxTokens total_tokens tokenCount tokenizer
     author authors authority authorizationUrl token_endpoint token_type key keys keyword monkey sortKey publicKey
     passed compass passenger secretary code signature idempotencyKey""".split()  # noqa: SIM905
@@ -59,6 +60,15 @@ IN_TEXT = [
     "https://x.example/?next=%2Fmcp%3Fapi_key%3D{}%26a%3D1",
     "debug://x/%7B%22token%22%3A%22{}%22%7D",
     "Server=db;User=app;Password={}",
+    "Server=db;UID=app;PWD={}",
+    "Invalid API key: {}",
+    "Incorrect key provided: sk-proj-{}0a1b2c3d4e5f",
+    "cloning with\nghp_0a1b2c3d4e5f{}",
+    "[('x-api-key', '{}0a1b2c')]",
+    '{{"name": "DB_PASS", "value": "{}"}}',
+    "<password>{}</password>",
+    'Content-Disposition: form-data; name="client_secret"\r\n\r\n{}\r\n',
+    "\x1b[36mapi_key\x1b[0m=\x1b[35m{}\x1b[0m",
     "postgresql://app:{}@db/name",
     "redis://:{}@cache",
     "amqp://app:a@{}@queue",
@@ -76,6 +86,9 @@ ORDINARY_TEXT = [
     "http://localhost:5173/@vite/client http://[::1]:5173/@fs/a http://localhost:1?to=a@b.example",
     "ssh://git@example.com/a.git and mailto:ada@example.com",
     "AUTH_REALM=master, apiKey: process.env.API_KEY",
+    "Missing API key: OPENAI_API_KEY. Send a Bearer access token, as in `--auth <token>`.",
+    "task-0a1b2c3d4e5f6a7b8c9d, hf_hub_download_timeout, sk-learn-for-ML-in-2027, /AKIA0a1b2c3d4e5f6a7b8c9d0e1f",
+    """required: ["token", "username"], {"name": "key", "value": "C major"}, \x1b[32mtoken\x1b[0m: expired""",
     "error code=-32601, key=value, 3 passed",
     "--token-file /run/secrets/token1 --key ./server1.pem TOKENIZERS_PARALLELISM=false",
     base64.b64encode(b'{"a": "key=token"}').decode(),
@@ -100,6 +113,19 @@ def both_redactions(value):
 def test_nothing_under_a_secret_key_survives(key, name, inside, outside):
     inside = [wrap for wrap in inside if wrap is not json.dumps]
     assert key not in str(both_redactions(nested({name: nested(key, inside)}, outside)))
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        lambda key: {"name": "Authorization", "value": key},
+        lambda key: {"key": "MY_SERVICE_KEY", "value": key},
+        lambda key: [["x-api-key", key]],
+        lambda key: ["server", "--api-key", key],
+    ],
+)
+def test_a_name_may_stand_beside_its_value(place):
+    assert both_redactions(place("a1b2c3d4e5")) == (place("[masked]"), place("[hidden]"))
 
 
 @pytest.mark.parametrize("name", SECRET_KEYS)
@@ -200,6 +226,9 @@ TYPED = [
     "--header Authorization:Bearer {}",
     "--header Authorization: Bearer {}",
     "-H 'X-Custom: {}'",
+    "-H X-Api-Key: {}",
+    "--api-key -0a1b2c{}",
+    "--user=ada:{}",
     "-u ada:{}",
     "postgresql://app:{}@db",
     "'postgresql://app:a/b#{}@db'",
@@ -207,7 +236,7 @@ TYPED = [
     "--url 'https://x.example/?api_key={}'",
     "sh -c 'server --password {}'",
     """--call 't={{"token":"{}"}}'""",
-    "sk-proj-0123456789{}",
+    "sk-proj-0a1b2c3d4e{}",
     "https://mcp.example/s/Zm9v1YmFy2YmF6cXV4Zm9vYmFy{}/mcp",
 ]
 
@@ -269,5 +298,12 @@ def test_types_stay_and_a_contract_keeps_its_words():
 
 def test_only_the_hidden_part_of_a_text_may_differ():
     assert could_be_same("for [hidden] only", "for a1b2c3 only") and could_be_same("a1b2c3", "[hidden]")
-    for other in ("for a1b2c3 too", "to a1b2c3 only", "for  only", "for a and for b only"):
+    for other in ("for a1b2c3 too", "to a1b2c3 only", "for  only", "for a and for b only", "for admins only"):
         assert not could_be_same("for [hidden] only", other)
+    for more in ("[hidden]&v=2", "a1b2c3&v=2", "[hidden] deprecated", "https://other.example"):
+        assert not could_be_same("?key=[hidden]", f"?key={more}")
+
+
+def test_a_contract_keeps_what_only_describes_a_credential():
+    auth = {"auth": {"scopes": ["s3bucket1read"], "clientId": "a1b2c3d4e5"}}
+    assert Secrets().redact(auth, is_contract=True) == auth

@@ -37,6 +37,16 @@ def test_a_snapshot_that_was_saved_with_credentials_differs_only_where_the_serve
     assert "8675309" in old.read_text() and "8675309" not in first.snapshot.model_dump_json()
     assert not diff(old, first).differences and not diff(first, other_key).differences
     assert [each.id for each in diff(old, changed).differences] == ["_meta.auth"]
+    assert "forecast" in {each.id: each.evidence for each in diff(first, other_key).not_compared}["Hidden values"]
+
+
+def test_a_view_with_a_new_key_is_the_same_view():
+    with serving_fakes() as serve:
+        first, other_key, changed = (
+            check(serve(Fake({"item.text": f"<!doctype html><p>{key} {word}"})), headers={"X-Api-Key": key})
+            for key, word in (("a1b2c3d4", "old"), ("z9y8x7w6v5", "old"), ("a1b2c3d4", "new"))
+        )
+    assert not diff(first, other_key).differences and diff(first, changed).differences
 
 
 def test_a_request_is_judged_alike_with_a_credential_in_it(server, era):

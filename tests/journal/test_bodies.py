@@ -34,6 +34,12 @@ def test_the_result_is_kept_whatever_came_before_or_after_it(frame, before, afte
 
 
 @given(st.sampled_from(FRAMES), st.integers(1, 500))
+def test_also_after_a_first_message_that_fills_the_excerpt(frame, step):
+    whole = frame % PROGRESS.replace(b"1", b"1" * 3 * ROOM) + frame % RESULT
+    assert written(whole, step).describe()["lastReply"]["body"] == (frame % RESULT).decode()
+
+
+@given(st.sampled_from(FRAMES), st.integers(1, 500))
 def test_a_late_result_is_masked_and_bounded(frame, step):
     result = b'{"id":1,"result":{"password":"hunter2hunter2","text":"%b"}}' % (b"x" * 1000)
     described = written(frame % PROGRESS * 9 + frame % result, step).describe()

@@ -136,7 +136,7 @@ def test_a_saved_run_that_did_not_count_never_does():
     Path("cut.json").write_text(json.dumps(saved))
     assert "interrupted" in report("cut.json --baseline baseline.json --update-baseline", 2)
     assert "interrupted" in report("report.json --baseline cut.json", 2)
-    assert "interrupted" in report("report.json cut.json", 0)
+    assert "interrupted" in report("report.json cut.json", 2)
 
 
 def test_our_own_failure_exits_2():

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from debug_server.check.analysis.links import find_link
 from debug_server.check.compare.snapshot import FAILED, Contract, Snapshot
-from debug_server.protocol.redaction import could_be_same
+from debug_server.protocol.redaction import HIDDEN, could_be_same
 from debug_server.protocol.spec import Era, Json
 from debug_server.protocol.values import ABSENT, dig, kind_of, object_at, shown
 
@@ -97,6 +97,18 @@ def _contract_changes(first: Contract, second: Contract, same_era: bool) -> Iter
     for name in first.results:
         if name in second.results:
             yield from compare("Result shape", name, *(shape_of(side.results[name]) for side in (first, second)))
+
+
+def hidden_places(snapshot: Snapshot) -> list[str]:
+    """The tools, resources and views whose description has a hidden part, in which a change would not show."""
+    names = (
+        name
+        for side in snapshot.eras.values()
+        for part in ({"the server": side.server}, side.tools, side.without_apps, side.resources, side.views)
+        for name, item in (part or {}).items()
+        if HIDDEN in json.dumps([name, item])
+    )
+    return list(dict.fromkeys(names))
 
 
 def _moved_views(first: Contract, second: Contract) -> dict[str, str]:

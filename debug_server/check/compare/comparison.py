@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from debug_server.check.compare.changes import SECTIONS, changes_between, described, paired
+from debug_server.check.compare.changes import SECTIONS, changes_between, described, hidden_places, paired
 from debug_server.check.compare.snapshot import FAILED, Contract, Snapshot
 from debug_server.check.rule import RULES
 from debug_server.names import DEBUG_TOOL, VIEW_URI
@@ -93,6 +93,8 @@ def compare(first: Snapshot, second: Snapshot) -> Comparison:
         results.append(_gap(_RESULT_SHAPE, "no tool was called; add --call TOOL[=JSON]"))
     if other := sorted(name for name in compared if calls[0].get(name) != calls[1].get(name)):
         results.append(_gap("Arguments", f"the two sides were called with different ones: {some(other)}"))
+    if hidden := list(dict.fromkeys(hidden_places(first) + hidden_places(second))):
+        results.append(_gap("Hidden values", f"what looks like a credential is hidden in {some(hidden)}"))
     results += _unread(first) + _unread(second)
     return Comparison(first.target, second.target, Report(host=f"{first.target} → {second.target}", results=results))
 

@@ -81,7 +81,7 @@ def _contract(survey: Survey, visit: Visit) -> Contract:
         "tools": tools if visit.tools.is_whole or "tools" not in visit.capabilities else None,
         "without_apps": {name: others.get(name) for name in tools | others if others.get(name) != tools.get(name)},
         "resources": visit.resources.by_name if visit.resources.arrived or not visit.resources.pages else None,
-        "views": {view.uri: _digested(_outcome(view.read)) for view in visit.views},
+        "views": {view.uri: _digested(_outcome(view.read), survey.target.secrets) for view in visit.views},
         "arguments": {call.subject: call.arguments for call in reversed(visit.calls)},
         "results": {call.subject: _outcome(call.exchange) for call in reversed(visit.calls)},
     }
@@ -97,15 +97,18 @@ def _outcome(exchange: Exchange) -> Json:
     return {FAILED: error or status or exchange.failure or "no result"}
 
 
-def _digested(read: Json) -> Json:
+def _digested(read: Json, secrets: Secrets) -> Json:
     contents = read.get("contents")
-    return {**read, "contents": [_without_body(item) for item in contents]} if isinstance(contents, list) else read
+    if not isinstance(contents, list):
+        return read
+    return {**read, "contents": [_without_body(item, secrets) for item in contents]}
 
 
-def _without_body(item: Any) -> Any:
+def _without_body(item: Any, secrets: Secrets) -> Any:
     key = "text" if text_at(item, "text") else "blob"
     if not (body := text_at(item, key)):
         return item
-    body = body_of(item) or body
+    # A view may hold a key that the server was given. With a new key, it is still the same view.
+    body = secrets.hide_echoes(body_of(item) or body, in_code=True)
     digest = hashlib.sha256(body.encode(errors="replace")).hexdigest()[:16]
     return {**item, key: f"({len(body):,} characters, SHA-256 {digest})"}

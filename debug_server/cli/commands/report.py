@@ -145,6 +145,7 @@ def _narrow(report: "Report", only: str | None) -> "Report":
 
 
 def _draw_grid(reports: "dict[str, Report]", outputs: Outputs, only_differences: bool) -> None:
+    from debug_server.report.evidence import why_unusable
     from debug_server.report.grid import make_grid, print_grid, render_markdown
     from debug_server.report.html import render_grid_html
 
@@ -153,3 +154,5 @@ def _draw_grid(reports: "dict[str, Report]", outputs: Outputs, only_differences:
         if flag in outputs.files:
             outputs.write(flag, render(grid))
     print_grid(grid, outputs.console)
+    if reasons := [f"{name} does not count: {why}" for name, each in reports.items() if (why := why_unusable(each))]:
+        could_not_run("; ".join(reasons))

@@ -5,16 +5,18 @@ journal stores. `typed` finds those that the user gave us, and `given` hides the
 """
 
 from debug_server.protocol.redaction.given import Secrets, could_be_same, redact, redact_command, remember, remembered
-from debug_server.protocol.redaction.names import HIDDEN, MASKED
-from debug_server.protocol.redaction.traffic import mask_body, mask_headers, mask_query
+from debug_server.protocol.redaction.names import HIDDEN, MASKED, is_secret_key
+from debug_server.protocol.redaction.traffic import mask_body, mask_headers, mask_name, mask_query
 
 __all__ = [
     "HIDDEN",
     "MASKED",
     "Secrets",
     "could_be_same",
+    "is_secret_key",
     "mask_body",
     "mask_headers",
+    "mask_name",
     "mask_query",
     "redact",
     "redact_command",

@@ -12,18 +12,22 @@ from urllib.parse import quote, quote_plus, unquote
 
 from debug_server.protocol.redaction.names import (
     HIDDEN,
+    is_describing,
     is_secret_key,
+    is_secret_label,
     is_word,
     looks_random,
     may_be_credential,
 )
-from debug_server.protocol.redaction.search import SCHEME, Span, find, replace_spans
-from debug_server.protocol.redaction.typed import find_in_setting, find_in_words
+from debug_server.protocol.redaction.search import SCHEME, find
+from debug_server.protocol.redaction.spans import Span, replace_spans
+from debug_server.protocol.redaction.typed import find_in_setting, find_in_words, names_next_word
 
 # A shorter value is hidden where it was given, and nowhere else: it would match ordinary data.
 _SHORTEST = 6
 _HEAD = 4
 _STANDS_ALONE = re.compile(r"(?<![\w.-])[\w-]+(?![\w-]|\.\w)")
+_ONE_VALUE = re.compile(rf"(?i)(?:{SCHEME} )?([\w.~+/=%-]{{{_SHORTEST},}})")
 _SCHEMA_MAPS = ("properties", "patternProperties", "$defs", "definitions")
 
 
@@ -70,14 +74,17 @@ class Secrets:
                 return HIDDEN
             return replace_spans(value, self._echoes(value, True) + find(value), HIDDEN)
         if isinstance(value, dict):
-            return {
-                self.redact_key(key): self._redact(
-                    item, is_contract, str(key), is_secret or (name not in _SCHEMA_MAPS and is_secret_key(str(key)))
-                )
-                for key, item in value.items()
-            }
+            redacted = {}
+            for key, item in value.items():
+                inherits = is_secret and not (is_contract and is_describing(str(key)))
+                is_named = name not in _SCHEMA_MAPS and _holds_secret(value, str(key))
+                redacted[self.redact_key(key)] = self._redact(item, is_contract, str(key), inherits or is_named)
+            return redacted
         if isinstance(value, list | tuple):
-            return [self._redact(item, is_contract, name, is_secret) for item in value]
+            return [
+                self._redact(item, is_contract, name, is_secret or _follows_its_name(value, index))
+                for index, item in enumerate(value)
+            ]
         if type(value) is int and not is_contract and not name.lower().endswith("tokens"):
             return 0 if is_secret and abs(value) > 999 else value
         return value
@@ -119,6 +126,21 @@ class Secrets:
         }
 
 
+def _holds_secret(members: dict[Any, Any], key: str) -> bool:
+    label = members.get("name", members.get("key")) if key == "value" else None
+    return is_secret_label(label) if isinstance(label, str) else is_secret_key(key)
+
+
+def _follows_its_name(items: Sequence[Any], index: int) -> bool:
+    """In a command's words, or in a header as a pair."""
+    name, item = items[index - 1], items[index]
+    if not (index and isinstance(name, str) and isinstance(item, str)):
+        return False
+    if len(items) == 2 and is_secret_label(name) and looks_random(item.rpartition(" ")[2]):
+        return True
+    return names_next_word(name, item)
+
+
 _remembered = Secrets()
 
 
@@ -152,20 +174,24 @@ def could_be_same(first: str, second: str) -> bool:
 
 
 def _fits(redacted: str, text: str) -> bool:
+    """Whether the text has one credential in each hidden place, and nothing else that differs."""
     if HIDDEN not in redacted:
         return False
-    head, *middle, tail = redacted.split(HIDDEN)
+    head, *parts = redacted.split(HIDDEN)
+    if not text.startswith(head):
+        return False
     at = len(head)
-    for part in middle:
-        if (at := text.find(part, at + 1)) < 0:
+    for number, part in enumerate(parts, 1):
+        end = len(text) - len(part) if number == len(parts) else text.find(part, at + 1)
+        if end <= at or not text.startswith(part, end) or not _could_be_hidden(text[at:end]):
             return False
-        at += len(part)
-    hidden_length = len(text) - len(tail) - at
-    return text.startswith(head) and text.endswith(tail) and hidden_length > 0 and _words(text) <= _words(redacted) + 1
+        at = end + len(part)
+    return True
 
 
-def _words(text: str) -> int:
-    return len(text.split())
+def _could_be_hidden(value: str) -> bool:
+    token = _ONE_VALUE.fullmatch(value)
+    return value == HIDDEN or bool(token and may_be_credential(token[1]) and not is_word(token[1]))
 
 
 def _needs_no_quotes(word: str) -> bool:

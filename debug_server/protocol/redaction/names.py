@@ -8,18 +8,23 @@ MASKED = "[masked]"
 HIDDEN = "[hidden]"
 
 # In lower case, every secret key holds one of the first, and every other secret setting ends in one of the second.
-KEY_HINTS = ("token", "secret", "pass", "key", "auth", "credential", "cookie", "bearer", "jwt")
-SETTING_HINTS = ("pwd", "sig", "signature", "assertion", "verifier", "_pat")
+KEY_HINTS = ("token", "secret", "pass", "key", "auth", "credential", "cookie", "bearer", "jwt", "assertion", "verifier")
+SETTING_HINTS = ("pwd", "sig", "signature", "_pat")
+# How the keys of well-known services start.
+KEY_PREFIXES = (
+    *("sk-", "sk_", "rk_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-"),
+    *("xoxb-", "xoxp-", "AKIA", "AIza", "hf_", "npm_"),
+)
 
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+")
 # Matched at the end of words that are joined by spaces. Only the long ones may be the end of a word, as in PGPASSWORD.
 _SECRET = re.compile(
     r"(?:token|secret|password|passwd|pass ?phrase|passcode|credential|cookie|authorization"
     r"|(?:api|access|private|secret|auth|signing|encryption|master|license|subscription|session|account) ?key"
-    r"|\b(?:auth|authentication|bearer|jwt))s?$"
+    r"|\b(?:auth|authentication|bearer|jwt|client assertion|code verifier|(?:db|smtp|admin|user) pass))s?$"
 )
 # Common in data, but in a header, a variable, a flag or a query, they name a credential.
-_SECRET_SETTING = re.compile(r"\b(?:keys?|pass|pwd|sig|signature|assertion|code verifier|pat)$")
+_SECRET_SETTING = re.compile(r"\b(?:keys?|pass|pwd|sig|signature|assertion|pat)$")
 _ORDINARY = re.compile(
     r"(?:(?:progress|page|pagination|paging|next|prev|previous|continuation|cursor|sync|delta|resume|resumption"
     r"|cancel|cancellation|idempotency|start|end|stop|eos|bos|pad|design|per|max|min) ?token"
@@ -42,15 +47,23 @@ _NO_CREDENTIAL = re.compile(
     r"|(?:~|\.{0,2})/[\w./-]*\.\w{1,5}",
     re.IGNORECASE | re.DOTALL,
 )
-_ISSUED_KEY = re.compile(
-    r"(?:[sr]k[-_]|gh[opsur]_|github_pat_|glpat-|xox[abps]-|AKIA|AIza|hf_|npm_)(?=[\w-]*[\dA-Z])[\w-]{16,}"
-)
+_ISSUED_KEY = re.compile(rf"(?:{'|'.join(KEY_PREFIXES)})([\w-]{{16,300}})")
 _TOKEN_CHARACTERS = re.compile(r"\w[\w.~+/=:-]{7,}", re.ASCII)
 
 
 def is_secret_key(name: str) -> bool:
-    """For a key in JSON, where `key` and `tokenCount` are data. One in capitals is taken for a variable."""
-    return len(name) <= 100 and _is_secret(name, name.isupper() and "_" in name)
+    """For a key in JSON, where `key` and `tokenCount` are data. It may be spelled as a variable or a header."""
+    return len(name) <= 100 and _is_secret(name, (name.isupper() and "_" in name) or name.startswith(("X-", "x-")))
+
+
+def is_secret_label(name: str) -> bool:
+    """For a name that is itself a value, as in `{"name": "X-Api-Key", "value": "…"}`."""
+    return is_secret_key(name) if name.isalpha() else " " not in name and len(name) <= 100 and is_secret_setting(name)
+
+
+def is_describing(name: str) -> bool:
+    """Whether a key such as `scopes` or `clientId` says something about a credential, and does not hold it."""
+    return bool(_DESCRIBING.search(" ".join(_WORD.findall(name[-100:])).lower()))
 
 
 def is_secret_setting(name: str) -> bool:
@@ -87,15 +100,21 @@ def is_word(value: str) -> bool:
 
 
 def is_issued_key(value: str) -> bool:
-    """Whether it starts as the keys of a well-known service do."""
-    return bool(_ISSUED_KEY.fullmatch(value))
+    """Unlike `hf_hub_download_timeout`, or base64 that happens to start so."""
+    if not (key := _ISSUED_KEY.fullmatch(value)):
+        return False
+    return len(value) in (20, 39) if value[0] == "A" else _has_jumbled_part(key[1])
 
 
 def looks_random(value: str) -> bool:
     """Unlike a version, a date, a region, a path or a model's name."""
     if not _TOKEN_CHARACTERS.fullmatch(value) or "://" in value:
         return False
-    return is_issued_key(value) or any(map(_is_jumbled, re.findall(r"[A-Za-z0-9]{6,}", value)))
+    return is_issued_key(value) or _has_jumbled_part(value)
+
+
+def _has_jumbled_part(value: str) -> bool:
+    return any(map(_is_jumbled, re.findall(r"[A-Za-z0-9]{6,}", value)))
 
 
 def _is_jumbled(run: str) -> bool:

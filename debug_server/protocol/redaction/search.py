@@ -9,27 +9,22 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from operator import itemgetter
 from string import ascii_letters, digits
-from typing import NamedTuple
 
 from debug_server.protocol.redaction.names import (
     HIDDEN,
     KEY_HINTS,
+    KEY_PREFIXES,
     MASKED,
     SETTING_HINTS,
+    is_issued_key,
     is_secret_key,
+    is_secret_label,
     is_secret_setting,
     is_word,
     looks_random,
     may_be_credential,
 )
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
-    # For a number in JSON, the quote to put around the mask.
-    quote: str = ""
-
+from debug_server.protocol.redaction.spans import Span, past_colours, replace_spans
 
 # Looks at one place in a text, adds what it finds to the list, and returns how far it has read.
 _Reader = Callable[[str, list[Span], int], int]
@@ -51,16 +46,22 @@ _BARE = r"""(?:\[(?:masked|hidden)\]|[^\s"'\\&#=,;`<>()\[\]{}])(?:[^\s"'\\&#`<>(
 _VALUE = rf"(?:{_QUOTED}|(?P<scheme>{SCHEME} )?(?P<bare>{_BARE}))"
 _ASSIGNED = _pattern(rf"={_VALUE}")
 _NEXT_IN_LIST = _pattern(rf"{_QUOTE},\s*+(?!{_QUOTE}-){_QUOTED}(?!{_QUOTE}\s*+:)")
+_VALUE_MEMBER = _pattern(rf"{_QUOTE},(?:\s|\\++n)*+{_QUOTE}value{_QUOTE}:\s*+{_QUOTED}")
+_SECOND_OF_PAIR = _pattern(rf"{_QUOTE},\s*+{_QUOTED}(?={_QUOTE}\s*+[\])])")
+# In XML, and in a multipart form.
+_IN_ELEMENT = _pattern(r""">(?P<bare>[^\s"'\\<>]++)(?=<\\*+/)""")
+_IN_PART = _pattern(rf"""{_QUOTE}(?:\r\n|\\++r\\++n){{2}}(?P<bare>[^\s"'\\]++)""")
 _IN_PROSE = _pattern(rf"(?::[ \t]*+| = ){_VALUE}")
 _AFTER_FLAG = _pattern(rf" ++(?!-){_VALUE}")
 _COOKIES = _pattern(r""": ?(?P<bare>(?:\[masked\]|[\w.-]{1,100}=)[^"'\\\r\n]++)""")
 _URL_ENCODED = _pattern(r"""(?:%3D|%22%3A(?:%20|\+)?%22)(?P<bare>(?:[^\s"'\\&#%]|%(?!2[26]))++)""")
 _BEARER = _pattern(r"(?: ++|%20|\+)(?P<bare>(?:\[masked\]|[\w~+/%-])[\w.~+/%-]*+=*+)(?P<parameter>(?<==)[\w\\\"])?")
 _AFTER_BEARER_IN_PROSE = _pattern(
-    r"(?:tokens?|auth[a-z]*|challenges?|credentials?|schemes?|headers?|required|prefix|missing|invalid|.{1,5})\.?"
+    r"(?:tokens?|auth[a-z]*|challenges?|credentials?|schemes?|headers?|required|prefix|missing|invalid|access|.{1,5})\.?"
     r"|(?:realm|error|scope|resource_metadata)="
 )
 _JWT = re.compile(r"(?<![A-Za-z0-9]{4})(?:eyJ[\w-]*+(?P<parts>\.(?:[\w-]*+\.){1,3}[\w-]*+|\.eyJ[\w-]*+)?)", re.ASCII)
+_WHOLE_WORD = _pattern(r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%\w\w))[\w-]++")
 _LOGIN = _pattern(r"""\\?/\\?/(?P<user>[^\s/:@"\\\[]*+)(?::(?P<password>[^\s/"\\]+))?@""")
 _PRIVATE_KEY = _pattern(
     r"KEY-----(?:\s|\\++[nr])*+(?P<bare>(?:\[masked\]|[a-z0-9+/=]{16})(?:[a-z0-9+/=\r\n]|\\++[nr/])*+)"
@@ -77,18 +78,11 @@ def hide(text: str, mask: str) -> str:
     return replace_spans(text, find(text), mask)
 
 
-def replace_spans(text: str, spans: list[Span], mask: str) -> str:
-    if not spans:
-        return text
-    parts, copied = list[str](), 0
-    for start, end, quote in sorted(spans):
-        if start >= copied:
-            parts += (text[copied:start], quote, mask, quote)
-        copied = max(copied, end)
-    return "".join((*parts, text[copied:]))
-
-
 def find(text: str) -> list[Span]:
+    return past_colours(text, _find) if "\x1b" in text or "1b[" in text else _find(text)
+
+
+def _find(text: str) -> list[Span]:
     # Of the same length, which `lower` alone does not promise.
     lower = text.lower() if text.isascii() else text.encode("ascii", "replace").lower().decode()
     # Most calls have this, and it is no credential.
@@ -126,6 +120,11 @@ def _read_name(text: str, spans: list[Span], at: int) -> int:
     name = before[len(lead) + {"\\": 1, "%": 2}.get(lead[-1:], 0) :] + rest[0]
     if len(name) > 100:
         return end
+    if name.lower() == "key" and lead.lower().endswith(("api ", "access ", "secret ")):
+        name = "apiKey"
+    elif name.lower() == "pwd" and lead.endswith(";"):
+        # In a database's connection string.
+        name = "password"
     if member := _MEMBER.match(text, end):
         is_secret = is_secret_key(name) and not _SCHEMA.match(text, member.end())
         return _read_json_value(text, spans, member.end(), member[1]) if is_secret else end
@@ -157,6 +156,8 @@ def _value_after(name: str, text: str, at: int, may_be_in_query: bool) -> re.Mat
         return value
     if is_flag and (value := _NEXT_IN_LIST.match(text, at)):
         return value
+    if is_secret_label(name) and (value := _labelled(text, at)):
+        return value
     if lower.endswith("cookie") and (value := _COOKIES.match(text, at)):
         return value
     if not (is_sure or is_flag or "-" in name or name.isupper()):
@@ -165,8 +166,18 @@ def _value_after(name: str, text: str, at: int, may_be_in_query: bool) -> re.Mat
     return value if value and _is_no_prose(value) else None
 
 
+def _labelled(text: str, at: int) -> re.Match[str] | None:
+    # Two words in a list may just as well be two names.
+    if (pair := _SECOND_OF_PAIR.match(text, at)) and looks_random(pair["quoted"]):
+        return pair
+    return _VALUE_MEMBER.match(text, at) or _IN_ELEMENT.match(text, at) or _IN_PART.match(text, at)
+
+
 def _is_no_prose(value: re.Match[str]) -> bool:
     said = value["quoted"] or value["bare"]
+    # As in "Missing API key: OPENAI_API_KEY".
+    if re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+\.?", said) and is_secret_setting(said):
+        return False
     if len(said) < _SHORTEST_IN_PROSE or "://" in said or re.fullmatch(r"[a-z]{1,14}[_./][a-z]{1,14}\.?", said):
         return False
     if value["quoted"]:
@@ -229,6 +240,13 @@ def _read_jwt(text: str, spans: list[Span], at: int) -> int:
     return token.end() if token else at
 
 
+def _read_issued_key(text: str, spans: list[Span], at: int) -> int:
+    word = _WHOLE_WORD.match(text, at)
+    if word and is_issued_key(word[0]):
+        spans.append(Span(*word.span()))
+    return word.end() if word else at
+
+
 def _read_after_mask(text: str, spans: list[Span], at: int) -> int:
     """The rest of a credential whose start came in an earlier write."""
     if rest := _AFTER_MASK.match(text, at):
@@ -247,6 +265,7 @@ def _read_login(text: str, spans: list[Span], at: int) -> None:
 
 _READERS: dict[str, tuple[_Reader, ...]] = {
     **dict.fromkeys(KEY_HINTS, (_read_name,)),
+    **dict.fromkeys(map(str.lower, KEY_PREFIXES), (_read_issued_key,)),
     "bearer": (_read_name, _read_bearer),
     "eyj": (_read_jwt,),
     MASKED: (_read_after_mask,),

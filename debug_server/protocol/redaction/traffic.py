@@ -7,9 +7,11 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from debug_server.protocol.redaction.names import MASKED, is_secret_setting, may_be_credential
-from debug_server.protocol.redaction.search import SCHEME, Span, find, hide, replace_spans
+from debug_server.protocol.redaction.search import SCHEME, find, hide
+from debug_server.protocol.redaction.spans import Span, replace_spans
 
 _MASK = MASKED.encode()
+_LONGEST_CREDENTIAL = 2000
 _SCHEME = re.compile(SCHEME.encode() + b" ", re.IGNORECASE)
 _LOGIN = re.compile(rb"(?:bearer|dpop) +(?=[^\s=]+=*$)|basic +(?=[a-z0-9+/]{8,}=*$)", re.IGNORECASE)
 # How MCP sends a value that is not plain ASCII.
@@ -52,6 +54,11 @@ def mask_query(query: bytes) -> bytes:
         if is_secret_setting(unquote(pair[1])) and may_be_credential(pair[2])
     ]
     return replace_spans(text, named + find(text), MASKED).encode("latin-1")
+
+
+def mask_name(text: str, length: int) -> str:
+    """The start of a name or an id, cut only once it is masked, since a credential's end may be what shows it."""
+    return hide(text[: length + _LONGEST_CREDENTIAL], MASKED)[:length]
 
 
 def mask_body(body: bytes) -> bytes:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from debug_server.protocol.redaction.names import is_issued_key, is_secret_setting, looks_random, may_be_credential
-from debug_server.protocol.redaction.search import Span, find
+from debug_server.protocol.redaction.names import is_secret_setting, looks_random, may_be_credential
+from debug_server.protocol.redaction.search import find
+from debug_server.protocol.redaction.spans import Span
 
 _SETTING = re.compile(r"(?:--?[\w-]+=)?([\w.-]+)(?:=|: ?(?!//))(.+)", re.DOTALL)
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*")
 # A header that was typed with no quotes is split into words.
 _ENDS_IN_SCHEME = re.compile(r"^(?:Bearer|Basic)$|(?i::(?:bearer|basic))$")
+_LOGIN = re.compile(r"[^:]*:(?!\d+$)(.+)")
 _SETTING_FLAGS = ("-H", "--header", "-e", "--env")
 # As it is typed: with no scheme, or with characters that should have been escaped.
 _PASSWORD = re.compile(r"(?:^|=|://)[\w.%+-]*:(?!//|\d{1,5}(?:[/?#]|$))([^\s@]+(?:@[^\s@/?#]+)*)@(?!sha256:)[\w\[]")
@@ -19,11 +21,11 @@ _IN_PATH = re.compile(r"(?<=/)(?<!/run/)(?=[\w=-]*[A-Z])(?=[\w=-]*[a-z])[\w=-]{3
 def find_in_words(words: Sequence[str]) -> Iterator[tuple[str, list[Span]]]:
     for previous, word in zip(("", *words), words, strict=False):
         spans = _in_value(word)
-        if _FLAG.fullmatch(previous) and is_secret_setting(previous) and not _FLAG.fullmatch(word):
+        if names_next_word(previous, word):
             spans += find_in_setting(previous, word, is_chosen=True)
         elif _ENDS_IN_SCHEME.search(previous) and may_be_credential(word):
             spans.append(Span(0, len(word)))
-        elif previous in ("-u", "--user") and (login := re.fullmatch(r"[^:]*:(?!\d+$)(.+)", word)):
+        elif (previous in ("-u", "--user") or word.startswith("--user=")) and (login := _LOGIN.fullmatch(word)):
             spans.append(Span(*login.span(1)))
         elif setting := _SETTING.fullmatch(word):
             is_chosen = previous in _SETTING_FLAGS or word.partition("=")[0] in _SETTING_FLAGS
@@ -34,6 +36,12 @@ def find_in_words(words: Sequence[str]) -> Iterator[tuple[str, list[Span]]]:
             if (flag := word.partition("=")[0]).startswith("-") and is_secret_setting(flag):
                 spans += [Span(len(flag) + 1, len(word))] if may_be_credential(word[len(flag) + 1 :]) else []
         yield word, spans
+
+
+def names_next_word(previous: str, word: str) -> bool:
+    """Whether it is a credential's flag, or its header typed with no quotes. One key in 64 starts with a dash."""
+    is_name = _FLAG.fullmatch(previous) or re.fullmatch(r"[\w-]+:", previous)
+    return bool(is_name and is_secret_setting(previous)) and (not _FLAG.fullmatch(word) or looks_random(word[1:]))
 
 
 def find_in_setting(name: str, value: str, is_chosen: bool) -> list[Span]:
@@ -47,8 +55,6 @@ def find_in_setting(name: str, value: str, is_chosen: bool) -> list[Span]:
 
 def _in_value(value: str) -> list[Span]:
     spans = find(value)
-    if is_issued_key(value):
-        spans.append(Span(0, len(value)))
     if (
         "@" in value
         and (password := _PASSWORD.search(value))

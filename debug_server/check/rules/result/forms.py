@@ -1,18 +1,17 @@
 """The forms that a tool asks the user to fill in."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from debug_server.check.collect.observed import Call
 from debug_server.check.rule import Findings, Seen, rule
+from debug_server.protocol.redaction import is_secret_key
 from debug_server.protocol.spec import Json, core_clause
 from debug_server.protocol.values import ABSENT, Fields, dig, field_problems, list_at, object_at, shown, text_at
 
 _FORMATS = ("email", "uri", "date", "date-time")
 _ROOT_KEYS = ("$schema", "type", "properties", "required")
 _DEFAULTS: Fields = {"string": str, "number": (int, float), "integer": int, "boolean": bool, "array": list}
-_SECRET = re.compile(r"(?:^|[_-])(?:pass(?:word|phrase)|api_?key|access_?token|client_?secret)$", re.IGNORECASE)
 
 
 def _forms(call: Call) -> list[Json]:
@@ -79,5 +78,9 @@ def form_root_key(call: Call) -> Findings:
     aside=True,
 )
 def form_secret(call: Call) -> Findings:
-    fields = [name for asked in _forms(call) for name in object_at(asked, "requestedSchema", "properties")]
-    return [f"the form has a field named {shown(name)}" for name in fields if _SECRET.search(name)]
+    for asked in _forms(call):
+        for name, field in object_at(asked, "requestedSchema", "properties").items():
+            # A switch or a choice, such as `auth`, takes no secret.
+            is_free_text = text_at(field, "type") == "string" and not {"enum", "oneOf"} & field.keys()
+            if is_free_text and is_secret_key(name):
+                yield f"the form has a field named {shown(name)}"
