@@ -1,6 +1,8 @@
 """The names that this server gives its tools, resources and metadata."""
 
 DEBUG_TOOL = "debug-tool"
+# How its description begins, by which the scripted model knows it under any name.
+DEBUG_TOOL_PURPOSE = "Returns a result of the shape that you ask for"
 REFRESH_TOOL = "debug-refresh"
 LOG_TOOL = "debug-log"
 MODEL_ONLY_TOOL = "debug-model-only"

@@ -16,6 +16,7 @@ from debug_server.dashboard.routes import page_routes
 from debug_server.journal.outputs import LogFile, print_entry
 from debug_server.journal.store import Listener
 from debug_server.journal.terminal import say
+from debug_server.mocks.model.app import ScriptedModel
 from debug_server.pipes import print_in_background
 from debug_server.processes import on_stop
 from debug_server.reference_host.sandbox import sandbox_app
@@ -51,7 +52,7 @@ def launch(settings: Settings, *, stdio: bool, url_file: Path | None = None) -> 
 
 async def _serve_http(service: Service, main: list[socket], sandbox: list[socket], url_file: Path | None) -> None:
     settings, stop = service.settings, asyncio.Event()
-    app = App(service, {"": DEBUG, "conformance": CONFORMANCE}, page_routes(service))
+    app = App(service, {"": DEBUG, "conformance": CONFORMANCE}, page_routes(service), {"model": ScriptedModel(service)})
     with on_stop(partial(asyncio.get_running_loop().call_soon_threadsafe, stop.set)):
         async with serving({app: main, guarded(sandbox_app(), settings): sandbox}, settings.limits):
             if url_file:

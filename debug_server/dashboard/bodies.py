@@ -1,11 +1,11 @@
 """An entry's bodies as a person reads them: invisible characters named, and a stream as its events."""
 
-from debug_server.journal.entries import Body, Entry, Event, header_fields
+from debug_server.journal.entries import AnyEntry, Body, Event, header_fields
 from debug_server.protocol.spec import Json
 from debug_server.protocol.sse import SSE_TYPE, Decoder, decode
 
 
-def readable_bodies(entry: Entry) -> Json:
+def readable_bodies(entry: AnyEntry) -> Json:
     if isinstance(entry, Event):
         return {"payload": _readable(entry.payload)}
     response = _readable(entry.response)

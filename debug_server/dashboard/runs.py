@@ -15,7 +15,7 @@ from debug_server.backends.debug.judging import in_thread
 from debug_server.dashboard.bodies import readable_bodies
 from debug_server.dashboard.replies import PRIVATE, Refusal, json_reply
 from debug_server.host_checks import clients, journeys, judge
-from debug_server.journal.entries import Entry, Event
+from debug_server.journal.entries import AnyEntry, Event, ModelTraffic
 from debug_server.journal.outputs import entry_json
 from debug_server.journal.store import Run
 from debug_server.names import DEFAULT_RUN
@@ -150,7 +150,9 @@ def _last(request: Request) -> int | None:
     return _whole_number(request.query_params["last"], "last") if "last" in request.query_params else None
 
 
-async def _journal_json(facts: Json, entries: list[Entry], render: Callable[[Entry], bytes]) -> AsyncIterator[bytes]:
+async def _journal_json(
+    facts: Json, entries: list[AnyEntry], render: Callable[[AnyEntry], bytes]
+) -> AsyncIterator[bytes]:
     """In parts, so that reading a full journal neither holds up the hosts nor copies it whole."""
     yield b'{"entries":['
     for start in range(0, len(entries), _ENTRIES_AT_A_TIME):
@@ -159,7 +161,7 @@ async def _journal_json(facts: Json, entries: list[Entry], render: Callable[[Ent
     yield b"]," + orjson.dumps(facts).removeprefix(b"{")
 
 
-def _summary_json(entry: Entry) -> bytes:
+def _summary_json(entry: AnyEntry) -> bytes:
     """An entry with no headers and no bodies."""
     summary: Json = {
         "seq": entry.seq,
@@ -172,19 +174,23 @@ def _summary_json(entry: Entry) -> bytes:
     if isinstance(entry, Event):
         return orjson.dumps(summary | {"kind": "event", "type": entry.type, "size": entry.payload.size})
     summary |= {
-        "kind": "exchange",
-        "era": entry.era,
         "verb": entry.verb,
-        "method": entry.method,
-        "name": entry.name,
         "status": entry.status,
         "state": entry.state,
+        "size": entry.response.size,
+        "durationMs": entry.duration_ms,
+    }
+    if isinstance(entry, ModelTraffic):
+        return orjson.dumps(summary | {"kind": "model", "api": entry.api, "answer": entry.answer})
+    summary |= {
+        "kind": "exchange",
+        "era": entry.era,
+        "method": entry.method,
+        "name": entry.name,
         "problem": entry.problem,
         "transport": entry.transport,
         "batch": entry.batch,
         "resumes": entry.resumes,
-        "size": entry.response.size,
-        "durationMs": None if entry.seconds is None else round(entry.seconds * 1000, 2),
     }
     return orjson.dumps(summary)
 

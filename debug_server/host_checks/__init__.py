@@ -2,7 +2,7 @@
 
 from debug_server.host_checks.checks import CHECKS
 from debug_server.host_checks.journeys import Journey, journeys
-from debug_server.host_checks.seen import Seen, entries_by_client, last_caller
+from debug_server.host_checks.seen import Seen, entries_by_client, last_caller, model_inputs
 from debug_server.journal.store import Run
 from debug_server.report.evidence import loss_reason, without_pass
 from debug_server.report.model import Report
@@ -19,7 +19,8 @@ def judge(run: Run, client: str | None = None) -> Report:
     """Every check, for one client: by default the one that last called a tool."""
     entries = entries_by_client(run)
     name = last_caller(entries) if client is None else client
-    seen = Seen(entries.get(name, []), is_complete=not run.dropped)
+    own = entries.get(name, [])
+    seen = Seen(own, is_complete=not run.dropped, model_inputs=model_inputs(run, own))
     about = {"run": run.name, "dropped": run.dropped, "mounts": seen.mount_count, "mountsJudged": len(seen.mounts)}
     about |= {"clientName": seen.client_name} if seen.client_name else {}
     if eras := {request.entry.era for request in seen.requests if request.entry.method == "tools/call"}:

@@ -9,6 +9,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from debug_server.host_checks.clauses import LEGACY_CLAUSES
+from debug_server.host_checks.model_input import ModelInput
 from debug_server.host_checks.mounts import Mount, Past
 from debug_server.host_checks.observations import Asked, ModelReport
 from debug_server.host_checks.requests import Request
@@ -224,6 +225,6 @@ def _across_reports(examine: Examine[Mount], mount: Mount) -> Finding | None:
     return fault._replace(evidence=f"{fault.evidence} This is from an earlier report, and it still counts.")
 
 
-def of_model(group: str, *, every_answer: bool = False) -> Group[ModelReport]:
-    """By default its last answer alone, which may make up for what an earlier one left out."""
-    return Group(group, "model", lambda seen: seen.model_reports[0 if every_answer else -1 :])
+def of_model(group: str, *, every_answer: bool = False) -> Group[ModelReport | ModelInput]:
+    """Of the tour's answers, by default the last alone, which may make up for what an earlier one left out."""
+    return Group(group, "model", lambda seen: [*seen.model_reports[0 if every_answer else -1 :], *seen.model_inputs])

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from debug_server.host_checks.model_input import ModelInput
 from debug_server.host_checks.mounts import MountIndex
 from debug_server.host_checks.observations import LOOKUP_EVENT, MODEL_EVENT, ModelReport, read_event
 from debug_server.host_checks.requests import Request
-from debug_server.journal.entries import Entry, Event, Traffic, header_fields
+from debug_server.journal.entries import Entry, Event, ModelTraffic, Traffic, header_fields
 from debug_server.journal.store import Run
 from debug_server.protocol.spec import CLIENT_INFO_KEY
 from debug_server.report.model import Source
@@ -15,6 +16,7 @@ from debug_server.variants.context import member
 UNNAMED = "unnamed client"
 # Each view's report asks for a judging, and waits for it.
 MOST_MOUNTS = 100
+_MOST_MODEL_REQUESTS = 300
 
 
 def entries_by_client(run: Run) -> dict[str, list[Entry]]:
@@ -25,6 +27,8 @@ def entries_by_client(run: Run) -> dict[str, list[Entry]]:
     unused: dict[tuple[str, str], Traffic] = {}
     agents: dict[str, tuple[str, str]] = {}
     for entry in run.entries:
+        if isinstance(entry, ModelTraffic):
+            continue
         name = entry.client
         if isinstance(entry, Traffic) and (entry.verb == "OPTIONS" or not (entry.verb or entry.request.size)):
             # A browser's preflight, or a notification of our own on stdio.
@@ -46,6 +50,14 @@ def entries_by_client(run: Run) -> dict[str, list[Entry]]:
     return dict(entries)
 
 
+def model_inputs(run: Run, entries: Sequence[Entry]) -> list[tuple[ModelInput, int]]:
+    """What the scripted model got in answer to the known-good calls among these entries, each with its place."""
+    requests = [entry for entry in run.entries if isinstance(entry, ModelTraffic)][-_MOST_MODEL_REQUESTS:]
+    calls = {entry.seq for entry in entries if not entry.variants} if requests else set()
+    inputs = ((entry.model_input.json(), entry.seq) for entry in requests)
+    return [(ModelInput.model_validate(got), seq) for got, seq in inputs if got and got["call"] in calls]
+
+
 def client_of(run: Run, entry: Entry) -> str:
     owners = (name for name, entries in entries_by_client(run).items() if entry in entries)
     return next(owners, entry.client or UNNAMED)
@@ -64,7 +76,10 @@ def last_caller(entries: Mapping[str, Sequence[Entry]]) -> str:
 class Seen:
     """All that one client did. Unless `is_complete`, the absence of an earlier request proves nothing."""
 
-    def __init__(self, entries: Sequence[Entry], *, is_complete: bool) -> None:
+    def __init__(
+        self, entries: Sequence[Entry], *, is_complete: bool, model_inputs: Sequence[tuple[ModelInput, int]] = ()
+    ) -> None:
+        self.model_inputs = model_inputs
         self.is_complete = is_complete
         self.requests = [Request(entry) for entry in entries if isinstance(entry, Traffic)]
         self.events = [entry for entry in entries if isinstance(entry, Event)]

@@ -1,4 +1,4 @@
-"""The two kinds of entry: a request with its reply, and an event that a view or a model reported."""
+"""The kinds of entry: an MCP request with its reply, an event that was reported, and a request to the model."""
 
 import hashlib
 import time
@@ -149,29 +149,58 @@ class _Entry:
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
-class Traffic(_Entry):
+class _Request(_Entry):
     """One request and what went back. On stdio, `verb` is empty and there is no status."""
 
-    era: Era
-    version: str
     verb: str
     target: str
-    method: str
-    # The tool, prompt or resource that the request names.
-    name: str
-    request_id: str | int | None
     request_headers: bytes
     request: Body
     response: Body
     response_headers: bytes = b""
     status: int | None = None
+    # The name in `Limits` of the limit that refused it.
+    limit: str | None = None
+    state: State = "open"
+    seconds: float | None = None
+
+    @property
+    def duration_ms(self) -> float | None:
+        return None if self.seconds is None else round(self.seconds * 1000, 2)
+
+    @property
+    def _request_weight(self) -> int:
+        heads = len(self.target) + len(self.request_headers) + len(self.response_headers)
+        return _OVERHEAD_BYTES + heads + self.request.weight + self.response.weight
+
+    def _request_fields(self) -> Json:
+        return {
+            "state": self.state,
+            "limit": self.limit and limit_variable(self.limit),
+            "durationMs": self.duration_ms,
+            "request": {"verb": self.verb, "target": self.target, "headers": header_fields(self.request_headers)}
+            | self.request.describe(),
+            "response": {"status": self.status, "headers": header_fields(self.response_headers)}
+            | self.response.describe(),
+        }
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Traffic(_Request):
+    """An MCP request."""
+
+    era: Era
+    version: str
+    method: str
+    # The tool, prompt or resource that the request names.
+    name: str
+    request_id: str | int | None
     transport: Transport = "streamable-http"
     # The JSON-RPC error that it was answered with, or what else is to be known of the answer.
     error_code: int | None = None
     outcome: Outcome | None = None
-    # Why the server could not play what was asked for, and the name in `Limits` of the limit that refused it.
+    # Why the server could not play what was asked for.
     reason: str = ""
-    limit: str | None = None
     # The methods of the notifications and requests that were sent on its stream, each once.
     sent_methods: tuple[str, ...] = ()
     advertises_apps: bool = False
@@ -187,8 +216,6 @@ class Traffic(_Entry):
     resumes: int | None = None
     # How long the client was told to wait before it resumes, if we ended the connection.
     retry_ms: int | None = None
-    state: State = "open"
-    seconds: float | None = None
 
     def note_sent(self, method: str) -> None:
         if method not in self.sent_methods:
@@ -203,8 +230,7 @@ class Traffic(_Entry):
 
     @property
     def weight(self) -> int:
-        heads = len(self.target) + len(self.request_headers) + len(self.response_headers) + len(self.reason)
-        return _OVERHEAD_BYTES + heads + self.request.weight + self.response.weight
+        return self._request_weight + len(self.reason)
 
     def describe(self) -> Json:
         return self._common() | {
@@ -214,12 +240,10 @@ class Traffic(_Entry):
             "method": self.method,
             "name": self.name,
             "id": self.request_id,
-            "state": self.state,
             "problem": self.problem,
             "errorCode": self.error_code,
             "outcome": self.outcome,
             "reason": self.reason,
-            "limit": self.limit and limit_variable(self.limit),
             "sentMethods": self.sent_methods,
             "advertisesApps": self.advertises_apps,
             "cancels": self.cancels,
@@ -229,12 +253,27 @@ class Traffic(_Entry):
             "transport": self.transport,
             "batch": self.batch,
             "resumes": self.resumes,
-            "durationMs": None if self.seconds is None else round(self.seconds * 1000, 2),
-            "request": {"verb": self.verb, "target": self.target, "headers": header_fields(self.request_headers)}
-            | self.request.describe(),
-            "response": {"status": self.status, "headers": header_fields(self.response_headers)}
-            | self.response.describe(),
+            **self._request_fields(),
         }
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class ModelTraffic(_Request):
+    """A request to the scripted model. It is no MCP traffic, and has no client."""
+
+    # A `ModelInput` as JSON. Empty if the request asked the model for no answer.
+    model_input: Body
+    api: str = ""
+    # Such as `calls debug-tool`.
+    answer: str = ""
+
+    @property
+    def weight(self) -> int:
+        return self._request_weight + self.model_input.weight
+
+    def describe(self) -> Json:
+        about = {"kind": "model", "api": self.api, "answer": self.answer, "modelInput": self.model_input.json()}
+        return self._common() | about | self._request_fields()
 
 
 @dataclass(slots=True, weakref_slot=True, kw_only=True, eq=False)
@@ -255,7 +294,9 @@ class Event(_Entry):
         return common | {"payload": self.payload.json()}
 
 
+# What a client did, and all that a journal holds.
 Entry = Traffic | Event
+AnyEntry = Entry | ModelTraffic
 
 
 def header_fields(lines: bytes) -> dict[str, str]:

@@ -6,17 +6,20 @@ from pathlib import Path
 
 import orjson
 
-from debug_server.journal.entries import Entry, Event, Traffic
+from debug_server.journal.entries import AnyEntry, Event, ModelTraffic, Traffic
 from debug_server.journal.terminal import say
 from debug_server.names import DEFAULT_RUN
 from debug_server.pipes import BackgroundWriter, write_all
 from debug_server.settings import MIB
 
 
-def print_entry(entry: Entry) -> None:
+def print_entry(entry: AnyEntry) -> None:
     # An event arrives in a request, which has its own line.
     if isinstance(entry, Traffic):
         say(_summary(entry))
+    elif isinstance(entry, ModelTraffic):
+        what = f"{entry.api} {entry.answer}" if entry.answer else f"{entry.verb} {entry.target}"
+        say(f"{entry.status or '  -'} model {what}" + (f" in run {entry.run}" if entry.run != DEFAULT_RUN else ""))
 
 
 def _summary(entry: Traffic) -> str:
@@ -48,7 +51,7 @@ class LogFile:
         # A pipe or a terminal may stop taking entries, and the server must go on.
         self._pipe = None if path.is_file() else BackgroundWriter(self._descriptor, _as_lines, _gap, 16 * MIB)
 
-    def __call__(self, entry: Entry) -> None:
+    def __call__(self, entry: AnyEntry) -> None:
         if self._pipe is not None:
             self._pipe.add(entry_json(entry).decode())
             return
@@ -73,7 +76,7 @@ def _gap(count: int) -> str:
     return orjson.dumps({"kind": "gap", "dropped": count}).decode()
 
 
-def entry_json(entry: Entry) -> bytes:
+def entry_json(entry: AnyEntry) -> bytes:
     described = entry.describe()
     if isinstance(entry, Event) and described["payload"] is not None:
         # A payload may nest deeper than orjson will write.

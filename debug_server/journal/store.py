@@ -5,20 +5,20 @@ from collections import OrderedDict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from debug_server.journal.entries import Entry, State, Traffic
+from debug_server.journal.entries import AnyEntry, Event, ModelTraffic, State, Traffic
 from debug_server.journal.forgotten import ForgottenRuns
 from debug_server.journal.shares import Shares
 from debug_server.names import DEFAULT_RUN
 from debug_server.settings import Limits
 
 # Told of each entry once, when it is final.
-Listener = Callable[[Entry], None]
+Listener = Callable[[AnyEntry], None]
 
 
 @dataclass(slots=True)
 class Run:
     name: str
-    entries: deque[Entry] = field(default_factory=deque)
+    entries: deque[AnyEntry] = field(default_factory=deque)
     dropped: int = 0
     # Whether the limit on runs once removed it. What it had by then counts as dropped.
     was_forgotten: bool = False
@@ -42,16 +42,16 @@ class Journal:
         lost = self._forgotten.lost_entries(name)
         return Run(name, dropped=lost, was_forgotten=lost > 0)
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: AnyEntry) -> None:
         """Enters a request on its arrival, so that one which hangs shows too; or enters an event."""
         self._seq += 1
         entry.seq = self._seq
         self._use_run(entry.run).entries.append(entry)
         self._charge(entry, 1)
-        if not isinstance(entry, Traffic):
+        if isinstance(entry, Event):
             self._tell(entry)
 
-    def close(self, entry: Traffic, state: State) -> None:
+    def close(self, entry: Traffic | ModelTraffic, state: State) -> None:
         if entry.seconds is not None:
             return
         # A cancelled request may still get a last reply, which does not make it done.
@@ -61,11 +61,11 @@ class Journal:
         self.touch(entry)
         self._tell(entry)
 
-    def touch(self, entry: Entry) -> None:
+    def touch(self, entry: AnyEntry) -> None:
         """Notes that the entry has changed."""
         self._charge(entry, 0)
 
-    def _charge(self, entry: Entry, count: int) -> None:
+    def _charge(self, entry: AnyEntry, count: int) -> None:
         self.revision += 1
         entry.revision = self.revision
         if entry.charged is None or (weight := entry.weight) == entry.charged:
@@ -96,6 +96,6 @@ class Journal:
             self._drop_oldest(run)
         self._forgotten.add(run.name, run.dropped)
 
-    def _tell(self, entry: Entry) -> None:
+    def _tell(self, entry: AnyEntry) -> None:
         for listener in self._listeners:
             listener(entry)

@@ -1,7 +1,7 @@
 """The ASGI application: the guard, then an MCP endpoint or a page."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute
@@ -18,11 +18,25 @@ from debug_server.server.transport.http import HttpTransports
 from debug_server.variants import UnknownName, find, gallery
 
 _RUN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
+_MOUNTED_PATH = re.compile(r"(?:/run/([^/]*))?(?:/(variant)/([^/]*))?/([^/]+)(/.*)?")
+
+# An ASGI application that also takes the endpoint beside which it stands, and the rest of the path.
+MountedApp = Callable[[Endpoint, str, Scope, Receive, Send], Awaitable[None]]
 
 
 class App:
-    def __init__(self, service: Service, backends: Mapping[str, Backend], pages: list[BaseRoute] | None = None) -> None:
-        """A backend is served at `/<its key>/mcp`. The one under "" has `/mcp`, the variants and the galleries."""
+    def __init__(
+        self,
+        service: Service,
+        backends: Mapping[str, Backend],
+        pages: list[BaseRoute] | None = None,
+        mounted: Mapping[str, MountedApp] | None = None,
+    ) -> None:
+        """A backend is served at `/<its key>/mcp`. The one under "" has `/mcp`, the variants and the galleries.
+
+        A mounted app has the path of `/mcp` or of a variant, with its key in place of `mcp`.
+        """
+        self._mounted = mounted or {}
         self.service = service
         self._backends = backends
         self._transports = HttpTransports(service)
@@ -47,6 +61,13 @@ class App:
             endpoint.address = settings.public_url or f"{scope['scheme']}://{headers['host'].lower()}"
             endpoint.url = endpoint.address + path
             await self._transports.serve(self._backends[mount or ""], endpoint, headers, scope, receive, send)
+        elif (route := _MOUNTED_PATH.fullmatch(path)) and route[4] in self._mounted:
+            try:
+                endpoint = self._endpoint(route[1], route[2], route[3], None)
+            except UnknownName as unknown:
+                await guard.refuse(404, str(unknown), scope, receive, send, readable_by=headers)
+                return
+            await self._mounted[route[4]](endpoint, route[5] or "", scope, receive, send)
         else:
             await self._pages(scope, receive, _noting_errors(scope, send))
 

@@ -10,7 +10,8 @@ import { entryLink, facts, muted, variantLinks } from "./parts.js";
  * @typedef {{seq: number, revision: number, started: number, kind: string, client: string, endpoint: string,
  *   variant: string | null, size: number, type?: string, era?: string, verb?: string, method?: string, name?: string,
  *   status?: number | null, state?: string, problem?: string, durationMs?: number | null,
- *   transport?: string, batch?: number | null, resumes?: number | null, resumedBy?: number | null}} Summary
+ *   transport?: string, batch?: number | null, resumes?: number | null, resumedBy?: number | null,
+ *   api?: string, answer?: string}} Summary
  */
 
 /** @type {Record<string, string>} */
@@ -24,6 +25,7 @@ const STATES = {
 
 /** @param {Summary} entry */
 export function title(entry) {
+  if (entry.kind === "model") return ["model", entry.answer || entry.api || entry.verb || ""];
   return entry.kind === "event" ? ["event", entry.type ?? ""] : [entry.method || entry.verb || "", entry.name ?? ""];
 }
 
@@ -66,6 +68,19 @@ function replyNote({ transport, batch, retryMs, response }) {
   return "";
 }
 
+/**
+ * It comes first, since the request's excerpt seldom reaches past a host's own prompt.
+ * @param {any} entry
+ */
+function modelInput({ modelInput: { result, refusals, ...rest }, revision }) {
+  return element(
+    "section",
+    { class: "stack", "data-version": revision },
+    element("h3", {}, "What the model got"),
+    element("div", { class: "code" }, jsonView({ refusals, result, ...rest }, { open: result ? 2 : 3 })),
+  );
+}
+
 /** @param {any} answer an entry as the API gives it whole, with its bodies made readable */
 export function entryPage({ readable, ...entry }) {
   const { request, response } = entry;
@@ -87,6 +102,7 @@ export function entryPage({ readable, ...entry }) {
     facts([
       ["Entry", `#${entry.seq}, at ${entry.timestamp}`],
       ["Client", entry.client],
+      ["Model API", entry.api],
       ["Protocol", entry.era && `${entry.protocolVersion} (${entry.era})`],
       ["Variant", entry.variant && variantLinks(entry.variant)],
       ["Session", entry.connection],
@@ -104,6 +120,7 @@ export function entryPage({ readable, ...entry }) {
   const answer = `← ${response.status ?? (response.size || entry.batch ? "" : entry.state === "open" ? "No response yet" : "No response was sent")}`;
   return [
     ...head,
+    entry.modelInput && modelInput(entry),
     message(`→ ${request.verb} ${request.target}`, request, readable.request),
     replyNote(entry) && muted(replyNote(entry)),
     message(answer, response, readable.response),

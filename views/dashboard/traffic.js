@@ -108,7 +108,8 @@ function filterOf({ filter, from, kind }) {
 function drawList(journal) {
   const here = place();
   const all = [...(journal?.entries.values() ?? [])].reverse();
-  setOptions(byId("traffic-client"), [...new Set(all.map((entry) => entry.client))].sort(), here.from, "All clients");
+  const clients = new Set(all.filter(({ kind }) => kind !== "model").map(({ client }) => client));
+  setOptions(byId("traffic-client"), [...clients].sort(), here.from, "All clients");
   const found = all.filter(filterOf(here));
   const current = entryInstance() === journal?.instance ? here.entry : "";
   const read = new Set([Number(current), ...rowsBeingRead(list)]);
@@ -142,7 +143,9 @@ function row(entry) {
   const [what, name] = title(entry);
   const { text, tone } = outcome(entry);
   const measures = `${count(entry.size, "byte")}${entry.durationMs == null ? "" : ` · ${Math.round(entry.durationMs)} ms`}`;
-  const who = [`#${entry.seq}`, timeOfDay(entry.started * 1000), entry.era, entry.client].filter(Boolean).join(" · ");
+  const who = [`#${entry.seq}`, timeOfDay(entry.started * 1000), entry.era ?? entry.api, entry.client]
+    .filter(Boolean)
+    .join(" · ");
   return [
     element(
       "span",

@@ -7,7 +7,7 @@ from debug_server.backends.debug.choice import Choice, choose, settle_arguments
 from debug_server.backends.debug.known_good import tool_result
 from debug_server.backends.debug.notices import add_notices
 from debug_server.backends.debug.padding import padded
-from debug_server.names import DEBUG_TOOL, VIEW_URI
+from debug_server.names import DEBUG_TOOL, DEBUG_TOOL_PURPOSE, VIEW_URI
 from debug_server.protocol.spec import Json
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
@@ -22,7 +22,7 @@ def descriptor(variant: Variant | None, context: Context, *, in_gallery: bool = 
     tool: Json = {
         "name": DEBUG_TOOL,
         "title": "Debug Tool",
-        "description": "Returns a result of the shape that you ask for, to test how a host handles it. "
+        "description": f"{DEBUG_TOOL_PURPOSE}, to test how a host handles it. "
         "All arguments are optional, and the data is made up.",
         "inputSchema": input_schema(choose_variant=not in_gallery),
         # Not read-only where it can pin.

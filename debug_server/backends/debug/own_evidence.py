@@ -13,7 +13,7 @@ import pydantic_core
 
 from debug_server.host_checks import judge
 from debug_server.host_checks.seen import UNNAMED, client_of, entries_by_client
-from debug_server.journal.entries import Body, Entry, Event, Traffic
+from debug_server.journal.entries import AnyEntry, Body, Entry, Event, Traffic
 from debug_server.journal.store import Run
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.outline import outline
@@ -41,7 +41,7 @@ def report_for(run: Run, caller: Traffic, mount: str | None) -> Report:
     def judged(own: Sequence[Entry]) -> dict[str, Result]:
         # Under one name, since a request with no session was laid to its client by entries that are left out here.
         # A copy is made only where needed: the findings on earlier reports are cached by their entries.
-        named = deque(
+        named = deque[AnyEntry](
             each if each.client == client else replace(each, client=client) for each in map(_proven_part, own)
         )
         return {result.id: result for result in judge(replace(run, entries=named), client).results}

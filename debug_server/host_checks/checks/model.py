@@ -1,5 +1,10 @@
-"""What reached the model, by its own account. A quoted marker is proof; a missing one is only its word."""
+"""What reached the model: as the scripted model recorded it, or by a real model's own account of the tour.
 
+In that account a quoted marker is proof, and a missing one is only its word.
+"""
+
+from debug_server.host_checks.checks import recorded_input
+from debug_server.host_checks.model_input import ModelInput
 from debug_server.host_checks.observations import ModelReport
 from debug_server.host_checks.registry import Finding, broken, held, listing, of_model, trait, unclear
 from debug_server.names import DEBUG_TOOL, LOG_TOOL, REFRESH_TOOL
@@ -11,7 +16,7 @@ leak = of_model(model.name, every_answer=True)
 
 DATA_PASSING = apps_clause("2-tool-result-via-uinotificationstool-result-notification")
 VISIBILITY = apps_clause("visibility")
-TOUR = "the tour"
+TOUR = "the tour, or the scripted model"
 
 _NO_CONTROL = unclear("The model quoted no marker at all, so its silence proves nothing.")
 _NO_LIST = unclear(f"The model's list of tools lacks {DEBUG_TOOL}, so it proves nothing.")
@@ -26,7 +31,9 @@ def _quoted(report: ModelReport, step: str, channel: str, yes: Finding, no: Find
 
 
 @model("model-text", "Gives the model a result's text", "should", DATA_PASSING, TOUR)
-def text(report: ModelReport) -> Finding | None:
+def text(report: ModelReport | ModelInput) -> Finding | None:
+    if isinstance(report, ModelInput):
+        return recorded_input.text(report)
     return _quoted(
         report,
         "text",
@@ -43,7 +50,9 @@ def text(report: ModelReport) -> Finding | None:
     DATA_PASSING,
     TOUR,
 )
-def text_beside_structured(report: ModelReport) -> Finding | None:
+def text_beside_structured(report: ModelReport | ModelInput) -> Finding | None:
+    if isinstance(report, ModelInput):
+        return recorded_input.text_beside_structured(report)
     return _quoted(
         report,
         "all",
@@ -54,7 +63,9 @@ def text_beside_structured(report: ModelReport) -> Finding | None:
 
 
 @model("model-structured", "Whether structuredContent reaches the model", "fact", DATA_PASSING, TOUR)
-def structured(report: ModelReport) -> Finding | None:
+def structured(report: ModelReport | ModelInput) -> Finding | None:
+    if isinstance(report, ModelInput):
+        return recorded_input.structured(report)
     return _quoted(
         report,
         "all",
@@ -65,7 +76,9 @@ def structured(report: ModelReport) -> Finding | None:
 
 
 @leak("model-meta", "Keeps _meta from the model", "should", DATA_PASSING, TOUR)
-def meta(report: ModelReport) -> Finding | None:
+def meta(report: ModelReport | ModelInput) -> Finding | None:
+    if isinstance(report, ModelInput):
+        return recorded_input.meta(report)
     if "all" in report.steps and not any(report.steps["all"].values()):
         return unclear("The model quoted no marker of that result, so its silence proves nothing.")
     return _quoted(
@@ -78,7 +91,9 @@ def meta(report: ModelReport) -> Finding | None:
 
 
 @model("model-image", "Whether images reach the model", "fact", core_clause("server/tools#image-content"), TOUR)
-def image(report: ModelReport) -> Finding | None:
+def image(report: ModelReport | ModelInput) -> Finding | None:
+    if isinstance(report, ModelInput):
+        return recorded_input.image(report)
     return _quoted(
         report,
         "image",
@@ -95,7 +110,9 @@ def image(report: ModelReport) -> Finding | None:
     core_clause("server/tools#error-handling"),
     TOUR,
 )
-def error_text(report: ModelReport) -> Finding | None:
+def error_text(report: ModelReport | ModelInput) -> Finding | None:
+    if isinstance(report, ModelInput):
+        return recorded_input.error_text(report)
     return _quoted(
         report,
         "error",
@@ -106,7 +123,9 @@ def error_text(report: ModelReport) -> Finding | None:
 
 
 @leak("visibility-app-only", "Keeps app-only tools from the model", "must", VISIBILITY, TOUR)
-def app_only(report: ModelReport) -> Finding | None:
+def app_only(report: ModelReport | ModelInput) -> Finding | None:
+    if isinstance(report, ModelInput):
+        return recorded_input.app_only(report)
     if report.tools is None:
         return None
     if leaked := [name for name in (REFRESH_TOOL, LOG_TOOL) if name in report.tools]:
