@@ -41,12 +41,14 @@ def test_the_log_follows_until_the_reader_opens_an_entry_and_says_what_it_droppe
 
 
 def test_the_console_has_logging_and_what_the_sandbox_blocked_until_the_next_view(host, scripted):
-    code = """console.log("rows: %d", 3, {a: [1]}); confirm("Sure?"); open("https://example.test/");
+    code = """console.log("rows: %d", 3, {a: [1]}); confirm("Sure?");
+      console.debug("Parsed message", 1); console.debug("details"); console.table([7]); open("https://example.test/");
       for (let n = 0; n < 30; n++) console.error("row", n);"""
     scripted.scripts["resources/read"] = view_contents(f"{PUPPET}<script>{code}</script>")
     host.call("show").shake_hands().click("view-errors")
-    for text in ("rows: 3 {a: [1]}", "called confirm()", "open a window", "shows 20 of this sort"):
+    for text in ("rows: 3 {a: [1]}", "details", "[7]", "called confirm()", "open a window", "shows 20 of this sort"):
         host.shows("console", text)
+    expect(host.page.get_by_test_id("console")).not_to_contain_text("Parsed message")
     host.shows("view-errors", "20 errors, 2 warnings")
     scripted.scripts["resources/read"] = view_contents()
     host.click("call")

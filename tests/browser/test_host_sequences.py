@@ -76,6 +76,38 @@ def test_watch_shows_a_broken_view_then_a_broken_server_then_the_fix(page, app):
         expect(host.view.locator("#server-time")).to_have_text(TIME)
 
 
+@pytest.fixture
+def changes(host):
+    """The count of a watched folder's changes, as the page is told it."""
+    watch = {"paths": ["dist"], "changes": 0, "latest": "cache.json", "failure": ""}
+    host.page.route("**/status?*", lambda route: route.fulfill(json={"watch": watch}))
+    return watch
+
+
+def test_watch_repeats_the_last_call_after_a_reload_and_not_a_form_that_was_never_sent(host, scripted, changes):
+    host.open(tool="plain", arguments='{"n": 1}').expect(connection="connected").click("call")
+    host.expect(call="result").page.get_by_test_id("arguments").fill('{"n": 2}')
+    host.page.reload()
+    host.expect(connection="connected", calls="0").shows("watch", "Watching")
+    changes["changes"] += 1
+    host.expect(calls="1", call="result")
+    assert [call.params["arguments"] for call in scripted.seen("tools/call")] == [{"n": 1}] * 2
+
+
+def test_watch_stops_when_each_call_changes_a_file_however_long_the_call_takes(host, scripted, changes):
+    host.page.clock.install()
+    scripted.scripts["tools/call"] = lambda request: request.hold()
+    host.call().shows("watch", "Watching")
+    for calls in range(1, 7):
+        host.expect(calls=str(calls), call="running", connection="connected")
+        host.page.clock.fast_forward(5000)
+        changes["changes"] += 1
+    host.shows("watch", "cache.json changed. It keeps changing")
+    host.expect(calls="6")
+    changes["changes"] += 1
+    host.expect(calls="7")
+
+
 def test_without_watch_call_restarts_a_server_whose_code_has_changed(page, app):
     with previewing(on_stdio(app)) as site:
         host = call(Host(page, site).open(), 1)

@@ -2,7 +2,7 @@
 import { copyButton } from "../common/clipboard.js";
 import { badge, element } from "../common/dom.js";
 import { backLink, banner, clauseLink, copyable, facts, hostLink, muted, withRemarks } from "./parts.js";
-import { linkTo } from "./place.js";
+import { inRun, linkTo } from "./place.js";
 import { endpointUrl } from "./server.js";
 
 /**
@@ -78,6 +78,8 @@ function eraSwitch(variant, shownEra) {
  * @param {Variant} variant
  */
 function exchangeParts({ url, notes, steps, curl, curlStep }, variant) {
+  // The server works the exchange out for the default run. Under another, only the path differs.
+  const inChosenRun = (/** @type {string} */ text) => text.replaceAll(variant.path, () => inRun(variant.path));
   const command = curl.replaceAll(url, () => endpointUrl(variant.path));
   /** @param {(Node | string)[]} words */
   const heading = (...words) => element("h3", { class: "section row" }, words);
@@ -85,12 +87,18 @@ function exchangeParts({ url, notes, steps, curl, curlStep }, variant) {
     ...notes.map((note) => element("p", { class: "banner info" }, note)),
     ...steps
       .filter((step) => step.difference.length)
-      .flatMap((step) => [heading(`Difference from ${step.comparedWith}: ${step.title}`), difference(step.difference)]),
+      .flatMap((step) => [
+        heading(`Difference from ${step.comparedWith}: ${step.title}`),
+        difference(step.difference.map(inChosenRun)),
+      ]),
     heading(
       "The exchange",
       element("small", { class: "muted push" }, "« » marks a remark. show --full leaves nothing out."),
     ),
-    ...steps.flatMap((step) => [wire(`→ ${step.title}`, step.request), wire("← the response", step.response)]),
+    ...steps.flatMap((step) => [
+      wire(`→ ${step.title}`, step.request.map(inChosenRun)),
+      wire("← the response", step.response.map(inChosenRun)),
+    ]),
     heading(
       `Repeat ${steps[curlStep].title}`,
       element(

@@ -1,9 +1,10 @@
 // The checks of one host, and the report to download.
 import { badge, byId, element } from "../common/dom.js";
+import { count } from "../common/json-text.js";
 import { VERDICT_TONES } from "../common/tones.js";
 import { update } from "../common/update.js";
 import { ApiError, get, ofRun, send } from "./api.js";
-import { banner, clauseLink, entryLink, setOptions } from "./parts.js";
+import { banner, clauseLink, entryLink, muted, setOptions } from "./parts.js";
 import { adjust, linkTo, place } from "./place.js";
 import { Answers, currentRun, runKey, versionOf } from "./server.js";
 
@@ -11,7 +12,7 @@ import { Answers, currentRun, runKey, versionOf } from "./server.js";
  * @typedef {{id: string, title: string, group: string, verdict: string, source: string, evidence: string,
  *   clause: string, seq: number | null}} Result
  * @typedef {{host: string, clients: string[], unusable?: string, mounts: number, mountsJudged: number,
- *   results: Result[]}} Report
+ *   era?: string, results: Result[]}} Report
  */
 
 const GRAVE = ["fail", "error", "warn"];
@@ -59,7 +60,7 @@ export const verdictsTab = {
       byId("tally"),
       Object.keys(VERDICT_TONES).map((word) => chip(word, report.results)),
     );
-    update(byId("results"), limits(report), lines(report.results));
+    update(byId("results"), coverage(report), limits(report), lines(report.results));
   },
 };
 
@@ -76,6 +77,12 @@ async function fetchReport(run, client) {
     if (!(client && error instanceof ApiError && error.status === 404)) throw error;
     return { ...(await get(path)), host: client, results: [], mounts: 0, mountsJudged: 0 };
   }
+}
+
+/** @param {Report} report */
+function coverage({ results, era, mountsJudged }) {
+  const requests = `this host's requests in the run “${place().run}”${era ? ` (${era})` : ""}`;
+  return results.length > 0 && muted(`Covers ${requests}, and ${count(mountsJudged, "view")}.`);
 }
 
 /** @param {Report} report */

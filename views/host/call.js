@@ -1,6 +1,6 @@
+import { clock } from "../common/clock.js";
 import { byId } from "../common/dom.js";
 import { isVisibleTo } from "./client/listing.js";
-import { clock } from "./page/clock.js";
 import { clearNotices, fail, warn } from "./page/notices.js";
 import { options } from "./page/options.js";
 import { clearPanels, showCaption, showInput, showProgress, showResult } from "./page/panels.js";

@@ -1,8 +1,8 @@
+import { clock } from "../common/clock.js";
 import { byId } from "../common/dom.js";
 import { Stage } from "./call.js";
 import { Client } from "./client/client.js";
 import { Server } from "./client/server.js";
-import { clock } from "./page/clock.js";
 import { fields, offerTools } from "./page/form.js";
 import { logNote } from "./page/log.js";
 import { banner, clearNotices, fail, keepNotices, warn } from "./page/notices.js";

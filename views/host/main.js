@@ -15,6 +15,8 @@ import { setStatus } from "./page/status.js";
 import { quote } from "./values.js";
 
 /** @import { Action } from "./connection.js" */
+/** @import { Server } from "./client/server.js" */
+/** @import { Json } from "./values.js" */
 /** @import { State } from "./page/address.js" */
 
 const root = document.documentElement;
@@ -32,14 +34,43 @@ function followAddress(server) {
   if (options.needsClick) return waitForClick();
   if (fields.tool.value !== name && !options.call) warn(`The model sees no tool ${quote(name)} on this server.`);
   const args = options.call && stage.readArguments(() => parseArguments(text));
-  /** @type {Action} */
-  const action = (current) => {
-    if (args) stage.call(current, name, args, true);
-    else if (options.view && !options.call) stage.mountAlone(current, options.view);
-  };
-  if (args || options.view) keepEntry();
+  if (args) return repeatOnChange(name, args)(server);
+  if (options.view && !options.call) {
+    const mount = (/** @type {Server} */ current) => stage.mountAlone(current, String(options.view));
+    keepEntry();
+    monitor.takeOver(mount);
+    return mount(server);
+  }
+  monitor.takeOver(callBeforeReload());
+}
+
+/**
+ * Makes this the call that `--watch` repeats, also after a reload.
+ * @param {string} name
+ * @param {Json} args
+ * @returns {Action}
+ */
+function repeatOnChange(name, args) {
+  const action = calling(name, args);
+  keepEntry();
+  remember({ lastCall: JSON.stringify([name, args]) });
   monitor.takeOver(action);
-  action(server);
+  return action;
+}
+
+/** @returns {Action} */
+function callBeforeReload() {
+  const [name, args] = JSON.parse(history.state?.lastCall ?? "[]");
+  return args ? calling(name, args) : () => {};
+}
+
+/**
+ * @param {string} name
+ * @param {Json} args
+ * @returns {Action}
+ */
+function calling(name, args) {
+  return (server) => stage.call(server, name, args, true);
 }
 
 function waitForClick() {
@@ -56,10 +87,7 @@ async function callFromForm() {
   const args = stage.readArguments(() => fields.arguments.read());
   if (!args) return;
   keepForm();
-  keepEntry();
-  /** @type {Action} */
-  const action = (server) => stage.call(server, name, args, true);
-  monitor.takeOver(action);
+  const action = repeatOnChange(name, args);
   setStatus({ call: "running" });
   const isOutdated = !options.unattended && (await monitor.isOutdated());
   if (isOutdated || !connection.isCurrent || !connection.server) return connection.open(action);

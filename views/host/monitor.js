@@ -1,7 +1,8 @@
+import { clock } from "../common/clock.js";
 import { byId } from "../common/dom.js";
 import { pause } from "../common/pause.js";
 import { askOwnServer } from "./api.js";
-import { clock } from "./page/clock.js";
+import { FileWatch } from "./file-watch.js";
 import { logNote } from "./page/log.js";
 import { options } from "./page/options.js";
 import { linesSeen, showOutput } from "./page/server-output.js";
@@ -17,8 +18,6 @@ const BLIND_RETRIES = 3;
 // A server at a URL restarts by itself, some time after its files change.
 const RELOADER_MILLISECONDS = 1000;
 const RESTART_MILLISECONDS = 30_000;
-// So many changes, each this soon after the call before, look like the server's own writing.
-const LOOP = { changes: 5, milliseconds: 2500 };
 
 /** Asks debug-server how things stand, and connects again when the server is back or a watched file has changed. */
 export class Monitor {
@@ -30,10 +29,8 @@ export class Monitor {
   /** Whether debug-server itself has answered, and has not been reported as stopped since. */
   #hasAnswered = false;
   #retries = 0;
-  /** @type {number | undefined} */
-  #changes;
+  #files = new FileWatch();
   #changedAt = Number.NEGATIVE_INFINITY;
-  #quickChanges = 0;
 
   /** @param {Connection} connection */
   constructor(connection) {
@@ -57,7 +54,8 @@ export class Monitor {
   takeOver(action = this.#isOwed ? undefined : this.#action) {
     this.#action = action;
     this.#isOwed = false;
-    this.#retries = this.#quickChanges = 0;
+    this.#retries = 0;
+    this.#files.reset();
   }
 
   /** Does the last thing once more, on the same connection. */
@@ -84,7 +82,7 @@ export class Monitor {
     const status = await askStatus();
     this.#hasAnswered ||= !status.gone;
     if (status.output) showOutput(status.output);
-    if (status.watch?.paths.length && (await this.#followFiles(status.watch))) return;
+    if (status.watch?.paths.length && this.#files.needsRestart(status.watch)) return this.#restart(status.watch.latest);
     // An answer about an earlier connection says nothing of this one.
     if (before === "connecting" || attempts !== this.connection.attempts) return;
     if (status.gone || status.stopped) this.#noteStop(status);
@@ -119,33 +117,13 @@ export class Monitor {
     else connection.resume();
   }
 
-  /**
-   * Says whether it has started again for a change.
-   * @param {Json} watch
-   */
-  async #followFiles({ paths, changes, latest, failure }) {
-    const isChanged = changes > (this.#changes ?? changes);
-    const line = byId("watch");
-    this.#changes = changes;
-    if (failure || !line.textContent) line.textContent = failure || `Watching ${paths.join(", ")}.`;
-    if (!isChanged) return false;
-    this.#quickChanges = performance.now() - this.#changedAt < LOOP.milliseconds ? this.#quickChanges + 1 : 0;
-    const isLoop = this.#quickChanges >= LOOP.changes;
-    const paused = " It keeps changing, so this change was skipped. If the server writes it, watch a narrower path.";
-    line.textContent = `Watching ${paths.join(", ")}. At ${clock()}, ${latest} changed.${isLoop ? paused : ""}`;
-    line.className = isLoop ? "warn" : "muted";
-    if (isLoop) {
-      this.#quickChanges = 0;
-      return false;
-    }
-    logNote(`${latest} changed, so the host connects again.`);
+  /** @param {string} changed */
+  async #restart(changed) {
+    logNote(`${changed} changed, so the host connects again.`);
     if (!options.isStdio) await pause(RELOADER_MILLISECONDS);
     this.#retries = 0;
-    this.#changedAt = Number.POSITIVE_INFINITY;
-    this.#repeat().then(() => {
-      this.#changedAt = performance.now();
-    });
-    return true;
+    this.#changedAt = performance.now();
+    this.#repeat();
   }
 
   #repeat() {

@@ -1,4 +1,5 @@
 // The server's verdicts on this host, with what they cover and how fresh they are.
+import { clock } from "../common/clock.js";
 import { badge, element } from "../common/dom.js";
 import { brief, count } from "../common/json-text.js";
 import { VERDICT_TONES } from "../common/tones.js";
@@ -49,7 +50,7 @@ function coverage(reporter) {
   const { scope, time, isAltered } = reporter.verdicts;
   const { host, since, dropped, mounts, mountsJudged } = scope;
   const { omitted } = reporter.observer;
-  const start = Number.isFinite(since) ? ` from ${new Date(since * 1000).toLocaleTimeString()}` : "";
+  const start = Number.isFinite(since) ? ` from ${clock(since * 1000)}` : "";
   const views = Number.isInteger(mountsJudged) ? ` and ${count(mountsJudged, "view")}` : "";
   const limits = [
     isAltered && "The host changed the server's reply, so verdicts may be missing or cut. The dashboard has them all.",
@@ -63,7 +64,7 @@ function coverage(reporter) {
         "p",
         { class: "muted" },
         isStale(reporter) && badge("out of date", "warn"),
-        ` Covers the requests of ${brief(host ?? "this host", 80)}${views},${start} to ${time.toLocaleTimeString()}.`,
+        ` Covers the requests of ${brief(host ?? "this host", 80)}${views},${start} to ${clock(time)}.`,
       ),
     ...limits.map((limit) => limit && element("p", { class: "warn" }, limit)),
   ];
@@ -115,7 +116,7 @@ export function checksPanel({ bridge, host }, reporter) {
     shown = verdicts.results;
     const groups = Object.entries(VERDICT_TONES).map(([verdict, tone]) => {
       const results = verdicts.results.filter((result) => result.verdict === verdict);
-      const summary = element("summary", {}, badge(`${results.length} ${verdict}`, tone));
+      const summary = element("summary", {}, badge(`${results.length} ${verdict.replace("-", " ")}`, tone));
       const attributes = { open: isProblem({ verdict }), "data-verdict": verdict, "data-key": verdict };
       return results.length > 0 && element("details", attributes, summary, stack(...results.map(verdictRow)));
     });

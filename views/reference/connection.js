@@ -45,7 +45,7 @@ export class Connection {
 
   /** @param {string} error */
   #unreachable(error) {
-    if (this.isLost) return `The server no longer answers. It may have stopped or restarted. The error: “${error}”.`;
-    return `The view cannot reach the server. It may have stopped, or the host may not pass on this request. The error: “${error}”.`;
+    if (this.isLost) return `The server no longer answers. It may have stopped or restarted. The error: “${error}”`;
+    return `The view cannot reach the server. It may have stopped, or the host may not pass on this request. The error: “${error}”`;
   }
 }

@@ -1,4 +1,5 @@
 // The server's verdicts, as its replies to the view's reports gave them, and what they cover.
+import { clock } from "../common/clock.js";
 import { isObject } from "../common/json-text.js";
 import { VERDICT_TONES } from "../common/tones.js";
 import { outline } from "./outline.js";
@@ -30,7 +31,7 @@ export class Verdicts {
     for (const old of this.results.filter((result) => result.verdict === "fail" || result.verdict === "warn")) {
       const isGone = fresh.get(old.id)?.verdict !== old.verdict;
       if (isGone && (old.keptFrom || hasForgotten || !fresh.has(old.id))) {
-        fresh.set(old.id, { keptFrom: this.time?.toLocaleTimeString(), ...old });
+        fresh.set(old.id, { keptFrom: clock(this.time), ...old });
       }
     }
     [this.results, this.scope, this.time] = [[...fresh.values()], now, new Date()];

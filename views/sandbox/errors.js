@@ -9,6 +9,8 @@ const MOST_MEMBERS = 10;
 const MOST_LINES = 5000;
 // The MCP SDK catches what a handler such as `ontoolresult` throws, and tells nobody unless `onerror` is set.
 const SDK_CATCH = "Uncaught error in notification handler";
+// The SDK writes each message to `console.debug` under these words. The Log has them all.
+const SDK_TRAFFIC = ["Sending message", "Parsed message"];
 
 /** @param {Watch} watch */
 export function watchErrors({ realm, source, report }) {
@@ -55,14 +57,15 @@ export function watchErrors({ realm, source, report }) {
 }
 
 /**
- * Passes on the view's ordinary logging. `console.debug` is left out, since the SDK writes each message to it.
+ * Passes on the view's ordinary logging.
  * @param {Watch} watch
  * @param {(text: string) => void} print
  */
 export function watchLogging({ realm, source }, print) {
   let lines = 0;
-  for (const method of ["log", "info"]) {
+  for (const method of ["log", "info", "debug", "dir", "table", "trace"]) {
     onCall(source, realm.console, method, (args) => {
+      if (method === "debug" && SDK_TRAFFIC.includes(args[0])) return;
       if (++lines <= MOST_LINES) print(brief(formatted(args), MOST_CHARACTERS));
       if (lines === MOST_LINES) print(`This host shows the first ${MOST_LINES} lines that a view logs, and no more.`);
     });

@@ -57,6 +57,7 @@ def test_the_curl_line_records_under_the_chosen_run(page, run):
     open_dashboard(page, run, "variant=sse-crlf")
     command = page.locator("#variant pre.code").inner_text()
     assert f"{run}/variant/sse-crlf/mcp" in command
+    expect(page.locator("#variant figure").first).to_contain_text(f"POST /run/{run.rpartition('/')[2]}/variant/")
     subprocess.run(["sh", "-c", command], check=True, capture_output=True)
     page.locator('[data-tab="traffic"]').click()
     expect(page.locator("#entries a")).to_contain_text(["sse-crlf"])

@@ -43,6 +43,7 @@ def test_a_stop_keeps_what_was_loaded_and_a_restart_is_named(page):
         expect(page.locator("#results")).to_have_text("The journal has nothing from “first 1.0” in this run.")
         client.call()
         expect(page.locator('.result[data-key="client-info"]')).to_contain_text("first 1.0")
+        expect(page.locator("#results")).to_contain_text("requests in the run “default” (modern), and 0 views.")
 
 
 @pytest.mark.parametrize(

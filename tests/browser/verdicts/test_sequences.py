@@ -178,7 +178,9 @@ def test_a_new_report_keeps_open_groups_focus_and_selection(appbridge, server):
 def test_the_inspectors_frame_that_is_not_as_tall_as_it_says_keeps_its_warning(page, server, inspector):
     run = server.new_run()
     page.set_viewport_size({"width": 1900, "height": 1300})
-    view = inspector.open_app(page, f"{run}/mcp")
+    # The Inspector's frame follows the view up to the height that it says, so the view must start well short of that.
+    small = {"multipleBlocks": False, "includeStructuredContent": False, "includeMeta": False}
+    view = inspector.open_app(page, f"{run}/mcp", small)
     expect(shown(view, "frame-fixed-size", "warn")).to_have_count(1)
     said = Verdicts(run).evidence("frame-fixed-size")
     call_from(view)

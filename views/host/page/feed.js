@@ -1,7 +1,7 @@
+import { clock } from "../../common/clock.js";
 import { byId, element } from "../../common/dom.js";
 import { count } from "../../common/json-text.js";
 import { LIMITS } from "../limits.js";
-import { preciseClock } from "./clock.js";
 
 /**
  * @typedef {object} Entry
@@ -143,6 +143,10 @@ export class Feed {
     this.#following = scrollHeight - scrollTop - clientHeight <= NEAR_END_PIXELS;
     this.#latest.hidden = this.#following;
   }
+}
+
+function preciseClock(date = new Date()) {
+  return `${clock(date)}.${String(date.getMilliseconds()).padStart(3, "0")}`;
 }
 
 /** @param {unknown} row */

@@ -1,3 +1,4 @@
+import { clock } from "../../common/clock.js";
 import { byId, element } from "../../common/dom.js";
 import { LIMITS } from "../limits.js";
 import { asProblem } from "../problem.js";
@@ -43,6 +44,7 @@ export function warn(message, advice = "", kind = "") {
 function show(message, advice, kind) {
   observed.notices.push(message);
   const notice = byId("notices").appendChild(banner("warn", message, advice));
+  notice.dataset.time = clock();
   if (kind) notice.dataset.kind = kind;
 }
 

@@ -1,3 +1,4 @@
+import { clock } from "../../common/clock.js";
 import { badge, byId, element } from "../../common/dom.js";
 import { jsonView, longText } from "../../common/json-view.js";
 import { Editor } from "../form/editor.js";
@@ -5,7 +6,6 @@ import { argumentTemplate } from "../form/template.js";
 import { LIMITS } from "../limits.js";
 import { asProblem } from "../problem.js";
 import { blockList, modelText } from "./blocks.js";
-import { clock } from "./clock.js";
 import { clearConsole } from "./console.js";
 import { banner } from "./notices.js";
 import { observed } from "./status.js";
