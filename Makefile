@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PEERS := tests/node_modules/.bin
-PYTEST := $(BIN)/python -m pytest --dist loadfile --ignore tests/container --ignore tests/corpus
+# The tests often wait, so more workers than cores pay. In the order of their names, the long files do not come last.
+PYTEST := $(BIN)/python -m pytest --dist loadfile --no-loadscope-reorder --ignore tests/container --ignore tests/corpus
 export PATH := $(BIN):$(PATH)
 
 .PHONY: run test-fast snapshots test test-corpus test-container bench docs lint format setup
@@ -13,13 +14,13 @@ run: .venv/.runs
 test-fast: .venv/.fast-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(PYTEST) -n 2 --fast $(ARGS)
+	$(PYTEST) -n 3 --fast $(ARGS)
 
 snapshots: .venv/.fast-tests
 	$(BIN)/python -m pytest -q tests/snapshots --snapshot-update
 
 test: setup lint
-	$(PYTEST) -n 2 $(ARGS)
+	$(PYTEST) -n 4 $(ARGS)
 
 # Other people's servers and apps, working and broken: see docs/corpus.md. In the whole browser, as users run it.
 test-corpus: export DEBUG_SERVER_CHROMIUM ?=

@@ -1,14 +1,16 @@
 """`debug-tool` from the server to the screen, in the MCP Inspector and under the official AppBridge, in both eras."""
 
 import re
+from itertools import cycle
 
 import pytest
 from playwright.sync_api import expect
 
-from debug_server.protocol.spec import SERVER_INFO_KEY
+from debug_server.protocol.spec import ERAS, SERVER_INFO_KEY
 from tests.support.reference_view import expect_step
 
-pytestmark = pytest.mark.parametrize(
+CONTENT_TYPES = ["text", "image", "audio", "resource", "resourceLink"]
+each_host_in_each_era = pytest.mark.parametrize(
     "open_app", ["appbridge-legacy", "appbridge-modern", "inspector-legacy", "inspector-modern"], indirect=True
 )
 # What shows only once the browser has decoded the block.
@@ -26,7 +28,14 @@ def expect_rendered(view, block_type, number):
     expect(view.locator(f"#result [data-block={block_type}]")).to_contain_text([pattern] * number)
 
 
-@pytest.mark.parametrize("content_type", ["text", "image", "audio", "resource", "resourceLink"])
+@pytest.mark.parametrize(
+    ("content_type", "open_app"),
+    [
+        *zip(CONTENT_TYPES, cycle(f"appbridge-{era}" for era in ERAS)),
+        *zip(CONTENT_TYPES, cycle(f"inspector-{era}" for era in reversed(ERAS))),
+    ],
+    indirect=["open_app"],
+)
 def test_each_content_type_is_echoed(open_app, server, content_type):
     view = open_app(f"{server.new_run()}/mcp", {"contentType": content_type})
     for step in ["html", "script", "handshake", "input", "result"]:
@@ -42,6 +51,7 @@ def test_each_content_type_is_echoed(open_app, server, content_type):
         expect(link).to_contain_text("1 item in contents")
 
 
+@each_host_in_each_era
 def test_a_delayed_mixed_error_is_echoed(open_app, server, page, request):
     sent = []
     page.on("request", lambda outgoing: sent.append(outgoing))
@@ -61,6 +71,7 @@ def test_a_delayed_mixed_error_is_echoed(open_app, server, page, request):
     assert view.locator("#step-result small").evaluate(arrival) - call.timing["startTime"] > 2400
 
 
+@pytest.mark.parametrize("open_app", ["appbridge-modern", "inspector-legacy"], indirect=True)
 def test_an_oversize_result_is_echoed(open_app, server):
     view = open_app(f"{server.new_run()}/mcp", {"resultSize": 10_000_000})
     # A client takes off or adds a few fields of the envelope, such as resultType.

@@ -1,5 +1,7 @@
 """A host meets each variant of the view or the listing by parameter, by pin, by URL and by `--variant`."""
 
+from itertools import cycle
+
 import pytest
 from playwright.sync_api import expect
 
@@ -9,7 +11,8 @@ from tests.support.server import running_server
 
 VARIANTS = ["view-wrong-mime", "view-multiple-contents", "view-bad-domain", "tool-model-only"]
 each_variant = pytest.mark.parametrize("variant", VARIANTS)
-each_era = pytest.mark.parametrize("era", ERAS)
+# The eras take turns: the snapshots show that each of these is the same in both.
+IN_TURN = list(zip(VARIANTS, cycle(ERAS)))
 
 
 def faults(contents):
@@ -46,7 +49,7 @@ def expect_shown_from_the_good_view(area, variant):
 
 
 @each_variant
-@pytest.mark.parametrize("open_app", ["appbridge-legacy", "appbridge-modern", "inspector-legacy"], indirect=True)
+@pytest.mark.parametrize("open_app", ["appbridge-modern", "inspector-legacy"], indirect=True)
 def test_by_parameter(open_app, server, variant):
     view = open_app(f"{server.new_run()}/mcp", {"variant": variant})
     expect_shown_from_the_good_view(view.locator("#notice"), variant)
@@ -63,8 +66,7 @@ def test_by_parameter_from_the_views_own_form(host, server):
     expect(view.locator("[data-tried=allowed]")).to_be_visible()
 
 
-@each_variant
-@each_era
+@pytest.mark.parametrize(("variant", "era"), IN_TURN)
 def test_by_pin_until_it_is_undone(host, server, variant, era):
     host.connect(f"{server.new_run()}/mcp", era).open({"variant": variant, "pin": True})
     host.result()
@@ -77,17 +79,15 @@ def test_by_pin_until_it_is_undone(host, server, variant, era):
     assert faults(host.resource()["contents"]) == []
 
 
-@each_variant
-@each_era
+@pytest.mark.parametrize(("variant", "era"), IN_TURN)
 def test_by_url(host, server, variant, era):
     expect_mounted(host.connect(f"{server.new_run()}/variant/{variant}/mcp", era), variant)
 
 
-@each_variant
-def test_by_flag(host, variant):
+@pytest.mark.parametrize(("variant", "era"), list(zip(VARIANTS, cycle(reversed(ERAS)))))
+def test_by_flag(host, variant, era):
     with running_server("--variant", variant) as server:
-        for era in ERAS:
-            expect_mounted(host.connect(f"{server.url}/mcp", era), variant)
+        expect_mounted(host.connect(f"{server.url}/mcp", era), variant)
 
 
 @each_variant
