@@ -5,9 +5,12 @@ import json
 import re
 from itertools import groupby
 
+from debug_server import __version__
 from debug_server.variants import CATALOGUE
 
 MASKS = {
+    # The SDK keeps a copy of the version for `initialize`.
+    rf'(?<="version":"){re.escape(__version__)}(?=")': "0",
     r"(?<=mcp-session-id: )\w+": "«id»",
     r"(?<=\?stream=)\w+": "«id»",
     r'(?<="requestState":")[^"]+': "«signed»",
