@@ -5,6 +5,7 @@ import time
 import zlib
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import orjson
@@ -36,13 +37,18 @@ class Content(NamedTuple):
     decoded_from: Literal["gzip"] | None
 
 
+@lru_cache(maxsize=32)
+def _first_copy(data: bytes) -> bytes:
+    return data
+
+
 class Body:
     """The start of a body with credentials masked, and the size and digest of the whole as it really was."""
 
-    __slots__ = ("_hash", "excerpt", "lacks_end", "last_reply", "masked", "room", "size", "weight")
+    __slots__ = ("_hash", "_shared", "_start", "lacks_end", "last_reply", "masked", "room", "size", "weight")
 
     def __init__(self, room: int) -> None:
-        self.excerpt = b""
+        self._start = self._shared = b""
         self.room = room
         self.size = 0
         # The bytes held in memory.
@@ -55,7 +61,8 @@ class Body:
 
     def add(self, data: bytes | memoryview, *, may_hold_secrets: bool = True) -> None:
         left = self.room - self.size
-        kept = start = self.excerpt + data[:left] if left > 0 else self.excerpt
+        before = self._start + self._shared
+        kept = start = before + data[:left] if left > 0 else before
         if may_hold_secrets and left > 0:
             # All of it again, since a secret may be cut between two writes.
             kept = mask_body(start)
@@ -64,14 +71,23 @@ class Body:
         self.weight = len(kept)
         # While the excerpt is the whole body, the digest can wait until someone asks.
         if self.masked or self.size > self.room:
-            self._hash = self._hash or hashlib.sha256(self.excerpt)
+            self._hash = self._hash or hashlib.sha256(before)
             self._hash.update(data)
             if 0 <= left < len(data):
                 self.last_reply = LastReply.after(kept, self.room)
             if self.last_reply:
                 self.last_reply.add(data[max(0, left) :], may_hold_secrets)
                 self.weight += self.last_reply.weight
-        self.excerpt = kept
+        self._start, self._shared = kept, b""
+
+    @property
+    def excerpt(self) -> bytes:
+        return self._start + self._shared
+
+    def share_result(self) -> None:
+        """Holds the result only once if a recent reply had the same, as most listings and views do."""
+        start, found, result = self.excerpt.partition(b'"result":')
+        self._start, self._shared = start + found, _first_copy(result)
 
     @property
     def is_whole(self) -> bool:

@@ -58,6 +58,8 @@ class Journal:
         if entry.state == "open":
             entry.state = state
         entry.seconds = time.time() - entry.started
+        if isinstance(entry, Traffic) and entry.method in ("tools/list", "resources/read"):
+            entry.response.share_result()
         self.touch(entry)
         self._tell(entry)
 

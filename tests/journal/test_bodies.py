@@ -89,3 +89,13 @@ def test_gzip_is_masked_after_decoding():
 def test_gzip_that_is_not_all_shown_says_so(packed, shown):
     described = written(packed).describe()
     assert (described["body"], described["truncated"]) == (shown, True)
+
+
+@given(st.lists(st.sampled_from([b'{"id":1,', b'"result":', b"{}", b"x" * 30]), max_size=6))
+def test_sharing_a_result_changes_nothing_that_is_read(pieces):
+    plain, shared = Body(50), Body(50)
+    for piece in pieces:
+        plain.add(piece)
+        shared.add(piece)
+        shared.share_result()
+    assert shared.describe() == plain.describe()
