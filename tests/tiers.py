@@ -83,11 +83,18 @@ def _uses_something_slow(start):
             used = [*value.__bases__, *vars(value).values()]
         else:
             names = _names_in(value.__code__)
-            if names & SLOW_NAMES:
+            used = [each for name in names for each in _members(value.__globals__.get(name))]
+            if names & SLOW_NAMES or any(each is sys.executable for each in used):
                 return True
-            used = [value.__globals__.get(name) for name in names]
         waiting += [each for each in used if inspect.isclass(each) or inspect.isfunction(inspect.unwrap(each))]
     return False
+
+
+def _members(value):
+    """A table of helpers, or a command, stands for all that it holds."""
+    if isinstance(value, dict):
+        return value.values()
+    return value if isinstance(value, list | tuple) else [value]
 
 
 def _names_in(code):

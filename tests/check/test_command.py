@@ -164,6 +164,7 @@ def test_terminal_escapes_stay_text(serve):
         assert r"\x1b[2J" in output and output.replace("\n", "").isprintable()
 
 
+@pytest.mark.slow
 def test_a_pattern_that_never_finishes_is_given_up(serve, monkeypatch):
     monkeypatch.setattr("debug_server.bounded.SECONDS", 2)
     schema = {"type": "object", "additionalProperties": {"pattern": "^(a+)+$"}}
@@ -179,6 +180,7 @@ def test_a_hung_read_is_not_repeated_for_each_view_and_era(serve):
     assert len(fake.called("resources/read")) == 2
 
 
+@pytest.mark.slow
 def test_five_thousand_tools_are_all_judged(serve):
     def tool(number):
         schema = {"type": "object", "properties": {f"p{number}": {"type": "array", "description": str(number)}}}
@@ -214,6 +216,7 @@ def test_nothing_passes_for_a_result_that_never_came_or_a_list_that_broke_off(se
 @pytest.mark.parametrize(
     "markup", ["<div>" * 60_000, f"<a {' '.join(f'a{n}' for n in range(10**6))}>"], ids=["tags", "attributes"]
 )
+@pytest.mark.slow
 def test_a_document_that_would_take_minutes_to_parse_is_given_up(serve, monkeypatch, markup):
     monkeypatch.setattr("debug_server.bounded.SECONDS", 2)
     stages = stages_of(check(serve(Fake({"item.text": markup})), era="modern"))

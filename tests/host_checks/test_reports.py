@@ -109,6 +109,7 @@ def test_a_malformed_report_is_refused_with_its_cause(client, payload):
     assert client.reply("resources/read", {"uri": "debug://sent/%7B"})["error"]["code"] == -32602
 
 
+@pytest.mark.slow
 def test_a_report_is_taken_from_the_view_of_every_variant_and_counts_as_no_read(server):
     client = Client(f"{server.new_run()}/mcp")
     for variant in (variant for variant in CATALOGUE.values() if variant.has_own_view):
