@@ -87,6 +87,8 @@ class Exchange:
     task: asyncio.Task[object] | None = None
     # What a request that ignores its cancellation does instead.
     in_place_of_cancel: Callable[[], object] | None = None
+    # Of a batch, each message with its reply, which counts as sent only once the whole batch's is.
+    members: "dict[Exchange, bytes] | None" = None
 
     @property
     def audience(self) -> Audience:
@@ -95,7 +97,16 @@ class Exchange:
         session = entry.connection if entry.era == "legacy" else None
         return Audience(self.endpoint.run, self.endpoint.path, session or f"{entry.era} {self.caller}")
 
+    def record_reply(self, data: bytes) -> None:
+        """Notes bytes that were sent. They can hold a secret only by echoing the client, as an error may a header."""
+        entry = self.entry
+        may_hold_secrets = entry.request.may_hold_secrets or self.may_echo_secrets or entry.error_code is not None
+        entry.response.add(data, may_hold_secrets=may_hold_secrets)
+
     def cancel(self, state: State = "cancelled") -> None:
+        # The task would take a second cancellation for the server's stopping.
+        if self.is_cancelled:
+            return
         self.entry.state, self.is_cancelled = state, True
         if self.task is not None:
             self.task.cancel()

@@ -8,11 +8,10 @@ import traceback
 from collections.abc import Mapping
 from typing import TypeVar
 
-from debug_server.journal.entries import State
 from debug_server.journal.terminal import say_lines
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.jsonrpc import Batch, NotJson, RequestId
-from debug_server.protocol.redaction import mask_body
+from debug_server.protocol.redaction import mask_name
 from debug_server.protocol.spec import (
     BATCH_VERSION,
     INTERNAL_ERROR,
@@ -143,8 +142,7 @@ async def _reply(service: Service, backend: Backend, exchange: Exchange) -> Deli
         if not is_tool_call:
             raise RpcError(INTERNAL_ERROR, str(refusal), limit=refusal.limit) from None
         exchange.entry.outcome, exchange.entry.variants, call.variants = "refused", (), ()
-        said = mask_body(str(refusal).encode(errors="replace")).decode(errors="replace")
-        exchange.entry.reason, exchange.entry.limit = said[:_REASON_LENGTH], refusal.limit
+        exchange.entry.reason, exchange.entry.limit = mask_name(str(refusal), _REASON_LENGTH), refusal.limit
         texts = filter(None, (str(refusal), exchange.endpoint.pin_reminder))
         delivery, result = faults.deliver(call, call.complete({"content": [*map(text_block, texts)], "isError": True}))
     service.sent.close(sent, result, call.variant_context)
@@ -188,17 +186,14 @@ async def _answer_batch(service: Service, backend: Backend, exchange: Exchange, 
         problem = None
     if problem:
         raise RpcError(INVALID_REQUEST, problem, status=400)
-    members = [service.begin_member(exchange, body) for body in batch.members()]
-    state: State = "left"
+    members = exchange.members = {service.begin_member(exchange, body): b"" for body in batch.members()}
     # As in any call of a session, the caller's leaving does not stop the work.
     exchange.task = asyncio.current_task() if session else None
     try:
         replies = await asyncio.gather(*(_answer_member(service, backend, each) for each in members))
-        state = "left" if exchange.is_abandoned else "done"
     finally:
         exchange.task = None
-        for each in members:
-            service.end(each, state)
+    members.update({each: reply for each, reply in zip(members, replies, strict=True) if reply})
     exchange.may_echo_secrets = any(each.may_echo_secrets for each in members)
     if any(replies):
         return Delivery([b"[", b",".join(filter(None, replies)), b"]"])
@@ -211,6 +206,4 @@ async def _answer_member(service: Service, backend: Backend, exchange: Exchange)
         delivery = _refusal(exchange, RpcError(INVALID_REQUEST, "This request cannot be part of a batch."))
     else:
         delivery = faults.intercept(service, exchange) or await dispatch(service, backend, exchange)
-    reply = b"".join([step for step in delivery.steps if isinstance(step, bytes)]) if delivery else None
-    exchange.entry.response.add(reply or b"")
-    return reply
+    return b"".join([step for step in delivery.steps if isinstance(step, bytes)]) if delivery else None

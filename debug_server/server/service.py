@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from debug_server.journal.entries import Body, State, Traffic
 from debug_server.journal.store import Journal, Listener
 from debug_server.protocol import jsonrpc
-from debug_server.protocol.redaction import mask_body
+from debug_server.protocol.redaction import mask_name
 from debug_server.protocol.spec import APPS_EXTENSION, INTERNAL_ERROR, Json
 from debug_server.server.announcer import Announcer
 from debug_server.server.budget import Budget, parsed_size
@@ -64,12 +64,12 @@ class Service:
             connection=session.id if session else None,
             variants=(endpoint.variant.id,) if endpoint.variant else (),
             era=era,
-            version=version,
+            version=_masked(version),
             verb=request.verb if target else "",
             target=target,
             transport=endpoint.transport,
-            method="batch" if isinstance(request.payload, jsonrpc.Batch) else _masked(request.method[:NAME_LENGTH]),
-            name=name[:NAME_LENGTH] if isinstance(name, str) else "",
+            method="batch" if isinstance(request.payload, jsonrpc.Batch) else _masked(request.method),
+            name=_masked(name) if isinstance(name, str) else "",
             request_id=_short_id(request.message.get("id")),
             advertises_apps="extensions" in capabilities and APPS_EXTENSION in member(capabilities, "extensions"),
             request_headers=masked_headers,
@@ -81,8 +81,6 @@ class Service:
         elif not entry.method and "error" in request.message:
             entry.outcome = "error-answer"
         entry.request.add(body)
-        if entry.request.may_hold_secrets:
-            entry.name = mask_body(entry.name.encode()).decode()
         self.journal.add(entry)
         return Exchange(endpoint, request, entry, capabilities, session, f"{peer} {client}", weight)
 
@@ -107,6 +105,10 @@ class Service:
         # The channel refers back to the exchange, and a cycle would keep a large body until the next collection.
         exchange.channel = None
         self.journal.close(exchange.entry, state)
+        for each, reply in exchange.members.items() if exchange.members else ():
+            if exchange.entry.state == "done":
+                each.record_reply(reply)
+            self.end(each, exchange.entry.state)
 
     def context(self, exchange: Exchange) -> Context:
         endpoint = exchange.endpoint
@@ -151,12 +153,15 @@ class Service:
         return memory
 
 
-@lru_cache(maxsize=256)
 def _masked(name: str) -> str:
-    return mask_body(name.encode(errors="replace")).decode(errors="replace")
+    return _masked_short(name) if len(name) <= NAME_LENGTH else mask_name(name, NAME_LENGTH)
+
+
+# A client sends the same names again and again.
+_masked_short = lru_cache(maxsize=256)(partial(mask_name, length=NAME_LENGTH))
 
 
 def _short_id(request_id: object) -> str | int | None:
     if request_id is None or (isinstance(request_id, int) and abs(request_id) < 2**63):
         return request_id
-    return str(request_id)[:NAME_LENGTH]
+    return mask_name(str(request_id), NAME_LENGTH)

@@ -58,7 +58,9 @@ def mask_query(query: bytes) -> bytes:
 
 def mask_name(text: str, length: int) -> str:
     """The start of a name or an id, cut only once it is masked, since a credential's end may be what shows it."""
-    return hide(text[: length + _LONGEST_CREDENTIAL], MASKED)[:length]
+    masked = hide(text[: length + _LONGEST_CREDENTIAL], MASKED)[:length]
+    # Half a surrogate pair could not be written as JSON.
+    return masked.encode(errors="replace").decode()
 
 
 def mask_body(body: bytes) -> bytes:

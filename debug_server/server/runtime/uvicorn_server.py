@@ -67,6 +67,8 @@ class _Coalescing:
 class _Protocol(HttpToolsProtocol):
     # When the connection began to wait for a request's head, or for the rest of one.
     waiting_since: float | None = None
+    # When it was first seen to be closing. That waits until the peer has read all that was written.
+    closing_since: float | None = None
     _head_bytes = 0
     # The headers of a request that is being read a second time, without its `Upgrade`.
     _headers_as_sent: list[tuple[bytes, bytes]] | None = None
@@ -134,7 +136,15 @@ class _Protocol(HttpToolsProtocol):
             self.waiting_since = time.monotonic()
         super().on_response_complete()
 
-    def give_up(self, seconds: int) -> None:
+    def end_if_stalled(self, now: float, seconds: int) -> None:
+        if self.transport.is_closing():
+            self.closing_since = self.closing_since or now
+            if now - self.closing_since > seconds:
+                self.transport.abort()
+        elif self.waiting_since is not None and now - self.waiting_since > seconds:
+            self._give_up(seconds)
+
+    def _give_up(self, seconds: int) -> None:
         if self.cycle is not None and not self.cycle.response_complete:
             return
         if self._head_bytes:
@@ -190,10 +200,9 @@ class _Server(uvicorn.Server):
         should_exit = await super().on_tick(counter)
         self.is_ready.set()
         if counter % _TICKS_A_SECOND == 0:
-            overdue = time.monotonic() - self._stall_seconds
+            now = time.monotonic()
             for connection in list(cast(set[_Protocol], self.server_state.connections)):
-                if connection.waiting_since is not None and connection.waiting_since < overdue:
-                    connection.give_up(self._stall_seconds)
+                connection.end_if_stalled(now, self._stall_seconds)
         return should_exit
 
     @contextmanager

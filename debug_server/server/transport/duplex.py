@@ -7,8 +7,8 @@ from itertools import groupby
 from debug_server.server.exchange import Exchange
 from debug_server.variants.steps import NEXT_MESSAGE, Delivery
 
-# Sends one message, given in pieces.
-Write = Callable[[Sequence[bytes]], Awaitable[None]]
+# Sends one message, given in pieces. False if the stream ended first.
+Write = Callable[[Sequence[bytes]], Awaitable[bool]]
 
 
 @dataclass(slots=True)
@@ -22,11 +22,12 @@ class SharedStream:
         """It is open already."""
 
     async def send(self, *message: bytes) -> None:
-        await self.write(message)
-        exchange = self.exchange
-        may_hold_secrets = exchange.entry.request.may_hold_secrets or exchange.may_echo_secrets
+        if not await self.write(message):
+            # The stream's own entry has whatever part of it did go out.
+            self.exchange.entry.response.lacks_end = True
+            return
         for piece in (*message, b"\n"):
-            exchange.entry.response.add(piece, may_hold_secrets=may_hold_secrets)
+            self.exchange.record_reply(piece)
 
     async def play(self, delivery: Delivery | None) -> None:
         for is_gap, steps in groupby(delivery.steps if delivery else (), lambda step: step == NEXT_MESSAGE):

@@ -41,6 +41,10 @@ class HttpResponse:
     def is_stream(self) -> bool:
         return self._events is not None
 
+    @property
+    def is_writing_event(self) -> bool:
+        return self._events is not None and self._events.locked()
+
     def close(self, state: State) -> None:
         """Nothing more is written. The first state that is given holds."""
         if self.state == "open":
@@ -135,9 +139,8 @@ class HttpResponse:
             return
         await self._send({"type": "http.response.body", "body": data, "more_body": not last})
         entry = self._exchange.entry
-        # A reply can hold a secret only by echoing the client. In reply to HEAD, uvicorn sends no body.
-        may_hold_secrets = entry.request.may_hold_secrets or self._exchange.may_echo_secrets
-        entry.response.add(b"" if entry.verb == "HEAD" else data, may_hold_secrets=may_hold_secrets)
+        # In reply to HEAD, uvicorn sends no body.
+        self._exchange.record_reply(b"" if entry.verb == "HEAD" else data)
         if not last:
             self._service.journal.touch(entry)
 
@@ -151,7 +154,7 @@ class HttpResponse:
                 async with asyncio.timeout(_KEEP_ALIVE_SECONDS):
                     if (await self._receive())["type"] == "http.disconnect":
                         break
-            if self._events is not None and not self._events.locked():
+            if self.is_stream and not self.is_writing_event:
                 await self.send_event(b": ping\n\n")
         self._lose_caller("left")
 

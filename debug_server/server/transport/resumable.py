@@ -124,6 +124,9 @@ class ResumableStream:
 
     async def continue_on(self, response: HttpResponse, place: int) -> None:
         if (earlier := self._response) is not None:
+            if self._detached is None:
+                # The POST, which the client has given up without our noticing. A GET ends itself.
+                earlier.close("cut")
             self._detach(earlier)
         await response.start_stream()
         while place < self.length:

@@ -26,8 +26,9 @@ class _SseSession(Session):
     opening: Exchange
     response: HttpResponse
 
-    async def write(self, message: Sequence[bytes]) -> None:
+    async def write(self, message: Sequence[bytes]) -> bool:
         await self.response.send_event(*event_pieces(message))
+        return self.response.state == "open"
 
 
 class SseTransport:
@@ -74,12 +75,17 @@ class SseTransport:
             session.end_calls("left" if response.state == "left" else "stopped")
 
     async def _answer(self, backend: Backend, session: _SseSession, exchange: Exchange, response: HttpResponse) -> None:
+        request = exchange.request
+        wants_reply = jsonrpc.request_id(request.message) is not None or isinstance(request.payload, jsonrpc.Batch)
+        if wants_reply and session.response.is_writing_event:
+            # Replies queue behind a stream that is not being read.
+            self._service.admit_wait(exchange)
         stream = exchange.channel = SharedStream(exchange, session.write)
         await response.play(pipeline.ACCEPTED)
         try:
             await stream.play(await pipeline.dispatch(self._service, backend, exchange))
         finally:
-            if exchange.request.method == "initialize":
+            if request.method == "initialize":
                 # The stream was opened before the client gave its name.
                 opening = session.opening.entry
                 opening.client, opening.version = session.client, session.version

@@ -125,7 +125,7 @@ class _Input(io.RawIOBase):
         return len(data)
 
 
-async def _write(message: Sequence[bytes]) -> None:
+async def _write(message: Sequence[bytes]) -> bool:
     pieces = [*message, b"\n"]
     try:
         for piece in [b"".join(pieces)] if sum(map(len, pieces)) < _JOINED_BYTES else pieces:
@@ -133,3 +133,4 @@ async def _write(message: Sequence[bytes]) -> None:
     except OSError:
         # The host has gone, and there is nobody left to serve.
         os._exit(0)
+    return True

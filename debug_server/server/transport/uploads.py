@@ -40,20 +40,20 @@ class Uploads:
         if int(headers.get("content-length", "").lstrip("0") or 0) > self._limits.request_bytes:
             return Upload(refusal=self._too_large())
         upload, chunks, size = Upload(), [], 0
-        message = await receive()
-        while message["type"] == "http.request":
+        while not (upload.refusal or upload.is_whole):
+            try:
+                async with asyncio.timeout(self._limits.stall_seconds):
+                    message = await receive()
+            except TimeoutError:
+                upload.refusal = self._stalled()
+                break
+            if message["type"] != "http.request":
+                break
             chunks.append(message.get("body", b""))
             size += len(chunks[-1])
             upload.weight += parsed_size(chunks[-1])
             upload.refusal = self._too_large() if size > self._limits.request_bytes else self._hold(upload)
             upload.is_whole = not message.get("more_body")
-            if upload.refusal or upload.is_whole:
-                break
-            try:
-                message = await asyncio.wait_for(receive(), self._limits.stall_seconds)
-            except TimeoutError:
-                upload.refusal = self._stalled()
-                break
         upload.body = b"".join(chunks)
         return upload
 
