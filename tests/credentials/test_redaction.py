@@ -222,6 +222,7 @@ TYPED = [
     "--env=API_KEY={}",
     "-e ANY_NAME={}",
     "env GITHUB_PAT={}",
+    "env ANY_NAME={}",
     "--header 'Authorization:Bearer {}'",
     "--header Authorization:Bearer {}",
     "--header Authorization: Bearer {}",

@@ -12,6 +12,7 @@ _FLAG = re.compile(r"--?[A-Za-z][\w-]*")
 # A header that was typed with no quotes is split into words.
 _ENDS_IN_SCHEME = re.compile(r"^(?:Bearer|Basic)$|(?i::(?:bearer|basic))$")
 _LOGIN = re.compile(r"[^:]*:(?!\d+$)(.+)")
+_VARIABLE = re.compile(r"[A-Z][A-Z\d_]*")
 _SETTING_FLAGS = ("-H", "--header", "-e", "--env")
 # As it is typed: with no scheme, or with characters that should have been escaped.
 _PASSWORD = re.compile(r"(?:^|=|://)[\w.%+-]*:(?!//|\d{1,5}(?:[/?#]|$))([^\s@]+(?:@[^\s@/?#]+)*)@(?!sha256:)[\w\[]")
@@ -28,12 +29,13 @@ def find_in_words(words: Sequence[str]) -> Iterator[tuple[str, list[Span]]]:
         elif (previous in ("-u", "--user") or word.startswith("--user=")) and (login := _LOGIN.fullmatch(word)):
             spans.append(Span(*login.span(1)))
         elif setting := _SETTING.fullmatch(word):
-            is_chosen = previous in _SETTING_FLAGS or word.partition("=")[0] in _SETTING_FLAGS
+            flag = word.partition("=")[0]
+            is_chosen = previous in _SETTING_FLAGS or flag in _SETTING_FLAGS or bool(_VARIABLE.fullmatch(flag))
             at = setting.start(2)
             spans += (
                 Span(at + start, at + end) for start, end, _ in find_in_setting(setting[1], setting[2], is_chosen)
             )
-            if (flag := word.partition("=")[0]).startswith("-") and is_secret_setting(flag):
+            if flag.startswith("-") and is_secret_setting(flag):
                 spans += [Span(len(flag) + 1, len(word))] if may_be_credential(word[len(flag) + 1 :]) else []
         yield word, spans
 
