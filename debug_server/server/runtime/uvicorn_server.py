@@ -128,6 +128,7 @@ class _Protocol(HttpToolsProtocol):
     def on_message_complete(self) -> None:
         if not self.parser.should_upgrade():
             self.waiting_since = None
+            cast(Scope, self.scope)["has_arrived"] = True
             super().on_message_complete()
 
     def on_response_complete(self) -> None:
@@ -163,7 +164,8 @@ async def _send_unchunked(cycle: RequestResponseCycle, send: Callable[[Any], Awa
 
 class _Log(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        if not str(record.msg).startswith(_EXPECTED):
+        is_cancelled = record.exc_info is not None and isinstance(record.exc_info[1], asyncio.CancelledError)
+        if not (is_cancelled or str(record.msg).startswith(_EXPECTED)):
             say_lines(self.format(record))
 
 

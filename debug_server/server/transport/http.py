@@ -32,7 +32,7 @@ class HttpTransports:
     ) -> None:
         service = self._service
         try:
-            upload = await self._uploads.read(headers, receive)
+            upload = await self._uploads.read(headers, receive, "has_arrived" in scope)
         except asyncio.CancelledError:
             # Only a shutdown does this, and uvicorn would print it as a crash.
             return

@@ -35,15 +35,15 @@ class Uploads:
         self._limits = limits
         self._budget = Budget(limits, "large_request_bytes", "request")
 
-    async def read(self, headers: dict[str, str], receive: Receive) -> Upload:
+    async def read(self, headers: dict[str, str], receive: Receive, has_arrived: bool) -> Upload:
+        """A body that `has_arrived` in full, as most have, needs no timer."""
         # The parser has made sure of digits, but lets any number of zeros lead.
         if int(headers.get("content-length", "").lstrip("0") or 0) > self._limits.request_bytes:
             return Upload(refusal=self._too_large())
         upload, chunks, size = Upload(), [], 0
         while not (upload.refusal or upload.is_whole):
             try:
-                async with asyncio.timeout(self._limits.stall_seconds):
-                    message = await receive()
+                message = await (receive() if has_arrived else asyncio.wait_for(receive(), self._limits.stall_seconds))
             except TimeoutError:
                 upload.refusal = self._stalled()
                 break
