@@ -21,7 +21,8 @@ def judge(run: Run, client: str | None = None) -> Report:
     name = last_caller(entries) if client is None else client
     own = entries.get(name, [])
     seen = Seen(own, is_complete=not run.dropped, model_inputs=model_inputs(run, own))
-    about = {"run": run.name, "dropped": run.dropped, "mounts": seen.mount_count, "mountsJudged": len(seen.mounts)}
+    judged = len(seen.older_mounts) + len(seen.mounts)
+    about = {"run": run.name, "dropped": run.dropped, "mounts": seen.mount_count, "mountsJudged": judged}
     about |= {"clientName": seen.client_name} if seen.client_name else {}
     if eras := {request.entry.era for request in seen.requests if request.entry.method == "tools/call"}:
         about["era"] = " and ".join(sorted(eras))

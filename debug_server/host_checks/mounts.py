@@ -197,6 +197,9 @@ class MountIndex:
         mount.deliveries = [each for each in later if not each.heading.clues.is_own_call]
         return mount
 
+    def past(self, name: str) -> Past[Mount]:
+        return Past(*self.latest[name], partial(self.read, name))
+
     def _read_report(self, event: Event) -> Mount | None:
         if (record := read_event(event, Reported)) is None:
             return None

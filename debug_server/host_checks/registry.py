@@ -164,13 +164,16 @@ class Group(Generic[Subject]):
     source: Source
     subjects: Callable[[Seen], Iterable[tuple[Subject, int]]]
     ask: Callable[[Examine[Subject], Subject], Finding | None] = lambda examine, subject: examine(subject)
+    # The findings on older subjects, which are not read again.
+    recall: Callable[[Examine[Subject], Seen], Iterable[Finding | None]] = lambda examine, seen: ()
 
     def __call__(
         self, check_id: str, title: str, level: Level, clause: str, needs: str = ONE_MOUNT
     ) -> Callable[[Examine[Subject]], None]:
         def register(examine: Examine[Subject]) -> None:
             def find(seen: Seen) -> Iterable[tuple[Finding | None, int]]:
-                return ((self.ask(examine, subject), seq) for subject, seq in self.subjects(seen))
+                yield from ((finding, 0) for finding in self.recall(examine, seen))
+                yield from ((self.ask(examine, subject), seq) for subject, seq in self.subjects(seen))
 
             if check_id in CHECKS:
                 raise ValueError(f"two checks are named {check_id}")
@@ -191,7 +194,13 @@ def of_each_request(group: str, method: str | None = None) -> Group[Request]:
 
 
 def of_each_mount(group: str) -> Group[Mount]:
-    return Group(group, "view", lambda seen: [(mount, mount.event.seq) for mount in seen.fair_mounts], _across_reports)
+    def subjects(seen: Seen) -> Iterable[tuple[Mount, int]]:
+        return ((mount, mount.event.seq) for mount in seen.fair_mounts)
+
+    def recall(examine: Examine[Mount], seen: Seen) -> Iterable[Finding | None]:
+        return (finding_on(mount, _if_fair(examine)) for mount in seen.older_mounts)
+
+    return Group(group, "view", subjects, _across_reports, recall)
 
 
 # Each report of a view asks for a judging, which must not read all the earlier ones again.
@@ -204,6 +213,11 @@ def finding_on(past: Past[Subject], examine: Examine[Subject]) -> Finding | None
         found = examine(past.content) if past.content else None
         known[examine] = found and found._replace(seq=past.event.seq)
     return known[examine]
+
+
+@cache
+def _if_fair(examine: Examine[Mount]) -> Examine[Mount]:
+    return lambda mount: None if mount.misbehaves else _across_reports(examine, mount)
 
 
 @cache

@@ -14,8 +14,8 @@ from debug_server.report.model import Source
 from debug_server.variants.context import member
 
 UNNAMED = "unnamed client"
-# Each view's report asks for a judging, and waits for it.
-MOST_MOUNTS = 100
+# Each view's report asks for a judging, and waits for it. So a mount before these is judged only once.
+_RECENT_MOUNTS = 100
 _MOST_MODEL_REQUESTS = 300
 
 
@@ -85,7 +85,8 @@ class Seen:
         self.events = [entry for entry in entries if isinstance(entry, Event)]
         index = MountIndex(entries)
         self.mount_count = len(index.latest)
-        self.mounts = [mount for name in list(index.latest)[-MOST_MOUNTS:] if (mount := index.read(name))]
+        self.mounts = [mount for name in list(index.latest)[-_RECENT_MOUNTS:] if (mount := index.read(name))]
+        self.older_mounts = [index.past(name) for name in list(index.latest)[:-_RECENT_MOUNTS]]
         self.fair_mounts = [mount for mount in self.mounts if not mount.misbehaves]
         reports = ((read_event(event, ModelReport), event.seq) for event in self.events if event.type == MODEL_EVENT)
         self.model_reports = [(report, seq) for report, seq in reports if report is not None]

@@ -42,6 +42,18 @@ def test_the_problems_are_those_of_all_reports_so_far(faults):
         assert problems == set(faults[:count]) - {None}
 
 
+def test_a_fault_stays_however_many_mounts_follow():
+    run = Run("many")
+    for seq in range(1, 121):
+        clues, body = RECORD["clues"] | {"mount": f"{seq:08}"}, Body(1 << 20)
+        view = VIEW | {"clues": clues} | (FAULTS["csp-eval"] if seq == 1 else {})
+        body.add(json.dumps(RECORD | {"clues": clues, "view": view}).encode())
+        run.entries.append(Event(run=run.name, client="c", endpoint="/mcp", type="view-report", payload=body, seq=seq))
+    for report in (judge(run), judge(run)):
+        problems = [(result.id, result.seq) for result in report.results if result.verdict in ("fail", "warn", "error")]
+        assert problems == [("csp-eval", 1)] and report.mounts == report.mountsJudged == 120
+
+
 def test_an_earlier_fault_points_at_its_own_report():
     *_, results = judged_after_each([{}, FAULTS["csp-eval"], {}])
     assert results["csp-eval"].seq == 2 and "earlier report" in results["csp-eval"].evidence

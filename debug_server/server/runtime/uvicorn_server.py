@@ -164,7 +164,7 @@ async def _send_unchunked(cycle: RequestResponseCycle, send: Callable[[Any], Awa
 
 class _Log(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        is_cancelled = record.exc_info is not None and isinstance(record.exc_info[1], asyncio.CancelledError)
+        is_cancelled = record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError)
         if not (is_cancelled or str(record.msg).startswith(_EXPECTED)):
             say_lines(self.format(record))
 

@@ -35,7 +35,7 @@ class Uploads:
         self._limits = limits
         self._budget = Budget(limits, "large_request_bytes", "request")
 
-    async def read(self, headers: dict[str, str], receive: Receive, has_arrived: bool) -> Upload:
+    async def read(self, headers: dict[str, str], receive: Receive, has_arrived: bool = False) -> Upload:
         """A body that `has_arrived` in full, as most have, needs no timer."""
         # The parser has made sure of digits, but lets any number of zeros lead.
         if int(headers.get("content-length", "").lstrip("0") or 0) > self._limits.request_bytes:
