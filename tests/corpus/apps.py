@@ -46,9 +46,6 @@ APPS = {
     "customer-segmentation": example("customer-segmentation", "get-customer-data"),
     "debug": example("debug", "debug-tool"),
     "map": example("map", "show-map", offline=True),
-    "pdf": example(
-        "pdf", "display_pdf", {"url": "{home}/page.pdf"}, ["{home}/page.pdf"], prepare=MAKE_PDF, offline=True
-    ),
     "scenario-modeler": example("scenario-modeler", "get-scenario-data"),
     "shadertoy": example("shadertoy", "render-shadertoy"),
     "sheet-music": example("sheet-music", "play-sheet-music", offline=True),

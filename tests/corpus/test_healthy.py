@@ -24,15 +24,11 @@ TRUE_WARNINGS = [
     (["everything-http"], "connection.ended-session", "400 Bad Request"),
     # The bundled renderer is one event of 7 MB, and the Python SDK's client refuses one over 1 MiB.
     (["fastmcp-http"], "connection.large-event", "an event of 7,"),
-    # The example's source has `src: './mcp.svg'`, and the spec has clients reject such an icon.
-    (["sdk-sessions"], "listing.icon-source", "./mcp.svg"),
-    # mcp-use always declares `subscribe: true`, and has no handler for it.
-    (["mcp-use", "mcp-use-dev"], "discovery.unserved", "-32601"),
     # Its CSP names the server as 127.0.0.1, and its hot reloading connects to localhost. Chromium blocks that.
     (["mcp-use-dev"], "browser.csp-violation", "blocked ws://localhost"),
     # Its template starts with a script element, and the Apps spec requires a valid HTML5 document.
     (["skybridge"], "html.no-doctype", "<script"),
-    # The official SDK's own warning, which says that a later release will throw.
+    # The official SDK's own warning. The view calls on a timer, so it shows only when the handshake is slower.
     (["customer-segmentation"], "browser.console-warning", "called before connect()"),
 ]
 # Its globe comes from the internet, so offline only the rest of it is judged.
@@ -44,7 +40,9 @@ def test_a_working_app_draws_nothing_false(name):
     status, report = checked(APPS[name])
     evidence = {rule: words for names, rule, words in TRUE_WARNINGS if name in names}
     findings = [finding for finding in report["findings"] if finding["severity"] != "note"]
-    assert {(each["severity"], each["rule"]) for each in findings} == {("warning", rule) for rule in evidence}, findings
+    found = {(finding["severity"], finding["rule"]) for finding in findings}
+    listed = {("warning", rule) for rule in evidence}
+    assert listed - {("warning", "browser.console-warning")} <= found <= listed, findings
     assert all(evidence[finding["rule"]] in finding["message"] for finding in findings)
     ran = {stage["stage"] for stage in report["stages"] if stage["ran"] == "yes"}
     assert (status, "result" in ran, "browser" in ran) == (0, True, APPS[name].view and name not in NOT_DRAWN)

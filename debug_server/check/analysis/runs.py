@@ -15,7 +15,8 @@ EVAL = ("eval", "wasm-eval")
 
 # Only a script that failed writes these.
 _THROWN = re.compile(
-    r"^.{0,200}?(?:\b(?:Type|Reference|Syntax|Eval|Range)Error\b|Cannot read properties of|'unsafe-eval').*$",
+    r"^.{0,200}?(?:\b(?:Type|Reference|Syntax|Eval|Range)Error\b|Cannot read properties of|'unsafe-eval'"
+    r"|Failed to fetch dynamically imported module).*$",
     re.MULTILINE,
 )
 _COMPLAINT = re.compile(

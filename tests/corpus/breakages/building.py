@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
-from tests.corpus.apps import APPS, PROJECTS, STOCK, example
+from tests.corpus.apps import APPS, MAKE_PDF, PROJECTS, STOCK, example, reference
 from tests.corpus.breakages.model import Breakage, edited, edited_build
 
 _CONFIG, _VIEW, _SERVER = "vite.config.js", "view.js", "server.js"
 _CACHE = 'cacheDir: ".vite",'
 _OWN_ORIGIN = "resourceDomains: [origin]"
+_PDF = "{home}/page.pdf"
+# The view reads the file with a tool that is not marked read-only, so that tool must be named too.
+_PDF_CALLS = {"display_pdf": {"url": _PDF}, "read_pdf_bytes": {"url": _PDF}}
 _XMCP_VIEW = (PROJECTS / "xmcp" / "show_stock.tsx").read_text()
 # The script is pasted into the page as it is, so a string in it ends the element.
 _INLINED_BY_HAND = """async () => {
@@ -147,6 +150,12 @@ BREAKAGES = {
         ),
     ),
     "threejs-needs-eval": Breakage("blank", "browser.eval", "eval|Function", example("threejs", "show_threejs_scene")),
+    "pdf-needs-a-blob-worker": Breakage(
+        "fails",
+        "browser.csp-violation",
+        "blob:|data:",
+        reference("pdf", _PDF_CALLS, "--stdio", _PDF, view=True, prepare=MAKE_PDF, offline=True),
+    ),
     "xmcp-imports-a-blob": Breakage(
         "blank",
         "browser.csp-violation policy.never-allowed",

@@ -24,6 +24,8 @@ DIMENSIONS = apps_clause("container-dimensions")
 DATA_PASSING = apps_clause("data-passing")
 
 _NO_DATA = (*BROKEN_CODE, *ODD_RESULT, "browser.handshake-twice", "browser.bad-message")
+# Nothing that we withhold can cause these.
+_BLOCKED_BY_POLICY = re.compile(r"unsafe-eval|imported module: (?:blob|data):")
 _RAW_VALUE = re.compile(r"\[object (?:Object|Promise)\]|\bundefined\b|\bNaN\b|Invalid Date")
 _THEME_FIX = (
     "Take the text's colour from the host (`var(--color-text-primary)`, with `color-scheme` set from "
@@ -151,7 +153,7 @@ def result_not_shown(mounted: Mounted) -> Findings:
 def shows_error(mounted: Mounted) -> Findings:
     if line := shown_error(mounted):
         seen = Seen(f"it shows {shown(line, 200)}", caused_by=_NO_DATA)
-        yield seen if "unsafe-eval" in line else excused(mounted, seen)
+        yield seen if _BLOCKED_BY_POLICY.search(line) else excused(mounted, seen)
 
 
 @rule(
