@@ -126,6 +126,17 @@ CASES = [
         verdict="info",
         options={"era": "modern"},
     ),
+    *(
+        Case(
+            rule,
+            "own SDK says",
+            {
+                "tool.outputSchema": {"type": "object"},
+                "result": {"isError": True, "content": [{"type": "text", "text": f"Output validation error: {why}"}]},
+            },
+        )
+        for rule, why in [("result.output-missing", "no structured content"), ("result.output-mismatch", "bad date")]
+    ),
     Case(
         "result.output-missing",
         "no structuredContent",

@@ -106,6 +106,7 @@ def unfinished(call: Call) -> Findings:
     fix="Pass arguments that succeed, as --call 'TOOL={...}', or remove the cause that the text names. "
     "If the error was meant, its shape has been checked.",
     field="result.isError",
+    caused_by=("result.output-missing", "result.output-mismatch"),
 )
 def tool_error(output: Output) -> Findings:
     if output.is_error:

@@ -137,6 +137,15 @@ def output_missing(output: Output) -> Findings:
         and "structuredContent" not in output.result
     ):
         yield "no structuredContent"
+    elif (said := _refused_by_own_sdk(output)) and "no structured" in said:
+        yield said
+
+
+def _refused_by_own_sdk(output: Output) -> str:
+    """The official SDKs hold a result to the schema themselves, and send this error in its place."""
+    said = " ".join(output.texts)
+    is_refused = output.is_error and "outputSchema" in output.call.tool.subschemas and "Output validation error" in said
+    return f"the server's own SDK says {shown(said, 300)}" if is_refused else ""
 
 
 @rule(
@@ -152,6 +161,8 @@ def output_missing(output: Output) -> Findings:
 def output_mismatch(output: Output) -> Findings:
     call = output.call
     schema = object_at(call.tool.descriptor, "outputSchema")
+    if (said := _refused_by_own_sdk(output)) and "no structured" not in said:
+        yield said
     if not schema or "structuredContent" not in output.result:
         return
     try:
