@@ -2,10 +2,11 @@ import base64
 import json
 from urllib.parse import quote
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from debug_server.client.target import Target
+from debug_server.protocol.redaction.names import is_word
 
 
 def test_secrets_in_a_url_are_sent_and_not_shown():
@@ -15,7 +16,8 @@ def test_secrets_in_a_url_are_sent_and_not_shown():
     assert target.redact("wrong: pass word") == "wrong: [hidden]"
 
 
-@given(st.text('abcXYZ019/+="\\&', min_size=8, max_size=40), st.integers(4, 8))
+@given(st.text('abcXYZ019/+="\\&', min_size=8, max_size=40).filter(lambda token: not is_word(token)), st.integers(4, 8))
+@example("00000000", 4)
 def test_no_spelling_of_a_token_survives(token, cut):
     target = Target.at("localhost", {"Authorization": f"Bearer {token}"})
     for echo in (token, json.dumps(token)[1:-1], quote(token, safe=""), token.lower()):

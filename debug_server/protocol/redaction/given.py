@@ -90,8 +90,10 @@ class Secrets:
         return value
 
     def redact_key(self, key: Any) -> Any:
-        """A name stays, even if someone's password is the same word."""
-        return replace_spans(key, self._echoes(key, False) + find(key), HIDDEN) if isinstance(key, str) else key
+        """A name stays, even if someone's password is the same word. A number is no name."""
+        if not isinstance(key, str):
+            return key
+        return replace_spans(key, self._echoes(key, key.isdigit()) + find(key), HIDDEN)
 
     def hide_echoes(self, text: str, *, in_code: bool = False) -> str:
         """Hides these credentials alone. In code, such as a view's HTML, one that is an ordinary word stays."""
@@ -105,12 +107,13 @@ class Secrets:
             at = lower.find(spelling[:_HEAD]) if with_words or not is_a_word else -1
             while at >= 0:
                 end = at + _shared_length(spelling, lower, at)
-                if is_a_word:
+                # An excerpt may end inside it.
+                is_cut = text.startswith(("…", "..."), end)
+                if is_a_word and not (is_cut and spelling.isdigit()):
                     alone = _STANDS_ALONE.match(text, at)
                     is_echo = alone is not None and alone[0].lower() == spelling
                 else:
-                    # An excerpt may end inside it.
-                    is_echo = end - at == len(spelling) or text.startswith(("…", "..."), end)
+                    is_echo = end - at == len(spelling) or is_cut
                 if is_echo:
                     spans.append(Span(at, end))
                 at = lower.find(spelling[:_HEAD], end if is_echo else at + 1)
