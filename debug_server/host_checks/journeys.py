@@ -25,6 +25,7 @@ class Journey:
     client: str
     # The stages that were observed, each with the seq of the entry that shows it.
     reached: dict[Stage, int]
+    is_from_view: bool = False
     read_comparison: Callable[[], Comparison | None] | None = field(default=None, repr=False)
     # The seq of the last GET that came back for the call's stream.
     resumed_by: int | None = None
@@ -58,7 +59,9 @@ class Journey:
         differences = self.differences
         return {
             "seq": self.seq,
+            "started": self.call.started,
             "client": self.client,
+            "fromView": self.is_from_view,
             "endpoint": self.call.endpoint,
             "tool": self.call.name,
             "variant": self.variant,
@@ -115,6 +118,7 @@ def _of_client(client: str, entries: Sequence[Entry]) -> Iterator[Journey]:
     for later in (each for calls in mounts.later_calls.values() for each in calls.values()):
         if later.heading.call in by_seq:
             by_seq[later.heading.call].read_comparison = later.read
+            by_seq[later.heading.call].is_from_view |= later.heading.clues.is_own_call
             _note_view(by_seq[later.heading.call], later.event, later.heading.clues.has_result)
     for name, (event, heading) in mounts.latest.items():
         if heading.call in by_seq:

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode
@@ -96,7 +96,9 @@ class _App:
         elif name != "mcp" or request.method not in ("GET", "POST", "DELETE"):
             await Reply(send).refuse(405, "The relay takes only GET, POST and DELETE, at a path that ends in /mcp.")
         else:
-            await self._forward(request, Reply(send))
+            # Only a shutdown cancels it, and uvicorn would print that as a crash.
+            with suppress(asyncio.CancelledError):
+                await self._forward(request, Reply(send))
 
     async def _status(self, request: Request) -> Response:
         seen = request.query_params.get("seen", "")[:12]

@@ -42,6 +42,8 @@ class Sent:
         self.mount: str | None = None
         # The mount and the number of the later call that it was found to be.
         self.later: tuple[str, int] | None = None
+        # The mount that made this call, which so cannot be the call that opened it.
+        self.made_by: str | None = None
         self.charged = 0
 
     @property
@@ -192,6 +194,7 @@ class SentCalls:
         best = max(filter(fits, calls), key=rank, default=None)
         if best is not None and best.is_free:
             best.later = key
+            best.made_by = clues.mount if clues.is_own_call else None
         return best
 
     def _charge(self, sent: Sent, count: int, size: int) -> None:
@@ -215,7 +218,7 @@ def _latest_of(caller: Traffic, calls: deque[Sent]) -> list[Sent]:
 
 
 def _may_be(sent: Sent, clues: Clues) -> bool:
-    if clues.is_of_side_tool:
+    if clues.is_of_side_tool or (sent.made_by == clues.mount and not clues.later):
         return False
     # A view hears only of the call that the host repeats with the input.
     if sent.entry.outcome == "input-required":

@@ -1,4 +1,5 @@
 // How far each call got, and what the host changed on the way to the view.
+import { clock } from "../common/clock.js";
 import { badge, byId, element } from "../common/dom.js";
 import { count } from "../common/json-text.js";
 import { CHANGE_TONES } from "../common/tones.js";
@@ -12,7 +13,7 @@ import { Answers, currentRun, runKey, versionOf } from "./server.js";
 
 /**
  * @typedef {{path: string, change: string, sent: string | null, received: string | null}} Field
- * @typedef {{seq: number, client: string, tool: string, variant: string | null, state: string, problem: string,
+ * @typedef {{seq: number, started: number, fromView: boolean, client: string, tool: string, variant: string | null, state: string, problem: string,
  *   status: number | null, transport: string, batch: number | null, resumedBy: number | null,
  *   stages: Record<string, string>, evidence: Record<string, number>, fields: Field[], differences: Field[] | null}} Journey
  */
@@ -75,10 +76,16 @@ function card(journey) {
       "div",
       { class: "row" },
       element("h3", { class: "mono" }, entryLink(journey.seq), " ", journey.tool),
+      journey.fromView && badge("from the view"),
       variantLinks(journey.variant),
       carriageBadges(journey),
       tone !== "" && badge(text, tone),
-      element("bdi", { class: "muted push" }, journey.client),
+      element(
+        "span",
+        { class: "muted push" },
+        element("bdi", {}, journey.client),
+        ` · ${clock(journey.started * 1000)}`,
+      ),
     ),
     element(
       "ol",

@@ -1,4 +1,5 @@
 // Polls the server, and draws the tab that the address names from what the server last said.
+import { clock } from "../common/clock.js";
 import { byId, element } from "../common/dom.js";
 import { update } from "../common/update.js";
 import { ApiError, get, keepToken, takeTokenFromAddress } from "./api.js";
@@ -6,7 +7,7 @@ import { callsTab } from "./calls.js";
 import { catalogueTab } from "./catalogue.js";
 import { followChoice } from "./list.js";
 import { action, forgottenNotice, notice, restartNotice, variantNotices } from "./notices.js";
-import { endpointField, knownGoodLink, muted, setOptions, timeOfDay } from "./parts.js";
+import { endpointField, knownGoodLink, muted, setOptions } from "./parts.js";
 import { adjust, linkTo, place } from "./place.js";
 import { rememberScroll, restoreScroll } from "./scroll.js";
 import { currentRun, server } from "./server.js";
@@ -122,7 +123,7 @@ function showHeader(here, checked) {
  * @param {number} [checked]
  */
 function showBanners(here, checked) {
-  const age = checked ? `What is shown is from ${timeOfDay(checked)}.` : "";
+  const age = checked ? `What is shown is from ${clock(checked)}.` : "";
   byId("problem").hidden = !problem;
   update(byId("problem"), problem && `${problem} ${age} The page keeps trying.`);
   byId("unlock").hidden = !lockedBy;

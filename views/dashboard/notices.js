@@ -1,8 +1,9 @@
 // What holds on every tab: a restart, a forgotten run, and the variants that are in force.
+import { clock } from "../common/clock.js";
 import { element } from "../common/dom.js";
 import { count } from "../common/json-text.js";
 import { ofRun, send } from "./api.js";
-import { timeOfDay, variantLinks } from "./parts.js";
+import { variantLinks } from "./parts.js";
 import { currentRun, server } from "./server.js";
 
 /** @typedef {import("../common/dom.js").Child} Child */
@@ -29,7 +30,7 @@ export function action(label, onclick) {
  * @param {() => void} dismiss
  */
 export function restartNotice(noticed, dismiss) {
-  const words = `The server restarted (seen at ${timeOfDay(noticed)}). Its journal and pins from before then are gone.`;
+  const words = `The server restarted (seen at ${clock(noticed)}). Its journal and pins from before then are gone.`;
   return notice("restart", "info", words, action("Dismiss", dismiss));
 }
 

@@ -103,11 +103,6 @@ export function droppedNote(dropped) {
   return dropped ? `The journal has dropped this run's oldest entries (${number}).` : "";
 }
 
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
-
-/** @param {number} milliseconds since 1970 */
-export const timeOfDay = (milliseconds) => clock.format(milliseconds);
-
 /**
  * The text, with what matches `remark` highlighted.
  * @param {string} text

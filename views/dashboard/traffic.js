@@ -1,11 +1,12 @@
 // The run's journal as a live list. Only summaries are polled, and only those that have changed.
+import { clock } from "../common/clock.js";
 import { badge, byId, element } from "../common/dom.js";
 import { count } from "../common/json-text.js";
 import { update } from "../common/update.js";
 import { get, ofRun } from "./api.js";
 import { carriage, entryPage, outcome, title } from "./entry.js";
 import { matcher, moveByKeys, rowAttributes, rowsBeingRead } from "./list.js";
-import { backLink, banner, droppedNote, muted, setOptions, timeOfDay } from "./parts.js";
+import { backLink, banner, droppedNote, muted, setOptions } from "./parts.js";
 import { adjust, bind, linkTo, place } from "./place.js";
 import { Answers, currentRun, server, versionOf } from "./server.js";
 
@@ -143,7 +144,7 @@ function row(entry) {
   const [what, name] = title(entry);
   const { text, tone } = outcome(entry);
   const measures = `${count(entry.size, "byte")}${entry.durationMs == null ? "" : ` · ${Math.round(entry.durationMs)} ms`}`;
-  const who = [`#${entry.seq}`, timeOfDay(entry.started * 1000), entry.era ?? entry.api, entry.client]
+  const who = [`#${entry.seq}`, clock(entry.started * 1000), entry.era ?? entry.api, entry.client]
     .filter(Boolean)
     .join(" · ");
   return [

@@ -8,6 +8,8 @@ import { reporter } from "./watch.js";
 
 /** @import { Realm } from "./watch.js" */
 
+const VIOLATION_MILLISECONDS = 250;
+
 const { hostOrigin, policy } = readConfig();
 const print = (/** @type {string} */ text) => tellHost("console", { text });
 const report = reporter((incident) => tellHost("incident", incident), print);
@@ -48,7 +50,9 @@ function load({ html, permissions = {} }) {
   watchLoads(watch);
   watchForbidden(watch, permissions);
   frame.addEventListener("load", () => {
-    if (frame.contentDocument !== inner) reportLeaving(frame.contentDocument ? location.href : "another page");
+    // The policy's report names the address, and may come after the browser's error page has loaded.
+    if (!frame.contentDocument) setTimeout(() => reportLeaving("another page"), VIOLATION_MILLISECONDS);
+    else if (frame.contentDocument !== inner) reportLeaving(location.href);
   });
   // Called with no code of ours on the stack, so that the view's stacks are all its own.
   queueMicrotask(inner.write.bind(inner, written));

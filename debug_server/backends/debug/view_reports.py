@@ -72,11 +72,12 @@ async def take_report(call: Call, payload: object) -> Json:
     except ValidationError as error:
         raise CannotHonour(f"The type {REPORT_EVENT} is for the reference view. {_first_problem(error)}") from None
     clues, later = report.clues, []
-    sent = _what_was_sent(call, clues)
     for received in report.calls:
         later.append(_what_was_sent(call, received.clues))
         view = received.model_dump(by_alias=True)
         record_event(call, CALL_EVENT, {"clues": received.clues, **later[-1], "view": view})
+    # Last: the call that opened a restored view is long gone, and one of the later calls would be taken for it.
+    sent = _what_was_sent(call, clues)
     record_event(call, REPORT_EVENT, {"clues": clues, **sent, "declared": _declared(call, clues), "view": payload})
     outlines = {"sent": _for_caller(sent), "later": list(map(_for_caller, later))}
     return {

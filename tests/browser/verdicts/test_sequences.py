@@ -2,8 +2,10 @@
 
 from playwright.sync_api import expect
 
+from debug_server.names import VIEW_URI
 from tests.host_checks.view_faults import INPUT, RESULT
 from tests.support.client import Client
+from tests.support.dashboard import open_dashboard
 from tests.support.reference_view import open_control, send
 from tests.support.server import free_port, running_server
 from tests.support.verdicts import Verdicts, expect_report, journal_of
@@ -82,6 +84,20 @@ def test_each_kind_of_later_call_is_compared_or_says_why_not(appbridge, server):
     appbridge.notify(RESULT, {key: value for key, value in result.items() if key != "structuredContent"})
     expect(view.locator("#later-calls [data-path='/result/structuredContent']")).to_have_count(1)
     expect(shown(view, "output-structured", "fail")).to_contain_text("In a later delivery")
+
+
+def test_a_view_from_an_older_chat_compares_its_own_call_though_the_host_refuses_reads(appbridge, server):
+    run, older = server.new_run(), Client(f"{server.new_run()}/mcp").call()
+    read = appbridge.connect(f"{run}/mcp").page.evaluate("uri => host.client.readResource({uri})", VIEW_URI)
+    view = appbridge.mount(read["contents"][0]["text"])
+    appbridge.page.evaluate("() => void (host.bridge.onreadresource = () => Promise.reject(new Error('No')))")
+    appbridge.notify(INPUT, {"arguments": {}})
+    appbridge.notify(RESULT, older)
+    expect_report(view)
+    expect(call_from(view).locator(".badge").first).to_have_text("intact")
+    expect(view.locator("#comparison")).to_contain_text("result: the server cannot tell which call this was")
+    open_dashboard(dashboard := appbridge.page.context.new_page(), run, "tab=calls")
+    expect(dashboard.locator("#journeys article")).to_contain_text(["from the view"])
 
 
 def test_a_click_counts_after_any_number_of_messages(appbridge, server):
