@@ -242,6 +242,11 @@ TYPED = [
 ]
 
 
+def test_short_flags():
+    words = ["db", "-uada:swordfish", "-p", "zq7xA1b2C3d9", "-p", "8080:80", "-p", "summarise"]
+    assert redact_command(words) == "db -uada:[hidden] -p [hidden] -p 8080:80 -p summarise"
+
+
 @pytest.mark.parametrize("typed", TYPED)
 def test_a_typed_credential_is_hidden_in_the_command_and_where_it_is_repeated(typed):
     @few

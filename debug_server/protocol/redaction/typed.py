@@ -24,9 +24,11 @@ def find_in_words(words: Sequence[str]) -> Iterator[tuple[str, list[Span]]]:
         spans = _in_value(word)
         if names_next_word(previous, word):
             spans += find_in_setting(previous, word, is_chosen=True)
-        elif _ENDS_IN_SCHEME.search(previous) and may_be_credential(word):
+        elif (_ENDS_IN_SCHEME.search(previous) and may_be_credential(word)) or (
+            previous == "-p" and _is_password(word)
+        ):
             spans.append(Span(0, len(word)))
-        elif (previous in ("-u", "--user") or word.startswith("--user=")) and (login := _LOGIN.fullmatch(word)):
+        elif (previous in ("-u", "--user") or word.startswith(("-u", "--user="))) and (login := _LOGIN.fullmatch(word)):
             spans.append(Span(*login.span(1)))
         elif setting := _SETTING.fullmatch(word):
             flag = word.partition("=")[0]
@@ -38,6 +40,11 @@ def find_in_words(words: Sequence[str]) -> Iterator[tuple[str, list[Span]]]:
             if flag.startswith("-") and is_secret_setting(flag):
                 spans += [Span(len(flag) + 1, len(word))] if may_be_credential(word[len(flag) + 1 :]) else []
         yield word, spans
+
+
+def _is_password(word: str) -> bool:
+    """After `-p`, which more often names a port, a package or a prompt."""
+    return looks_random(word) and not re.search("[:/@]", word)
 
 
 def names_next_word(previous: str, word: str) -> bool:
