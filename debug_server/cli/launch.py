@@ -12,6 +12,7 @@ from debug_server import __version__
 from debug_server.backends.conformance import CONFORMANCE
 from debug_server.backends.debug.backend import DEBUG
 from debug_server.backends.debug.view import read_own_view
+from debug_server.dashboard.access import for_owner
 from debug_server.dashboard.routes import page_routes
 from debug_server.journal.outputs import LogFile, print_entry
 from debug_server.journal.store import Listener
@@ -20,13 +21,14 @@ from debug_server.mocks.model.app import ScriptedModel
 from debug_server.pipes import print_in_background
 from debug_server.processes import on_stop
 from debug_server.reference_host.sandbox import sandbox_app
-from debug_server.server.app import App
+from debug_server.server.app import App, MountedApp
 from debug_server.server.guard import guarded
 from debug_server.server.runtime.event_loop import run_server
 from debug_server.server.runtime.sockets import bind, bind_sandbox, port_of
 from debug_server.server.runtime.uvicorn_server import serving
 from debug_server.server.service import Service
 from debug_server.server.transport.stdio import serve_stdio
+from debug_server.server.transport.stdio_pipe import serve_pipe
 from debug_server.settings import SettingError, Settings
 from debug_server.text import printable
 from debug_server.token_file import announced, lasting_token
@@ -52,7 +54,12 @@ def launch(settings: Settings, *, stdio: bool, url_file: Path | None = None) -> 
 
 async def _serve_http(service: Service, main: list[socket], sandbox: list[socket], url_file: Path | None) -> None:
     settings, stop = service.settings, asyncio.Event()
-    app = App(service, {"": DEBUG, "conformance": CONFORMANCE}, page_routes(service), {"model": ScriptedModel(service)})
+    # A stdio client is trusted as the only one, so it needs the token.
+    mounted: dict[str, MountedApp] = {
+        "model": ScriptedModel(service),
+        "stdio": for_owner(partial(serve_pipe, service, DEBUG), settings),
+    }
+    app = App(service, {"": DEBUG, "conformance": CONFORMANCE}, page_routes(service), mounted)
     with on_stop(partial(asyncio.get_running_loop().call_soon_threadsafe, stop.set)):
         async with serving({app: main, guarded(sandbox_app(), settings): sandbox}, settings.limits):
             if url_file:

@@ -3,8 +3,11 @@
 import secrets
 
 from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
 
 from debug_server.dashboard.replies import Refusal
+from debug_server.server.app import MountedApp
+from debug_server.server.endpoint import Endpoint
 from debug_server.settings import Settings, origin_of
 
 _WHERE = (
@@ -37,3 +40,15 @@ def require_owner(request: Request, settings: Settings) -> None:
         return
     reason = "That is not this server's token." if any(offered) else "The journal needs the token."
     raise Refusal(401, f"{reason} {_WHERE}", {"www-authenticate": 'Bearer realm="debug-server"'})
+
+
+def for_owner(app: MountedApp, settings: Settings) -> MountedApp:
+    async def checked(endpoint: Endpoint, path: str, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            require_owner(Request(scope), settings)
+        except Refusal as refusal:
+            await refusal.response(scope, receive, send)
+        else:
+            await app(endpoint, path, scope, receive, send)
+
+    return checked

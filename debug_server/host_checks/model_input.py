@@ -31,7 +31,7 @@ class OfferedTool(_Facts):
     schema_changes: list[str] | None = None
 
 
-class Cut(_Facts):
+class TextCut(_Facts):
     """In characters of the text that was sent."""
 
     length: int
@@ -39,12 +39,12 @@ class Cut(_Facts):
     kept_end: int
 
 
-class Block(_Facts):
+class BlockInput(_Facts):
     """One block of the result's `content`."""
 
     kind: Literal["text", "image", "audio", "file", "resource", "link"]
     fate: Fate
-    cut: Cut | None = None
+    cut: TextCut | None = None
     # The host told the model that it had cut the block or left it out.
     is_announced: bool = False
     # Its audience is the user alone.
@@ -66,11 +66,13 @@ class ResultInput(_Facts):
     # The rest compares it with the result, if the server sent one.
     is_compared: bool = False
     was_error: bool = False
-    blocks: list[Block] = []
+    blocks: list[BlockInput] = []
     order: Literal["kept", "attachments moved", "changed"] = "kept"
     # None if the result had nothing there by which to tell.
     structured_content: Share | None = None
     meta: Share | None = None
+    # It got structuredContent, and also a text that is the same data.
+    is_doubled: bool = False
 
     @property
     def has_any(self) -> bool:
@@ -86,7 +88,7 @@ class ResultInput(_Facts):
         return self.error is not None and not (self.has_any or is_empty_error or is_set_aside)
 
 
-class Refusal(_Facts):
+class VendorRefusal(_Facts):
     """Something in a request that the API's vendor documents as not accepted."""
 
     what: str
@@ -100,7 +102,7 @@ class ModelInput(_Facts):
     has_tool_search: bool = False
     # Only then is the host bound by a tool's visibility.
     advertises_apps: bool = False
-    refusals: list[Refusal] = []
+    refusals: list[VendorRefusal] = []
     # The journal's entry of the call that `result` answers.
     call: int | None = None
     result: ResultInput | None = None

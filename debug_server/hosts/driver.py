@@ -37,6 +37,10 @@ class Case:
     variant: str = "none"
     # None leaves the choice to the host.
     era: Era | None = None
+    # The scripted model that calls this case's tool.
+    model_url: str = ""
+    # With `--transport stdio`, the server's program and its arguments, to start in place of using `url`.
+    command: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,8 @@ class Driver(ABC):
     at_once = 16
     # False if the driver learns of a result only when the view gets it.
     sees_results = True
+    # True if the host is an agent that uses `case.model_url`. It is then graded by what that model got.
+    uses_model = False
     # For the report, when a call ends with an empty `Reply`.
     why_silent = ""
 

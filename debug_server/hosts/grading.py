@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from debug_server.host_checks.registry import listing
+from debug_server.hosts.model_grading import Finding, request_findings, result_findings
 from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import NOT_OBSERVED, Outcome
 from debug_server.protocol.spec import SILENT, Era
@@ -12,8 +13,6 @@ from debug_server.text import printable
 from debug_server.variants import Variant
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import CALL_POINTS, VIEW, VIEW_POINTS
-
-Finding = tuple[Verdict, str]
 
 _GRAVEST_FIRST: tuple[Verdict, ...] = ("fail", "warn", "not-observed", "info", "pass")
 _ARRIVED = ("intact", "changed", "delivered")
@@ -55,6 +54,7 @@ def grade(variant: Variant, era: Era, seen: Observation, outcome: Outcome) -> Gr
     verdict = min((verdict for verdict, _ in findings), key=_GRAVEST_FIRST.index)
     findings.sort(key=lambda finding: finding[0] != verdict)
     source: Source = "view" if outcome["view"] else "wire" if outcome["call"] == NOT_OBSERVED else "driver"
+    source = "model" if seen.model_input and source == "driver" else source
     return Grade(verdict, " ".join(text for _, text in findings if text), source)
 
 
@@ -68,8 +68,11 @@ class _Grader:
         self.legality = variant.legality.get(seen.wire.era or era) or variant.legality[era]
         self.is_about_view = variant.has_own_view or not VIEW_POINTS.isdisjoint(variant.changes)
         self.said = _quoted(seen.reason)
+        self.model_result = seen.model_input.result if seen.model_input else None
         # The verdict on a host that does not do what the variant is there to test.
-        is_binding = self.legality == "valid" or Duty.REQUIRED in self.duty
+        # An agent may refuse what it cannot give its model, unless the spec says MUST.
+        self.is_owed = self.legality == "valid" and not seen.is_agent
+        is_binding = self.is_owed or Duty.REQUIRED in self.duty
         self.miss: Verdict = "fail" if is_binding else "info" if variant.clause == SILENT else "warn"
         # After a violation, the spec seldom says what a host does.
         self.is_free = self.legality == "violation" and not self.duty & (Duty.DELIVER | Duty.REFUSE)
@@ -82,7 +85,7 @@ class _Grader:
         if self.seen.ending == "crashed":
             return
         yield from self._next_call()
-        yield from self._model()
+        yield from self._agents_model() if self.seen.is_agent else self._model()
         yield from self._view()
         if unmet := self.wire.why_unmet(self.variant):
             yield "not-observed", unmet
@@ -94,7 +97,9 @@ class _Grader:
             yield "fail", "It came back to the stream sooner than the retry field told it to."
         if self.wire.refused_a_question and self.legality != "violation":
             yield "info", "It answered the server's request with an error."
-        if Duty.UNSEEN in self.duty:
+        if Duty.UNSEEN in self.duty and self.seen.is_agent:
+            yield "info", "Not all that the variant expects is judged."
+        elif Duty.UNSEEN in self.duty:
             yield "info", "What matters most here shows only on screen or in the model."
 
     def _call(self) -> Iterator[Finding]:
@@ -155,9 +160,12 @@ class _Grader:
                 return "pass", "It gave the failure as a result with isError."
             if self.seen.reply.warning and Duty.REQUIRED not in self.duty and not self.wire.sent_an_error(self.variant):
                 return "info", f"It delivered the result, with a warning: {_quoted(self.seen.reply.warning)}."
-            if self.seen.reply.result is None and outcome["view-got"] not in _ARRIVED:
+            has_passed_on = bool(self.model_result and self.model_result.has_any)
+            if not has_passed_on and self.seen.reply.result is None and outcome["view-got"] not in _ARRIVED:
                 return "not-observed", "The model got text, which does not show whether the call counted as failed."
             return self.miss, "It reported a success."
+        if self.model_result:
+            return "info" if self.is_free and not self.is_about_view else "pass", ""
         if outcome["call"] == "delivered" and not outcome["model"]:
             return "not-observed", "A result arrived, but could not be compared with what was sent."
         changes = "; ".join(dict.fromkeys(filter(None, (outcome["changes"], outcome["view-changes"]))))
@@ -174,7 +182,7 @@ class _Grader:
         word = self.outcome["next-call"]
         had_trouble = self.outcome["call"] not in _ARRIVED or self.should_refuse
         if word == "failed":
-            yield "fail" if self.legality == "valid" else "warn", "The next call failed."
+            yield "fail" if self.is_owed else "warn", "The next call failed."
         elif word == NOT_OBSERVED and had_trouble:
             yield "not-observed", "No further call showed whether it recovers."
         elif word == "works" and had_trouble:
@@ -189,10 +197,20 @@ class _Grader:
         elif self.outcome["call"] == "delivered" and "text" not in channels and not self.should_refuse:
             yield "not-observed", "The result has no text by which to tell what the model got."
 
+    def _agents_model(self) -> Iterator[Finding]:
+        if self.seen.model_input:
+            yield from request_findings(self.seen.model_input, self.variant.tool)
+        if self.model_result and self.seen.ending == "returned" and not self.should_refuse:
+            yield from result_findings(self.model_result, is_violation=self.is_free)
+
     def _view(self) -> Iterator[Finding]:
         word, duty = self.outcome["view"], self.duty
         has_read = self.wire.of("resources/read", self.variant.view_uri)
         if not word:
+            offered = self.seen.model_input and self.seen.model_input.tool(self.variant.tool)
+            if offered and not offered.is_for_model:
+                # That settles it, with no view.
+                return
             if self.is_about_view and not (self.wire.call is None and self.outcome["call"] != NOT_OBSERVED):
                 yield "not-observed", "No view reported." if has_read else "The host read no view."
             return

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from debug_server.host_checks.checks.fidelity import losses
+from debug_server.hosts.model_outcome import model_words
 from debug_server.hosts.observation import Observation
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.hosts.wire import Wire, has_result
@@ -65,6 +66,9 @@ def outcome_of(seen: Observation, variant: Variant, *, sees_results: bool) -> Ou
             words["call"] = "delivered"
         if seen.reply.warning:
             words["warning"] = "given"
+        if seen.model_input and seen.model_input.result:
+            words["call"] = "delivered"
+            outcome.is_flagged = seen.model_input.result.error is not None
     elif seen.ending != "returned" and wire.exchanges:
         words["call"] = seen.ending
         if isinstance(wire.sent, dict) and wire.sent.get("isError") is True:
@@ -89,6 +93,8 @@ def outcome_of(seen: Observation, variant: Variant, *, sees_results: bool) -> Ou
             words["call"] += "-before-call"
         if wire.call is not None or wire.of("tools/list"):
             words["next-call"] = _recovery(seen)
+    if seen.model_input and wire.exchanges:
+        words |= model_words(seen.model_input, variant)
     if seen.ending == "cancelled":
         words["cancellation"] = "sent" if seen.sent_cancellation else "not-sent"
     return outcome

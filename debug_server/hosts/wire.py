@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from debug_server.host_checks import mounts
 from debug_server.host_checks.checks.streams import is_too_soon
+from debug_server.host_checks.model_input import ModelInput, merged
 from debug_server.host_checks.observations import PATIENCE_SECONDS, REPORT_EVENT, Reported
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.protocol.spec import MISSING_CAPABILITY, Era, Json
@@ -35,6 +36,13 @@ class Wire:
     @cached_property
     def exchanges(self) -> list[Json]:
         return [entry for entry in self.entries if entry["kind"] == "exchange"]
+
+    @cached_property
+    def model_input(self) -> ModelInput | None:
+        """None if the host has not asked the scripted model for an answer."""
+        return merged(
+            [ModelInput.model_validate(each["modelInput"]) for each in self.entries if each.get("modelInput")]
+        )
 
     def of(self, method: str, name: str | None = None) -> list[Json]:
         return [each for each in self.exchanges if each["method"] == method and name in (None, each["name"])]
@@ -78,7 +86,7 @@ class Wire:
         """What went wrong on the server's side, if anything, so that the host cannot be judged."""
         if self.dropped:
             return "The journal was full, and dropped entries of this run."
-        if limit := next((each["limit"] for each in self.exchanges if each["limit"]), None):
+        if limit := next((each["limit"] for each in self.entries if each.get("limit")), None):
             return f"The server refused a request at one of its own limits, {limit}."
         return self.lost
 
@@ -174,6 +182,8 @@ def has_result(call: Json) -> bool:
     """Whether the server answered the call with a result that is no error."""
     status = call["response"]["status"]
     # The POST gets a 202 on HTTP+SSE, and a batch has one status for all its members.
-    is_answered_elsewhere = call["state"] == "done" and (call["batch"] or (call["transport"], status) == ("sse", 202))
+    is_answered_elsewhere = call["state"] == "done" and (
+        call["batch"] or (call["transport"], status) in (("sse", 202), ("stdio", None))
+    )
     is_error = call["errorCode"] is not None or call["outcome"] in ("isError", "refused")
     return bool(status == 200 or is_answered_elsewhere) and not is_error

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from debug_server.mocks.model.comparison import result_input
-from debug_server.mocks.model.conversation import Attachment, Conversation, Tool, ToolOutput
+from debug_server.mocks.model.conversation import Attachment, Conversation, ModelTool, ToolOutput
 from debug_server.mocks.model.refusals import refusals
 from debug_server.samples.blocks import as_base64, image_block, text_block
 from debug_server.samples.pictures import png, wide_png
@@ -65,6 +65,7 @@ def test_the_other_channels():
 def test_text_that_mirrors_structured_content_is_whole_in_any_order_of_keys():
     sent = {"content": [text_block(json.dumps(DATA))], "structuredContent": DATA}
     assert fates(got(json.dumps(DATA, sort_keys=True), sent=sent)) == ["whole"]
+    assert got(json.dumps(sent), sent=sent).is_doubled and not got(json.dumps(DATA), sent=sent).is_doubled
 
 
 def test_an_error_is_told_by_the_flag_or_by_the_hosts_own_words():
@@ -107,6 +108,6 @@ def test_any_cut_is_found_where_it_fell(start, end, is_announced, is_json):
 )
 def test_what_each_vendor_refuses(name, image, refused_by, words):
     apis = ["openai-chat", "openai-responses", "anthropic", "gemini"]
-    conversation = Conversation([Tool(name)], [ToolOutput("id", "", [image])])
+    conversation = Conversation([ModelTool(name)], [ToolOutput("id", "", [image])])
     found = [(api, refusal.what) for api in apis for refusal in refusals(api, conversation)]
     assert [api for api, what in found if words in what] == (apis if refused_by == "all" else refused_by)

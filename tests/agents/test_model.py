@@ -164,6 +164,19 @@ def test_a_bad_request_is_told_why(server, path, body, status, cause):
     assert response.status_code == status and cause in response.json()["error"]["message"]
 
 
+@pytest.mark.parametrize(
+    "schema", ['{"a":' * 300 + "1" + "}" * 300, '{"\\ud800": "\\ud800"}'], ids=["deep", "surrogate"]
+)
+def test_an_odd_request_does_not_spoil_the_journal(server, schema):
+    run = server.new_run()
+    Client(f"{run}/mcp").tools()
+    output = {"type": "function_call_output", "call_id": "scriptedfirst", "output": "a\ud800"}
+    body = json.dumps({"tools": [function("\ud800debug-tool") | {"parameters": "SCHEMA"}], "input": [output]})
+    assert http.post(f"{run}/model/v1/responses", content=body.replace('"SCHEMA"', schema)).status_code == 200
+    got = api_of(run, "journal").json()["entries"][-1]["modelInput"]
+    assert (got["result"]["text"], got["tools"][0]["inputSchema"]) == ("a?", None)
+
+
 def function(name, description="", /, **properties):
     schema = {"properties": {key: {"type": kind} for key, kind in properties.items()}}
     return {"type": "function", "name": name, "description": description, "parameters": schema}

@@ -1,5 +1,6 @@
 """`debug-server test`."""
 
+import json
 import math
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,13 +20,14 @@ from debug_server.cli.outputs import (
 )
 from debug_server.cli.target import split_command
 from debug_server.protocol.redaction import redact_command
-from debug_server.protocol.spec import ERAS, Era
+from debug_server.protocol.spec import ERAS, Era, Json
 
 if TYPE_CHECKING:
     from debug_server.variants import Variant
 
 _PATIENCE_SECONDS = 12
 _TIMEOUT_SECONDS = 120
+_DRIVERS = "python-sdk, reference, inspector, codex, claude-code, gemini-cli, opencode"
 
 
 def _option(metavar: str, purpose: str, **more: Any) -> Any:
@@ -37,9 +39,11 @@ def command(
         list[str] | None,
         typer.Argument(metavar="[-- COMMAND]", help="A host to run once for each variant.", show_default=False),
     ] = None,
-    driver: Annotated[
-        str | None, _option("NAME", "python-sdk, reference, inspector, or your own as module:name.")
-    ] = None,
+    driver: Annotated[str | None, _option("NAME", f"{_DRIVERS}, or your own as module:name.")] = None,
+    agent: Annotated[bool, typer.Option("--agent", help="COMMAND is an agent: give it the scripted model.")] = False,
+    name: Annotated[str | None, _option("TEXT", "The host's name in reports.")] = None,
+    arguments: Annotated[str | None, _option("JSON", "Arguments of debug-tool, for every call.")] = None,
+    transport: Annotated[str, _option("http|stdio", "How the host reaches the server.", show_default=True)] = "http",
     only: Annotated[list[str] | None, _option("PATTERN", "Ids, families or globs, joined by commas.")] = None,
     era: Annotated[str | None, _option("legacy|modern", "The era that the host is to speak.")] = None,
     json_file: JsonFile = None,
@@ -65,6 +69,9 @@ def command(
     {arguments} in its words are filled in. Its last line of output says what came of the call: {"result": ...},
     {"error": "..."} or {"model": "the text given to the model"}.
 
+    With --agent it prints nothing. It also gets MCP_PROMPT and MCP_MODEL_URL, or {prompt} and {model_url}, and the base
+    URLs and keys of OpenAI, Anthropic and Gemini point to a scripted model, which records what it gets.
+
     Exit status: 0 as expected; 1 for a change from the baseline or, with none, a fail; 2 if it could not run,
     observed nothing or lost evidence, or if an update of the baseline was refused.
     """
@@ -73,6 +80,7 @@ def command(
         could_not_run("name one host: --driver NAME, or `--` and then a command that calls $MCP_TOOL at $MCP_URL")
     if math.isnan(patience + timeout):
         could_not_run("--patience and --timeout take a number of seconds")
+    given, is_stdio = _arguments(arguments), _is_stdio(transport, server)
     pattern = ",".join(only) if only else None
     variants, chosen_era = _selected(pattern), _era(era)
     outputs = prepare_outputs(
@@ -83,25 +91,52 @@ def command(
 
     from debug_server.hosts.driver import DriverError
     from debug_server.hosts.drivers import load_driver
+    from debug_server.hosts.drivers.agent import AgentCommand
     from debug_server.hosts.drivers.command import Command
     from debug_server.hosts.runner.suite import Plan
     from debug_server.hosts.runner.supervisor import supervise
     from debug_server.hosts.runner.trial import Patience
 
     try:
-        host = load_driver(driver) if driver else Command(host_command)
+        host = load_driver(driver) if driver else (AgentCommand if agent else Command)(host_command)
     except DriverError as error:
         could_not_run(str(error))
+    if agent and not host.uses_model:
+        could_not_run(f"--agent is for a command, and the driver {driver} does not use the scripted model")
+    host.name = (name or "").strip() or host.name
     again = ["debug-server", "test", *(["--driver", driver] if driver else []), *(["--era", era] if era else [])]
+    again += ["--agent"] * agent + ["--transport", "stdio"] * is_stdio
+    again += ["--arguments", json.dumps(given)] if given else []
     again += ["--patience", f"{patience:g}"] if patience != _PATIENCE_SECONDS else []
     again += ["--timeout", f"{timeout:g}"] if timeout != _TIMEOUT_SECONDS else []
 
-    def reproduce(name: str) -> str:
-        return redact_command([*again, "--only", name, *(["--", *host_command] if host_command else [])])
+    def reproduce(only: str) -> str:
+        return redact_command([*again, "--only", only, *(["--", *host_command] if host_command else [])])
 
-    plan = Plan(variants, Patience(patience, timeout), reproduce, chosen_era, jobs)
+    plan = Plan(variants, Patience(patience, timeout), reproduce, chosen_era, jobs, given, is_stdio)
     report, unusable = supervise(host, plan, server, token)
     outputs.finish(report, only=pattern, unusable=unusable)
+
+
+def _arguments(typed: str | None) -> Json:
+    try:
+        given = json.loads("{}" if typed is None else typed)
+    except (ValueError, RecursionError) as error:
+        could_not_run(f"--arguments is not JSON: {error}")
+    if not isinstance(given, dict):
+        could_not_run('--arguments must be a JSON object, such as {"includeStructuredContent": false}')
+    if not given.keys().isdisjoint({"variant", "pin"}):
+        could_not_run("--arguments cannot choose or pin a variant. Use --only")
+    return given
+
+
+def _is_stdio(typed: str, server: str | None) -> bool:
+    if (transport := typed.strip().lower()) not in ("http", "stdio"):
+        could_not_run(f"--transport is http or stdio, not {typed!r}")
+    if transport == "stdio" and server:
+        # The command that the host starts holds the server's token.
+        could_not_run("--transport stdio needs a server of the test's own, so leave out --server")
+    return transport == "stdio"
 
 
 def _era(typed: str | None) -> Era | None:

@@ -13,6 +13,10 @@ BUILT_IN = {
     "python-sdk": f"{__name__}.python_sdk:PythonSdk",
     "reference": f"{__name__}.reference:ReferenceHost",
     "inspector": f"{__name__}.inspector:Inspector",
+    "codex": f"{__name__}.agent_hosts:codex",
+    "claude-code": f"{__name__}.agent_hosts:claude_code",
+    "gemini-cli": f"{__name__}.agent_hosts:gemini_cli",
+    "opencode": f"{__name__}.agent_hosts:opencode",
 }
 
 

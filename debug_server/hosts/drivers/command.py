@@ -4,8 +4,9 @@ import asyncio
 import json
 import os
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 from debug_server.hosts.child import Child, child_process
 from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply
@@ -16,7 +17,7 @@ from debug_server.settings import MIB
 # Room for the largest variant, however a program escapes it.
 _LAST_LINE_BYTES = 64 * MIB
 _LINGER_SECONDS = 2
-_PLACEHOLDER = re.compile(r"\{(url|tool|arguments)\}")
+_PLACEHOLDER = re.compile(r"\{(url|tool|arguments|prompt|model_url)\}")
 
 
 class CommandDied(Exception):
@@ -42,10 +43,8 @@ class _Invocation(Connection):
         self._child: Child | None = None
 
     async def call(self, tool: str, arguments: Json) -> Reply:
-        values = {"url": self._case.url, "tool": tool, "arguments": json.dumps(arguments)}
-        words = [_PLACEHOLDER.sub(lambda found: values[found[1]], word) for word in self._words]
-        values |= {"variant": self._case.variant, "next_tool": MODEL_ONLY_TOOL, "era": self._case.era or ""}
-        env = os.environ | {f"MCP_{name.upper()}": value for name, value in values.items()}
+        values = case_values(replace(self._case, tool=tool, arguments=arguments))
+        words, env = filled(self._words, values, self._case), os.environ | variables(values)
         async with child_process(words, env, stdout_bytes=_LAST_LINE_BYTES) as child:
             self._child = child
             status = await _finish(child)
@@ -55,8 +54,7 @@ class _Invocation(Connection):
         if said.get("error") or (said.get("error") is not None and reply == Reply()):
             raise Rejected(_text(said["error"]))
         if status and reply == Reply():
-            ending = f"was ended by signal {-status}" if status < 0 else f"exited with {status}"
-            raise CommandDied(f"the command {ending}" + (f": {child.stderr[-400:]}" if child.stderr else ""))
+            raise CommandDied(ending_of(status, child.stderr[-400:]))
         return reply
 
     async def call_again(self, tool: str) -> bool | None:
@@ -66,6 +64,36 @@ class _Invocation(Connection):
     async def catch_up(self) -> None:
         if self._child is not None and _has_spoken(self._child):
             await self._child.exited.wait()
+
+
+def case_values(case: Case) -> dict[str, str]:
+    return {
+        "url": case.url,
+        "tool": case.tool,
+        "arguments": json.dumps(case.arguments),
+        "variant": case.variant,
+        "next_tool": MODEL_ONLY_TOOL,
+        "era": case.era or "",
+        "command": json.dumps(case.command) if case.command else "",
+    }
+
+
+def variables(values: Mapping[str, str]) -> dict[str, str]:
+    return {f"MCP_{name.upper()}": value for name, value in values.items()}
+
+
+def filled(words: Sequence[str], values: Mapping[str, str], case: Case) -> list[str]:
+    def fill(word: str) -> Sequence[str]:
+        if word == "{command}" and case.command:
+            return case.command
+        return [_PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), word)]
+
+    return [each for word in words for each in fill(word)]
+
+
+def ending_of(status: int, last_words: str) -> str:
+    ending = f"was ended by signal {-status}" if status < 0 else f"exited with {status}"
+    return f"the command {ending}" + (f": {last_words}" if last_words else "")
 
 
 def _text(value: object) -> str | None:

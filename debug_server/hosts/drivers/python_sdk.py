@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from mcp import Client, types
+from mcp import Client, StdioServerParameters, types
 
 from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply, innermost
 from debug_server.protocol.spec import Json
@@ -28,7 +28,7 @@ class PythonSdk(Driver):
     @asynccontextmanager
     async def connect(self, case: Case) -> AsyncIterator[Connection]:
         client = Client(
-            case.url,
+            StdioServerParameters(command=case.command[0], args=list(case.command[1:])) if case.command else case.url,
             mode="legacy" if case.era == "legacy" else "auto",
             client_info=types.Implementation(name="python-sdk", version=version("mcp")),
             elicitation_callback=_decline,

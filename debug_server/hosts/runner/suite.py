@@ -4,19 +4,24 @@ import asyncio
 import os
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 
 from debug_server.hosts.driver import Case, Driver, DriverError, Reply, innermost
 from debug_server.hosts.grading import grade, ungraded
 from debug_server.hosts.live import LiveServer
+from debug_server.hosts.model_outcome import for_report
 from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import NOT_OBSERVED, outcome_of
+from debug_server.hosts.runner.model_controls import model_controls, with_model_checks
+from debug_server.hosts.runner.stdio_command import stdio_command
 from debug_server.hosts.runner.trial import Patience, Trial
+from debug_server.mocks.model.app import arguments_path
 from debug_server.names import NO_VARIANT
-from debug_server.protocol.spec import Era, core_clause
+from debug_server.protocol.spec import Era, Json, core_clause
 from debug_server.report.evidence import loss_reason, why_unusable
 from debug_server.report.model import Report, Result
-from debug_server.variants import Variant
+from debug_server.variants import CATALOGUE, Variant
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.bridge_handshake import SLOW_HANDSHAKE_SECONDS
 from debug_server.variants.families.view_read import SLOW_READ_SECONDS
@@ -44,6 +49,9 @@ class Plan:
     reproduce: Callable[[str], str]
     era: Era | None = None
     at_once: int | None = None
+    # For each call, unless its variant sets or excludes them.
+    arguments: Json = field(default_factory=dict)
+    is_stdio: bool = False
 
 
 class Runner:
@@ -69,11 +77,14 @@ class Runner:
             try:
                 async with asyncio.TaskGroup() as group:
                     tasks = {each.id: group.create_task(self._result(each, era)) for each in slow_first}
+                    more = model_controls(CONTROL, self._plan.arguments) if self._driver.uses_model else []
+                    more_checks = [group.create_task(self._checks_on(each)) for each in more]
             except ExceptionGroup as errors:
                 raise innermost(errors) from None
         results = [self._graded(CONTROL, era, control), *(tasks[each.id].result() for each in self._plan.variants)]
         again = self._plan.reproduce(CONTROL.id)
-        results += [check.model_copy(update={"reproduce": again}) for check in checks.results]
+        judged = with_model_checks(checks.results, [task.result() for task in more_checks])
+        results += [check.model_copy(update={"reproduce": again}) for check in judged]
         about = {"host": self._driver.name or checks.host, "client": checks.host, "era": era}
         notes = checks.model_extra or {}
         about |= {"clientName": notes["clientName"]} if "clientName" in notes else {}
@@ -87,18 +98,33 @@ class Runner:
             raise DriverError(control.reason)
         if control.wire.dropped:
             raise DriverError(loss_reason(control.wire.dropped))
+        if control.is_agent and control.model_input is None:
+            raise DriverError(f"the host never asked the scripted model, so nothing was observed{said}")
         if not control.wire.exchanges:
             raise DriverError(f"the host never connected to the known-good server, so nothing was observed{said}")
         if (era := control.wire.era) is None:
             raise DriverError(f"the host connected to the known-good server, but never called {CONTROL.tool}{said}")
-        if forced := (control.wire.call or {}).get("variant"):
+        call = control.wire.call or {}
+        if self._plan.arguments and call["outcome"] == "refused":
+            raise DriverError(f"the server refused --arguments: {call['reason']}")
+        if self._plan.is_stdio and call["transport"] != "stdio":
+            raise DriverError("--transport asks for stdio, but the host used the URL and did not start the command")
+        if forced := call.get("variant"):
             raise DriverError(f"the server's /mcp is not known-good: it has the variant {forced} in force")
         if self._plan.era not in (None, era):
             raise DriverError(f"--era asks for {self._plan.era}, but the host spoke the {era} era")
         return era
 
+    async def _checks_on(self, control: Variant) -> list[Result]:
+        seen = await self._observe(control, control.arguments)
+        has_run = seen.wire.entries
+        return (await asyncio.to_thread(self._server.report, self._run_name(control))).results if has_run else []
+
     async def _result(self, variant: Variant, era: Era) -> Result:
-        if era in variant.legality:
+        if self._plan.is_stdio and variant.needs_http:
+            result = self._blank(variant)
+            result.verdict, result.evidence = "not-applicable", "It cannot occur on stdio."
+        elif era in variant.legality:
             seen = await self._observe(variant)
             result = self._graded(variant, era, seen)
             # A command that prints no result is not graded, but the wire shows that it made the call.
@@ -110,10 +136,17 @@ class Runner:
         self._on_result(result)
         return result
 
-    async def _observe(self, variant: Variant) -> Observation:
-        run = self._run_name(variant)
-        path, name = ("/mcp", NO_VARIANT) if variant is CONTROL else (variant.path, variant.id)
-        case = Case(self._server.endpoint(run, path), variant.tool, variant.arguments, name, self._plan.era)
+    def _case(self, variant: Variant, arguments: Json | None) -> Case:
+        if arguments is None:
+            arguments = {name: value for name, value in self._plan.arguments.items() if name not in variant.excludes}
+            arguments |= variant.arguments
+        path, name = (variant.path, variant.id) if variant.id in CATALOGUE else ("/mcp", NO_VARIANT)
+        url = self._server.endpoint(self._run_name(variant), path)
+        model_url = f"{url.removesuffix('mcp')}model{arguments_path(arguments)}"
+        return Case(url, variant.tool, arguments, name, self._plan.era, model_url)
+
+    async def _observe(self, variant: Variant, arguments: Json | None = None) -> Observation:
+        run, case = self._run_name(variant), self._case(variant, arguments)
         patience, turns = self._plan.patience, [self._working]
         if variant.has_own_view:
             patience = replace(patience, quiet=max(patience.quiet, _LEAST_PATIENCE_WITH_A_VIEW))
@@ -125,8 +158,9 @@ class Runner:
         async with self._open:
             await self._working.acquire()
             try:
-                trial = Trial(self._server, run, case, patience, give_up_turn)
-                seen = await trial.observe(self._driver, cancels=Duty.CANCEL in variant.duty)
+                with stdio_command(case.url, self._server.token) if self._plan.is_stdio else nullcontext(()) as command:
+                    trial = Trial(self._server, run, replace(case, command=command), patience, give_up_turn)
+                    seen = await trial.observe(self._driver, cancels=Duty.CANCEL in variant.duty)
                 self._dropped += seen.wire.dropped
                 return seen
             finally:
@@ -141,6 +175,8 @@ class Runner:
             result.evidence = f"{result.evidence} {self._driver.why_silent}".strip()
         if graded.verdict != "not-applicable":
             result.outcome = {"call": NOT_OBSERVED} if graded.verdict == "error" else outcome.words
+        if seen.model_input:
+            return result.model_copy(update={"modelInput": for_report(seen.model_input, variant)})
         return result
 
     def _blank(self, variant: Variant) -> Result:

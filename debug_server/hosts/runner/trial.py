@@ -68,6 +68,8 @@ class Trial:
         seen.wire = await asyncio.to_thread(self._read_wire)
         await asyncio.to_thread(self._read_result, seen.wire)
         seen.view = seen.view or seen.wire.reported_view()
+        if driver.uses_model:
+            seen.settle_by_model()
         return seen
 
     async def _connected(self, driver: Driver, cancels: bool) -> None:

@@ -4,13 +4,13 @@ import secrets
 from collections.abc import Iterator
 
 from debug_server.mocks.model.conversation import (
-    Answer,
     Api,
     Attachment,
     Conversation,
+    ModelAnswer,
+    ModelTool,
     Part,
     StreamEvent,
-    Tool,
     as_text,
     objects,
     read_parts,
@@ -25,7 +25,7 @@ def _read(body: Json) -> Conversation:
     # A tool with a type of its own is the vendor's, such as a search that needs no call of ours.
     tools = [tool for tool in objects(body.get("tools")) if tool.get("type") in (None, "custom")]
     conversation = Conversation(
-        [Tool(string(each, "name"), string(each, "description"), member(each, "input_schema")) for each in tools],
+        [ModelTool(string(each, "name"), string(each, "description"), member(each, "input_schema")) for each in tools],
         wants_json=bool(member(body, "output_config").get("format")),
     )
     for message in required_list(body, "messages"):
@@ -56,7 +56,7 @@ def _part(block: Json) -> Part:
     return as_text(block)
 
 
-def _reply(answer: Answer, model: str) -> Json:
+def _reply(answer: ModelAnswer, model: str) -> Json:
     if isinstance(answer, str):
         block: Json = {"type": "text", "text": answer}
     else:
@@ -73,7 +73,7 @@ def _reply(answer: Answer, model: str) -> Json:
     }
 
 
-def _stream(answer: Answer, model: str) -> Iterator[StreamEvent]:
+def _stream(answer: ModelAnswer, model: str) -> Iterator[StreamEvent]:
     message = _reply(answer, model)
     if isinstance(answer, str):
         empty: Json = {"text": ""}

@@ -12,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 
 from debug_server.journal.entries import Body, ModelTraffic, State, Traffic
 from debug_server.mocks.model.anthropic import ANTHROPIC
-from debug_server.mocks.model.conversation import Answer, Api, BadRequest, string
+from debug_server.mocks.model.conversation import Api, BadRequest, ModelAnswer, string
 from debug_server.mocks.model.gemini import GEMINI
 from debug_server.mocks.model.observer import observe
 from debug_server.mocks.model.openai_chat import OPENAI_CHAT
@@ -123,15 +123,15 @@ class ScriptedModel:
         tool, usual = (variant.tool, variant.arguments) if variant else (DEBUG_TOOL, {})
         script = Script(tool, usual | arguments, api.read(body))
         answer = await self._observed(api, script, endpoint, entry)
-        entry.answer = "stops" if isinstance(answer, str) else f"calls {answer.tool.name[:200]}"
-        entry.answer = mask_body(entry.answer.encode(errors="replace")).decode(errors="replace")
+        what = "stops" if isinstance(answer, str) else f"calls {answer.tool.name[:200]}"
+        entry.answer = mask_body(what.encode(errors="replace")).decode(errors="replace")
         model = (gemini[1] if gemini else string(body, "model"))[:200]
         if gemini and gemini[2] == "streamGenerateContent" and request.query_params.get("alt") != "sse":
             return _json([api.reply(answer, model)])
         is_streamed = gemini[2] == "streamGenerateContent" if gemini else body.get("stream") is True
         return _stream(api, answer, model) if is_streamed else _json(api.reply(answer, model))
 
-    async def _observed(self, api: Api, script: Script, endpoint: Endpoint, entry: ModelTraffic) -> Answer:
+    async def _observed(self, api: Api, script: Script, endpoint: Endpoint, entry: ModelTraffic) -> ModelAnswer:
         entries = self._service.journal.find(endpoint.run).entries
         traffic = [each for each in entries if isinstance(each, Traffic) and each.endpoint == endpoint.path]
         call = next(
@@ -139,10 +139,9 @@ class ScriptedModel:
         )
         sent = self._service.sent.at(endpoint.run, str(call.seq)) if call else None
 
-        def work() -> tuple[Answer, bytes]:
+        def work() -> tuple[ModelAnswer, bytes]:
             seen = observe(api.name, script, endpoint.variant, traffic, sent)
-            # A host's text may hold lone surrogates, which UTF-8 cannot.
-            return script.answer(), json.dumps(seen.model_dump(), ensure_ascii=False).encode(errors="replace")
+            return script.answer(), seen.model_dump_json().encode()
 
         # Searching a result of megabytes must not hold up other requests.
         answer, seen = await anyio.to_thread.run_sync(work)
@@ -174,7 +173,7 @@ def _description(path: str) -> Response:
     return _error(404, _PATHS) if path else _json({"about": _PATHS})
 
 
-def _stream(api: Api, answer: Answer, model: str) -> Response:
+def _stream(api: Api, answer: ModelAnswer, model: str) -> Response:
     events = (
         event((data if isinstance(data, str) else json.dumps(data)).encode(), name=name.encode() if name else None)
         for name, data in api.stream(answer, model)

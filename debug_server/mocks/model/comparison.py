@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from debug_server.host_checks.model_input import Block, Cut, ResultInput, Share
-from debug_server.mocks.model.conversation import Attachment, ToolOutput, as_text, string
-from debug_server.mocks.model.search import Haystack, Piece
+from debug_server.host_checks.model_input import BlockInput, ResultInput, Share, TextCut
+from debug_server.mocks.model.conversation import Attachment, ToolOutput, as_text, string, well_formed
+from debug_server.mocks.model.search import Haystack, TextMatch
 from debug_server.protocol.redaction import redact
 from debug_server.protocol.spec import Json
 from debug_server.variants.context import member
@@ -41,7 +41,7 @@ _SAYS_ERROR = re.compile(
 
 @dataclass
 class _Sought:
-    block: Block
+    block: BlockInput
     # Either its text or its base64.
     text: str = ""
     data: str | None = None
@@ -55,9 +55,9 @@ def result_input(output: ToolOutput, sent: object, markers: Collection[str]) -> 
     content = result.get("content")
     blocks = content if isinstance(content, list) else [content] if content else []
     got = ResultInput(
-        text=_ends_of(text),
+        text=well_formed(_ends_of(text)),
         text_length=len(text),
-        attachments=[each.mime_type[:100] for each in attachments[:_MOST_BLOCKS]],
+        attachments=[well_formed(each.mime_type[:100]) for each in attachments[:_MOST_BLOCKS]],
         error="flag" if output.is_error else None,
         api_has_error_flag=output.is_error is not None,
         is_compared=isinstance(sent, dict) and len(blocks) <= _MOST_BLOCKS,
@@ -84,6 +84,9 @@ def _compare(got: ResultInput, output: ToolOutput, blocks: list[object], result:
     got.structured_content = _share(structured, markers, haystack)
     got.meta = _share(meta, set(markers).difference(in_text), haystack)
     own_words = _without(haystack, [structured, meta, blocks])
+    got.is_doubled = got.structured_content == "whole" and any(
+        each.block.fate == "whole" and _is_json_of(each.text, structured) for each in sought
+    )
     says_cut = bool(_SAYS_CUT.search(own_words))
     for each in sought:
         block = each.block
@@ -110,7 +113,7 @@ def _compare(got: ResultInput, output: ToolOutput, blocks: list[object], result:
 
 def _sought(block: object) -> _Sought:
     if not isinstance(block, dict):
-        return _Sought(Block(kind="text", fate="missing"), as_text(block).strip())
+        return _Sought(BlockInput(kind="text", fate="missing"), as_text(block).strip())
     audience = member(block, "annotations").get("audience")
     about = {"fate": "missing", "is_for_user": audience == ["user"]}
     resource, text, data = member(block, "resource"), "", None
@@ -127,10 +130,10 @@ def _sought(block: object) -> _Sought:
             kind, text = "link", string(block, "uri")
         case _:
             kind, text = "text", string(block, "text")
-    return _Sought(Block.model_validate(about | {"kind": kind}), text.strip(), data)
+    return _Sought(BlockInput.model_validate(about | {"kind": kind}), text.strip(), data)
 
 
-def _find_texts(sought: list[_Sought], haystack: Haystack) -> dict[int, Piece]:
+def _find_texts(sought: list[_Sought], haystack: Haystack) -> dict[int, TextMatch]:
     """Whole ones first, the longest first, since one text may begin as another does."""
     pieces = {}
     for each in sorted(sought, key=lambda each: -len(each.text)):
@@ -139,7 +142,7 @@ def _find_texts(sought: list[_Sought], haystack: Haystack) -> dict[int, Piece]:
     for each in sought:
         if each.position is None and each.block.kind != "link" and (piece := haystack.take_ends(each.text)):
             each.block.fate, each.position, pieces[id(each)] = "cut", piece.position, piece
-            each.block.cut = Cut(length=len(each.text), kept_start=piece.kept_start, kept_end=piece.kept_end)
+            each.block.cut = TextCut(length=len(each.text), kept_start=piece.kept_start, kept_end=piece.kept_end)
     return pieces
 
 
@@ -165,7 +168,7 @@ def _find_files(sought: list[_Sought], output: ToolOutput, haystack: Haystack) -
             each.block.fate, each.position = "base64", piece.position
 
 
-def _is_edited(cut: Cut, piece: Piece) -> bool:
+def _is_edited(cut: TextCut, piece: TextMatch) -> bool:
     """Whether the host has about as much in the middle as is missing there, so that it replaced characters."""
     missing = cut.length - cut.kept_start - cut.kept_end
     return bool(cut.kept_start and cut.kept_end) and piece.gap >= missing / 2 - 4

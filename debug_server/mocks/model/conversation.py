@@ -13,7 +13,7 @@ class BadRequest(Exception):
 
 
 @dataclass(frozen=True)
-class Tool:
+class ModelTool:
     name: str
     description: str = ""
     schema: Json = field(default_factory=dict)
@@ -53,7 +53,7 @@ class ToolOutput:
 
 @dataclass
 class Conversation:
-    tools: list[Tool] = field(default_factory=list)
+    tools: list[ModelTool] = field(default_factory=list)
     outputs: list[ToolOutput] = field(default_factory=list)
     wants_json: bool = False
     has_attachment_in_output: bool = False
@@ -79,7 +79,7 @@ class Conversation:
 @dataclass(frozen=True)
 class ToolCall:
     id: str
-    tool: Tool
+    tool: ModelTool
     arguments: Json
 
     @property
@@ -88,7 +88,7 @@ class ToolCall:
 
 
 # The model calls a tool, or says something and stops.
-Answer = ToolCall | str
+ModelAnswer = ToolCall | str
 # A server-sent event's name, if the API gives one, and its data.
 StreamEvent = tuple[str | None, Json | str]
 
@@ -98,8 +98,8 @@ class Api:
     name: str
     read: Callable[[Json], Conversation]
     # Both take the answer and the name of the model that was asked.
-    reply: Callable[[Answer, str], Json]
-    stream: Callable[[Answer, str], Iterable[StreamEvent]]
+    reply: Callable[[ModelAnswer, str], Json]
+    stream: Callable[[ModelAnswer, str], Iterable[StreamEvent]]
 
 
 def objects(value: object) -> list[Json]:
@@ -126,6 +126,11 @@ def read_parts(content: object, read_part: Callable[[Json], Part]) -> list[Part]
 
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def well_formed(text: str) -> str:
+    """A host's text may hold lone surrogates, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
 
 
 def from_data_url(url: str, usual_type: str = "") -> Attachment:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pydantic.alias_generators import to_camel
 
 from debug_server.mocks.model.conversation import (
-    Answer,
     Api,
     Attachment,
     Conversation,
+    ModelAnswer,
+    ModelTool,
     Part,
     StreamEvent,
-    Tool,
     as_text,
     objects,
     read_parts,
@@ -53,9 +53,9 @@ def _read(body: Json) -> Conversation:
     return conversation
 
 
-def _tool(declaration: Json) -> Tool:
+def _tool(declaration: Json) -> ModelTool:
     schema = member(declaration, "parametersJsonSchema") or member(declaration, "parameters")
-    return Tool(string(declaration, "name"), string(declaration, "description"), schema)
+    return ModelTool(string(declaration, "name"), string(declaration, "description"), schema)
 
 
 def _texts(response: Json) -> list[Part]:
@@ -72,7 +72,7 @@ def _part(part: Json) -> Part:
     return as_text(part.get("text", part))
 
 
-def _reply(answer: Answer, model: str) -> Json:
+def _reply(answer: ModelAnswer, model: str) -> Json:
     if isinstance(answer, str):
         part: Json = {"text": answer}
     else:
@@ -84,7 +84,7 @@ def _reply(answer: Answer, model: str) -> Json:
     }
 
 
-def _stream(answer: Answer, model: str) -> Iterator[StreamEvent]:
+def _stream(answer: ModelAnswer, model: str) -> Iterator[StreamEvent]:
     yield None, _reply(answer, model)
 
 

@@ -5,13 +5,13 @@ import time
 from collections.abc import Iterator
 
 from debug_server.mocks.model.conversation import (
-    Answer,
     Api,
     Attachment,
     Conversation,
+    ModelAnswer,
+    ModelTool,
     Part,
     StreamEvent,
-    Tool,
     as_text,
     from_data_url,
     objects,
@@ -29,7 +29,7 @@ def _read(body: Json) -> Conversation:
     functions = [member(tool, "function") for tool in objects(body.get("tools"))]
     conversation = Conversation(
         [
-            Tool(string(each, "name"), string(each, "description"), member(each, "parameters"))
+            ModelTool(string(each, "name"), string(each, "description"), member(each, "parameters"))
             for each in functions
             if each
         ],
@@ -61,7 +61,7 @@ def _part(part: Json) -> Part:
     return as_text(part)
 
 
-def _message(answer: Answer) -> tuple[Json, str]:
+def _message(answer: ModelAnswer) -> tuple[Json, str]:
     if isinstance(answer, str):
         return {"role": "assistant", "content": answer}, "stop"
     function = {"name": answer.tool.name, "arguments": answer.arguments_json}
@@ -73,13 +73,13 @@ def _head(kind: str, model: str) -> Json:
     return {"id": f"chatcmpl-{secrets.token_hex(12)}", "object": kind, "created": int(time.time()), "model": model}
 
 
-def _reply(answer: Answer, model: str) -> Json:
+def _reply(answer: ModelAnswer, model: str) -> Json:
     message, reason = _message(answer)
     choice = {"index": 0, "message": message, "finish_reason": reason}
     return _head("chat.completion", model) | {"choices": [choice], "usage": _USAGE}
 
 
-def _stream(answer: Answer, model: str) -> Iterator[StreamEvent]:
+def _stream(answer: ModelAnswer, model: str) -> Iterator[StreamEvent]:
     head, (delta, reason) = _head("chat.completion.chunk", model), _message(answer)
     for call in delta.get("tool_calls", ()):
         call["index"] = 0

@@ -5,13 +5,13 @@ import time
 from collections.abc import Iterator
 
 from debug_server.mocks.model.conversation import (
-    Answer,
     Api,
     Attachment,
     Conversation,
+    ModelAnswer,
+    ModelTool,
     Part,
     StreamEvent,
-    Tool,
     as_text,
     from_data_url,
     objects,
@@ -49,16 +49,18 @@ def _read(body: Json) -> Conversation:
     return conversation
 
 
-def _tools(parent: Json, namespace: str = "") -> Iterator[Tool]:
+def _tools(parent: Json, namespace: str = "") -> Iterator[ModelTool]:
     for tool in objects(parent.get("tools")):
         match tool.get("type"):
             case "function":
-                yield Tool(string(tool, "name"), string(tool, "description"), member(tool, "parameters"), namespace)
+                yield ModelTool(
+                    string(tool, "name"), string(tool, "description"), member(tool, "parameters"), namespace
+                )
             case "namespace":
                 yield from _tools(tool, string(tool, "name"))
             # A search that the vendor runs needs no call: the deferred tools are in the request.
             case "tool_search" if tool.get("execution") == "client":
-                yield Tool("tool_search", schema=member(tool, "parameters"), is_native_search=True)
+                yield ModelTool("tool_search", schema=member(tool, "parameters"), is_native_search=True)
 
 
 def _part(part: Json) -> Part:
@@ -76,7 +78,7 @@ def _part(part: Json) -> Part:
     return as_text(part)
 
 
-def _item(answer: Answer) -> Json:
+def _item(answer: ModelAnswer) -> Json:
     item = {"id": f"item_{secrets.token_hex(12)}", "status": "completed"}
     if isinstance(answer, str):
         text = {"type": "output_text", "text": answer, "annotations": []}
@@ -88,7 +90,7 @@ def _item(answer: Answer) -> Json:
     return item | namespace | {"type": "function_call", "name": answer.tool.name, "arguments": answer.arguments_json}
 
 
-def _reply(answer: Answer, model: str) -> Json:
+def _reply(answer: ModelAnswer, model: str) -> Json:
     return {
         "id": f"resp_{secrets.token_hex(12)}",
         "object": "response",
@@ -124,7 +126,7 @@ def _events(response: Json) -> Iterator[tuple[str, Json]]:
     yield "completed", {"response": response}
 
 
-def _stream(answer: Answer, model: str) -> Iterator[StreamEvent]:
+def _stream(answer: ModelAnswer, model: str) -> Iterator[StreamEvent]:
     for number, (name, data) in enumerate(_events(_reply(answer, model))):
         yield f"response.{name}", {"type": f"response.{name}", "sequence_number": number} | data
 

@@ -6,7 +6,7 @@ from base64 import b64decode
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from debug_server.host_checks.model_input import Refusal
+from debug_server.host_checks.model_input import VendorRefusal
 from debug_server.mocks.model.conversation import Attachment, Conversation
 
 _MOST_IMAGES = 100
@@ -46,7 +46,7 @@ _IMAGES = {
 }
 
 
-def refusals(api: str, conversation: Conversation) -> list[Refusal]:
+def refusals(api: str, conversation: Conversation) -> list[VendorRefusal]:
     found: dict[str, str] = {}
     if names := _NAMES.get(api):
         for tool in conversation.tools:
@@ -60,7 +60,7 @@ def refusals(api: str, conversation: Conversation) -> list[Refusal]:
         found |= dict.fromkeys(_faults(image, _IMAGES[api]), _IMAGES[api].source)
     if api == "openai-chat" and conversation.has_attachment_in_output:
         found["an attachment in a tool message"] = _OPENAI_CHAT
-    return [Refusal(what=what, source=source) for what, source in found.items()]
+    return [VendorRefusal(what=what, source=source) for what, source in found.items()]
 
 
 def _faults(image: Attachment, rules: _Images) -> Iterator[str]:

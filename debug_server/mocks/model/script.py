@@ -9,7 +9,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Literal
 
-from debug_server.mocks.model.conversation import Answer, Conversation, Tool, ToolCall, ToolOutput
+from debug_server.mocks.model.conversation import Conversation, ModelAnswer, ModelTool, ToolCall, ToolOutput
 from debug_server.names import DEBUG_TOOL_PURPOSE, MODEL_ONLY_TOOL
 from debug_server.protocol.spec import Json
 from debug_server.variants.context import member
@@ -38,7 +38,7 @@ class Script:
     arguments: Json
     conversation: Conversation
 
-    def answer(self) -> Answer:
+    def answer(self) -> ModelAnswer:
         if self.output("next") is None:
             first = None if self.output("first") else self._call("first", self.tool, self.arguments)
             if call := first or self._call("next", MODEL_ONLY_TOOL, {}):
@@ -48,7 +48,7 @@ class Script:
         has_called = self.output("first") or self.offered(self.tool)
         return "The test is done." if has_called else f"The host offered me no tool like {self.tool}."
 
-    def offered(self, name: str) -> Tool | None:
+    def offered(self, name: str) -> ModelTool | None:
         tools = self.conversation.tools
         found = [tool for tool in tools if is_named(tool.name, name)]
         if name == self.tool:
@@ -60,7 +60,7 @@ class Script:
         return next((each for each in reversed(self.conversation.outputs) if self._step_of(each) == step), None)
 
     @property
-    def search_tool(self) -> Tool | None:
+    def search_tool(self) -> ModelTool | None:
         return next((tool for tool in self.conversation.tools if _SEARCH.search(_plain(tool.name))), None)
 
     def found_by_search(self, name: str) -> str | None:
@@ -86,7 +86,7 @@ class Script:
         return None
 
     @property
-    def _bridge(self) -> Tool | None:
+    def _bridge(self) -> ModelTool | None:
         """A tool through which the model calls those that it has found."""
         fitting = (each for each in self.conversation.tools if _BRIDGE.search(_plain(each.name)))
         return next(

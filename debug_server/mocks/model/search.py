@@ -14,7 +14,7 @@ _LEAST_START, _LEAST_END, _LEAST_LONE_END = 20, 8, 200
 _MOST_NESTINGS = 2
 
 
-class Piece(NamedTuple):
+class TextMatch(NamedTuple):
     position: int
     kept_start: int
     kept_end: int = 0
@@ -44,13 +44,13 @@ class Haystack:
     def rest(self) -> str:
         return self.text.replace(_BLANK, "")
 
-    def take_whole(self, wanted: str) -> Piece | None:
+    def take_whole(self, wanted: str) -> TextMatch | None:
         if (position := self.text.find(wanted)) < 0:
             return None
         self._blank(position, len(wanted))
-        return Piece(position, len(wanted))
+        return TextMatch(position, len(wanted))
 
-    def take_ends(self, wanted: str) -> Piece | None:
+    def take_ends(self, wanted: str) -> TextMatch | None:
         """The longest start of the text that is here, and the longest end that follows it."""
         start = _start_in(self.text, wanted)
         start = start if start >= _LEAST_START else 0
@@ -63,7 +63,7 @@ class Haystack:
             return None
         self._blank(position, start)
         self._blank(position + start + gap, end)
-        return Piece(position if start else gap, start, end, gap)
+        return TextMatch(position if start else gap, start, end, gap)
 
     def _blank(self, position: int, length: int) -> None:
         self.text = self.text[:position] + _BLANK * length + self.text[position + length :]

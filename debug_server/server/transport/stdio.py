@@ -4,7 +4,7 @@ import asyncio
 import io
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,9 +16,10 @@ from debug_server.protocol.spec import INVALID_REQUEST
 from debug_server.server import faults, pipeline
 from debug_server.server.budget import parsed_size
 from debug_server.server.call import Backend
+from debug_server.server.endpoint import Endpoint
 from debug_server.server.exchange import Exchange, Session
 from debug_server.server.service import Service
-from debug_server.server.transport.duplex import SharedStream
+from debug_server.server.transport.duplex import SharedStream, Write
 from debug_server.settings import limit_variable
 from debug_server.variants.context import Incoming
 from debug_server.variants.framing import rpc_refusal
@@ -29,51 +30,61 @@ _JOINED_BYTES = 256 * 1024
 
 
 async def serve_stdio(service: Service, backend: Backend) -> None:
-    await _Stdio(service, backend).run()
+    loop, input_ended = asyncio.get_running_loop(), asyncio.Event()
+    session = StdioSession(service, backend, lambda: service.main_endpoint(DEFAULT_RUN), _write)
+    # Held from reading a line until it is begun, so that unread input stays in the pipe.
+    turn = threading.Lock()
 
+    def start(line: bytes) -> None:
+        session.start(line)
+        loop.call_soon(turn.release)
 
-class _Stdio:
-    def __init__(self, service: Service, backend: Backend) -> None:
-        self._service, self._backend = service, backend
-        self._session = Session()
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._relaying: asyncio.Task[None] | None = None
-        self._last_request: Traffic | None = None
-        self._input_ended = asyncio.Event()
-        # Held from reading a line until it is begun, so that unread input stays in the pipe.
-        self._turn = threading.Lock()
-
-    async def run(self) -> None:
-        threading.Thread(target=self._read, args=[asyncio.get_running_loop()], daemon=True).start()
-        await self._input_ended.wait()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_GRACE_SECONDS):
-                while self._tasks:
-                    self._service.announcer.close_subscriptions()
-                    await asyncio.sleep(0.01)
-
-    def _read(self, loop: asyncio.AbstractEventLoop) -> None:
-        most, lines = self._service.limits.request_bytes, io.BufferedReader(_Input(), 64 * 1024)
+    def read() -> None:
+        most, lines = service.limits.request_bytes, io.BufferedReader(_Input(), 64 * 1024)
         while line := lines.readline(most + 1):
             # Of a line over the limit, only enough is kept to show that.
             rest = line
             while len(line) > most and rest and not rest.endswith(b"\n"):
                 rest = lines.readline(most)
             if not line.isspace():
-                self._turn.acquire()
-                loop.call_soon_threadsafe(self._start, line)
-        loop.call_soon_threadsafe(self._input_ended.set)
+                turn.acquire()
+                loop.call_soon_threadsafe(start, line)
+        loop.call_soon_threadsafe(input_ended.set)
 
-    def _start(self, line: bytes) -> None:
+    threading.Thread(target=read, daemon=True).start()
+    await input_ended.wait()
+    await session.finish(service.announcer.close_subscriptions)
+
+
+class StdioSession:
+    def __init__(self, service: Service, backend: Backend, endpoint: Callable[[], Endpoint], write: Write) -> None:
+        self._service, self._backend, self._endpoint, self._write = service, backend, endpoint, write
+        self._session = Session()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._relaying: asyncio.Task[None] | None = None
+        self._last_request: Traffic | None = None
+
+    def start(self, line: bytes) -> None:
         task = asyncio.create_task(self._serve(line))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
+    async def finish(self, hurry: Callable[[], None] = lambda: None) -> None:
+        """Gives the open requests a moment, once the input has ended."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_GRACE_SECONDS):
+                while self._tasks:
+                    hurry()
+                    await asyncio.sleep(0.01)
+
+    def cancel(self) -> None:
+        for task in filter(None, [*self._tasks, self._relaying]):
+            task.cancel()
+
     async def _serve(self, line: bytes) -> None:
-        self._turn.release()
         service, most = self._service, self._service.limits.request_bytes
         exchange = self._begin(None if len(line) > most else jsonrpc.parse(line), line.rstrip(b"\r\n"))
-        stream = exchange.channel = SharedStream(exchange, _write)
+        stream = exchange.channel = SharedStream(exchange, self._write)
         state: State = "stopped"
         try:
             if len(line) > most:
@@ -91,7 +102,7 @@ class _Stdio:
 
     def _begin(self, payload: object, body: bytes) -> Exchange:
         request = Incoming("POST", {}, payload)
-        endpoint = self._service.main_endpoint(DEFAULT_RUN)
+        endpoint = self._endpoint()
         exchange = self._service.begin(endpoint, request, body, parsed_size(body), self._session)
         # One process has one client, whatever its requests call it.
         exchange.caller = "stdio"
@@ -111,7 +122,7 @@ class _Stdio:
     async def _send_unasked(self, message: bytes) -> None:
         """It belongs to no request, so it gets an entry of its own."""
         exchange = self._begin(jsonrpc.parse(message), b"")
-        await SharedStream(exchange, _write).send(message)
+        await SharedStream(exchange, self._write).send(message)
         self._service.end(exchange, "done")
 
 

@@ -1,0 +1,43 @@
+"""What a host starts as its stdio server: it joins its standard input and output to the test's server, byte for byte.
+
+It imports nothing of ours, so that it starts at once. Its one argument is a file with the URL and the token.
+"""
+
+import http.client
+import json
+import os
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+_CHUNK_BYTES = 64 * 1024
+
+
+def main() -> None:
+    url, token = json.loads(Path(sys.argv[1]).read_bytes())
+    connection = http.client.HTTPConnection(urlsplit(url).netloc)
+    connection.putrequest("POST", urlsplit(url).path)
+    connection.putheader("authorization", f"Bearer {token}")
+    connection.putheader("transfer-encoding", "chunked")
+    connection.endheaders()
+    threading.Thread(target=_send_input, args=[connection], daemon=True).start()
+    response = connection.getresponse()
+    if response.status != http.client.OK:
+        sys.exit(response.read().decode(errors="replace"))
+    with suppress(OSError, http.client.HTTPException):
+        while data := response.read1(_CHUNK_BYTES):
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+
+
+def _send_input(connection: http.client.HTTPConnection) -> None:
+    with suppress(OSError):
+        while data := os.read(0, _CHUNK_BYTES):
+            connection.send(b"%x\r\n%b\r\n" % (len(data), data))
+        connection.send(b"0\r\n\r\n")
+
+
+if __name__ == "__main__":
+    main()
