@@ -10,7 +10,7 @@ from debug_server.server.call import Backend
 from debug_server.server.service import Service
 from debug_server.settings import Settings
 from debug_server.variants import CATALOGUE
-from debug_server.variants.points import DELIVERY, FLOW
+from debug_server.variants.points import DELIVERY
 from tests.support.client import Client
 
 
@@ -59,7 +59,7 @@ def test_it_is_served_and_shows_in_the_dashboard(era):
 
 
 def test_every_delivery_fault_acts_on_its_reply():
-    names = [name for name, each in CATALOGUE.items() if DELIVERY in each.changes and FLOW not in each.changes]
+    names = [name for name, each in CATALOGUE.items() if DELIVERY in each.changes and each.scope == "call"]
 
     async def seen(http, path):
         try:
