@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NoReturn
 
-from debug_server.protocol.spec import INTERNAL_ERROR, METHOD_NOT_FOUND, Json
+from debug_server.protocol.spec import METHOD_NOT_FOUND, Json
 from debug_server.protocol.sse import Decoder, Event
 from debug_server.protocol.values import dig
 
@@ -107,11 +107,6 @@ class Exchange:
         head = ", ".join(filter(None, [self.status_line, self.content_type]))
         body = f"body: {excerpt(self.body_start)}" if self.body_start else "no body" if self.status else ""
         return "; ".join(filter(None, [self.detail, head, body]))
-
-    def as_response(self) -> Json:
-        """The server's response, or an error of ours that says why there is none. Not yet redacted."""
-        error = {"code": INTERNAL_ERROR, "message": f"{self.method} got no response: {self.summary}"}
-        return self.response or {"jsonrpc": "2.0", "id": self.request.get("id"), "error": error}
 
     def fail(self, failure: Failure, detail: str = "") -> None:
         if self.failure is None and self.response is None:

@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -132,11 +132,6 @@ def write_bytes(path: Path, data: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise SavedFileError(f"cannot write {path}: {error.strerror}") from error
-
-
-def write_json(path: Path, value: BaseModel | dict[str, Any]) -> None:
-    plain = value.model_dump() if isinstance(value, BaseModel) else value
-    write_text(path, json.dumps(plain, indent=2) + "\n")
 
 
 def read_json(path: Path, model: type[Model], kind: str) -> Model:

@@ -100,7 +100,7 @@ def test_a_small_body_that_inflates_is_cut_off(serve):
     bomb = Raw(gzip.compress(b" " * 40 * 2**20, 1), headers={"content-encoding": "gzip"})
     _, exchange = ask(serve(Fake(on={"tools/call": lambda *_: bomb})), "tools/call")
     assert exchange.failure == "too-large" and exchange.size < 34 * 2**20
-    assert "32 MiB" in json.dumps(exchange.as_response())
+    assert "32 MiB" in exchange.summary
 
 
 def test_concurrent_requests_on_stdio_each_get_their_own_response():

@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from debug_server.report.files import SavedFileError, read_json, write_json, write_text
+from debug_server.report.files import SavedFileError, read_json, write_text
 from debug_server.report.model import Report, Result
 
 REPORT = Report(host="héte \ud800", results=[Result(id="a", verdict="pass")])
 
 
 def test_a_report_comes_back_whole(tmp_path):
-    write_json(tmp_path / "new" / "report.json", REPORT)
+    write_text(tmp_path / "new" / "report.json", json.dumps(REPORT.model_dump()))
     assert read_json(tmp_path / "new" / "report.json", Report, "a report") == REPORT
 
 
