@@ -1,5 +1,6 @@
 """Sets up the browser and the site, and a page and a gate for each view of one server."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -125,13 +126,19 @@ def is_remote(target: Target) -> bool:
 async def session(target: Target, offline: bool = False) -> AsyncIterator[Session]:
     """Makes all ready, and sends the server nothing. Raises BrowserMissing."""
     stand_in = StandIn(target)
-    async with closed_browser() as browser, running_site(target, wrap=lambda _: stand_in) as site:
+    async with closed_browser() as browser, AsyncExitStack() as serving:
+        site = await serving.enter_async_context(running_site(target, wrap=lambda _: stand_in))
         running = Session(browser, target, offline, site, stand_in)
         try:
-            await running.fresh_tab()
-            # Each is put together once, and kept.
-            for name in ("host", "sandbox"):
-                document(name, {})
+            await asyncio.gather(running.fresh_tab(), asyncio.to_thread(_prepare_pages))
             yield running
         finally:
             await running.aclose()
+            # The site mostly waits as it stops.
+            await asyncio.gather(serving.aclose(), browser.close())
+
+
+def _prepare_pages() -> None:
+    """Each is put together once, and kept."""
+    for name in ("host", "sandbox"):
+        document(name, {})
