@@ -60,6 +60,18 @@ def test_only_tools_that_are_read_only_or_named_are_called_and_none_that_changes
     assert {"units": "metric"} in arguments("plain", "change")
 
 
+def test_a_tool_that_is_named_without_its_required_arguments_is_left_to_the_view(serve, tmp_path):
+    fake = views.serving([run := Run("pages", view(draw="call('page', { at: 2 })"))], "")
+    checkup = check(serve(fake), calls={run.name: {}, "page": {}}, browser=True, screenshots=tmp_path)
+    assert [each.params["arguments"] for each in fake.called("tools/call") if each.params["name"] == "page"] == [
+        {"at": 2}
+    ]
+    assert not checkup.errors and not checkup.warnings
+    stages = {stage.id: stage for stage in checkup.stages}
+    assert (stages["browser"].verdict, stages["result"].verdict) == ("pass", "not-observed")
+    assert "views may call page; to check its result, give it at in --call" in stages["result"].evidence
+
+
 def test_our_own_view_draws_no_warning_and_is_pictured_in_both_themes(server, tmp_path, monkeypatch):
     # In the whole browser where there is one, since the other tests take the headless shell.
     monkeypatch.setenv("DEBUG_SERVER_CHROMIUM", shutil.which("chromium") or chromium_path() or "")
@@ -79,7 +91,9 @@ def test_what_offline_blocks_is_not_the_authors_fault_and_no_pass_either(serve, 
     checkup = asyncio.run(running)
     assert assets.requests == []
     assert listed(about(starved, checkup)) == [f"note {BLOCKED}", "< note browser.no-handshake"]
-    assert "starved could not be judged" in next(stage.evidence for stage in checkup.stages if stage.id == "browser")
+    assert "starved could not be judged in full" in next(
+        stage.evidence for stage in checkup.stages if stage.id == "browser"
+    )
     assert listed(about(throws, checkup))[0] == "error browser.script-error"
 
 

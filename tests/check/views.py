@@ -32,7 +32,7 @@ def tool(name, read_only, **more):
 
 
 def serving(runs, assets_url):
-    """`peek` is read-only. `change` and `erase` are not."""
+    """`peek` is read-only. `change`, `erase` and `page` are not, and `page` requires an argument."""
 
     def read(request, good):
         run = next((run for run in runs if uri(run) == request.params["uri"]), None)
@@ -47,11 +47,14 @@ def serving(runs, assets_url):
         if "fail" in request.params.get("arguments", {}):
             good["result"] |= {"isError": True, "content": [{"type": "text", "text": "No such station"}]}
             del good["result"]["structuredContent"]
+        elif request.params["name"] == "empty-state":
+            good["result"]["structuredContent"] = {"city": "Oslo", "days": []}
         return good
 
     tools = [tool(run.name, True, _meta={"ui": {"resourceUri": uri(run)}}) for run in runs]
+    page = tool("page", False, inputSchema={"type": "object", "properties": {"at": {}}, "required": ["at"]})
     changes = {
-        "tools": [*tools, tool("peek", True), tool("change", False), tool("erase", False)],
+        "tools": [*tools, tool("peek", True), tool("change", False), tool("erase", False), page],
         "resources": [{"uri": uri(run), "name": run.name, "mimeType": MIME} for run in runs],
         "result": RESULT,
     }

@@ -5,6 +5,8 @@ const MOST_PIECES = 400;
 const MOST_LINKS = 10;
 const MEDIA = "img, svg, canvas, video, audio, iframe, input, select, textarea, button, progress, meter";
 const HIDING = Object.entries({ display: "none", visibility: "hidden", opacity: "0" });
+// These can move with no animation that a script sees.
+const MOVING = "img, progress, marquee, animate, animateTransform, animateMotion, :focus";
 const CLEAR = /^transparent$|^rgba\(.*, 0\)$|\/ 0\)$/;
 
 /**
@@ -61,10 +63,16 @@ function whereIs(holder, box) {
  * @param {Element} holder
  * @param {DOMRect} box
  */
-function isCovered(holder, box) {
+function coverOf(holder, box) {
   const root = /** @type {Document} */ (holder.getRootNode());
   const top = root.elementFromPoint(box.left + box.width / 2, box.top + box.height / 2);
-  return top !== null && !holder.contains(top) && !top.contains(holder);
+  return top && !holder.contains(top) && !top.contains(holder) ? tagOf(top) : "";
+}
+
+/** @param {Element} element */
+function tagOf(element) {
+  const name = ["id", "class"].find((each) => element.getAttribute(each));
+  return `<${element.localName}${name ? ` ${name}="${element.getAttribute(name)?.slice(0, 60)}"` : ""}>`;
 }
 
 /** @param {Text} node */
@@ -78,11 +86,13 @@ function pieceOf(node) {
   // Clear text lies over a picture of itself, for selection, or is filled with a gradient.
   if (!lines.length || (CLEAR.test(color) && backgroundClip !== "text")) return undefined;
   const [box, place, end] = [lines[0], whereIs(holder, lines[0]), whereIs(holder, lines[lines.length - 1])];
-  const isJudged = place === "seen" && !isCovered(holder, box) && !holder.closest(":disabled, [aria-disabled=true]");
+  const cover = place === "seen" ? coverOf(holder, box) : "";
+  const isJudged = place === "seen" && !cover && !holder.closest(":disabled, [aria-disabled=true]");
   return {
     text: text.slice(0, 60),
     length: text.length,
     color,
+    cover,
     place: place === "seen" && end !== "away" ? end : place,
     box: isJudged ? [box.left, box.top, box.right, box.bottom].map(Math.round) : null,
   };
@@ -104,9 +114,10 @@ function hiddenBy(node) {
   for (let each = parentOf(node); each; each = parentOf(each)) {
     const style = getComputedStyle(each);
     const rule = HIDING.find(([name, value]) => style.getPropertyValue(name) === value);
-    if (rule) found = `${rule.join(": ")} on <${each.localName}${each.id && ` id="${each.id}"`}>`;
+    if (rule) found = `${rule.join(": ")} on ${tagOf(each)}`;
   }
-  return found;
+  const holder = parentOf(node);
+  return found || (holder && getComputedStyle(holder).fontSize === "0px" ? `font-size: 0 on ${tagOf(holder)}` : "");
 }
 
 /** @param {string} text */
@@ -129,6 +140,7 @@ export function measure() {
   // biome-ignore lint/performance/useDomNodeTextContent: only the text that is drawn counts
   const texts = [body.innerText];
   let hidden = "";
+  const animations = document.getAnimations();
   let [count, hasMedia, hasBoxes, drawsItself] = [0, false, false, false];
   for (const node of nodesOf(body)) {
     if (++count > MOST_NODES) break;
@@ -139,6 +151,7 @@ export function measure() {
       if (piece && node.getRootNode() !== document) texts.push(node.data);
     } else if (node instanceof Element && isDrawn(node)) {
       const { width, height } = node.getBoundingClientRect();
+      animations.push(...(node.shadowRoot?.getAnimations() ?? []));
       markup.push(node.localName, ...[...node.attributes].map(({ value }) => value));
       if (node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement) texts.push(node.value);
       if (width < 2 || height < 2) continue;
@@ -155,6 +168,8 @@ export function measure() {
     hidden,
     has_media: hasMedia,
     has_boxes: hasBoxes,
+    is_animated: animations.some(({ playState }) => playState === "running"),
+    may_move: body.querySelector(MOVING) !== null,
     markup: drawsItself ? "" : digest(markup.join()),
     height: root.getBoundingClientRect().height,
     scrolls: !/hidden|clip/.test(rootStyle.overflow === "visible" ? bodyStyle.overflow : rootStyle.overflow),

@@ -2,10 +2,11 @@
 
 import json
 import re
+import shlex
 
 from debug_server.check.collect.observed import Mounted
 from debug_server.check.rule import Seen
-from debug_server.protocol.values import dig, object_at, some
+from debug_server.protocol.values import descendants, dig, object_at, some
 from debug_server.reference_host.headless.mount import DECORATION, REFUSAL, Incident
 
 # Words of the SDK's warning.
@@ -24,8 +25,10 @@ _COMPLAINT = re.compile(
     r"|something went wrong|unexpected application error).*$",
     re.IGNORECASE | re.MULTILINE,
 )
+_EMPTY_STATE = re.compile(r"\bno (?:data|results?)\b", re.IGNORECASE)
 _MOST_READ = 20_000
 _SHORT_TEXT = 100
+_MOST_FLAGS = 5
 
 
 def shown_error(mounted: Mounted) -> str:
@@ -63,6 +66,12 @@ def late_handler(mounted: Mounted) -> Incident | None:
     return next((each for each in mounted.mount.incidents if LATE_HANDLER in each.message), None)
 
 
+def found_nothing(mounted: Mounted) -> bool:
+    """The result has lists, and all are empty, so the view's empty state is right before it and after."""
+    lists = [value for _, value in descendants(dig(mounted.result, "structuredContent")) if isinstance(value, list)]
+    return bool(lists) and not any(lists)
+
+
 def is_stuck(mounted: Mounted) -> bool:
     """Its result changed nothing, and there is a sign that it should have."""
     mount = mounted.mount
@@ -70,7 +79,9 @@ def is_stuck(mounted: Mounted) -> bool:
         return False
     look = mount.looks["light"]
     has_data = bool(object_at(mounted.result, "structuredContent"))
-    is_waiting = bool(look.placeholder) and (has_data or len(look.text) < _SHORT_TEXT)
+    is_rightly_empty = found_nothing(mounted) and _EMPTY_STATE.search(look.placeholder)
+    says_so = bool(look.placeholder) and not is_rightly_empty and (has_data or len(look.text) < _SHORT_TEXT)
+    is_waiting = says_so or (has_data and look.is_animated and not look.text)
     has_thrown = any(each.what == "handler" for each in errors(mounted))
     return is_waiting or has_thrown or (late_handler(mounted) is not None and not mount.got_own_data)
 
@@ -103,6 +114,15 @@ def is_well(mounted: Mounted) -> bool:
     return not is_blank(mounted) or is_waiting_for_a_call(mounted)
 
 
+def how_to_allow(mounted: Mounted) -> str:
+    named = {name for name, _ in mounted.view.survey.wanted_calls}
+    flags = [f"--call {shlex.quote(name)}" for name in mounted.mount.withheld_calls if name not in named]
+    if not flags:
+        # It was allowed, and needed a form or a connection that we could not give.
+        return "Open it with `debug-server preview`."
+    return f"Add `{' '.join(flags[:_MOST_FLAGS])}` to allow that. A tool with readOnlyHint needs no flag."
+
+
 def hindrance(mounted: Mounted, decoration: tuple[str, ...] = ()) -> Seen | None:
     """What we kept from the view, and how to let it through. `decoration` names the kinds of that which count."""
     mount = mounted.mount
@@ -111,8 +131,7 @@ def hindrance(mounted: Mounted, decoration: tuple[str, ...] = ()) -> Seen | None
             fix = "Run it without --offline." if mounted.view.survey.offline else "Open it with `debug-server preview`."
             return Seen(f"we blocked its request for {blocked.url[:120]}", fix)
     if mount.withheld_calls:
-        fix = "Name the tool in --call, or give it readOnlyHint if it changes nothing."
-        return Seen(f"we withheld its call of {some(mount.withheld_calls)}", fix)
+        return Seen(f"we withheld its call of {some(mount.withheld_calls)}", how_to_allow(mounted))
     call = mounted.call
     has_state = call and dig(call.tool.descriptor, "annotations", "readOnlyHint") is not True
     if mount.failed_calls and call and has_state and (call.survey.target.command or call.visit.era == "legacy"):

@@ -121,6 +121,9 @@ def _coverage(survey: Survey) -> dict[Stage, _Covered]:
     for call in {call.subject: call for call in reversed(calls) if call.subject not in called}.values():
         why = "asked for a form, which was checked and not filled in" if call.forms else "gave no result to check"
         survey.leave_out("result", f"{call.subject} {why}")
+    for name, missing in survey.left_to_views.items():
+        if name not in called:
+            survey.leave_out("result", f"views may call {name}; to check its result, give it {some(missing)} in --call")
     if any(document.is_html and not document.page.is_parsed for document in documents):
         survey.leave_out("html", f"a document was not parsed: it has over {MAX_TAGS:,} tags, or took too long")
     if len(whole) < len(pages):

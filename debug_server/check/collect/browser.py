@@ -52,14 +52,9 @@ def _views_to_run(survey: Survey) -> list[tuple[View, Call | None]]:
         call.tool.link.uri: call
         for visit in reversed(survey.open_visits)
         for call in reversed(visit.calls)
-        if call.tool.link and call.tool.link.is_read_by_hosts and call.is_finished and _is_for_the_model(call)
+        if call.tool.link and call.tool.opens_a_view and call.is_finished
     }
     return [(views[uri], calls.get(uri)) for uri in sorted(views, key=lambda uri: uri not in calls)[:MAX_MOUNTS]]
-
-
-def _is_for_the_model(call: Call) -> bool:
-    """A host opens no view for a tool that only views may call."""
-    return call.tool.ui.get("visibility") != ["app"]
 
 
 def _showing(view: View, call: Call | None) -> Showing:
@@ -98,7 +93,7 @@ def _keep(survey: Survey, mounted: Mounted) -> None:
     if mount.handshake == "none" and not mount.frozen:
         return survey.leave_out("browser", f"the reference host did not mount {uri}: {mount.error}")
     if (ours := hindrance(mounted, ("image", "media"))) and not is_well(mounted):
-        survey.leave_out("browser", f"{uri} could not be judged, because {ours.message}")
+        survey.leave_out("browser", f"{uri} could not be judged in full, because {ours.message}. {ours.fix[:-1]}")
     elif is_blank(mounted) and is_waiting_for_a_call(mounted):
         survey.leave_out("browser", f"{uri} had no result to draw; add --call for its tool")
     # A picture cannot be redacted, and one of our own refusal would mislead.

@@ -123,6 +123,8 @@ class Survey:
     target: Target
     connector_url: str = ""
     wanted_calls: list[tuple[str, Json]] = field(default_factory=list)
+    # Those that were named only so that views may call them, each with the arguments that it would need.
+    left_to_views: dict[str, list[str]] = field(default_factory=dict)
     wants_browser: bool = False
     # Views may load nothing.
     offline: bool = False
@@ -185,6 +187,15 @@ class Tool:
     def is_repeatable(self) -> bool:
         hints = object_at(self.descriptor, "annotations")
         return hints.get("readOnlyHint") is True or hints.get("idempotentHint") is True
+
+    @property
+    def opens_a_view(self) -> bool:
+        """A host opens none for a tool that only views may call."""
+        return bool(self.link and self.link.is_read_by_hosts) and self.ui.get("visibility") != ["app"]
+
+    def missing(self, arguments: Json) -> list[str]:
+        """The required arguments that are not among these."""
+        return [name for name in map(str, list_at(self.descriptor, "inputSchema", "required")) if name not in arguments]
 
     @cached_property
     def link(self) -> Link | None:

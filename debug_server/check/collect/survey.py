@@ -278,8 +278,12 @@ class _Surveyor:
                 continue
             if not self._may_ask("result", "tools/call", name):
                 continue
-            self._called.add(index)
             arguments = with_defaults(given, tools[name].descriptor.get("inputSchema"))
+            has_views = self._survey.wants_browser and any(each.views for each in self._survey.visits)
+            if has_views and not given and not tools[name].opens_a_view and (missing := tools[name].missing(arguments)):
+                self._survey.left_to_views[name] = missing
+                continue
+            self._called.add(index)
             meta = {"progressToken": next(self._progress_tokens)}
             params: Json = {"name": name, "arguments": arguments, "_meta": meta}
             call = Call(

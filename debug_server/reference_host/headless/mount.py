@@ -17,6 +17,8 @@ _PLACEHOLDER = re.compile(
     r"^.{0,40}\b(?:loading|waiting|connecting|initiali[sz]ing|fetching|please wait|no (?:data|results?))\b.{0,40}$",
     re.IGNORECASE | re.MULTILINE,
 )
+# In any language, a few words that trail off.
+_TRAILING_OFF = re.compile(r".{1,40}(?:…|\.\.\.)")
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,11 @@ class Look:
     has_media: bool = False
     # The style that hides some text, and the element that has it.
     hidden: str = ""
+    # The element that lies on top of its text, if all of that is covered.
+    cover: str = ""
+    # An animation runs without end; or something else can change its picture, as a GIF does.
+    is_animated: bool = False
+    may_move: bool = False
     # The share of its text that hardly differs from its background, and a description of the longest piece.
     faint_share: float = 0
     faint: str = ""
@@ -93,7 +100,7 @@ class Look:
     @property
     def placeholder(self) -> str:
         """A line that says that the view is waiting."""
-        found = _PLACEHOLDER.search(self.text[:10_000])
+        found = _PLACEHOLDER.search(self.text[:10_000]) or _TRAILING_OFF.fullmatch(self.text)
         return found[0].strip() if found else ""
 
     @property
@@ -101,8 +108,10 @@ class Look:
         return not self.is_blank and self.faint_share < NOTICEABLE_SHARE
 
     def is_like(self, other: "Look") -> bool:
-        # A spinner gives a new picture each time.
-        return self.text == other.text and (self.picture == other.picture or self.markup == other.markup != "")
+        # A spinner gives a new picture each time. Without one, the picture may show what the markup does not.
+        moves = self.is_animated or self.may_move or bool(self.placeholder)
+        has_same_markup = moves and self.markup == other.markup != ""
+        return self.text == other.text and (self.picture == other.picture or has_same_markup)
 
 
 @dataclass

@@ -26,6 +26,8 @@ class Piece:
     text: str
     length: int
     color: str
+    # The element that lies on top of it.
+    cover: str
     # seen, away, below, beside or clipped, as `views/headless/page.js` has them.
     place: str
     # Its first line, if nothing covers it.
@@ -41,6 +43,9 @@ class Measure:
     has_media: bool
     # Some element has a background.
     has_boxes: bool
+    is_animated: bool
+    # It has an element that can change its picture by itself, as a GIF does.
+    may_move: bool
     markup: str
     height: float
     scrolls: bool
@@ -57,6 +62,9 @@ def look_at(measure: Measure, png: bytes) -> Look:
     """`png` is empty if the frame has no height."""
     look = Look(measure.text, png, has_media=measure.has_media, hidden=measure.hidden, markup=measure.markup)
     look.has_content = bool(measure.pieces) or measure.has_media
+    look.is_animated, look.may_move = measure.is_animated, measure.may_move
+    if measure.pieces and all(piece.cover for piece in measure.pieces):
+        look.cover = measure.pieces[0].cover
     if not png:
         look.is_blank = True
         return look

@@ -70,6 +70,8 @@ OPEN_LINK = """document.querySelector("a").onclick = (event) => {
   post({ id: 5, method: "ui/open-link", params: { url: event.target.href } });
 }; connect()"""
 LONG = "<p>Rain is on its way from the west.</p>" * 40
+SPINNER = "#out { width: 9px; border: 9px solid; animation: a 1s infinite } @keyframes a { to { rotate: 1turn } }"
+CURTAIN = '<div class="curtain" style="position: fixed; inset: 0; background: Canvas"></div>'
 SDK_WARNING = '[ext-apps] "toolresult" handler registered after connect() completed the ui/initialize handshake.'
 
 HEALTHY = [
@@ -91,6 +93,8 @@ HEALTHY = [
     Run("own-background", view(css="html { background: #fff; color: #111 }", theme="")),
     Run("inner-scroll", view(f'<div style="height: 80px; overflow: auto">{LONG}</div>')),
     Run("shadow", view(out="", draw="out.attachShadow({ mode: 'open' }).append(data.sky)")),
+    Run("closed-shadow", view(out="", draw="out.attachShadow({ mode: 'closed' }).append(data.sky)")),
+    Run("late-in-japanese", view(out="読み込み中…", draw="setTimeout(() => out.replaceChildren('晴れ'), 1000)")),
     Run("fade-in", view(css="#out { animation: in 30s } @keyframes in { from { opacity: 0 } }")),
     # Each of these is a broken view below, with its fix applied.
     Run("own-assets", view(src="ASSETS/app.js"), csp=OWN),
@@ -134,6 +138,10 @@ BROKEN = [
         "TypeError",
     ),
     Run("stuck", view(draw=""), ["error browser.result-not-shown"], 'still says "Loading"'),
+    Run("stuck-in-german", view(out="Wird geladen…", draw=""), ["error browser.result-not-shown"], "Wird geladen"),
+    Run("spinner", view(css=SPINNER, out="", draw=""), ["error browser.result-not-shown"], "only a spinner"),
+    Run("empty-state", view(out="No results", draw=""), ["note browser.result-not-shown"], "lists are empty"),
+    Run("covered", view(CURTAIN), ["error browser.blank"], '<div class="curtain"> lies on top'),
     Run(
         "late-handler",
         view(out="Weather", draw=f"console.warn('{SDK_WARNING}')"),
@@ -198,7 +206,12 @@ BROKEN = [
         ["warning browser.load-failed", "note html.relative-url"],
         '"/sun.png"',
     ),
-    Run("withheld", view(out="", draw="call('erase')"), ["note browser.withheld-calls", "< note browser.blank"]),
+    Run(
+        "withheld",
+        view(out="", draw="call('erase')"),
+        ["note browser.withheld-calls", "< note browser.blank"],
+        "Add `--call erase`",
+    ),
     Run("nothing-to-draw", view(out=""), ["note browser.blank"], "Add --call", called=False),
     Run(
         "forbidden",

@@ -10,7 +10,7 @@ _CACHE = 'cacheDir: ".vite",'
 _OWN_ORIGIN = "resourceDomains: [origin]"
 _PDF = "{home}/page.pdf"
 # The view reads the file with a tool that is not marked read-only, so that tool must be named too.
-_PDF_CALLS = {"display_pdf": {"url": _PDF}, "read_pdf_bytes": {"url": _PDF}}
+_PDF_CALLS = {"display_pdf": {"url": _PDF}, "read_pdf_bytes": {}}
 _XMCP_VIEW = (PROJECTS / "xmcp" / "show_stock.tsx").read_text()
 # The script is pasted into the page as it is, so a string in it ends the element.
 _INLINED_BY_HAND = """async () => {

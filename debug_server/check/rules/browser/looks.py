@@ -4,6 +4,7 @@ import re
 
 from debug_server.check.analysis.runs import (
     excused,
+    found_nothing,
     given_text,
     is_blank,
     is_stuck,
@@ -62,7 +63,9 @@ def blank(mounted: Mounted) -> Findings:
         what = "what is on its page cannot be seen" if look.has_content else "its page has no visible text or picture"
         what += f"; {look.hidden} hides text" if look.hidden else ""
         causes = (*_NO_DATA, "browser.no-handshake", "browser.result-not-shown")
-        yield excused(mounted, Seen(f"it is blank{where}: {what}", caused_by=causes), ("image", "media"))
+        what += f"; {look.cover} lies on top of its text" if look.cover else ""
+        fix = "Remove or hide that element when the result arrives." if look.cover else ""
+        yield excused(mounted, Seen(f"it is blank{where}: {what}", fix, caused_by=causes), ("image", "media"))
 
 
 @rule(
@@ -130,11 +133,15 @@ def result_not_shown(mounted: Mounted) -> Findings:
         look = mount.looks["light"]
         words = look.placeholder or look.text
         said = "the result changed nothing" + (f": the view still says {shown(words, 60)}" if words else "")
+        said += ": the view shows only a spinner or another animation" if look.is_animated and not words else ""
         # It may draw from the arguments, or from data of its own.
         draws_arguments = mount.shows_arguments or (not look.markup and mounted.call and mounted.call.arguments)
         has_no_other_source = not mount.got_own_data and not draws_arguments
         if is_stuck(mounted):
             yield excused(mounted, Seen(said, caused_by=_NO_DATA))
+        elif found_nothing(mounted):
+            fix = "Pass arguments in --call that find something, to see whether the view draws it."
+            yield Seen(f"{said}, and the result's lists are empty", fix, "note", caused_by=())
         elif has_no_other_source and object_at(mounted.result, "structuredContent"):
             yield excused(mounted, Seen(said, severity="warning", caused_by=_NO_DATA))
         else:

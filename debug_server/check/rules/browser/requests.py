@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from debug_server.check.analysis.runs import EVAL, excused, is_blank, is_well, told, violations
+from debug_server.check.analysis.runs import EVAL, excused, how_to_allow, is_blank, is_well, told, violations
 from debug_server.check.collect.observed import Mounted
 from debug_server.check.rule import Findings, Seen, Severity, rule
 from debug_server.check.rules.policy import misdeclared
@@ -169,4 +169,5 @@ def outside_requests(mounted: Mounted) -> Findings:
 )
 def withheld_calls(mounted: Mounted) -> Findings:
     if mounted.mount.withheld_calls:
-        yield f"the view called {some(mounted.mount.withheld_calls)}, and we answered with an error"
+        said = f"the view called {some(mounted.mount.withheld_calls)}, and we answered with an error"
+        yield Seen(said, how_to_allow(mounted))

@@ -6,7 +6,7 @@ from debug_server.check.collect.observed import Call, Survey
 from debug_server.check.collect.replies import Output, refusal
 from debug_server.check.rule import Findings, Seen, rule
 from debug_server.protocol.spec import INVALID_PARAMS, LEGACY_VERSION, METHOD_NOT_FOUND, MISSING_CAPABILITY, core_clause
-from debug_server.protocol.values import dig, field_problems, list_at, shown, some
+from debug_server.protocol.values import dig, field_problems, shown, some
 from debug_server.text import nearest
 
 ERRORS = core_clause("server/tools#error-handling")
@@ -19,8 +19,7 @@ _READS_AS_FAILURE = re.compile(
 
 def _missing_arguments(call: Call) -> str:
     """The fix, if the call lacked an argument that the tool requires."""
-    required = map(str, list_at(call.tool.descriptor, "inputSchema", "required"))
-    if missing := [name for name in required if name not in call.arguments]:
+    if missing := call.tool.missing(call.arguments):
         example = f"{call.subject}={{{shown(missing[0])}: ...}}"
         return f"The tool requires {some(missing)}. Pass its arguments: --call '{example}'."
     return ""
