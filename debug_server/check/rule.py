@@ -14,7 +14,7 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 _STAGE_OF_PREFIX = {"settings": "connection", "rpc": "connection", "schema": "listing", "domain": "policy"}
 
 
-class Seen(NamedTuple):
+class Sighting(NamedTuple):
     """What was seen, when the rule can say more than usual about it."""
 
     message: str
@@ -30,7 +30,7 @@ class Seen(NamedTuple):
     aside: bool | None = None
 
 
-Findings = Iterable[str | Seen]
+Findings = Iterable[str | Sighting]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from debug_server.backends.debug.view import read_own_view
 from debug_server.dashboard.access import for_owner
 from debug_server.dashboard.routes import page_routes
 from debug_server.journal.outputs import LogFile, print_entry
-from debug_server.journal.store import Listener
+from debug_server.journal.store import EntryListener
 from debug_server.journal.terminal import say
 from debug_server.mocks.model.app import ScriptedModel
 from debug_server.pipes import print_in_background
@@ -81,7 +81,7 @@ def _check(settings: Settings, stdio: bool) -> None:
             raise SettingError(f"{variant.id} needs HTTP, so it cannot be served with --stdio")
 
 
-def _journal_listeners(settings: Settings) -> list[Listener]:
+def _journal_listeners(settings: Settings) -> list[EntryListener]:
     if settings.log_file is None:
         return [print_entry]
     try:

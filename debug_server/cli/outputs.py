@@ -17,7 +17,7 @@ from debug_server.text import printable
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from debug_server.report.baseline import Baseline, Change, Selection
+    from debug_server.report.baseline import Baseline, BaselineChange, Selection
     from debug_server.report.baseline_file import Update
     from debug_server.report.file_kinds import Kind
     from debug_server.report.files import Output
@@ -107,7 +107,7 @@ class Outputs:
             tell(mismatch)
         self._exit(report, changes)
 
-    def _exit(self, report: "Report", changes: "list[Change] | None") -> NoReturn:
+    def _exit(self, report: "Report", changes: "list[BaselineChange] | None") -> NoReturn:
         if self.update:
             self.console.print(f"The baseline {self.baseline_path} is up to date.", markup=False, soft_wrap=True)
         elif any(change.is_difference for change in changes or ()):
@@ -123,7 +123,7 @@ class Outputs:
     def _save(
         self,
         report: "Report",
-        changes: "list[Change] | None",
+        changes: "list[BaselineChange] | None",
         unusable: str | None,
         refusal: str | None,
         *,

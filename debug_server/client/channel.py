@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from debug_server.client.exchange import Exchange, Failure, Listener, progress_token, response_id, route
+from debug_server.client.exchange import ClientExchange, Failure, Listener, progress_token, response_id, route
 from debug_server.client.http import VERSION_HEADER
 from debug_server.client.target import Target
 from debug_server.protocol.spec import MODERN_VERSION, Json
@@ -15,15 +15,15 @@ class Channel(ABC):
     def __init__(self, target: Target, listener: Listener | None = None) -> None:
         self._target = target
         self._listener = listener
-        self._waiting: dict[Any, tuple[Exchange, asyncio.Event]] = {}
+        self._waiting: dict[Any, tuple[ClientExchange, asyncio.Event]] = {}
         # Output that answers no request is put down to the request that was sent last.
-        self._latest = Exchange({})
+        self._latest = ClientExchange({})
         # The requests that timed out, by id and by progress token, so that no other is blamed for their late output.
-        self._abandoned: dict[Any, Exchange] = {}
+        self._abandoned: dict[Any, ClientExchange] = {}
         self._version = ""
         self._ended: tuple[Failure, str] | None = None
 
-    async def send(self, message: Json, headers: Mapping[str, str], timeout: float) -> Exchange:
+    async def send(self, message: Json, headers: Mapping[str, str], timeout: float) -> ClientExchange:
         self._version = headers.get(VERSION_HEADER, "")
         return await self._exchange(message, timeout, lambda exchange: self._transmit(exchange, headers))
 
@@ -31,7 +31,7 @@ class Channel(ABC):
     async def close(self) -> None: ...
 
     @abstractmethod
-    async def _transmit(self, exchange: Exchange, headers: Mapping[str, str]) -> None:
+    async def _transmit(self, exchange: ClientExchange, headers: Mapping[str, str]) -> None:
         """Sends the exchange's request, or fails the exchange."""
 
     @abstractmethod
@@ -39,13 +39,13 @@ class Channel(ABC):
         """Sends a message without waiting, such as the answer to a request from the server."""
 
     @abstractmethod
-    def _describe_wait(self, exchange: Exchange) -> None:
+    def _describe_wait(self, exchange: ClientExchange) -> None:
         """Adds what the transport knows to an exchange whose wait has ended."""
 
     async def _exchange(
-        self, message: Json, timeout: float, transmit: Callable[[Exchange], Awaitable[None]]
-    ) -> Exchange:
-        exchange, answered = Exchange(message), asyncio.Event()
+        self, message: Json, timeout: float, transmit: Callable[[ClientExchange], Awaitable[None]]
+    ) -> ClientExchange:
+        exchange, answered = ClientExchange(message), asyncio.Event()
         if "id" in message:
             self._latest = exchange
             self._waiting[message["id"]] = exchange, answered
@@ -67,7 +67,7 @@ class Channel(ABC):
 
     def _receive(self, data: bytes) -> None:
         """One line, or the data of one event."""
-        seen = Exchange({})
+        seen = ClientExchange({})
         messages = seen.read(data, self._version) if data.strip() else []
         owner = self._latest
         for message in messages:

@@ -11,7 +11,7 @@ import httpx2
 
 from debug_server import __version__
 from debug_server.client.channel import Channel
-from debug_server.client.exchange import Exchange, Listener
+from debug_server.client.exchange import ClientExchange, Listener
 from debug_server.client.http import SESSION_HEADER, VERSION_HEADER, HttpTransport
 from debug_server.client.http_sse import HttpSseTransport
 from debug_server.client.stdio import StdioTransport
@@ -32,7 +32,7 @@ class ConnectError(Exception):
     """The server completed no handshake. The message says what it sent, and is redacted."""
 
 
-class Connection:
+class ClientConnection:
     """Call `open`, then `request` (from several tasks at once, if you like), then `aclose`.
 
     `http` replaces the network, as for a server in this process.
@@ -65,7 +65,7 @@ class Connection:
         self._ids = itertools.count(1)
         self._input_schemas: dict[str, Any] = {}
 
-    async def open(self) -> list[Exchange]:
+    async def open(self) -> list[ClientExchange]:
         """The handshake's exchanges. It worked if `is_open` is then true."""
         if self.era == "modern":
             hello = await self.request("server/discover")
@@ -95,7 +95,7 @@ class Connection:
         versions = self.greeting.get("supportedVersions")
         return isinstance(versions, list) and spec.MODERN_VERSION in versions
 
-    async def request(self, method: str, params: Json | None = None, *, timeout: float | None = None) -> Exchange:
+    async def request(self, method: str, params: Json | None = None, *, timeout: float | None = None) -> ClientExchange:
         """Sends one request, with what its era adds. Cancelling the task cancels the request on the server."""
         return await self.send(*self.prepare(method, params), timeout=timeout)
 
@@ -112,7 +112,7 @@ class Connection:
             headers |= mirrored_headers(method, params, self._input_schemas.get(str(params.get("name"))))
         return {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}, headers
 
-    async def send(self, message: Json, headers: Mapping[str, str], *, timeout: float | None = None) -> Exchange:
+    async def send(self, message: Json, headers: Mapping[str, str], *, timeout: float | None = None) -> ClientExchange:
         started = time.monotonic()
         try:
             exchange = await self.transport.send(message, headers, timeout or self.target.timeout)
@@ -127,7 +127,7 @@ class Connection:
             self._input_schemas |= {str(tool.get("name")): tool.get("inputSchema") for tool in listed}
         return exchange
 
-    async def notify(self, method: str, params: Json | None = None, *, timeout: float | None = None) -> Exchange:
+    async def notify(self, method: str, params: Json | None = None, *, timeout: float | None = None) -> ClientExchange:
         message = {"jsonrpc": "2.0", "method": method, **({"params": params} if params else {})}
         return await self.transport.send(message, self.headers, timeout or self.target.timeout)
 
@@ -145,7 +145,7 @@ class Connection:
                 stack.push_async_callback(transport.close)
             await self.end_session()
 
-    async def _fall_back(self, refusal: Exchange) -> bool:
+    async def _fall_back(self, refusal: ClientExchange) -> bool:
         if not self.http or self.fallback:
             return False
         self.fallback = HttpSseTransport(self.target, self.http, self._listener)
@@ -174,13 +174,13 @@ async def connect(
     apps: bool = True,
     listener: Listener | None = None,
     http: httpx2.AsyncBaseTransport | None = None,
-) -> AsyncIterator[Connection]:
+) -> AsyncIterator[ClientConnection]:
     """An open connection in `era`, or in whichever the server speaks. `listener` gets what it sends unasked."""
     # On stdio a legacy server may meet `server/discover` with silence, while a modern one refuses `initialize` at once.
     eras: tuple[Era, ...] = (era,) if era else ("modern", "legacy") if target.url else ("legacy", "modern")
     refusals = []
     for attempt in eras:
-        async with aclosing(Connection(target, attempt, apps=apps, listener=listener, http=http)) as connection:
+        async with aclosing(ClientConnection(target, attempt, apps=apps, listener=listener, http=http)) as connection:
             hello, *_ = await connection.open()
             if connection.is_open:
                 yield connection

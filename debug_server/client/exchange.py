@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NoReturn
 
 from debug_server.protocol.spec import METHOD_NOT_FOUND, Json
-from debug_server.protocol.sse import Decoder, Event
+from debug_server.protocol.sse import Decoder, SseEvent
 from debug_server.protocol.values import dig
 
 Failure = Literal[
@@ -32,7 +32,7 @@ BATCH_VERSION = "2025-03-26"
 
 
 @dataclass
-class Exchange:
+class ClientExchange:
     request: Json
     # The message whose id is the request's, as it came.
     response: Json | None = None
@@ -62,9 +62,9 @@ class Exchange:
     event_ids: list[str] = field(default_factory=list)
     # How often the client came back with Last-Event-ID, and the last such GET.
     resumptions: int = 0
-    resumption: "Exchange | None" = None
+    resumption: "ClientExchange | None" = None
     # On HTTP+SSE, the POST that carried the request.
-    post: "Exchange | None" = None
+    post: "ClientExchange | None" = None
     # On stdio, how much the process had written to stderr so far, and the end of it.
     stderr_size: int = 0
     stderr: str = ""
@@ -142,7 +142,7 @@ class Exchange:
             return value
         return [value]
 
-    def note_ignored(self, event: Event) -> None:
+    def note_ignored(self, event: SseEvent) -> None:
         if re.search(rb'"(?:result|error)"\s*:', event.data) and b'"jsonrpc"' in event.data:
             self.ignored = self.ignored or f"event: {event.name}".encode()[: EXCERPT_BYTES + 1]
 

@@ -11,13 +11,12 @@ from functools import cache
 import httpx2
 
 from debug_server import __version__
-from debug_server.client.exchange import MAX_KEPT_MESSAGES, Exchange, Listener, route
+from debug_server.client.exchange import MAX_KEPT_MESSAGES, ClientExchange, Listener, route
 from debug_server.client.target import Target
-from debug_server.protocol.spec import MODERN_VERSION, Json
+from debug_server.protocol.spec import JSON_TYPE, MODERN_VERSION, Json
 from debug_server.protocol.sse import SSE_TYPE as SSE_TYPE
-from debug_server.protocol.sse import Decoder, Event
+from debug_server.protocol.sse import Decoder, SseEvent
 
-JSON_TYPE = "application/json"
 SESSION_HEADER = "mcp-session-id"
 VERSION_HEADER = "mcp-protocol-version"
 
@@ -62,8 +61,8 @@ class HttpTransport:
         # How it waits before it resumes a stream.
         self.pause: Callable[[float], Awaitable[None]] = asyncio.sleep
 
-    async def send(self, message: Json, headers: Mapping[str, str], timeout: float) -> Exchange:
-        exchange = Exchange(message)
+    async def send(self, message: Json, headers: Mapping[str, str], timeout: float) -> ClientExchange:
+        exchange = ClientExchange(message)
         body = json.dumps(message).encode()
         async with self._bounded(exchange, timeout) as deadline:
             async with aclosing(await self._open(exchange, "POST", {**_POST_HEADERS, **headers}, body)) as reply:
@@ -79,9 +78,11 @@ class HttpTransport:
             exchange.fail("no-response", "the event stream ended with no response to the request")
         return exchange
 
-    async def post(self, url: str, message: Json, headers: Mapping[str, str], timeout: float | None = None) -> Exchange:
+    async def post(
+        self, url: str, message: Json, headers: Mapping[str, str], timeout: float | None = None
+    ) -> ClientExchange:
         """Delivers a message whose response, if it has one, is due on another stream."""
-        exchange = Exchange(message)
+        exchange = ClientExchange(message)
         body, sent = json.dumps(message).encode(), {"content-type": JSON_TYPE, **headers}
         async with (
             self._bounded(exchange, timeout),
@@ -92,7 +93,7 @@ class HttpTransport:
         return exchange
 
     @asynccontextmanager
-    async def listening(self, exchange: Exchange) -> AsyncIterator[AsyncIterator[bytes]]:
+    async def listening(self, exchange: ClientExchange) -> AsyncIterator[AsyncIterator[bytes]]:
         """The chunks of a GET's event stream, for as long as it lasts. A failure ends them, and is in `exchange`."""
 
         async def chunks() -> AsyncGenerator[bytes]:
@@ -109,9 +110,9 @@ class HttpTransport:
 
     async def probe(
         self, method: str, headers: Mapping[str, str], timeout: float, url: str = "", has_body: bool = False
-    ) -> Exchange:
+    ) -> ClientExchange:
         """A request with no message, such as a preflight. With `has_body`, a JSON reply is read into `others`."""
-        exchange = Exchange({})
+        exchange = ClientExchange({})
         async with (
             self._bounded(exchange, timeout),
             aclosing(await self._open(exchange, method, headers, url=url)) as reply,
@@ -125,7 +126,7 @@ class HttpTransport:
             await self._pool.aclose()
 
     @asynccontextmanager
-    async def _bounded(self, exchange: Exchange, timeout: float | None) -> AsyncIterator[asyncio.Timeout]:
+    async def _bounded(self, exchange: ClientExchange, timeout: float | None) -> AsyncIterator[asyncio.Timeout]:
         try:
             async with asyncio.timeout(timeout) as deadline:
                 yield deadline
@@ -142,7 +143,12 @@ class HttpTransport:
             exchange.fail("cut", "the stream could not be resumed")
 
     async def _open(
-        self, exchange: Exchange, method: str, headers: Mapping[str, str], body: bytes | None = None, url: str = ""
+        self,
+        exchange: ClientExchange,
+        method: str,
+        headers: Mapping[str, str],
+        body: bytes | None = None,
+        url: str = "",
     ) -> httpx2.Response:
         address = httpx2.URL(url or self._target.url)
         # A browser's preflight never carries credentials.
@@ -168,7 +174,7 @@ class HttpTransport:
                 raise _Stop
             address = onward
 
-    async def _chunks(self, exchange: Exchange, reply: httpx2.Response) -> AsyncIterator[bytes]:
+    async def _chunks(self, exchange: ClientExchange, reply: httpx2.Response) -> AsyncIterator[bytes]:
         async for chunk in reply.aiter_bytes():
             exchange.count(chunk)
             if exchange.size > self._target.max_bytes:
@@ -179,7 +185,7 @@ class HttpTransport:
             await asyncio.sleep(0)
 
     async def _read_whole(
-        self, exchange: Exchange, reply: httpx2.Response, headers: Mapping[str, str], is_body_needed: bool = True
+        self, exchange: ClientExchange, reply: httpx2.Response, headers: Mapping[str, str], is_body_needed: bool = True
     ) -> None:
         body = b"".join([chunk async for chunk in self._chunks(exchange, reply)])
         if exchange.content_type == JSON_TYPE and body:
@@ -192,7 +198,7 @@ class HttpTransport:
 
     async def _read_events(
         self,
-        exchange: Exchange,
+        exchange: ClientExchange,
         reply: httpx2.Response,
         headers: Mapping[str, str],
         deadline: asyncio.Timeout,
@@ -218,7 +224,7 @@ class HttpTransport:
         resumption.wait_ms = resumption.wait_ms if decoder.retry_ms is None else decoder.retry_ms
 
     async def _take_event(
-        self, exchange: Exchange, event: Event, headers: Mapping[str, str], deadline: asyncio.Timeout
+        self, exchange: ClientExchange, event: SseEvent, headers: Mapping[str, str], deadline: asyncio.Timeout
     ) -> None:
         if event.id and len(exchange.event_ids) < MAX_KEPT_MESSAGES:
             exchange.event_ids.append(event.id)
@@ -235,7 +241,7 @@ class HttpTransport:
         return None
 
     async def _resume(
-        self, exchange: Exchange, headers: Mapping[str, str], deadline: asyncio.Timeout, resumption: _Resumption
+        self, exchange: ClientExchange, headers: Mapping[str, str], deadline: asyncio.Timeout, resumption: _Resumption
     ) -> None:
         """A legacy stream may end or break early, and the client then comes back for the rest."""
         now = asyncio.get_running_loop().time
@@ -245,7 +251,7 @@ class HttpTransport:
         while exchange.response is None and resumption.event_id and now() - last_heard < self._target.timeout:
             await self.pause(max(resumption.wait_ms, _LEAST_RETRY_MS) / 1000)
             size, asking = exchange.size, {**session, **headers, "last-event-id": resumption.event_id}
-            exchange.resumption = get = Exchange({})
+            exchange.resumption = get = ClientExchange({})
             exchange.resumptions += 1
             async with aclosing(await self._open(get, "GET", {**asking, "accept": SSE_TYPE})) as reply:
                 if not reply.is_success or get.content_type != SSE_TYPE:

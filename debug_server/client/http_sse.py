@@ -7,18 +7,18 @@ from contextlib import suppress
 import httpx2
 
 from debug_server.client.channel import Channel
-from debug_server.client.exchange import EXCERPT_BYTES, Exchange, Listener
+from debug_server.client.exchange import EXCERPT_BYTES, ClientExchange, Listener
 from debug_server.client.http import HttpTransport, origin_of
 from debug_server.client.target import Target
 from debug_server.protocol.spec import Json
-from debug_server.protocol.sse import Decoder, Event
+from debug_server.protocol.sse import Decoder, SseEvent
 
 
 class HttpSseTransport(Channel):
     def __init__(self, target: Target, http: HttpTransport, listener: Listener | None = None) -> None:
         super().__init__(target, listener)
         # The GET, up to its `endpoint` event.
-        self.opening = Exchange({})
+        self.opening = ClientExchange({})
         # The data of that event, and the URL that messages are posted to.
         self.announced: str | None = None
         self.endpoint = ""
@@ -42,7 +42,7 @@ class HttpSseTransport(Channel):
             self._reader.cancel()
             await asyncio.wait([self._reader])
 
-    async def _transmit(self, exchange: Exchange, headers: Mapping[str, str]) -> None:
+    async def _transmit(self, exchange: ClientExchange, headers: Mapping[str, str]) -> None:
         exchange.post = post = await self._http.post(self.endpoint, exchange.request, headers)
         if post.failure or (post.response and not (post.status or 0) < 300):
             exchange.status, exchange.status_line, exchange.headers = post.status, post.status_line, post.headers
@@ -55,7 +55,7 @@ class HttpSseTransport(Channel):
     def _write(self, message: Json) -> None:
         self._answers.append(message)
 
-    def _describe_wait(self, exchange: Exchange) -> None:
+    def _describe_wait(self, exchange: ClientExchange) -> None:
         if exchange.failure:
             exchange.note_framing(self._decoder)
 
@@ -74,7 +74,7 @@ class HttpSseTransport(Channel):
         if not self._ended:
             self._end("cut", f"the event stream ended{f': {self.opening.detail}' if self.opening.detail else ''}")
 
-    async def _take(self, event: Event) -> None:
+    async def _take(self, event: SseEvent) -> None:
         if event.name == "endpoint" and self.announced is None:
             self._accept_endpoint(event.data[: 20 * EXCERPT_BYTES].decode(errors="replace").strip())
         elif event.name != "message":

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from debug_server.client.channel import Channel
-from debug_server.client.exchange import EXCERPT_BYTES, Exchange, Listener
+from debug_server.client.exchange import EXCERPT_BYTES, ClientExchange, Listener
 from debug_server.client.target import Target
 from debug_server.processes import ProcessTree
 from debug_server.protocol.spec import Json
@@ -28,10 +28,10 @@ class StdioTransport(Channel):
         self._stderr = b""
         self._stderr_size = 0
 
-    async def send_last(self, message: Json, data: bytes, timeout: float) -> Exchange:
+    async def send_last(self, message: Json, data: bytes, timeout: float) -> ClientExchange:
         """Writes `data` in place of the message's own line, and then closes the process's input."""
 
-        async def transmit(_: Exchange) -> None:
+        async def transmit(_: ClientExchange) -> None:
             await self._start()
             if self._process and self._process.stdin:
                 self._process.stdin.write(data)
@@ -58,13 +58,13 @@ class StdioTransport(Channel):
             process._transport.close()  # type: ignore[attr-defined]
         await self._wait_for_exit()
 
-    async def _transmit(self, exchange: Exchange, headers: Mapping[str, str]) -> None:
+    async def _transmit(self, exchange: ClientExchange, headers: Mapping[str, str]) -> None:
         if self._process is None:
             await self._start()
         if not self._ended:
             self._write(exchange.request)
 
-    def _describe_wait(self, exchange: Exchange) -> None:
+    def _describe_wait(self, exchange: ClientExchange) -> None:
         exchange.stderr_size, exchange.stderr = self._stderr_size, self._stderr_text() if exchange.failure else ""
         if exchange.failure == "timeout":
             exchange.detail += self._stderr_end()

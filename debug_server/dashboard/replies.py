@@ -6,7 +6,7 @@ import orjson
 from starlette.requests import Request
 from starlette.responses import Response
 
-from debug_server.variants.steps import JSON_TYPE
+from debug_server.protocol.spec import JSON_TYPE
 
 Handler = Callable[[Request], Awaitable[Response]]
 

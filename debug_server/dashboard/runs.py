@@ -19,11 +19,10 @@ from debug_server.journal.entries import AnyEntry, Event, ModelTraffic
 from debug_server.journal.outputs import entry_json
 from debug_server.journal.store import Run
 from debug_server.names import DEFAULT_RUN
-from debug_server.protocol.spec import Json
+from debug_server.protocol.spec import JSON_TYPE, Json
 from debug_server.report.model import Report
 from debug_server.server.service import Service
 from debug_server.text import nearest
-from debug_server.variants.steps import JSON_TYPE
 
 _ENTRIES_AT_A_TIME = 100
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from typing import Literal
 
-from debug_server.host_checks.mounts import Comparison, MountIndex
+from debug_server.host_checks.mounts import CallComparison, MountIndex
 from debug_server.host_checks.observations import LOOKUP_EVENT, Lookup, read_event
 from debug_server.host_checks.requests import calls_debug_tool, variants_of, was_answered
 from debug_server.host_checks.seen import entries_by_client
@@ -15,8 +15,8 @@ from debug_server.names import VIEW_URI
 from debug_server.protocol.outline import Difference
 from debug_server.protocol.spec import Json
 
-Stage = Literal["listed", "called", "view-read", "script-ran", "handshake", "result-delivered"]
-STAGES: tuple[Stage, ...] = ("listed", "called", "view-read", "script-ran", "handshake", "result-delivered")
+Milestone = Literal["listed", "called", "view-read", "script-ran", "handshake", "result-delivered"]
+STAGES: tuple[Milestone, ...] = ("listed", "called", "view-read", "script-ran", "handshake", "result-delivered")
 
 
 @dataclass
@@ -24,14 +24,14 @@ class Journey:
     call: Traffic
     client: str
     # The stages that were observed, each with the seq of the entry that shows it.
-    reached: dict[Stage, int]
+    reached: dict[Milestone, int]
     is_from_view: bool = False
-    read_comparison: Callable[[], Comparison | None] | None = field(default=None, repr=False)
+    read_comparison: Callable[[], CallComparison | None] | None = field(default=None, repr=False)
     # The seq of the last GET that came back for the call's stream.
     resumed_by: int | None = None
 
     @cached_property
-    def comparison(self) -> Comparison | None:
+    def comparison(self) -> CallComparison | None:
         """From the latest view that reported on this call."""
         return self.read_comparison() if self.read_comparison else None
 

@@ -25,8 +25,8 @@ from debug_server.journal.entries import Entry, Event, Traffic
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.outline import Difference, compare
 from debug_server.protocol.spec import Json
+from debug_server.protocol.values import member
 from debug_server.variants import CATALOGUE, Variant
-from debug_server.variants.context import member
 
 INPUT = "ui/notifications/tool-input"
 PARTIAL_INPUT = "ui/notifications/tool-input-partial"
@@ -53,7 +53,7 @@ class Past(Generic[Subject]):
 
 
 @dataclass
-class Comparison:
+class CallComparison:
     """One call, as the server and the view each had it."""
 
     event: Event
@@ -89,7 +89,7 @@ class Comparison:
 
 
 @dataclass
-class Mount(Comparison):
+class Mount(CallComparison):
     """A report, with the call that the view was mounted for."""
 
     record: Reported
@@ -100,8 +100,8 @@ class Mount(Comparison):
     is_first: bool
     # Only the latest report has these: the reports before it, the view's own calls, and the host's later deliveries.
     earlier: Sequence[Past["Mount"]] = ()
-    own_calls: Sequence[Past[Comparison]] = ()
-    deliveries: Sequence[Past[Comparison]] = ()
+    own_calls: Sequence[Past[CallComparison]] = ()
+    deliveries: Sequence[Past[CallComparison]] = ()
 
     @property
     def view(self) -> ViewReport:
@@ -158,7 +158,7 @@ class MountIndex:
         # By mount, the latest report and its heading; the mount that reported last comes last.
         self.latest: dict[str, tuple[Event, Lookup]] = {}
         # By mount, and then by number.
-        self.later_calls: dict[str, dict[int, Past[Comparison]]] = defaultdict(dict)
+        self.later_calls: dict[str, dict[int, Past[CallComparison]]] = defaultdict(dict)
         self._earlier: dict[str, list[Past[Mount]]] = defaultdict(list)
         # By mount, the last report for which the server still had the call and its result.
         self._matched: dict[str, tuple[Event, Lookup]] = {}
@@ -211,6 +211,6 @@ class MountIndex:
         call, is_first = self._calls.get(record.call or 0), self._first_mounts.get(record.call) == name
         return Mount(event, record, call, self._trials.get(name), name in self._reached, is_first)
 
-    def _read_call(self, event: Event) -> Comparison | None:
+    def _read_call(self, event: Event) -> CallComparison | None:
         record = read_event(event, Compared)
-        return Comparison(event, record, self._calls.get(record.call or 0)) if record else None
+        return CallComparison(event, record, self._calls.get(record.call or 0)) if record else None

@@ -28,7 +28,7 @@ _NOT_SHOWN = {"wire": "No request has shown it.", "view": "The view has reported
 _GRAVEST_FIRST = ("broken", "pass", "info", "not-applicable", "not-observed")
 
 
-class Finding(NamedTuple):
+class Assessment(NamedTuple):
     kind: Literal["broken", "pass", "info", "not-applicable", "not-observed"]
     evidence: str
     # The journal entry that shows it.
@@ -39,41 +39,41 @@ class Finding(NamedTuple):
     is_overdue: bool = False
 
 
-Examine = Callable[[Subject], Finding | None]
+Examine = Callable[[Subject], Assessment | None]
 
 
-def held(evidence: str, seq: int = 0) -> Finding:
-    return Finding("pass", evidence, seq)
+def held(evidence: str, seq: int = 0) -> Assessment:
+    return Assessment("pass", evidence, seq)
 
 
-def broken(evidence: str, seq: int = 0) -> Finding:
-    return Finding("broken", evidence, seq)
+def broken(evidence: str, seq: int = 0) -> Assessment:
+    return Assessment("broken", evidence, seq)
 
 
-def overdue(evidence: str) -> Finding:
-    return Finding("broken", evidence, is_overdue=True)
+def overdue(evidence: str) -> Assessment:
+    return Assessment("broken", evidence, is_overdue=True)
 
 
-def gravest(findings: Iterable[Finding | None]) -> Finding | None:
+def gravest(findings: Iterable[Assessment | None]) -> Assessment | None:
     """Of equally grave ones, the first."""
     return min(filter(None, findings), key=lambda finding: _GRAVEST_FIRST.index(finding.kind), default=None)
 
 
-def fact(evidence: str, seq: int = 0) -> Finding:
-    return Finding("info", evidence, seq)
+def fact(evidence: str, seq: int = 0) -> Assessment:
+    return Assessment("info", evidence, seq)
 
 
-def trait(evidence: str, seq: int = 0) -> Finding:
+def trait(evidence: str, seq: int = 0) -> Assessment:
     """A fact that holds no time, port, count or digest."""
-    return Finding("info", evidence, seq, is_trait=True)
+    return Assessment("info", evidence, seq, is_trait=True)
 
 
-def inapplicable(reason: str) -> Finding:
-    return Finding("not-applicable", reason)
+def inapplicable(reason: str) -> Assessment:
+    return Assessment("not-applicable", reason)
 
 
-def unclear(reason: str) -> Finding:
-    return Finding("not-observed", reason)
+def unclear(reason: str) -> Assessment:
+    return Assessment("not-observed", reason)
 
 
 def quote(value: object, limit: int = 120) -> str:
@@ -93,7 +93,7 @@ def describe(request: Asked) -> str:
     return f"the {request.outcome} {quote(request.reply)}"
 
 
-def bad_reply(request: Asked, evidence: str) -> Finding:
+def bad_reply(request: Asked, evidence: str) -> Assessment:
     """A reply that is only missing may still come."""
     return overdue(evidence) if request.outcome == "none" else broken(evidence)
 
@@ -113,7 +113,7 @@ class Check:
     needs: str
     group: str
     source: Source
-    find: Callable[[Seen], Iterable[tuple[Finding | None, int]]]
+    find: Callable[[Seen], Iterable[tuple[Assessment | None, int]]]
 
     def apply(self, seen: Seen) -> Result:
         about = {"id": self.id, "title": self.title, "group": self.group, "clause": self.clause, "source": self.source}
@@ -135,10 +135,10 @@ class Check:
     def _clause_for(self, seen: Seen, seq: int) -> str:
         return LEGACY_CLAUSES[self.clause] if self.clause in LEGACY_CLAUSES and seen.spoke_legacy(seq) else self.clause
 
-    def _weigh(self, seen: Seen) -> Finding:
+    def _weigh(self, seen: Seen) -> Assessment:
         """The latest of the gravest findings, so that a good request never hides a bad one."""
         counts: Counter[str] = Counter()
-        latest: dict[str, tuple[Finding, int]] = {}
+        latest: dict[str, tuple[Assessment, int]] = {}
         for found, seq in self.find(seen):
             if found is not None:
                 counts[found.kind] += 1
@@ -163,15 +163,15 @@ class Group(Generic[Subject]):
     name: str
     source: Source
     subjects: Callable[[Seen], Iterable[tuple[Subject, int]]]
-    ask: Callable[[Examine[Subject], Subject], Finding | None] = lambda examine, subject: examine(subject)
+    ask: Callable[[Examine[Subject], Subject], Assessment | None] = lambda examine, subject: examine(subject)
     # The findings on older subjects, which are not read again.
-    recall: Callable[[Examine[Subject], Seen], Iterable[Finding | None]] = lambda examine, seen: ()
+    recall: Callable[[Examine[Subject], Seen], Iterable[Assessment | None]] = lambda examine, seen: ()
 
     def __call__(
         self, check_id: str, title: str, level: Level, clause: str, needs: str = ONE_MOUNT
     ) -> Callable[[Examine[Subject]], None]:
         def register(examine: Examine[Subject]) -> None:
-            def find(seen: Seen) -> Iterable[tuple[Finding | None, int]]:
+            def find(seen: Seen) -> Iterable[tuple[Assessment | None, int]]:
                 yield from ((finding, 0) for finding in self.recall(examine, seen))
                 yield from ((self.ask(examine, subject), seq) for subject, seq in self.subjects(seen))
 
@@ -197,17 +197,17 @@ def of_each_mount(group: str) -> Group[Mount]:
     def subjects(seen: Seen) -> Iterable[tuple[Mount, int]]:
         return ((mount, mount.event.seq) for mount in seen.fair_mounts)
 
-    def recall(examine: Examine[Mount], seen: Seen) -> Iterable[Finding | None]:
+    def recall(examine: Examine[Mount], seen: Seen) -> Iterable[Assessment | None]:
         return (finding_on(mount, _if_fair(examine)) for mount in seen.older_mounts)
 
     return Group(group, "view", subjects, _across_reports, recall)
 
 
 # Each report of a view asks for a judging, which must not read all the earlier ones again.
-_PAST_FINDINGS: WeakKeyDictionary[Event, dict[object, Finding | None]] = WeakKeyDictionary()
+_PAST_FINDINGS: WeakKeyDictionary[Event, dict[object, Assessment | None]] = WeakKeyDictionary()
 
 
-def finding_on(past: Past[Subject], examine: Examine[Subject]) -> Finding | None:
+def finding_on(past: Past[Subject], examine: Examine[Subject]) -> Assessment | None:
     known = _PAST_FINDINGS.setdefault(past.event, {})
     if examine not in known:
         found = examine(past.content) if past.content else None
@@ -225,7 +225,7 @@ def _faults_only(examine: Examine[Mount]) -> Examine[Mount]:
     return lambda mount: found if (found := examine(mount)) and found.kind == "broken" else None
 
 
-def _across_reports(examine: Examine[Mount], mount: Mount) -> Finding | None:
+def _across_reports(examine: Examine[Mount], mount: Mount) -> Assessment | None:
     """What the latest report shows, unless an earlier one showed a fault."""
     latest = examine(mount)
     if latest and latest.kind == "broken":

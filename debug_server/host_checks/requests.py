@@ -9,8 +9,8 @@ from debug_server.journal.entries import Traffic, header_fields
 from debug_server.names import DEBUG_TOOL
 from debug_server.protocol import sse
 from debug_server.protocol.spec import CLIENT_CAPABILITIES_KEY, Json
+from debug_server.protocol.values import member
 from debug_server.variants import CATALOGUE, Variant
-from debug_server.variants.context import member
 from debug_server.variants.points import DELIVERY
 
 # Most requests of a client have the same headers.

@@ -10,8 +10,8 @@ from debug_server.host_checks.requests import Request
 from debug_server.journal.entries import Entry, Event, ModelTraffic, Traffic, header_fields
 from debug_server.journal.store import Run
 from debug_server.protocol.spec import CLIENT_INFO_KEY
+from debug_server.protocol.values import member
 from debug_server.report.model import Source
-from debug_server.variants.context import member
 
 UNNAMED = "unnamed client"
 # Each view's report asks for a judging, and waits for it. So a mount before these is judged only once.

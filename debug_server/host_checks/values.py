@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache, reduce
 
 from debug_server.protocol.spec import Json
-from debug_server.variants.context import member
+from debug_server.protocol.values import member
 
 DISPLAY_MODES = ("inline", "fullscreen", "pip")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from debug_server.host_checks.registry import listing
-from debug_server.hosts.model_grading import Finding, request_findings, result_findings
+from debug_server.hosts.model_grading import Reason, request_findings, result_findings
 from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import NOT_OBSERVED, Outcome
 from debug_server.protocol.spec import SILENT, Era
@@ -80,7 +80,7 @@ class _Grader:
             self.wire.sent_an_error(variant) and Duty.MAY_REFUSE not in self.duty
         )
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Reason]:
         yield from self._call()
         if self.seen.ending == "crashed":
             return
@@ -102,7 +102,7 @@ class _Grader:
         elif Duty.UNSEEN in self.duty:
             yield "info", "What matters most here shows only on screen or in the model."
 
-    def _call(self) -> Iterator[Finding]:
+    def _call(self) -> Iterator[Reason]:
         word = self.outcome["call"].removesuffix("-before-call")
         if word == "crashed":
             yield "fail", f"The host crashed: {self.said}."
@@ -118,14 +118,14 @@ class _Grader:
         else:
             yield self._delivery()
 
-    def _batch(self) -> Finding:
+    def _batch(self) -> Reason:
         if self.wire.answered_the_batch:
             return "pass", "It answered each request of the batch."
         if self.outcome["call"] == NOT_OBSERVED:
             return "not-observed", "The requests of the batch have had no answer so far."
         return self.miss, "It agreed to a version that has batches, and did not answer the requests in one."
 
-    def _cancellation(self) -> Finding:
+    def _cancellation(self) -> Reason:
         if self.seen.sent_cancellation and self.outcome["view-got"] in _ARRIVED:
             return "warn", "It cancelled the call, and gave the view the late result all the same."
         if self.seen.sent_cancellation:
@@ -134,7 +134,7 @@ class _Grader:
             return "warn", "The call was cancelled, and the server was not told."
         return "not-observed", "Nobody cancelled the call."
 
-    def _rejection(self) -> Finding:
+    def _rejection(self) -> Reason:
         text = f"Rejected{' before the call' if self.wire.call is None else ''}: {self.said}."
         if self.should_refuse and self.wire.call is None and not CALL_POINTS.isdisjoint(self.variant.changes):
             return "not-observed", f"{text} So it never met the reply that it should refuse."
@@ -146,14 +146,14 @@ class _Grader:
             return "info", text
         return self.miss, text
 
-    def _hang(self) -> Finding:
+    def _hang(self) -> Reason:
         text = f"Hung{' before the call' if self.wire.call is None else ''}: {self.said}."
         if Duty.MAY_WAIT in self.duty:
             return "info", f"{text} Its own timeout may be longer."
         # Where nothing usable came, a timeout of its own may yet end the wait.
         return "fail" if self.miss == "fail" and not self.should_refuse else "warn", text
 
-    def _delivery(self) -> Finding:
+    def _delivery(self) -> Reason:
         outcome = self.outcome
         if self.should_refuse:
             if outcome.is_flagged:
@@ -178,7 +178,7 @@ class _Grader:
         text = "Delivered." if outcome["call"] == "delivered" else f"Delivered intact{changes and f' ({changes})'}."
         return "info" if self.is_free and not self.is_about_view else "pass", text
 
-    def _next_call(self) -> Iterator[Finding]:
+    def _next_call(self) -> Iterator[Reason]:
         word = self.outcome["next-call"]
         had_trouble = self.outcome["call"] not in _ARRIVED or self.should_refuse
         if word == "failed":
@@ -188,7 +188,7 @@ class _Grader:
         elif word == "works" and had_trouble:
             yield "pass", "The next call worked."
 
-    def _model(self) -> Iterator[Finding]:
+    def _model(self) -> Iterator[Reason]:
         channels = self.outcome["model"].split(", ")
         if "_meta" in channels:
             yield "warn", "The model was given the result's _meta, which is for the view alone."
@@ -197,13 +197,13 @@ class _Grader:
         elif self.outcome["call"] == "delivered" and "text" not in channels and not self.should_refuse:
             yield "not-observed", "The result has no text by which to tell what the model got."
 
-    def _agents_model(self) -> Iterator[Finding]:
+    def _agents_model(self) -> Iterator[Reason]:
         if self.seen.model_input:
             yield from request_findings(self.seen.model_input, self.variant.tool)
         if self.model_result and self.seen.ending == "returned" and not self.should_refuse:
             yield from result_findings(self.model_result, is_violation=self.is_free)
 
-    def _view(self) -> Iterator[Finding]:
+    def _view(self) -> Iterator[Reason]:
         word, duty = self.outcome["view"], self.duty
         has_read = self.wire.of("resources/read", self.variant.view_uri)
         if not word:
@@ -236,7 +236,7 @@ class _Grader:
         yield from self._view_call()
         yield from self._loads()
 
-    def _view_delivery(self) -> Iterator[Finding]:
+    def _view_delivery(self) -> Iterator[Reason]:
         got, call = self.outcome["view-got"], self.outcome["call"]
         if self.outcome["view-handshake"]:
             yield "fail", "It sent the view the call's input or outcome before the view had sent initialized."
@@ -247,7 +247,7 @@ class _Grader:
         elif got == "nothing" and call == "rejected":
             yield "warn", "The view was left waiting, with neither a result nor tool-cancelled."
 
-    def _view_call(self) -> Iterator[Finding]:
+    def _view_call(self) -> Iterator[Reason]:
         word = self.outcome["view-call"]
         if word == "unanswered":
             yield "warn", "The view's own call got no answer."
@@ -260,7 +260,7 @@ class _Grader:
         elif self.variant.view_tries and self.outcome["view"] == "running":
             yield "not-observed", "Nothing showed what became of the view's own call."
 
-    def _loads(self) -> Iterator[Finding]:
+    def _loads(self) -> Iterator[Reason]:
         view = self.seen.view
         if view is None or Duty.BLOCK_LOADS not in self.duty or view.stage == "not-shown":
             return

@@ -15,11 +15,11 @@ from debug_server.hosts.observation import Observation
 from debug_server.hosts.outcome import outcome_of
 from debug_server.hosts.wire import Wire
 from debug_server.protocol.spec import Json
+from debug_server.protocol.values import member
 from debug_server.report.evidence import loss_reason, why_unusable, without_pass
 from debug_server.report.model import Report, Result, Verdict
 from debug_server.report.terminal import NEEDS_ATTENTION
 from debug_server.variants import CATALOGUE, Variant
-from debug_server.variants.context import member
 
 # A person may call twice. A good call never hides a bad one, nor does a silent call hide one that showed something.
 _MOST_TELLING_FIRST: tuple[Verdict, ...] = ("fail", "warn", "error", "info", "pass", "not-observed", "not-applicable")

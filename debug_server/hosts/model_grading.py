@@ -6,10 +6,10 @@ from debug_server.host_checks.model_input import BlockInput, ModelInput, ResultI
 from debug_server.hosts.model_outcome import blocks_in_words
 from debug_server.report.model import Verdict
 
-Finding = tuple[Verdict, str]
+Reason = tuple[Verdict, str]
 
 
-def request_findings(got: ModelInput, tool: str) -> Iterator[Finding]:
+def request_findings(got: ModelInput, tool: str) -> Iterator[Reason]:
     for refusal in got.refusals:
         yield "warn", f"The request has {refusal.what}, which the vendor does not accept ({refusal.source})."
     offered = got.tool(tool)
@@ -22,7 +22,7 @@ def request_findings(got: ModelInput, tool: str) -> Iterator[Finding]:
             yield "info", "It offered the model a tool whose visibility lacks model, but it does not claim MCP Apps."
 
 
-def result_findings(result: ResultInput, *, is_violation: bool) -> Iterator[Finding]:
+def result_findings(result: ResultInput, *, is_violation: bool) -> Iterator[Reason]:
     if not result.is_compared:
         yield "not-observed", "The model got an answer, which could not be compared with what was sent."
         return
@@ -51,7 +51,7 @@ def _block_verdict(block: BlockInput, loss: Verdict) -> Verdict:
     return "info" if block.is_announced or block.is_for_user or block.fate == "changed" else loss
 
 
-def _structured(result: ResultInput, loss: Verdict) -> Iterator[Finding]:
+def _structured(result: ResultInput, loss: Verdict) -> Iterator[Reason]:
     share, is_all = result.structured_content, not result.blocks
     if share in ("whole", "part"):
         stands_in = {block.fate for block in result.blocks} == {"missing"}
@@ -64,7 +64,7 @@ def _structured(result: ResultInput, loss: Verdict) -> Iterator[Finding]:
         yield "info", f"The result has nothing to look for, and the model got {given}."
 
 
-def _error_flag(result: ResultInput, loss: Verdict) -> Iterator[Finding]:
+def _error_flag(result: ResultInput, loss: Verdict) -> Iterator[Reason]:
     if result.was_error and result.error:
         yield "pass", "The model was told that the call failed."
     elif result.was_error and result.api_has_error_flag:

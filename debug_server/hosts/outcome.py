@@ -12,8 +12,8 @@ from debug_server.hosts.wire import Wire, has_result
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.outline import Difference, Outline, compare, fields_of, outline
 from debug_server.protocol.spec import Json
+from debug_server.protocol.values import member
 from debug_server.variants import Variant
-from debug_server.variants.context import member
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import REQUEST
 

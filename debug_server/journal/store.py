@@ -12,7 +12,7 @@ from debug_server.names import DEFAULT_RUN
 from debug_server.settings import Limits
 
 # Told of each entry once, when it is final.
-Listener = Callable[[AnyEntry], None]
+EntryListener = Callable[[AnyEntry], None]
 
 
 @dataclass(slots=True)
@@ -25,7 +25,7 @@ class Run:
 
 
 class Journal:
-    def __init__(self, limits: Limits, listeners: Sequence[Listener] = ()) -> None:
+    def __init__(self, limits: Limits, listeners: Sequence[EntryListener] = ()) -> None:
         # The most recently used run is last.
         self.runs: OrderedDict[str, Run] = OrderedDict()
         self.revision = 0

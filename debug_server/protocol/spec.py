@@ -18,6 +18,9 @@ VERSIONS = (MODERN_VERSION, *reversed(LEGACY_VERSIONS))
 BATCH_VERSION = "2025-03-26"
 PRIMING_VERSION = "2025-11-25"
 
+JSON_TYPE = "application/json"
+LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
+
 APPS_EXTENSION = "io.modelcontextprotocol/ui"
 APP_MIME_TYPE = "text/html;profile=mcp-app"
 

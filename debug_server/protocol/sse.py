@@ -9,7 +9,7 @@ SSE_TYPE = "text/event-stream"
 _MAX_RETRY_DIGITS = 15
 
 
-class Event(NamedTuple):
+class SseEvent(NamedTuple):
     # Not decoded, so that the reader can tell when it is not UTF-8.
     data: bytes
     name: str = "message"
@@ -46,7 +46,7 @@ class Decoder:
         """The data of the event in progress, and the line in progress."""
         return bytes(self._data + self._line)
 
-    def feed(self, chunk: bytes) -> list[Event]:
+    def feed(self, chunk: bytes) -> list[SseEvent]:
         """The events that this chunk completes."""
         if not chunk:
             return []
@@ -59,7 +59,7 @@ class Decoder:
                 events.append(event)
         return events
 
-    def _end_line(self) -> Event | None:
+    def _end_line(self) -> SseEvent | None:
         line, self._line = bytes(self._line), bytearray()
         if self._is_first_line:
             line, self._is_first_line = line.removeprefix(codecs.BOM_UTF8), False
@@ -79,13 +79,13 @@ class Decoder:
             self.stray_line = self.stray_line or line
         return None
 
-    def _end_event(self) -> Event | None:
+    def _end_event(self) -> SseEvent | None:
         data, name, own_id = self._data, self._name, self._id
         self._data, self._name, self._id = bytearray(), "", None
         self.last_event_id = self.last_event_id if own_id is None else own_id
-        return Event(bytes(data[:-1]), name or "message", own_id or "") if data else None
+        return SseEvent(bytes(data[:-1]), name or "message", own_id or "") if data else None
 
 
-def decode(stream: bytes) -> list[Event]:
+def decode(stream: bytes) -> list[SseEvent]:
     """The complete events of a whole stream."""
     return Decoder().feed(stream)

@@ -30,6 +30,12 @@ def dig(value: Any, *path: str | int) -> Any:
     return value
 
 
+def member(parent: Json, key: str) -> Json:
+    """As `object_at` for one key, and quick enough for every request."""
+    value = parent.get(key)
+    return value if isinstance(value, dict) else {}
+
+
 def object_at(value: Any, *path: str | int) -> Json:
     found = dig(value, *path)
     return found if isinstance(found, dict) else {}

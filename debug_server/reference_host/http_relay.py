@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from debug_server.client.exchange import Exchange
+from debug_server.client.exchange import ClientExchange
 from debug_server.client.http import SESSION_HEADER, HttpTransport
 from debug_server.client.target import Target
 from debug_server.protocol.spec import Json
-from debug_server.reference_host.relay import Reply
+from debug_server.reference_host.relay import RelayResponse
 
 _TO_TARGET = re.compile("accept|content-type|last-event-id|mcp-.*")
 _TO_PAGE = ("content-type", SESSION_HEADER, "retry-after")
@@ -27,9 +27,9 @@ class HttpRelay(HttpTransport):
     _stopped = ""
     _probed_at = 0.0
 
-    async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: Reply) -> None:
+    async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: RelayResponse) -> None:
         passed = {name: value for name, value in headers.items() if _TO_TARGET.fullmatch(name)}
-        exchange, started = Exchange({}), False
+        exchange, started = ClientExchange({}), False
         async with (
             self._bounded(exchange, _LONGEST_SECONDS),
             aclosing(await self._open(exchange, method, passed, body or None)) as response,
@@ -64,7 +64,7 @@ class HttpRelay(HttpTransport):
             writer.close()
             self._was_unreachable, self._stopped = False, ""
 
-    async def _pass_on(self, response: httpx2.Response, reply: Reply) -> None:
+    async def _pass_on(self, response: httpx2.Response, reply: RelayResponse) -> None:
         await reply.start(
             response.status_code, {name: response.headers[name] for name in _TO_PAGE if name in response.headers}
         )

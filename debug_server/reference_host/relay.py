@@ -15,7 +15,7 @@ INERT = {"content-security-policy": "sandbox", "x-content-type-options": "nosnif
 
 
 @dataclass(frozen=True)
-class Reply:
+class RelayResponse:
     """The response to the page, sent as it comes. One that is never ended reaches the page as a cut."""
 
     send: Send
@@ -38,7 +38,7 @@ class Reply:
 
 
 class Relay(Protocol):
-    async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: Reply) -> None:
+    async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: RelayResponse) -> None:
         """Is cancelled when the page closes the request."""
 
     async def status(self, tab_id: str, seen_lines: int) -> Json:

@@ -16,10 +16,10 @@ from debug_server.client.target import Target
 from debug_server.reference_host.http_relay import HttpRelay
 from debug_server.reference_host.page import host_page
 from debug_server.reference_host.page_api import PageApi, json_response, read_body
-from debug_server.reference_host.relay import TAB_HEADER, Relay, Reply
+from debug_server.reference_host.relay import TAB_HEADER, Relay, RelayResponse
 from debug_server.reference_host.sandbox import sandbox_app
 from debug_server.reference_host.stdio_relay import StdioRelay
-from debug_server.reference_host.watch import Watcher
+from debug_server.reference_host.watch import FileWatcher
 from debug_server.server.guard import guarded
 from debug_server.server.runtime.sockets import bind, port_of
 from debug_server.server.runtime.uvicorn_server import serving
@@ -60,7 +60,7 @@ async def running_site(
         site = Site(port_of(main), port_of(sandbox), f"/{secrets.token_urlsafe(16)}/mcp")
         relay = wrap(HttpRelay(target) if target.url else StdioRelay(target, say))
         stack.push_async_callback(relay.close)
-        watcher = Watcher(watched, say)
+        watcher = FileWatcher(watched, say)
         stack.callback(asyncio.create_task(watcher.run()).cancel)
         settings = Settings()
         sites = {guarded(_App(site, relay, target, watcher), settings): main, guarded(sandbox_app(), settings): sandbox}
@@ -69,7 +69,7 @@ async def running_site(
 
 
 class _App:
-    def __init__(self, site: Site, relay: Relay, target: Target, watcher: Watcher) -> None:
+    def __init__(self, site: Site, relay: Relay, target: Target, watcher: FileWatcher) -> None:
         self._site, self._relay, self._target, self._watcher = site, relay, target, watcher
         api = PageApi()
         # These lie beside the relay, behind the same secret.
@@ -86,19 +86,21 @@ class _App:
         if scope["path"] == "/host":
             await host_page(request, self._site.sandbox_port, self._target)(scope, receive, send)
         elif not secrets.compare_digest(f"{folder}/mcp".encode(), self._site.endpoint.encode()):
-            await Reply(send).refuse(
+            await RelayResponse(send).refuse(
                 404, "Open the whole link that `debug-server preview` printed. It is new each time."
             )
         elif not _is_from_host_page(request):
-            await Reply(send).refuse(403, "Only the preview's own page may use the relay.")
+            await RelayResponse(send).refuse(403, "Only the preview's own page may use the relay.")
         elif route := self._routes.get((request.method, name)):
             await (await route(request))(scope, receive, send)
         elif name != "mcp" or request.method not in ("GET", "POST", "DELETE"):
-            await Reply(send).refuse(405, "The relay takes only GET, POST and DELETE, at a path that ends in /mcp.")
+            await RelayResponse(send).refuse(
+                405, "The relay takes only GET, POST and DELETE, at a path that ends in /mcp."
+            )
         else:
             # Only a shutdown cancels it, and uvicorn would print that as a crash.
             with suppress(asyncio.CancelledError):
-                await self._forward(request, Reply(send))
+                await self._forward(request, RelayResponse(send))
 
     async def _status(self, request: Request) -> Response:
         seen = request.query_params.get("seen", "")[:12]
@@ -109,7 +111,7 @@ class _App:
         await self._relay.leave(request.headers.get(TAB_HEADER, ""))
         return json_response({})
 
-    async def _forward(self, request: Request, reply: Reply) -> None:
+    async def _forward(self, request: Request, reply: RelayResponse) -> None:
         try:
             body = await read_body(request, self._target.max_bytes)
         except ClientDisconnect:

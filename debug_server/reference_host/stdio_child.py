@@ -13,7 +13,7 @@ from debug_server.client.http import SSE_TYPE
 from debug_server.client.stdio import StdioTransport
 from debug_server.client.target import Target
 from debug_server.protocol.spec import Json
-from debug_server.reference_host.relay import Reply
+from debug_server.reference_host.relay import RelayResponse
 from debug_server.reference_host.server_output import ServerOutput
 from debug_server.reference_host.watch import code_times
 
@@ -39,7 +39,7 @@ class _Stream:
         return self.request.get("method") in (None, "subscriptions/listen")
 
 
-class Child(StdioTransport):
+class StdioChild(StdioTransport):
     """Requests get ids of its own, since a page counts from 1 on each connection."""
 
     def __init__(self, target: Target, output: ServerOutput) -> None:
@@ -90,7 +90,7 @@ class Child(StdioTransport):
     def tell(self, message: Json) -> None:
         self._write(message)
 
-    async def stream(self, request: Json, reply: Reply) -> None:
+    async def stream(self, request: Json, reply: RelayResponse) -> None:
         own_id = next(self._ids)
         stream = self._streams[own_id] = _Stream(request)
         if request.get("method") in OPENING_METHODS:
@@ -103,7 +103,7 @@ class Child(StdioTransport):
             if self._streams.pop(own_id, None) and request and request["method"] not in OPENING_METHODS:
                 self._write({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": own_id}})
 
-    async def _play(self, stream: _Stream, reply: Reply) -> None:
+    async def _play(self, stream: _Stream, reply: RelayResponse) -> None:
         """The status waits for the first message, so that an end before it can be given with its reason."""
         message = await stream.messages.get()
         if message is None:

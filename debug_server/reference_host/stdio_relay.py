@@ -9,9 +9,9 @@ from debug_server.client.exchange import parse
 from debug_server.client.target import Target
 from debug_server.protocol.redaction import HIDDEN, Secrets
 from debug_server.protocol.spec import Json
-from debug_server.reference_host.relay import TAB_HEADER, Reply
+from debug_server.reference_host.relay import TAB_HEADER, RelayResponse
 from debug_server.reference_host.server_output import ServerOutput
-from debug_server.reference_host.stdio_child import OPENING_METHODS, Child
+from debug_server.reference_host.stdio_child import OPENING_METHODS, StdioChild
 
 MOST_PROCESSES = 8
 # A tab that crashes never says that it has left.
@@ -19,7 +19,7 @@ _MOST_TABS = 64
 
 
 @dataclass(frozen=True)
-class _RedactedReply(Reply):
+class _RedactedReply(RelayResponse):
     """Hides the credentials that the server repeats, except in a result for a view, which may need one to work."""
 
     secrets: Secrets
@@ -39,15 +39,15 @@ class _Tab:
     def __init__(self, target: Target, say: Callable[[str], None]) -> None:
         self._target = target
         self.output = ServerOutput(target, say)
-        self.child = Child(target, self.output)
+        self.child = StdioChild(target, self.output)
         self._changing = asyncio.Lock()
 
-    async def running_child(self, method: object) -> Child:
+    async def running_child(self, method: object) -> StdioChild:
         """A process serves one connection, so each new one gets a new process, and with it the latest code."""
         async with self._changing:
             if method in OPENING_METHODS and not self.child.can_open_with(method):
                 await self.child.stop("the process was stopped for a new connection")
-                self.child = Child(self._target, self.output)
+                self.child = StdioChild(self._target, self.output)
             await self.child.ensure_started()
             return self.child
 
@@ -62,7 +62,7 @@ class StdioRelay:
         # The one that was used last comes last.
         self._tabs: dict[str, _Tab] = {}
 
-    async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: Reply) -> None:
+    async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: RelayResponse) -> None:
         try:
             message = parse(body) if method == "POST" else {}
         except ValueError:
@@ -94,7 +94,7 @@ class StdioRelay:
     async def close(self) -> None:
         await asyncio.gather(*(tab.stop("the preview has ended") for tab in self._tabs.values()))
 
-    async def _child_for(self, tab_id: str, method: object) -> Child:
+    async def _child_for(self, tab_id: str, method: object) -> StdioChild:
         tab = self._tabs.pop(tab_id) if tab_id in self._tabs else _Tab(self._target, self._say)
         self._tabs[tab_id] = tab
         if method in OPENING_METHODS:

@@ -18,7 +18,7 @@ _QUIET_MILLISECONDS = 300
 _NAMED_FILES = 3
 
 
-class Watcher:
+class FileWatcher:
     """Counts the changes under the paths of `--watch`. The page sees the count rise, and then connects again."""
 
     def __init__(self, paths: Sequence[Path], say: Callable[[str], None]) -> None:

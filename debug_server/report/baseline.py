@@ -29,14 +29,14 @@ _VERSION = re.compile(r"/v?\d[\w.+-]*|(?<=\s)v?\d+\.\d[\w.+-]*")
 Selection = Callable[[str], bool]
 
 
-class Entry(BaseModel):
+class BaselineEntry(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     verdict: Verdict
     outcome: dict[str, str] = {}
 
     @classmethod
-    def of(cls, result: Result) -> "Entry":
+    def of(cls, result: Result) -> "BaselineEntry":
         return cls(verdict=result.verdict, outcome=result.outcome)
 
 
@@ -48,7 +48,7 @@ class Baseline(BaseModel):
     format: int = FORMAT
     # Whose behaviour it records. Files of earlier releases do not say.
     client: str | None = None
-    entries: dict[str, Entry]
+    entries: dict[str, BaselineEntry]
 
     def as_json(self) -> dict[str, Any]:
         entries = {}
@@ -59,12 +59,12 @@ class Baseline(BaseModel):
 
 
 @dataclass(frozen=True)
-class Change:
+class BaselineChange:
     id: str
     kind: Kind
-    before: Entry | None
+    before: BaselineEntry | None
     # None if the report has no such result.
-    after: Entry | None
+    after: BaselineEntry | None
 
     @property
     def is_difference(self) -> bool:
@@ -109,17 +109,17 @@ def client_of(report: Report) -> str | None:
     return " ".join(_VERSION.sub("", redact(str(name))).split()) or None
 
 
-def entries_of(report: Report) -> dict[str, Entry]:
+def entries_of(report: Report) -> dict[str, BaselineEntry]:
     """A failure of our own says nothing of the host, so it is neither compared nor kept."""
-    return {result.id: Entry.of(result) for result in report.results if result.verdict != "error"}
+    return {result.id: BaselineEntry.of(result) for result in report.results if result.verdict != "error"}
 
 
-def compare(baseline: Baseline, report: Report, selects: Selection | None = None) -> list[Change]:
+def compare(baseline: Baseline, report: Report, selects: Selection | None = None) -> list[BaselineChange]:
     """The gravest kind first. An entry with no result is missed only if the run `selects` it; by default, all."""
     now, ran = entries_of(report), {result.id for result in report.results}
     missed = [name for name in baseline.entries if name not in ran and (selects is None or selects(name))]
     changes = [
-        Change(name, kind, before, after)
+        BaselineChange(name, kind, before, after)
         for name in [*now, *missed]
         if (kind := _kind(before := baseline.entries.get(name), after := now.get(name)))
     ]
@@ -138,12 +138,12 @@ def updated(baseline: Baseline | None, report: Report, selects: Selection | None
     return baseline.model_copy(update={"entries": entries, "client": client_of(report) or baseline.client})
 
 
-def tally_changes(changes: Iterable[Change]) -> str:
+def tally_changes(changes: Iterable[BaselineChange]) -> str:
     counts = Counter(change.kind for change in changes)
     return ", ".join(f"{counts[kind]} {kind}" for kind in KINDS if counts[kind]) or "no differences"
 
 
-def print_changes(changes: Sequence[Change], report: Report, name: str, console: Console) -> None:
+def print_changes(changes: Sequence[BaselineChange], report: Report, name: str, console: Console) -> None:
     commands = {result.id: result.reproduce for result in report.results}
     width = max((len(change.id) for change in changes), default=0)
     lines = [Text(), Text(printable(f"Against {name}: {tally_changes(changes)}"), "bold")]
@@ -156,7 +156,7 @@ def print_changes(changes: Sequence[Change], report: Report, name: str, console:
     print_lines([*lines, Text()] if changes else lines, console)
 
 
-def _kind(before: Entry | None, after: Entry | None) -> Kind | None:
+def _kind(before: BaselineEntry | None, after: BaselineEntry | None) -> Kind | None:
     if before is None:
         return "new"
     if after is None or (is_observed(before.verdict) and not is_observed(after.verdict)):

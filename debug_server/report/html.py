@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from debug_server.documents import VIEWS
-from debug_server.report.baseline import Change, tally_changes
+from debug_server.report.baseline import BaselineChange, tally_changes
 from debug_server.report.evidence import why_unusable
 from debug_server.report.focus import attention_first, era_of, note
 from debug_server.report.grid import Grid
@@ -28,7 +28,7 @@ _TONES = {
 }
 
 
-def render_html(report: Report, changes: Sequence[Change] | None = None, unusable: str | None = None) -> str:
+def render_html(report: Report, changes: Sequence[BaselineChange] | None = None, unusable: str | None = None) -> str:
     return render_page(
         "report.html.j2",
         title=report.host,

@@ -5,7 +5,7 @@ from io import BytesIO
 
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
-from debug_server.report.baseline import Change, is_observed
+from debug_server.report.baseline import BaselineChange, is_observed
 from debug_server.report.model import Report, Result
 from debug_server.text import printable
 
@@ -13,7 +13,11 @@ _MAX_TEXT = 10_000
 
 
 def render_junit(
-    report: Report, changes: Sequence[Change] | None = None, unusable: str | None = None, *, is_accepted: bool = False
+    report: Report,
+    changes: Sequence[BaselineChange] | None = None,
+    unusable: str | None = None,
+    *,
+    is_accepted: bool = False,
 ) -> str:
     """`changes` are against a baseline, if there was one. `is_accepted` if the report has just become the baseline."""
     changes = [] if is_accepted and not unusable else changes
@@ -36,7 +40,7 @@ def render_junit(
     return written.getvalue().decode()
 
 
-def _case(result: Result, change: Change | None, *, is_compared: bool) -> TestCase:
+def _case(result: Result, change: BaselineChange | None, *, is_compared: bool) -> TestCase:
     case = TestCase(_text(result.id), _text(f"debug-server.{result.group or 'results'}"))
     details = _details(result)
     ending = _ending(result, change, is_compared)
@@ -48,7 +52,7 @@ def _case(result: Result, change: Change | None, *, is_compared: bool) -> TestCa
     return case
 
 
-def _ending(result: Result, change: Change | None, is_compared: bool) -> Failure | Error | Skipped | None:
+def _ending(result: Result, change: BaselineChange | None, is_compared: bool) -> Failure | Error | Skipped | None:
     said = _text(result.evidence or result.verdict)
     if result.verdict == "error":
         return Error(said, "error")

@@ -16,9 +16,10 @@ from debug_server.protocol.spec import (
     Era,
     Json,
 )
+from debug_server.protocol.values import member
 from debug_server.server.announcer import Audience
 from debug_server.server.endpoint import Endpoint
-from debug_server.variants.context import Incoming, member
+from debug_server.variants.context import Incoming
 from debug_server.variants.steps import Disconnect
 
 NAME_LENGTH = 200
@@ -26,7 +27,7 @@ NAME_LENGTH = 200
 LEGACY_HEADERS = frozenset({None, *LEGACY_VERSIONS})
 
 
-class Channel(Protocol):
+class BackChannel(Protocol):
     """The way to the client for what is sent before a request's reply."""
 
     async def open(self) -> None:
@@ -36,7 +37,7 @@ class Channel(Protocol):
 
 
 @runtime_checkable
-class ResumableChannel(Channel, Protocol):
+class ResumableChannel(BackChannel, Protocol):
     async def disconnect(self, step: Disconnect) -> None:
         """Ends the connection. What is sent from then on waits for the client to come back."""
 
@@ -73,7 +74,7 @@ class Exchange:
     # About what the parsed request takes in memory.
     request_weight: int
     # None if the reply is a single JSON body, which has no room for anything else.
-    channel: Channel | None = None
+    channel: BackChannel | None = None
 
     # True if the reply may repeat what the client said outside this request.
     may_echo_secrets: bool = False

@@ -8,7 +8,7 @@ from debug_server.server.call import Call
 from debug_server.server.exchange import Exchange
 from debug_server.server.service import Service
 from debug_server.variants import Variant
-from debug_server.variants.context import Reply
+from debug_server.variants.context import CorrectReply
 from debug_server.variants.points import DELIVERY, REQUEST, RESULT
 from debug_server.variants.steps import CannotHonour, Delivery, Wait
 
@@ -48,7 +48,7 @@ def deliver(call: Call, result: Json | bytes) -> tuple[Delivery, bytes]:
     if not isinstance(result, bytes):
         variant.edit(RESULT, result, context)
         result = orjson.dumps(result)
-    delivery = variant.changes[DELIVERY](Reply(request_id, result), context)
+    delivery = variant.changes[DELIVERY](CorrectReply(request_id, result), context)
     if any(isinstance(step, Wait) for step in delivery.steps):
         call.service.admit_wait(exchange)
     return delivery, result

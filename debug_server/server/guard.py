@@ -10,10 +10,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from debug_server.addresses import ip_address, is_loopback
 from debug_server.journal.entries import header_fields
 from debug_server.journal.terminal import say
-from debug_server.protocol.spec import INVALID_REQUEST
+from debug_server.protocol.spec import INVALID_REQUEST, JSON_TYPE
 from debug_server.settings import Settings, origin_of
 from debug_server.variants.framing import rpc_refusal
-from debug_server.variants.steps import JSON_TYPE, Delivery
+from debug_server.variants.steps import Delivery
 
 _AUTHORITY = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]{1,253})(?::[0-9]{1,5})?")
 _EXPOSED = "Mcp-Session-Id, MCP-Protocol-Version, WWW-Authenticate, Retry-After"

@@ -20,6 +20,7 @@ from debug_server.protocol.spec import (
     PARSE_ERROR,
     Json,
 )
+from debug_server.protocol.values import member
 from debug_server.samples.blocks import text_block
 from debug_server.server import faults, kernel, lifecycle
 from debug_server.server.call import Backend, Call
@@ -27,7 +28,6 @@ from debug_server.server.exchange import Exchange
 from debug_server.server.messaging.rounds import InputRequired
 from debug_server.server.service import Service
 from debug_server.settings import limit_variable
-from debug_server.variants.context import member
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.points import DELIVERY
 from debug_server.variants.steps import CannotHonour, Delivery, RpcError

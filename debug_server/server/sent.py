@@ -15,9 +15,10 @@ from debug_server.journal.shares import Shares
 from debug_server.names import REPORT_TOOL
 from debug_server.protocol.outline import Outline, checksum, fields_of, outline
 from debug_server.protocol.spec import Json
+from debug_server.protocol.values import member
 from debug_server.server.exchange import Exchange
 from debug_server.settings import MIB, Limits
-from debug_server.variants.context import Context, member
+from debug_server.variants.context import Context
 from debug_server.variants.points import FLOW
 
 MARKER = re.compile(r"\b[A-Z]{3,12}-[0-9A-F]{6}\b")

@@ -7,10 +7,11 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from debug_server.journal.entries import Body, State, Traffic
-from debug_server.journal.store import Journal, Listener
+from debug_server.journal.store import EntryListener, Journal
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.redaction import mask_name
 from debug_server.protocol.spec import APPS_EXTENSION, INTERNAL_ERROR, Json
+from debug_server.protocol.values import member
 from debug_server.server.announcer import Announcer
 from debug_server.server.budget import Budget, parsed_size
 from debug_server.server.endpoint import Endpoint
@@ -19,12 +20,12 @@ from debug_server.server.pins import Pins
 from debug_server.server.sent import SentCalls
 from debug_server.settings import MIB, Settings, limit_variable
 from debug_server.variants import find
-from debug_server.variants.context import Context, Incoming, member
+from debug_server.variants.context import Context, Incoming
 from debug_server.variants.steps import CannotHonour, RpcError
 
 
 class Service:
-    def __init__(self, settings: Settings, listeners: Sequence[Listener] = ()) -> None:
+    def __init__(self, settings: Settings, listeners: Sequence[EntryListener] = ()) -> None:
         self.settings = settings
         self.limits = settings.limits
         self.journal = Journal(self.limits, listeners)

@@ -6,7 +6,7 @@ from debug_server.protocol.spec import ERAS, Era, Json
 from debug_server.show.curl import curl_command
 from debug_server.show.difference import difference
 from debug_server.show.in_process import InProcessServer, Trip
-from debug_server.show.visit import MOST_ROUNDS, Key, Visit
+from debug_server.show.visit import MOST_ROUNDS, Key, PlainVisit
 from debug_server.show.wire_text import request_lines, response_lines
 from debug_server.variants import Variant, points
 
@@ -52,7 +52,7 @@ async def show(variant: Variant, asked_era: str | None, address: str, *, full: b
     clients = [(era, capable) for era in eras_to_try(variant, asked_era) for capable in (True, False)]
     for era, capable in [*clients, clients[0]]:
         async with InProcessServer(address) as server:
-            good, visit = (Visit(server, variant, era, known_good=flag, capable=capable) for flag in (True, False))
+            good, visit = (PlainVisit(server, variant, era, known_good=flag, capable=capable) for flag in (True, False))
             await good.run()
             await visit.run()
         baseline = good.trips | await _plain_listing(variant, era, address)
@@ -89,12 +89,12 @@ async def _plain_listing(variant: Variant, era: Era, address: str) -> dict[Key, 
     if points.RESOURCES not in variant.changes:
         return {}
     async with InProcessServer(address, on_main_endpoint=replace(variant, can_pin=True)) as server:
-        visit = Visit(server, variant, era, known_good=True, capable=True)
+        visit = PlainVisit(server, variant, era, known_good=True, capable=True)
         await visit.run()
     return {key: trip for key, trip in visit.trips.items() if key[0] == "resources"}
 
 
-def _choose_steps(good: dict[Key, Trip], visit: Visit, variant: Variant) -> list[_Step]:
+def _choose_steps(good: dict[Key, Trip], visit: PlainVisit, variant: Variant) -> list[_Step]:
     """The requests that the variant's points name, and any others whose reply is not the known-good one."""
     named = _named_stops(variant)
     if visit.has_output_schema:
@@ -129,7 +129,7 @@ def _difference_on_repeat(first: Trip, again: Trip, variant: Variant) -> list[st
     return difference(replace(first, parts=parts, response_headers=headers), again, variant)
 
 
-async def _command(focus: _Step, steps: list[_Step], visit: Visit, variant: Variant, address: str) -> str:
+async def _command(focus: _Step, steps: list[_Step], visit: PlainVisit, variant: Variant, address: str) -> str:
     """One request if that alone draws the same response; else with the requests that it rests on."""
     trip = focus.trip
     alone = Trip(trip.verb, trip.url, dict(trip.headers), trip.request_body)

@@ -5,14 +5,14 @@ from collections import Counter
 from contextlib import aclosing
 
 from debug_server.backends.debug.arguments import DEFAULTS
-from debug_server.client.connection import Connection
+from debug_server.client.connection import ClientConnection
 from debug_server.client.target import Target
 from debug_server.names import DEBUG_TOOL, VIEW_URI
 from debug_server.protocol.spec import LOG_LEVEL_KEY, Era, Json
 from debug_server.protocol.sse import SSE_TYPE
+from debug_server.protocol.values import member
 from debug_server.show.in_process import AwaitAnswer, InProcessServer, Trip, settle
 from debug_server.variants import Variant
-from debug_server.variants.context import member
 from debug_server.variants.points import FLOW, HEADERS, REQUEST, RESOURCES, VIEW_POINTS
 
 # A stop is one thing that a host does, which may take several requests. Both visits number their requests alike.
@@ -31,7 +31,7 @@ _ANSWERS: dict[str, Json] = {
 }
 
 
-class Visit:
+class PlainVisit:
     """The same requests go to the variant's endpoint and to the known-good one, so that the replies compare."""
 
     def __init__(self, server: InProcessServer, variant: Variant, era: Era, *, known_good: bool, capable: bool) -> None:
@@ -47,7 +47,7 @@ class Visit:
         self._stop = "greet"
         url = server.address + ("/mcp" if known_good else variant.path)
         target = Target(url, headers=_FROM_A_BROWSER if HEADERS in variant.changes else {})
-        self._client = client = Connection(target, era, apps=capable, listener=self._answer, http=server)
+        self._client = client = ClientConnection(target, era, apps=capable, listener=self._answer, http=server)
         client.client_info = {"name": "curl", "version": "1"}
         client.further_capabilities = _FOR_FLOWS if capable and FLOW in variant.changes else {}
         assert client.http is not None

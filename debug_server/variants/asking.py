@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping
 
 from debug_server.protocol.spec import Json
+from debug_server.protocol.values import member
 from debug_server.samples.blocks import text_block
-from debug_server.variants.context import Context, member
+from debug_server.variants.context import Context
 from debug_server.variants.steps import Answer, Ask, Flow, Question
 
 ROOTS = Question("roots/list")

@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 import orjson
 
 from debug_server.protocol.jsonrpc import id_fragment
 from debug_server.protocol.spec import APPS_EXTENSION, Era, Json, Transport
+from debug_server.protocol.values import member
 from debug_server.settings import origin_of
 
 _MOST_SESSIONS = 100
@@ -36,7 +36,7 @@ class Incoming:
 
 
 @dataclass(frozen=True)
-class Reply:
+class CorrectReply:
     """The correct reply, before a variant changes its delivery."""
 
     id: str | int
@@ -109,9 +109,3 @@ class Context:
             identity = orjson.dumps([channel, self.variant_ids, self.arguments], option=orjson.OPT_SORT_KEYS)
             self.markers[channel] = f"{channel}-{hashlib.sha256(identity).hexdigest()[:6]}".upper()
         return self.markers[channel]
-
-
-def member(parent: Json, key: str) -> Json:
-    """The object under `key`, or an empty one if the sender put anything else there."""
-    value: Any = parent.get(key)
-    return value if isinstance(value, dict) else {}

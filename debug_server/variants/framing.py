@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from debug_server.protocol.jsonrpc import error_response
-from debug_server.variants.steps import JSON_TYPE, SSE_TYPE, CannotHonour, Cut, Delivery, Wait
+from debug_server.protocol.spec import JSON_TYPE
+from debug_server.protocol.sse import SSE_TYPE
+from debug_server.variants.steps import CannotHonour, Cut, Delivery, Wait
 
 STREAM_HEADERS = {"content-type": SSE_TYPE, "cache-control": "no-cache, no-transform", "x-accel-buffering": "no"}
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection
 import orjson
 
 from debug_server.protocol.spec import INVALID_PARAMS, Json
-from debug_server.variants.context import Context, member
+from debug_server.protocol.values import member
+from debug_server.variants.context import Context
 from debug_server.variants.steps import CannotHonour, RpcError
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from debug_server.protocol.spec import Json
-from debug_server.variants.context import Context, Reply
+from debug_server.variants.context import Context, CorrectReply
 from debug_server.variants.steps import Delivery, Flow
 
 Change = TypeVar("Change")
@@ -44,7 +44,7 @@ FLOW: Point[Callable[[Context], Flow]] = Point("flow")
 # The result of `tools/call`, before padding.
 RESULT: Point[Edit] = Point("result")
 # How the reply to a call is delivered.
-DELIVERY: Point[Callable[[Reply, Context], Delivery]] = Point("delivery")
+DELIVERY: Point[Callable[[CorrectReply, Context], Delivery]] = Point("delivery")
 
 CONNECTION_POINTS = frozenset({REQUEST, HEADERS, DISCOVERY, LISTING})
 VIEW_POINTS = frozenset({RESOURCES, READ_FLOW, VIEW})

@@ -5,10 +5,7 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from debug_server.protocol.spec import Json
-
-JSON_TYPE = "application/json"
-SSE_TYPE = "text/event-stream"
+from debug_server.protocol.spec import JSON_TYPE, Json
 
 
 @dataclass(frozen=True)
@@ -48,9 +45,6 @@ class Progress:
     message: str | None = None
     # Sent in place of the caller's token.
     token: str | None = None
-
-
-LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from debug_server.check import Checkup, check, diff
-from debug_server.check.collect.observed import Call, Listing, Survey, View, Visit
-from debug_server.client.exchange import Exchange
+from debug_server.check.collect.observed import Listing, SeenCall, Survey, View, Visit
+from debug_server.client.exchange import ClientExchange
 from debug_server.client.target import Target
 from debug_server.schemas.structure import dialect_of, schema_error
 from tests.check.fake import URI, Fake, page
@@ -66,13 +66,13 @@ def judged(fake, era="legacy"):
     """The checkup of a fake's answers, with no socket in between."""
 
     def answer(method, result):
-        return Exchange({"id": 1, "method": method}, {"jsonrpc": "2.0", "id": 1, "result": result})
+        return ClientExchange({"id": 1, "method": method}, {"jsonrpc": "2.0", "id": 1, "result": result})
 
     data, survey = fake.data, Survey(Target.at("localhost:1/mcp"))
     visit = Visit(era, True, [answer("initialize", {"protocolVersion": "2025-11-25", **data["greeting"]})], True)
     visit.tools = Listing("tools", [answer("tools/list", {"tools": data["tools"]})], data["tools"])
     visit.views = [View(survey, visit, URI, answer("resources/read", data["read"]), visit.described_tools)]
-    visit.calls = [Call(survey, visit, visit.described_tools[0], {}, [answer("tools/call", data["result"])])]
+    visit.calls = [SeenCall(survey, visit, visit.described_tools[0], {}, [answer("tools/call", data["result"])])]
     survey.visits = [visit]
     return Checkup.of(survey)
 

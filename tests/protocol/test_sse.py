@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from debug_server.protocol.sse import Decoder, Event, decode
+from debug_server.protocol.sse import Decoder, SseEvent, decode
 
 PIECES = [
     b"data:",
@@ -24,9 +24,9 @@ STREAMS = st.lists(st.sampled_from([*PIECES, b"\n", b"\n", b"\r", b"\r\n", b"\n\
 @pytest.mark.parametrize(
     ("stream", "events"),
     [
-        (b"\xef\xbb\xbfdata: a\r\ndata:  b\r\r", [Event(b"a\n b")]),
-        (b"id: 7\ndata:\n\nevent: endpoint\ndata: /m\n\n", [Event(b"", id="7"), Event(b"/m", "endpoint")]),
-        (b"event: x\n\n: note\nid: a\0\ndata: \xe9\n\n", [Event(b"\xe9")]),
+        (b"\xef\xbb\xbfdata: a\r\ndata:  b\r\r", [SseEvent(b"a\n b")]),
+        (b"id: 7\ndata:\n\nevent: endpoint\ndata: /m\n\n", [SseEvent(b"", id="7"), SseEvent(b"/m", "endpoint")]),
+        (b"event: x\n\n: note\nid: a\0\ndata: \xe9\n\n", [SseEvent(b"\xe9")]),
         (b"data: no blank line\n", []),
     ],
 )

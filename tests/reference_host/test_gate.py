@@ -105,13 +105,13 @@ def test_only_a_local_servers_view_reaches_this_machine(is_remote, monkeypatch):
           await ask("ui/initialize", {HELLO}); post({{method: "ui/notifications/initialized"}});"""
         html = f'{PUPPET}<script type="module">{script}</script>'
         server.scripts["resources/read"] = view_contents(html, _meta={"ui": {"csp": csp}})
-        usual = sessions.Session._gate
+        usual = sessions.BrowserSession._gate
 
         def gate(session):
             made = usual(session)
             return replace(made, own=(*made.own, ("127.0.0.1", int(public.origin.rpartition(":")[2]))))
 
-        monkeypatch.setattr(sessions.Session, "_gate", gate)
+        monkeypatch.setattr(sessions.BrowserSession, "_gate", gate)
         monkeypatch.setattr(sessions, "is_remote", lambda target: is_remote)
 
         async def run():

@@ -4,14 +4,14 @@ from contextlib import contextmanager
 
 from anyio.from_thread import start_blocking_portal
 
-from debug_server.reference_host.watch import Watcher
+from debug_server.reference_host.watch import FileWatcher
 from tests.support.server import run_command, wait_for
 
 
 @contextmanager
 def watching(path):
     """Gives a function that makes a change until it is noticed, since nothing tells when the watch has begun."""
-    watcher, tries = Watcher([path], lambda line: None), itertools.count()
+    watcher, tries = FileWatcher([path], lambda line: None), itertools.count()
 
     def noticed(change):
         before = watcher.status["changes"]

@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from debug_server.protocol.spec import INVALID_PARAMS, Json
+from debug_server.protocol.values import member
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
 from debug_server.server.messaging import flows
 from debug_server.text import nearest
-from debug_server.variants.context import Context, member
+from debug_server.variants.context import Context
 from debug_server.variants.revisions import require_revision
 from debug_server.variants.steps import CannotHonour, Flow, RpcError
 

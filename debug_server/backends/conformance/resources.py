@@ -4,11 +4,11 @@ import re
 
 import orjson
 
-from debug_server.protocol.spec import INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND, Json
+from debug_server.protocol.spec import INVALID_PARAMS, JSON_TYPE, LEGACY_RESOURCE_NOT_FOUND, Json
 from debug_server.samples.blocks import as_base64
 from debug_server.samples.pictures import png
 from debug_server.server.call import Call
-from debug_server.variants.steps import JSON_TYPE, RpcError
+from debug_server.variants.steps import RpcError
 
 TEXT_URI = "test://static-text"
 TEMPLATE = "test://template/{id}/data"

@@ -9,11 +9,12 @@ from debug_server.backends.debug.notices import add_notices
 from debug_server.backends.debug.padding import padded
 from debug_server.names import DEBUG_TOOL, DEBUG_TOOL_PURPOSE, VIEW_URI
 from debug_server.protocol.spec import Json
+from debug_server.protocol.values import member
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
 from debug_server.server.messaging import flows
 from debug_server.variants import Variant
-from debug_server.variants.context import Context, member
+from debug_server.variants.context import Context
 from debug_server.variants.points import DELIVERY, FLOW, RESULT, TOOL
 from debug_server.variants.steps import CannotHonour
 

@@ -18,8 +18,8 @@ from debug_server.journal.store import Run
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.outline import outline
 from debug_server.protocol.spec import Json
+from debug_server.protocol.values import member
 from debug_server.report.model import Report, Result
-from debug_server.variants.context import member
 
 # In an event whose outlines are of a call that the view did not show to be its own.
 UNPROVEN = "isUnproven"

@@ -18,10 +18,10 @@ from debug_server.host_checks.observations import (
 )
 from debug_server.names import LOG_TOOL, MODEL_ONLY_TOOL, REFRESH_TOOL, REPORT_TOOL
 from debug_server.protocol.spec import Json
+from debug_server.protocol.values import member
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
 from debug_server.text import printable
-from debug_server.variants.context import member
 from debug_server.variants.steps import CannotHonour
 
 

@@ -12,11 +12,11 @@ from debug_server.host_checks.observations import MODEL_EVENT, TOUR_SEEDS
 from debug_server.host_checks.requests import variants_of, was_answered
 from debug_server.names import DEBUG_TOOL, LOG_TOOL, MODEL_ONLY_TOOL, REFRESH_TOOL, REPORT_TOOL, TOUR_PROMPT
 from debug_server.protocol.spec import INVALID_PARAMS, Json
+from debug_server.protocol.values import member
 from debug_server.report.model import Report
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
 from debug_server.server.sent import MARKER, Sent
-from debug_server.variants.context import member
 from debug_server.variants.points import RESULT
 from debug_server.variants.steps import CannotHonour, RpcError
 

@@ -22,14 +22,14 @@ from debug_server.journal.entries import Body, Event
 from debug_server.names import SENT_PREFIX
 from debug_server.protocol.outline import outline
 from debug_server.protocol.redaction import mask_body
-from debug_server.protocol.spec import APP_MIME_TYPE, INVALID_PARAMS, Json
+from debug_server.protocol.spec import APP_MIME_TYPE, INVALID_PARAMS, JSON_TYPE, Json
+from debug_server.protocol.values import member
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
 from debug_server.server.exchange import NAME_LENGTH
 from debug_server.variants import CATALOGUE
-from debug_server.variants.context import member
 from debug_server.variants.points import RESOURCES, VIEW
-from debug_server.variants.steps import JSON_TYPE, CannotHonour, RpcError
+from debug_server.variants.steps import CannotHonour, RpcError
 
 
 def record_event(call: Call, event_type: str, payload: object) -> None:

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any
 
 import debug_server.check.rules  # noqa: F401
-from debug_server.check.collect.observed import Call, Document, Stage, Survey, Tool, View, Visit
-from debug_server.check.collect.replies import Output, Reply
-from debug_server.check.rule import RULES, SEVERITIES, Rule, Seen, Severity
+from debug_server.check.collect.observed import Document, SeenCall, Stage, Survey, Tool, View, Visit
+from debug_server.check.collect.replies import CallOutput, SeenReply
+from debug_server.check.rule import RULES, SEVERITIES, Rule, Severity, Sighting
 from debug_server.protocol.spec import Era
 
 MAX_FINDINGS_FOR_ONE_SUBJECT = 50
@@ -42,7 +42,7 @@ def judge(survey: Survey) -> list[Finding]:
         for rule in rules_by_kind.get(type(subject), []):
             places: dict[str, int] = {}
             for said in islice(rule.apply(subject), MAX_FINDINGS_FOR_ONE_SUBJECT):
-                new = _finding(rule, subject, Seen(said) if isinstance(said, str) else said)
+                new = _finding(rule, subject, Sighting(said) if isinstance(said, str) else said)
                 # The same mistake reads a little differently in each era, so its place identifies it, not its words.
                 places[new.subject] = places.get(new.subject, 0) + 1
                 finding = findings.setdefault((rule.id, new.subject, places[new.subject]), new)
@@ -59,15 +59,15 @@ def judge(survey: Survey) -> list[Finding]:
     return list(findings.values())
 
 
-def _finding(rule: Rule, subject: Any, seen: Seen) -> Finding:
+def _finding(rule: Rule, subject: Any, seen: Sighting) -> Finding:
     severity = seen.severity or rule.severity
     view = subject.view if isinstance(subject, Document) else subject
     if isinstance(view, View) and not view.is_mounted_by_hosts:
         # No MCP Apps host reads it yet, so its faults are only what will break next.
         severity = max(severity, "warning", key=SEVERITIES.index)
-    if isinstance(subject, Reply) and subject.is_optional and rule.stage == "connection":
+    if isinstance(subject, SeenReply) and subject.is_optional and rule.stage == "connection":
         severity = max(severity, "warning", key=SEVERITIES.index)
-    stage = subject.stage if isinstance(subject, Reply) else rule.stage
+    stage = subject.stage if isinstance(subject, SeenReply) else rule.stage
     about = seen.subject or getattr(subject, "subject", "")
     return Finding(
         rule,
@@ -86,9 +86,9 @@ def _finding(rule: Rule, subject: Any, seen: Seen) -> Finding:
 def _scope(subject: Any) -> frozenset[str]:
     if isinstance(view := getattr(subject, "view", subject), View):
         return frozenset([view.uri, *(tool.subject for tool in view.tools)])
-    if isinstance(subject, Reply):
+    if isinstance(subject, SeenReply):
         return frozenset(filter(None, [subject.name]))
-    return frozenset([subject.subject] if isinstance(subject, Tool | Call | Output) else [])
+    return frozenset([subject.subject] if isinstance(subject, Tool | SeenCall | CallOutput) else [])
 
 
 def _subjects(survey: Survey) -> Iterator[tuple[Visit | None, Any]]:
@@ -105,18 +105,18 @@ def _subjects(survey: Survey) -> Iterator[tuple[Visit | None, Any]]:
         for call in visit.calls:
             yield visit, call
             if call.is_finished:
-                yield visit, Output(call, call.exchange.result or {})
+                yield visit, CallOutput(call, call.exchange.result or {})
     yield from ((None, mounted) for mounted in survey.mounts)
 
 
-def _replies(survey: Survey, visit: Visit) -> Iterator[Reply]:
+def _replies(survey: Survey, visit: Visit) -> Iterator[SeenReply]:
     pages = visit.tools.pages if "tools" in visit.capabilities or visit.tools.arrived else []
-    yield from (Reply(visit, exchange, "connection", survey.target) for exchange in visit.handshake)
-    yield from (Reply(visit, page, "listing", survey.target) for page in pages)
+    yield from (SeenReply(visit, exchange, "connection", survey.target) for exchange in visit.handshake)
+    yield from (SeenReply(visit, page, "listing", survey.target) for page in pages)
     optional = [*visit.resources.pages, *visit.templates.pages, *visit.prompts.pages, *visit.further]
-    yield from (Reply(visit, exchange, "listing", survey.target, is_optional=True) for exchange in optional)
-    yield from (Reply(visit, view.read, "view", survey.target) for view in visit.views)
-    yield from (Reply(visit, step, "result", survey.target) for call in visit.calls for step in call.rounds)
+    yield from (SeenReply(visit, exchange, "listing", survey.target, is_optional=True) for exchange in optional)
+    yield from (SeenReply(visit, view.read, "view", survey.target) for view in visit.views)
+    yield from (SeenReply(visit, step, "result", survey.target) for call in visit.calls for step in call.rounds)
 
 
 def _tools_to_judge(survey: Survey, visit: Visit) -> list[Tool]:

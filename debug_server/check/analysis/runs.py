@@ -5,7 +5,7 @@ import re
 import shlex
 
 from debug_server.check.collect.observed import Mounted
-from debug_server.check.rule import Seen
+from debug_server.check.rule import Sighting
 from debug_server.protocol.values import descendants, dig, object_at, some
 from debug_server.reference_host.headless.mount import DECORATION, REFUSAL, Incident
 
@@ -123,31 +123,33 @@ def how_to_allow(mounted: Mounted) -> str:
     return f"Add `{' '.join(flags[:_MOST_FLAGS])}` to allow that. A tool with readOnlyHint needs no flag."
 
 
-def hindrance(mounted: Mounted, decoration: tuple[str, ...] = ()) -> Seen | None:
+def hindrance(mounted: Mounted, decoration: tuple[str, ...] = ()) -> Sighting | None:
     """What we kept from the view, and how to let it through. `decoration` names the kinds of that which count."""
     mount = mounted.mount
     for blocked in mount.blocked:
         if blocked.type not in DECORATION or blocked.type in decoration:
             fix = "Run it without --offline." if mounted.view.survey.offline else "Open it with `debug-server preview`."
-            return Seen(f"we blocked its request for {blocked.url[:120]}", fix)
+            return Sighting(f"we blocked its request for {blocked.url[:120]}", fix)
     if mount.withheld_calls:
-        return Seen(f"we withheld its call of {some(mount.withheld_calls)}", how_to_allow(mounted))
+        return Sighting(f"we withheld its call of {some(mount.withheld_calls)}", how_to_allow(mounted))
     call = mounted.call
     has_state = call and dig(call.tool.descriptor, "annotations", "readOnlyHint") is not True
     if mount.failed_calls and call and has_state and (call.survey.target.command or call.visit.era == "legacy"):
         why = f"its call of {some(mount.failed_calls)} went to another session than the one that gave its result"
-        return Seen(why, "Open it with `debug-server preview`.")
+        return Sighting(why, "Open it with `debug-server preview`.")
     return None
 
 
-def excused(mounted: Mounted, seen: Seen, decoration: tuple[str, ...] = ()) -> Seen:
+def excused(mounted: Mounted, seen: Sighting, decoration: tuple[str, ...] = ()) -> Sighting:
     if not (ours := hindrance(mounted, decoration)):
         return seen
     said = f"{seen.message}, perhaps only because {ours.message}"
-    return Seen(said, ours.fix, "note", caused_by=("browser.outside-requests", "browser.withheld-calls"), aside=True)
+    return Sighting(
+        said, ours.fix, "note", caused_by=("browser.outside-requests", "browser.withheld-calls"), aside=True
+    )
 
 
-def excused_incident(mounted: Mounted, incident: Incident, seen: Seen) -> Seen:
+def excused_incident(mounted: Mounted, incident: Incident, seen: Sighting) -> Sighting:
     """What came before we hindered the view is the author's own."""
     hindered_at = mounted.mount.hindered_at
     is_own = (hindered_at is not None and incident.time < hindered_at) or "unsafe-eval" in incident.message

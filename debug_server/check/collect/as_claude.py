@@ -5,7 +5,7 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from debug_server.check.collect.observed import Survey, View
-from debug_server.client.connection import Connection
+from debug_server.client.connection import ClientConnection
 
 CLAUDE_AGENT = "Claude-User"
 
@@ -23,7 +23,7 @@ async def visit_as_claude(survey: Survey) -> None:
     tunnel = {"x-forwarded-host": public.netloc, "x-forwarded-proto": public.scheme}
     is_tunnelled = public.netloc not in ("", urlsplit(target.url).netloc) and public.netloc.isascii()
     headers = {**(tunnel if is_tunnelled else {}), **target.headers, "user-agent": CLAUDE_AGENT}
-    async with aclosing(Connection(replace(target, headers=headers), visit.era)) as connection:
+    async with aclosing(ClientConnection(replace(target, headers=headers), visit.era)) as connection:
         connection.client_info = {**connection.client_info, "name": "claude-ai"}
         visit.probes["as-claude"] = (await connection.open())[0]
         views = [view for index, view in enumerate(visit.views) if view.item and (not index or "domain" in view.ui)]

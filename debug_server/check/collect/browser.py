@@ -9,7 +9,7 @@ from pathlib import Path
 
 from debug_server.addresses import reaches_this_machine
 from debug_server.check.analysis.runs import hindrance, is_blank, is_waiting_for_a_call, is_well, shows_our_refusal
-from debug_server.check.collect.observed import Call, Mounted, Survey, View, Visit
+from debug_server.check.collect.observed import Mounted, SeenCall, Survey, View, Visit
 from debug_server.check.rules.policy import declared
 from debug_server.protocol.csp import CSP_LISTS, address_of
 from debug_server.protocol.spec import Json
@@ -42,7 +42,7 @@ async def mount_views(survey: Survey, surveying: Awaitable[None], folder: Path |
     _save_pictures(survey, folder)
 
 
-def _views_to_run(survey: Survey) -> list[tuple[View, Call | None]]:
+def _views_to_run(survey: Survey) -> list[tuple[View, SeenCall | None]]:
     views: dict[str, View] = {}
     for visit in survey.open_visits:
         views |= {view.uri: view for view in visit.views if view.uri not in views and view.document.is_html}
@@ -57,7 +57,7 @@ def _views_to_run(survey: Survey) -> list[tuple[View, Call | None]]:
     return [(views[uri], calls.get(uri)) for uri in sorted(views, key=lambda uri: uri not in calls)[:MAX_MOUNTS]]
 
 
-def _showing(view: View, call: Call | None) -> Showing:
+def _showing(view: View, call: SeenCall | None) -> Showing:
     named = {name for name, _ in view.survey.wanted_calls}
     visit = call.visit if call and call.visit.apps else view.visit
     # Of two tools that share a name, neither may pass for the other.

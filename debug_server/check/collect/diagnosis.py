@@ -7,12 +7,13 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from debug_server.check.collect.observed import Probe, Visit
-from debug_server.client.connection import Connection
-from debug_server.client.exchange import Exchange
-from debug_server.client.http import JSON_TYPE, SESSION_HEADER
+from debug_server.client.connection import ClientConnection
+from debug_server.client.exchange import ClientExchange
+from debug_server.client.http import SESSION_HEADER
 from debug_server.client.stdio import StdioTransport
 from debug_server.client.target import Target
 from debug_server.protocol.headers import challenge_parameter
+from debug_server.protocol.spec import JSON_TYPE
 
 _REPEATED_PINGS = 4
 _HARMLESS = {"jsonrpc": "2.0", "method": "notifications/initialized"}
@@ -36,7 +37,7 @@ async def diagnose_handshake(target: Target, visit: Visit) -> None:
         await _find_endpoint(target, visit)
 
 
-async def diagnose_lost_session(visit: Visit, connection: Connection) -> None:
+async def diagnose_lost_session(visit: Visit, connection: ClientConnection) -> None:
     """Pings with the session's id several times, as each may reach another instance, and then once without it."""
     message, headers = connection.prepare("ping")
     for _ in range(_REPEATED_PINGS if SESSION_HEADER in headers else 0):
@@ -46,14 +47,14 @@ async def diagnose_lost_session(visit: Visit, connection: Connection) -> None:
     visit.probes["no-session"] = await connection.send(message, headers)
 
 
-async def diagnose_failed_request(visit: Visit, connection: Connection) -> None:
+async def diagnose_failed_request(visit: Visit, connection: ClientConnection) -> None:
     """Whether the server is gone, or only one request fails."""
     if connection.http and "still-up" not in visit.probes:
         method = "ping" if visit.era == "legacy" else "server/discover"
         visit.probes["still-up"] = await connection.request(method, timeout=_patience(connection.target, visit))
 
 
-async def diagnose_old_endpoint(visit: Visit, connection: Connection) -> None:
+async def diagnose_old_endpoint(visit: Visit, connection: ClientConnection) -> None:
     """An HTTP+SSE server that is mounted under a path may leave that path out of its `endpoint` event."""
     if not (connection.http and connection.fallback and connection.fallback.endpoint) or visit.hello.status != 404:
         return
@@ -71,8 +72,8 @@ def _patience(target: Target, visit: Visit) -> float:
     return min(_PATIENCE_SECONDS + 3 * visit.hello.seconds, target.timeout)
 
 
-async def _greet(target: Target, visit: Visit) -> Exchange:
-    async with aclosing(Connection(target, visit.era)) as connection:
+async def _greet(target: Target, visit: Visit) -> ClientExchange:
+    async with aclosing(ClientConnection(target, visit.era)) as connection:
         return (await connection.open())[0]
 
 
@@ -133,7 +134,7 @@ async def _read_login_metadata(target: Target, visit: Visit) -> None:
     if not named.startswith(f"{url.scheme}://{url.netloc}/"):
         return
     # A host asks for it before it has any credentials.
-    async with aclosing(Connection(replace(target, headers={}), visit.era)) as connection:
+    async with aclosing(ClientConnection(replace(target, headers={}), visit.era)) as connection:
         assert connection.http
         asking = connection.http.probe("GET", {"accept": JSON_TYPE}, _patience(target, visit), named, has_body=True)
         visit.probes["login-metadata"] = await asking

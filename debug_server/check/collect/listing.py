@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from debug_server.client.exchange import Exchange
+from debug_server.client.exchange import ClientExchange
 from debug_server.protocol.spec import Json
 from debug_server.protocol.values import dig, text_at
 
@@ -14,7 +14,7 @@ _NAMED_BY = {"tools": "name", "prompts": "name", "resources": "uri", "resourceTe
 @dataclass
 class Listing:
     key: Literal["tools", "resources", "prompts", "resourceTemplates"]
-    pages: list[Exchange] = field(default_factory=list)
+    pages: list[ClientExchange] = field(default_factory=list)
     items: list[Any] = field(default_factory=list)
     # Why the pages were abandoned while the server still offered more.
     stopped: Literal["loop", "endless"] | None = None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from debug_server.check.analysis.links import Link, find_link
 from debug_server.check.analysis.page import Page, read_page
 from debug_server.check.collect.listing import Listing
-from debug_server.client.exchange import Exchange
+from debug_server.client.exchange import ClientExchange
 from debug_server.client.target import Target
 from debug_server.protocol.csp import address_of
 from debug_server.protocol.spec import ERAS, MODERN_VERSION, Era, Json
@@ -16,7 +16,7 @@ from debug_server.protocol.values import dig, from_base64, list_at, object_at, t
 from debug_server.schemas.structure import Path, subschemas
 
 if TYPE_CHECKING:
-    from debug_server.reference_host.headless.mount import Mount
+    from debug_server.reference_host.headless.mount import ViewRun
 
 Stage = Literal["connection", "discovery", "listing", "link", "view", "html", "policy", "bridge", "browser", "result"]
 Probe = Literal[
@@ -56,7 +56,7 @@ _PAGE_TAG = re.compile(r"<(?:!doctype|html|head|body|script)\b", re.IGNORECASE)
 class OldTransport(NamedTuple):
     """The GET that a client of HTTP+SSE opens, and the data of its `endpoint` event if it had one."""
 
-    opening: Exchange
+    opening: ClientExchange
     endpoint: str | None
 
 
@@ -66,31 +66,31 @@ class Visit:
 
     era: Era
     apps: bool
-    handshake: list[Exchange] = field(default_factory=list)
+    handshake: list[ClientExchange] = field(default_factory=list)
     is_open: bool = False
     tools: Listing = field(default_factory=lambda: Listing("tools"))
     resources: Listing = field(default_factory=lambda: Listing("resources"))
     prompts: Listing = field(default_factory=lambda: Listing("prompts"))
     templates: Listing = field(default_factory=lambda: Listing("resourceTemplates"))
     # The requests for what else the server declares: prompts, completions, subscriptions and logging.
-    further: list[Exchange] = field(default_factory=list)
+    further: list[ClientExchange] = field(default_factory=list)
     views: list["View"] = field(default_factory=list)
-    calls: list["Call"] = field(default_factory=list)
+    calls: list["SeenCall"] = field(default_factory=list)
     # The requests that a legacy server refused for lack of a session, and the pings that followed the first.
-    lost_sessions: list[Exchange] = field(default_factory=list)
-    session_pings: list[Exchange] = field(default_factory=list)
+    lost_sessions: list[ClientExchange] = field(default_factory=list)
+    session_pings: list[ClientExchange] = field(default_factory=list)
     old_transport: OldTransport | None = None
     # Where a message was accepted, after the URL that it was meant for had failed.
     working_url: str = ""
     # The list of tools as it was after the calls.
     relisting: Listing = field(default_factory=lambda: Listing("tools"))
-    too_deep: list[Exchange] = field(default_factory=list)
-    probes: dict[Probe, Exchange] = field(default_factory=dict)
+    too_deep: list[ClientExchange] = field(default_factory=list)
+    probes: dict[Probe, ClientExchange] = field(default_factory=dict)
 
     subject = ""
 
     @property
-    def hello(self) -> Exchange:
+    def hello(self) -> ClientExchange:
         return self.handshake[0]
 
     @property
@@ -221,10 +221,10 @@ class View:
     survey: Survey
     visit: Visit
     uri: str
-    read: Exchange
+    read: ClientExchange
     # The tools that link it.
     tools: list[Tool]
-    second_read: Exchange | None = None
+    second_read: ClientExchange | None = None
 
     @property
     def subject(self) -> str:
@@ -289,20 +289,20 @@ class Document:
 
 
 @dataclass
-class Call:
+class SeenCall:
     survey: Survey
     visit: Visit
     tool: Tool
     arguments: Json
     # More than one, when the server asked for the call to be repeated.
-    rounds: list[Exchange]
+    rounds: list[ClientExchange]
 
     @property
     def subject(self) -> str:
         return self.tool.subject
 
     @property
-    def exchange(self) -> Exchange:
+    def exchange(self) -> ClientExchange:
         return self.rounds[-1]
 
     @property
@@ -325,9 +325,9 @@ class Mounted:
     """A view that ran in the reference host."""
 
     view: View
-    mount: "Mount"
+    mount: "ViewRun"
     # The call whose arguments and result it was given.
-    call: Call | None = None
+    call: SeenCall | None = None
     # By theme: a PNG of it, and where that was saved.
     pictures: dict[str, bytes] = field(default_factory=dict)
     screenshots: dict[str, str] = field(default_factory=dict)

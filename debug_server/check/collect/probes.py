@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import aclosing
 
 from debug_server.check.collect.observed import Probe, Visit
-from debug_server.client.connection import Connection
+from debug_server.client.connection import ClientConnection
 from debug_server.client.http import SESSION_HEADER, SSE_TYPE, VERSION_HEADER
 from debug_server.protocol.spec import CLIENT_CAPABILITIES_KEY, VERSION_KEY, Json
 
@@ -18,7 +18,7 @@ UNKNOWN_VERSION = "2099-01-01"
 _PROBE_SECONDS = 1.0
 
 
-async def probe_endpoint(visit: Visit, connection: Connection) -> None:
+async def probe_endpoint(visit: Visit, connection: ClientConnection) -> None:
     """The HTTP requests, besides MCP messages, that hosts make of an endpoint."""
     if not (transport := connection.http):
         return
@@ -44,19 +44,19 @@ async def probe_endpoint(visit: Visit, connection: Connection) -> None:
         visit.probes[name] = await connection.send(message, {**headers, "origin": origin}, timeout=patience)
 
 
-async def _probe_overlap(visit: Visit, connection: Connection) -> None:
+async def _probe_overlap(visit: Visit, connection: ClientConnection) -> None:
     """Whether a second client can connect while the first is, and leaves the first one working."""
     if not connection.http or (SESSION_HEADER not in connection.headers and not visit.old_transport):
         return
     if visit.lost_sessions or visit.probes["ping"].result is None:
         return
-    async with aclosing(Connection(connection.target, visit.era)) as other:
+    async with aclosing(ClientConnection(connection.target, visit.era)) as other:
         visit.probes["second-session"] = (await other.open())[0]
         if other.is_open:
             visit.probes["first-session"] = await connection.request("ping")
 
 
-async def probe_required_answers(visit: Visit, connection: Connection) -> bool:
+async def probe_required_answers(visit: Visit, connection: ClientConnection) -> bool:
     """Sends the requests whose answer the spec fixes. False if one got none, so that the rest were left out."""
     for name, message, headers in (_legacy_probes if visit.era == "legacy" else _modern_probes)(visit, connection):
         visit.probes[name] = await connection.send(message, headers)
@@ -70,7 +70,7 @@ async def probe_required_answers(visit: Visit, connection: Connection) -> bool:
     return True
 
 
-def _legacy_probes(visit: Visit, connection: Connection) -> Iterator[tuple[Probe, Json, dict[str, str]]]:
+def _legacy_probes(visit: Visit, connection: ClientConnection) -> Iterator[tuple[Probe, Json, dict[str, str]]]:
     yield "ping", *connection.prepare("ping")
     message, headers = connection.prepare("ping")
     if visit.probes["ping"].response:
@@ -83,7 +83,7 @@ def _legacy_probes(visit: Visit, connection: Connection) -> Iterator[tuple[Probe
     yield "unknown-method", *connection.prepare(UNKNOWN_METHOD)
 
 
-def _modern_probes(visit: Visit, connection: Connection) -> Iterator[tuple[Probe, Json, dict[str, str]]]:
+def _modern_probes(visit: Visit, connection: ClientConnection) -> Iterator[tuple[Probe, Json, dict[str, str]]]:
     if "resources" in visit.capabilities:
         yield "unknown-resource", *connection.prepare("resources/read", {"uri": UNKNOWN_URI})
     message, headers = connection.prepare("server/discover")

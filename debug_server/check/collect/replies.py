@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from debug_server.check.collect.observed import Call, Probe, Stage, Visit
-from debug_server.client.exchange import Exchange
+from debug_server.check.collect.observed import Probe, SeenCall, Stage, Visit
+from debug_server.client.exchange import ClientExchange
 from debug_server.client.http import SESSION_HEADER
 from debug_server.client.target import Target
 from debug_server.protocol.spec import (
@@ -19,11 +19,11 @@ from debug_server.protocol.values import dig, list_at, text_at
 
 
 @dataclass
-class Reply:
+class SeenReply:
     """One exchange, to be judged as a message whatever it was about."""
 
     visit: Visit
-    exchange: Exchange
+    exchange: ClientExchange
     stage: Stage
     target: Target
     # Tools and views work without an answer to this request.
@@ -41,10 +41,10 @@ class Reply:
 
 
 @dataclass
-class Output:
+class CallOutput:
     """The finished result of a call."""
 
-    call: Call
+    call: SeenCall
     result: Json
 
     @property
@@ -66,19 +66,19 @@ class Output:
         return [text_at(block, "text") for _, block in self.blocks("text")]
 
 
-def failed(reply: Reply, *failures: str) -> list[str]:
+def failed(reply: SeenReply, *failures: str) -> list[str]:
     return [reply.exchange.summary] if reply.exchange.failure in failures else []
 
 
-def is_html(reply: Reply) -> bool:
+def is_html(reply: SeenReply) -> bool:
     return reply.exchange.body_start.lstrip().lower().startswith((b"<!doctype html", b"<html", b"<head", b"<body"))
 
 
-def is_http_trouble(exchange: Exchange) -> bool:
+def is_http_trouble(exchange: ClientExchange) -> bool:
     return exchange.status in (401, 403, 429) or (exchange.status or 0) >= 500 or names_the_session(exchange)
 
 
-def names_the_session(exchange: Exchange) -> bool:
+def names_the_session(exchange: ClientExchange) -> bool:
     """Whether a request after the handshake was refused in words that are about its session."""
     is_modern = dig(exchange.request, "params", "_meta", VERSION_KEY)
     is_refused = exchange.status in (400, 404) and exchange.method != "initialize" and not is_modern
@@ -86,38 +86,38 @@ def names_the_session(exchange: Exchange) -> bool:
     return bool(is_refused and is_about_it and not _is_about_the_request(exchange))
 
 
-def has_lost_session(visit: Visit, exchange: Exchange) -> bool:
+def has_lost_session(visit: Visit, exchange: ClientExchange) -> bool:
     is_unknown = exchange.status == 404 and SESSION_HEADER in visit.hello.headers
     return visit.era == "legacy" and (
         names_the_session(exchange) or (is_unknown and not _is_about_the_request(exchange))
     )
 
 
-def _is_about_the_request(exchange: Exchange) -> bool:
+def _is_about_the_request(exchange: ClientExchange) -> bool:
     return dig(exchange.response, "error", "code") in (METHOD_NOT_FOUND, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND)
 
 
-def refusal(exchange: Exchange) -> str:
+def refusal(exchange: ClientExchange) -> str:
     """The JSON-RPC error that the server answered with, if it did and the cause is not HTTP's own."""
     answered = exchange.response is not None and exchange.error and exchange.result is None
     return exchange.summary if answered and not is_http_trouble(exchange) else ""
 
 
-def lacks_capability(visit: Visit, exchange: Exchange) -> bool:
+def lacks_capability(visit: Visit, exchange: ClientExchange) -> bool:
     """Whether a client without Apps was refused in the way that the spec allows."""
     return not visit.apps and dig(exchange.error, "code") == MISSING_CAPABILITY
 
 
-def answer_to(visit: Visit, name: Probe) -> Exchange | None:
+def answer_to(visit: Visit, name: Probe) -> ClientExchange | None:
     """What the probe got, unless a login, a rate limit, a gateway or a lost session stood in its way."""
     probe = visit.probes.get(name)
     return probe if probe and not visit.lost_sessions and probe.status not in (401, 403, 429, 502, 503, 504) else None
 
 
-def is_refusal(probe: Exchange, code: int, status: int) -> bool:
+def is_refusal(probe: ClientExchange, code: int, status: int) -> bool:
     return dig(probe.error, "code") == code and probe.status in (None, status)
 
 
-def described(probe: Exchange) -> str:
+def described(probe: ClientExchange) -> str:
     is_status_unsaid = probe.error and not probe.failure and probe.status == 200
     return f"{probe.status_line}, {probe.summary}" if is_status_unsaid else probe.summary

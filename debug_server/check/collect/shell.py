@@ -5,11 +5,11 @@ import re
 from contextlib import aclosing
 from dataclasses import replace
 
-from debug_server.check.collect.observed import Call, Survey, Visit
+from debug_server.check.collect.observed import SeenCall, Survey, Visit
 from debug_server.check.collect.survey import CALL_TIMEOUTS
-from debug_server.client.connection import Connection
+from debug_server.client.connection import ClientConnection
 from debug_server.client.environment import host_environment
-from debug_server.client.exchange import Exchange
+from debug_server.client.exchange import ClientExchange
 from debug_server.protocol.values import dig, list_at, text_at
 
 # Enough to halve 256 variables down to one.
@@ -60,7 +60,9 @@ async def _try_without_them(survey: Survey, visit: Visit) -> None:
 async def _failure(survey: Survey, visit: Visit, environment: dict[str, str]) -> str:
     """What goes worse than in `visit` when the server has this environment, or nothing."""
     wait = min(survey.target.timeout, max(_LEAST_WAIT_SECONDS, _PATIENCE * visit.hello.seconds))
-    async with aclosing(Connection(replace(survey.target, environment=environment, timeout=wait), visit.era)) as link:
+    async with aclosing(
+        ClientConnection(replace(survey.target, environment=environment, timeout=wait), visit.era)
+    ) as link:
         hello, *_ = await link.open()
         if not link.is_open:
             return hello.summary
@@ -78,7 +80,7 @@ async def _failure(survey: Survey, visit: Visit, environment: dict[str, str]) ->
     return ""
 
 
-def _can_be_compared(call: Call) -> bool:
+def _can_be_compared(call: SeenCall) -> bool:
     return call.tool.is_repeatable and call.is_finished and len(call.rounds) == 1 and not _error_of(call.exchange)
 
 
@@ -86,7 +88,7 @@ def _errors(survey: Survey) -> list[str]:
     return [_error_of(call.exchange) for visit in survey.visits for call in visit.calls]
 
 
-def _error_of(exchange: Exchange) -> str:
+def _error_of(exchange: ClientExchange) -> str:
     if exchange.result is None:
         return exchange.summary
     is_error = dig(exchange.result, "isError") is True

@@ -12,8 +12,8 @@ from debug_server.check.collect.listing import Listing
 from debug_server.check.collect.observed import (
     ELICITATION,
     MAX_DEPTH,
-    Call,
     OldTransport,
+    SeenCall,
     Stage,
     Survey,
     Tool,
@@ -23,8 +23,8 @@ from debug_server.check.collect.observed import (
 from debug_server.check.collect.offers import MAX_PROMPTS, further_requests
 from debug_server.check.collect.probes import probe_endpoint, probe_required_answers
 from debug_server.check.collect.replies import has_lost_session
-from debug_server.client.connection import Connection
-from debug_server.client.exchange import Exchange
+from debug_server.client.connection import ClientConnection
+from debug_server.client.exchange import ClientExchange
 from debug_server.protocol.spec import Json
 from debug_server.protocol.sse import SSE_TYPE
 from debug_server.protocol.values import descendants, dig, list_at, text_at
@@ -59,7 +59,7 @@ class _Surveyor:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
         self._target = survey.target
-        self._connections: list[Connection] = []
+        self._connections: list[ClientConnection] = []
         self._deadline = time.monotonic() + SURVEY_TIMEOUTS * survey.target.timeout
         self._bytes_left = MAX_SURVEY_BYTES
         # What hung or overflowed once is not asked for again in the next visit.
@@ -103,20 +103,20 @@ class _Surveyor:
             for connection in connections:
                 group.create_task(connection.aclose())
 
-    def _connection(self, visit: Visit) -> Connection:
-        connection = Connection(self._target, visit.era, listener=_cancel_forms)
+    def _connection(self, visit: Visit) -> ClientConnection:
+        connection = ClientConnection(self._target, visit.era, listener=_cancel_forms)
         self._declare(visit, connection)
         self._connections.append(connection)
         return connection
 
-    def _declare(self, visit: Visit, connection: Connection) -> None:
+    def _declare(self, visit: Visit, connection: ClientConnection) -> None:
         connection.apps = visit.apps
         connection.further_capabilities = {"elicitation": {"form": {}}} if visit.apps else {}
         if visit.era == "legacy" and not visit.apps:
             # It offers no kind of task, and no call asks for one, so none may come.
             connection.further_capabilities["tasks"] = {}
 
-    async def _open(self, visit: Visit, connection: Connection) -> None:
+    async def _open(self, visit: Visit, connection: ClientConnection) -> None:
         visit.handshake = await connection.open()
         visit.is_open = connection.is_open
         if fallback := connection.fallback:
@@ -126,7 +126,7 @@ class _Surveyor:
                 visit.old_transport = OldTransport(opening, fallback.announced)
         self._prune(visit, visit.hello)
 
-    async def _start_processes(self, visits: list[Visit]) -> dict[int, Connection]:
+    async def _start_processes(self, visits: list[Visit]) -> dict[int, ClientConnection]:
         """Starts a process for each visit that needs its own, all at once, since starting is most of the wait."""
         own = [visit for visit in visits if visit.apps or visit.era == "legacy"]
         connections = {id(visit): self._connection(visit) for visit in own}
@@ -137,7 +137,9 @@ class _Surveyor:
                 # A legacy server may never answer `server/discover`.
                 await asyncio.wait([tasks[1]], timeout=_DISCOVER_GRACE_SECONDS + own[0].hello.seconds)
                 if tasks[1].cancel():
-                    own[1].handshake = [Exchange({"method": "server/discover"}, failure="timeout", detail="no answer")]
+                    own[1].handshake = [
+                        ClientExchange({"method": "server/discover"}, failure="timeout", detail="no answer")
+                    ]
         if 0 < sum(visit.hello.failure == "cut" for visit in own) < len(own):
             # The copies may have fought over a port or a lock, so each visit gets the machine to itself instead.
             await self.aclose()
@@ -146,7 +148,7 @@ class _Surveyor:
             return {}
         return connections
 
-    async def _explore(self, visit: Visit, connection: Connection) -> None:
+    async def _explore(self, visit: Visit, connection: ClientConnection) -> None:
         await self._list(visit, connection, visit.tools)
         if visit.apps:
             if "resources" in visit.capabilities:
@@ -165,7 +167,7 @@ class _Surveyor:
         elif self._may_ask("connection", "probes") and not await probe_required_answers(visit, connection):
             self._survey.leave_out("connection", f"in the {visit.era} era, probing ended at a request with no answer")
 
-    async def _ask_for_the_rest(self, visit: Visit, connection: Connection) -> None:
+    async def _ask_for_the_rest(self, visit: Visit, connection: ClientConnection) -> None:
         """What the server declares besides tools and views. It comes last, since a frail server may not outlive it."""
         for listing, capability in ((visit.prompts, "prompts"), (visit.templates, "resources")):
             if capability in visit.capabilities and self._may_go_on(listing.method):
@@ -183,7 +185,7 @@ class _Surveyor:
             return False
         return self._may_ask("listing", method)
 
-    async def _ask(self, visit: Visit, connection: Connection, method: str, params: Json) -> Exchange:
+    async def _ask(self, visit: Visit, connection: ClientConnection, method: str, params: Json) -> ClientExchange:
         timeout = self._target.timeout * (CALL_TIMEOUTS if method == "tools/call" else 1)
         exchange = await connection.request(method, params, timeout=timeout)
         if has_lost_session(visit, exchange) and not visit.old_transport:
@@ -214,14 +216,14 @@ class _Surveyor:
             return True
         return False
 
-    def _prune(self, visit: Visit, exchange: Exchange) -> None:
+    def _prune(self, visit: Visit, exchange: ClientExchange) -> None:
         deep = [item for depth, item in descendants([exchange.response, exchange.others]) if depth == MAX_DEPTH + 1]
         if containers := [item for item in deep if isinstance(item, dict | list)]:
             visit.too_deep.append(exchange)
             for container in containers:
                 container.clear()
 
-    async def _list(self, visit: Visit, connection: Connection, listing: Listing) -> None:
+    async def _list(self, visit: Visit, connection: ClientConnection, listing: Listing) -> None:
         method = listing.method
         deadline = time.monotonic() + LISTING_TIMEOUTS * self._target.timeout
         params: Json = {}
@@ -250,7 +252,7 @@ class _Surveyor:
             cursors.add(cursor)
             params = {"cursor": cursor}
 
-    async def _read_views(self, visit: Visit, connection: Connection) -> None:
+    async def _read_views(self, visit: Visit, connection: ClientConnection) -> None:
         linked: dict[str, list[Tool]] = {}
         for tool in visit.described_tools:
             if tool.link and tool.link.uri:
@@ -269,7 +271,7 @@ class _Surveyor:
                 view.second_read = await connection.request("resources/read", {"uri": uri})
             visit.views.append(view)
 
-    async def _call_tools(self, visit: Visit, connection: Connection) -> None:
+    async def _call_tools(self, visit: Visit, connection: ClientConnection) -> None:
         tools = {tool.subject: tool for tool in reversed(visit.described_tools)}
         for index, (name, given) in enumerate(self._survey.wanted_calls):
             if name not in tools:
@@ -286,7 +288,7 @@ class _Surveyor:
             self._called.add(index)
             meta = {"progressToken": next(self._progress_tokens)}
             params: Json = {"name": name, "arguments": arguments, "_meta": meta}
-            call = Call(
+            call = SeenCall(
                 self._survey, visit, tools[name], arguments, [await self._ask(visit, connection, "tools/call", params)]
             )
             while call.wants_input and len(call.rounds) < MAX_CALL_ROUNDS:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from debug_server.check.collect.observed import Stage, Survey, Visit, body_of
-from debug_server.client.exchange import Exchange
+from debug_server.client.exchange import ClientExchange
 from debug_server.protocol.redaction import Secrets
 from debug_server.protocol.spec import Era, Json
 from debug_server.protocol.values import text_at
@@ -88,7 +88,7 @@ def _contract(survey: Survey, visit: Visit) -> Contract:
     return Contract.model_validate(parts).redacted(survey.target.secrets)
 
 
-def _outcome(exchange: Exchange) -> Json:
+def _outcome(exchange: ClientExchange) -> Json:
     if exchange.result is not None:
         return exchange.result
     # With no time or body in it, the same failure reads the same each day.

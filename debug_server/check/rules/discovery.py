@@ -3,7 +3,7 @@
 from debug_server.check.analysis.shapes import icon_problems, is_meta_key
 from debug_server.check.collect.observed import Survey, Visit
 from debug_server.check.collect.replies import lacks_capability, refusal
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import (
     APPS_EXTENSION,
     LEGACY_VERSION,
@@ -44,7 +44,7 @@ def _closed_beside_open(survey: Survey) -> list[Visit]:
 )
 def refused(visit: Visit) -> Findings:
     if (said := refusal(visit.hello)) and not lacks_capability(visit, visit.hello):
-        yield Seen(said, subject=visit.hello.method + ("" if visit.apps else " without Apps"))
+        yield Sighting(said, subject=visit.hello.method + ("" if visit.apps else " without Apps"))
 
 
 @rule(
@@ -59,7 +59,7 @@ def needs_apps(visit: Visit) -> Findings:
     for exchange in [visit.hello, *visit.tools.pages[:1]]:
         second = visit.probes.get("second-session") if not visit.is_open else None
         if lacks_capability(visit, exchange) or (second and second.result is not None):
-            yield Seen(exchange.summary, subject=f"{exchange.method} without Apps")
+            yield Sighting(exchange.summary, subject=f"{exchange.method} without Apps")
 
 
 @rule(
@@ -77,7 +77,7 @@ def unserved(visit: Visit) -> Findings:
             fix = f"Add a handler for {exchange.method}, or take {declared} out of the capabilities."
             said = f"{declared} is declared, and the request got {exchange.summary}"
             # A host does without updates, and its user loses nothing that was there.
-            yield Seen(said, fix, "note" if exchange.method == "resources/subscribe" else None, exchange.method)
+            yield Sighting(said, fix, "note" if exchange.method == "resources/subscribe" else None, exchange.method)
 
 
 @rule(
@@ -108,7 +108,7 @@ def extension_id(visit: Visit) -> Findings:
 def version(visit: Visit) -> Findings:
     key = "protocolVersion" if visit.era == "legacy" else "supportedVersions"
     if visit.hello.result is not None and not visit.is_open:
-        yield Seen(f"{key} is {shown(dig(visit.greeting, key))}", subject=visit.hello.method)
+        yield Sighting(f"{key} is {shown(dig(visit.greeting, key))}", subject=visit.hello.method)
 
 
 @rule(
@@ -136,13 +136,13 @@ def shape(visit: Visit) -> Findings:
     if info or visit.era == "legacy":
         yield from field_problems(info, "serverInfo", {"name": str, "version": str}, {"title": str, "icons": list})
         yield from (
-            Seen(problem, "Correct that field of the icon, or leave it out.")
+            Sighting(problem, "Correct that field of the icon, or leave it out.")
             for problem in icon_problems(info, "serverInfo")
         )
     for group in ("extensions", "experimental"):
         settings = object_at(visit.capabilities, group)
         for problem in field_problems(settings, f"capabilities.{group}", dict.fromkeys(settings, dict)):
-            yield Seen(problem, "Write {} for one that has no settings.")
+            yield Sighting(problem, "Write {} for one that has no settings.")
 
 
 @rule(
@@ -214,7 +214,7 @@ def old_version(visit: Visit) -> Findings:
 def legacy_only(survey: Survey) -> Findings:
     for visit in _closed_beside_open(survey):
         if visit.era == "modern":
-            yield Seen(visit.hello.summary, subject=visit.hello.method)
+            yield Sighting(visit.hello.summary, subject=visit.hello.method)
 
 
 @rule(
@@ -228,7 +228,7 @@ def legacy_only(survey: Survey) -> Findings:
 def modern_only(survey: Survey) -> Findings:
     for visit in _closed_beside_open(survey):
         if visit.era == "legacy":
-            yield Seen(visit.hello.summary, subject=visit.hello.method)
+            yield Sighting(visit.hello.summary, subject=visit.hello.method)
 
 
 @rule(
@@ -246,4 +246,4 @@ def bad_refusal(survey: Survey) -> Findings:
         lists_versions = list_at(hello.result, "supportedVersions")
         if not (hello.error or 400 <= (hello.status or 0) < 500 or silent_on_stdio or lists_versions):
             # Anything short of a result that pretends to be one still lets a host fall back.
-            yield Seen(hello.summary, severity=None if hello.result else "warning", subject=hello.method)
+            yield Sighting(hello.summary, severity=None if hello.result else "warning", subject=hello.method)

@@ -5,7 +5,7 @@ from typing import Any
 
 from debug_server.check.collect.as_claude import CLAUDE_AGENT
 from debug_server.check.collect.observed import View
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.csp import similar_urls
 from debug_server.protocol.spec import CLAUDE_SUFFIX, claude_domain
 from debug_server.protocol.values import shown, text_at
@@ -49,9 +49,9 @@ def format(view: View) -> Findings:
         almost = ", which is almost right" if "claudemcpcontent" in domain.lower() else ""
         said = f"domain is {shown(domain)}{almost}"
         if view.survey.target.url and view.uri not in view.survey.domains_for_claude and not almost:
-            yield Seen(f"{said}; the view could not be read again as Claude", _right_one(view), "note")
+            yield Sighting(f"{said}; the view could not be read again as Claude", _right_one(view), "note")
         else:
-            yield Seen(f'{said}; Claude says "Invalid ui.domain format"', _right_one(view))
+            yield Sighting(f'{said}; Claude says "Invalid ui.domain format"', _right_one(view))
 
 
 @rule(
@@ -72,10 +72,10 @@ def mismatch(view: View) -> Findings:
         f"the hash of {shown(hashed)} and not of {url}" if hashed else f"not the hash of {url}"
     )
     if view.survey.connector_url:
-        yield Seen(said, _right_one(view))
+        yield Sighting(said, _right_one(view))
     else:
         unsure = f"{_right_one(view)} If Claude is given another URL, pass it as --connector-url."
-        yield Seen(said, unsure, "note" if view.survey.target.is_local else "warning")
+        yield Sighting(said, unsure, "note" if view.survey.target.is_local else "warning")
 
 
 @rule(

@@ -4,7 +4,7 @@ import re
 
 from debug_server.addresses import reaches_this_machine
 from debug_server.check.collect.observed import Document
-from debug_server.check.rule import Findings, Seen, Severity, rule
+from debug_server.check.rule import Findings, Severity, Sighting, rule
 from debug_server.protocol.csp import address_of, is_relative
 from debug_server.protocol.spec import apps_clause
 from debug_server.protocol.values import from_base64, shown, some
@@ -76,13 +76,13 @@ def relative_url(document: Document) -> Findings:
             fix = (
                 "Get the data with a tool call. Or use an absolute URL, in `connectDomains`, whose server allows CORS."
             )
-            yield Seen(f"{use.where} asks for {shown(use.url)}", fix, "warning")
+            yield Sighting(f"{use.where} asks for {shown(use.url)}", fix, "warning")
         elif use.is_certain and use.kind != "base" and use not in pictures:
             unbuilt = ", which is source code that was not built" if re.search(r"\.(tsx?|jsx)$", use.url) else ""
             severity: Severity = "error" if use.kind == "script" else "warning"
-            yield Seen(f"{use.where} loads {shown(use.url)}{unbuilt}", severity=severity)
+            yield Sighting(f"{use.where} loads {shown(use.url)}{unbuilt}", severity=severity)
     if pictures:
-        yield Seen(f"<style> names {some((shown(use.url) for use in pictures), 3)}", severity="note", aside=True)
+        yield Sighting(f"<style> names {some((shown(use.url) for use in pictures), 3)}", severity="note", aside=True)
 
 
 @rule(

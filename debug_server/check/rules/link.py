@@ -4,7 +4,7 @@ import re
 
 from debug_server.check.analysis.links import FLAT, NESTED, OPENAI, is_view_uri
 from debug_server.check.collect.observed import Survey, Tool, Visit
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import apps_clause
 from debug_server.protocol.values import ABSENT, dig, letters, lookalike, misspelt, object_at, shown, some
 
@@ -38,9 +38,9 @@ def none(visit: Visit) -> Findings:
     ):
         return
     if views := [uri for uri in visit.resources.by_name if is_view_uri(uri)]:
-        yield Seen(f"no tool links a view, though the server lists {some(views)}", _write(views[0]))
+        yield Sighting(f"no tool links a view, though the server lists {some(views)}", _write(views[0]))
     else:
-        yield Seen("no tool links a view, so hosts show text only", severity="note")
+        yield Sighting("no tool links a view, so hosts show text only", severity="note")
 
 
 @rule(
@@ -58,7 +58,7 @@ def misplaced(tool: Tool) -> Findings:
         # Under any other key, a view's URI may be only the server's own data.
         is_meant = re.search("resource|template|ui$|uri$", letters(link.path[-1]))
         said = f"the link is misspelt or misplaced, at {link.where}"
-        yield Seen(said, _write(link.value), None if is_meant else "warning")
+        yield Sighting(said, _write(link.value), None if is_meant else "warning")
 
 
 @rule(
@@ -72,7 +72,7 @@ def misplaced(tool: Tool) -> Findings:
 )
 def flat_key(tool: Tool) -> Findings:
     if (link := tool.link) and link.path == FLAT:
-        yield Seen(f"only {link.where} is set", f"{_write(link.value)} The flat key may stay beside it.")
+        yield Sighting(f"only {link.where} is set", f"{_write(link.value)} The flat key may stay beside it.")
 
 
 @rule(
@@ -86,7 +86,7 @@ def flat_key(tool: Tool) -> Findings:
 )
 def openai_only(tool: Tool) -> Findings:
     if (link := tool.link) and link.path == OPENAI:
-        yield Seen(f"only {link.where} is set", _write(link.value))
+        yield Sighting(f"only {link.where} is set", _write(link.value))
 
 
 @rule(
@@ -117,9 +117,9 @@ def scheme(tool: Tool) -> Findings:
         return
     said = f"{link.where} is {shown(link.value)}"
     if link.value is None:
-        yield Seen(said, "Leave the key out of a tool that has no view.", "warning")
+        yield Sighting(said, "Leave the key out of a tool that has no view.", "warning")
     elif near := re.fullmatch(r"\s*ui[:/]+(.*?)\s*", str(link.value)[:300], re.IGNORECASE):
-        yield Seen(f"{said}, which is almost right", f"Write ui://{near[1]}, in the link and in the resource.")
+        yield Sighting(f"{said}, which is almost right", f"Write ui://{near[1]}, in the link and in the resource.")
     else:
         yield said
 
@@ -170,7 +170,7 @@ def visibility(tool: Tool) -> Findings:
     if not isinstance(value, list) or any(audience not in _AUDIENCES for audience in value):
         # Hosts skip an entry that they do not know.
         is_usable = isinstance(value, list) and any(audience in value for audience in _AUDIENCES)
-        yield Seen(f"visibility is {shown(value)}", severity="warning" if is_usable else None)
+        yield Sighting(f"visibility is {shown(value)}", severity="warning" if is_usable else None)
 
 
 @rule(
@@ -239,7 +239,7 @@ def never_opened(visit: Visit) -> Findings:
         if view.tools and all(
             tool.ui.get("visibility") == ["app"] and "entrypoints" not in tool.ui for tool in view.tools
         ):
-            yield Seen(
+            yield Sighting(
                 f"linked only by app-only tools: {some(tool.subject for tool in view.tools)}{hint}", subject=view.uri
             )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from debug_server.check.analysis.page import Use
 from debug_server.check.collect.observed import Document, View
-from debug_server.check.rule import Findings, Seen, Severity, rule
+from debug_server.check.rule import Findings, Severity, Sighting, rule
 from debug_server.check.rules.link import RESOURCE_KEYS
 from debug_server.protocol.csp import (
     CSP_LISTS,
@@ -121,7 +121,7 @@ def undeclared_origin(document: Document) -> Findings:
             near = [entry for entry in declared(document.view, list_for(use.kind)) if names_host(entry, address)]
             hint = f"; {shown(near[0])} is declared, but scheme, host, port and path must all match" if near else ""
             said = f"{use.where} loads {shown(use.url)}{hint}"
-            yield Seen(
+            yield Sighting(
                 said, _add(use, address), _severity(use, document), caused_by=misdeclared(document.view, address)
             )
 
@@ -140,7 +140,7 @@ def wrong_list(document: Document) -> Findings:
     for use, address, other_lists in _blocked(document):
         if other_lists:
             said = f"{use.where} needs {address.origin} in {list_for(use.kind)}, and it is only in {other_lists[0]}"
-            yield Seen(said, _add(use, address), _severity(use, document))
+            yield Sighting(said, _add(use, address), _severity(use, document))
 
 
 @rule(
@@ -195,14 +195,14 @@ def shape(view: View) -> Findings:
 )
 def unknown_key(view: View) -> Findings:
     for key, meant in misspelt(view.ui, RESOURCE_KEYS):
-        yield Seen(f"_meta.ui has {shown(key)}", f"Rename it to {meant}.")
+        yield Sighting(f"_meta.ui has {shown(key)}", f"Rename it to {meant}.")
     for group, known in (("csp", CSP_LISTS), ("permissions", _PERMISSIONS)):
         for key in object_at(view.ui, group):
             by_directive = (list_for(word) for word in _DIRECTIVES if letters(key).startswith(word))
             meant = lookalike(key, known) or next(by_directive, "") * (group == "csp")
             if key not in known and meant not in view.ui[group]:
                 fix = f"Rename it to {meant}." if meant else f"Use one of {', '.join(known)}."
-                yield Seen(f"_meta.ui.{group} has {shown(key)}", fix, None if meant else "note")
+                yield Sighting(f"_meta.ui.{group} has {shown(key)}", fix, None if meant else "note")
 
 
 @rule(
@@ -260,7 +260,7 @@ def not_an_origin(view: View) -> Findings:
         for entry in declared(view, name):
             if entry.lower() in ("data:", "blob:"):
                 fix = "Remove it, and do without such URLs: only images and media may use data:, and need no entry."
-                yield Seen(f"csp.{name} holds {shown(entry)}, which Claude and the reference host leave out", fix)
+                yield Sighting(f"csp.{name} holds {shown(entry)}, which Claude and the reference host leave out", fix)
             elif not is_origin(entry) and not is_wide_open(entry):
                 yield f"csp.{name} holds {shown(entry)}"
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 
 from debug_server.check.collect.observed import Survey
-from debug_server.check.rule import Findings, Seen, Severity, rule
+from debug_server.check.rule import Findings, Severity, Sighting, rule
 from debug_server.client.host_settings.formats import CLAUDE_DESKTOP
 from debug_server.client.host_settings.problems import Kind
 from debug_server.client.target import Target
@@ -20,7 +20,9 @@ def _reporting(kind: Kind) -> Callable[[Target], Findings]:
         if not target.origin:
             return []
         found = (problem for problem in target.origin.problems if problem.kind == kind)
-        return [Seen(each.message, each.fix, clause=target.origin.manual, aside=not each.has_effect) for each in found]
+        return [
+            Sighting(each.message, each.fix, clause=target.origin.manual, aside=not each.has_effect) for each in found
+        ]
 
     return apply
 
@@ -97,7 +99,7 @@ def missing_file(survey: Survey) -> Findings:
             is_full = os.path.isabs(word)  # noqa: PTH117
             where = "" if is_full else f": the server starts in {target.cwd}, and no shell reads `args`"
             fix = "Build the server, or correct the path in `args`." if is_full else "Give its full path in `args`."
-            yield Seen(f"there is no file {path}{where}", fix, clause=target.origin.manual)
+            yield Sighting(f"there is no file {path}{where}", fix, clause=target.origin.manual)
 
 
 @rule(
@@ -114,7 +116,9 @@ def shell_variable(survey: Survey) -> Findings:
     if not needed:
         if origin and survey.target.command and not survey.open_visits:
             said = f"it was started in {survey.target.cwd}, with the entry's `env` and few of this shell's variables"
-            yield Seen(said, "If it works by hand, run `check -- COMMAND`, which finds the variable it needs.", "note")
+            yield Sighting(
+                said, "If it works by hand, run `check -- COMMAND`, which finds the variable it needs.", "note"
+            )
         return
     names = some(needed, _LISTED_VARIABLES)
     is_narrowed = len(needed) <= _LISTED_VARIABLES
@@ -122,8 +126,10 @@ def shell_variable(survey: Survey) -> Findings:
     if origin is None:
         said = f"it needs {names}" if is_narrowed else f"it needs two or more of {some(needed, 12)}"
         said += f" from this shell, which a host will not pass on. Without: {survey.failure_without_them[:400]}"
-        yield Seen(said, f"{fix} Then add --env {needed[0] if is_narrowed else 'NAME'} here, to say that it is there.")
+        yield Sighting(
+            said, f"{fix} Then add --env {needed[0] if is_narrowed else 'NAME'} here, to say that it is there."
+        )
     else:
         said = f"the server names {names}, which this shell has and the entry's `env` lacks; "
         whole = f"{origin.host} passes it on only when it is started with it (--env {needed[0]} tries that)"
-        yield Seen(said + (whole if origin.passes_whole_environment else f"{origin.host} will not pass it on"), fix)
+        yield Sighting(said + (whole if origin.passes_whole_environment else f"{origin.host} will not pass it on"), fix)

@@ -5,7 +5,7 @@ import re
 from debug_server.check.analysis.links import is_view_uri
 from debug_server.check.collect.observed import View, body_of
 from debug_server.check.collect.replies import refusal
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import APP_MIME_TYPE, SILENT, apps_clause, apps_type_clause, core_clause
 from debug_server.protocol.values import dig, field_problems, from_base64, letters, shown, text_at, why_not_base64
 from debug_server.text import nearest
@@ -56,10 +56,10 @@ def unreadable(view: View) -> Findings:
         how = _what_differs(view.uri, near[0])
         said += f"; the server lists {near[0]}" + (f", which differs only in {how}" if how else "")
         otherwise = "" if how else " If that is another view, register this one."
-        yield Seen(said, f"Link {near[0]}, character for character.{otherwise}")
+        yield Sighting(said, f"Link {near[0]}, character for character.{otherwise}")
     elif view.entry:
         fix = "Build the HTML, and read it by a path that starts from the server's own file."
-        yield Seen(said, f"The resource is listed, so its handler failed. {fix}")
+        yield Sighting(said, f"The resource is listed, so its handler failed. {fix}")
     else:
         yield said
 
@@ -78,7 +78,7 @@ def no_contents(view: View) -> Findings:
     if result is None or view.item:
         return
     if result.get("resultType") == "input_required":
-        yield Seen("the read asks for more input before it gives the view", severity="warning")
+        yield Sighting("the read asks for more input before it gives the view", severity="warning")
     elif "content" in result and "contents" not in result:
         yield 'the key is "content", which is almost right: a read has "contents"'
     else:
@@ -113,7 +113,7 @@ def uri(view: View) -> Findings:
         how = _what_differs(view.uri, text_at(view.item, "uri"))
         said = f"uri is {shown(got)}" + (f", which differs only in {how}" if how else "")
         # The schema requires a string, and the official SDKs fail the read without one.
-        yield Seen(said, severity="warning" if isinstance(got, str) else None)
+        yield Sighting(said, severity="warning" if isinstance(got, str) else None)
 
 
 @rule(
@@ -129,7 +129,7 @@ def mime_type(view: View) -> Findings:
     if view.item and (got := dig(view.item, "mimeType")) != APP_MIME_TYPE:
         said = next(field_problems(view.item, "", {"mimeType": str}), f"mimeType is {shown(got)}{_mime_hint(got)}")
         # The same type in another spelling is legal, and works in a host that parses it.
-        yield Seen(said, severity="warning" if _SAME_TYPE.fullmatch(text_at(view.item, "mimeType")) else None)
+        yield Sighting(said, severity="warning" if _SAME_TYPE.fullmatch(text_at(view.item, "mimeType")) else None)
 
 
 @rule(
@@ -279,4 +279,4 @@ def display_modes(view: View) -> Findings:
         yield f"availableDisplayModes is {shown(modes)}"
     elif "preferredDisplayMode" in view.ui and view.ui["preferredDisplayMode"] not in modes:
         said = f"preferredDisplayMode is {shown(view.ui['preferredDisplayMode'])}"
-        yield Seen(said, f"Prefer one of {shown(modes)}, or leave the key out.")
+        yield Sighting(said, f"Prefer one of {shown(modes)}, or leave the key out.")

@@ -16,7 +16,7 @@ _SEARCH_DEPTH = 3
 _URL_KEYS = ("url", "serverUrl", "httpUrl")
 
 
-class Entry(NamedTuple):
+class ServerEntry(NamedTuple):
     name: str
     place: Place
     fields: Any
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 
 def find_entry(
     path: Path, document: Json, format: Format, name: str | None, workspace: Path, problems: list[Problem]
-) -> Entry:
+) -> ServerEntry:
     listed = _listed(document, format, workspace)
     misplaced = {entry.name: entry for entry in _search(document, ()) if entry.name not in listed}
     # The host's other settings can look like entries, so with a proper list those count only when they are named.
@@ -47,24 +47,24 @@ def find_entry(
     return entry
 
 
-def _listed(document: Json, format: Format, workspace: Path) -> dict[str, Entry]:
+def _listed(document: Json, format: Format, workspace: Path) -> dict[str, ServerEntry]:
     """Later entries win: other projects', then the user's, then those of the open project."""
     projects = object_at(document, "projects")
     here = next((str(folder) for folder in (workspace, *workspace.parents) if str(folder) in projects), None)
     places: list[Place] = [("projects", folder, "mcpServers") for folder in projects if folder != here]
     places += [*reversed(format.places), *([("projects", here, "mcpServers")] if here else [])]
     return {
-        name: Entry(name, place, fields, Path(place[1]) if place[:1] == ("projects",) else None)
+        name: ServerEntry(name, place, fields, Path(place[1]) if place[:1] == ("projects",) else None)
         for place in places
         for name, fields in object_at(document, *place).items()
         if _is_entry(fields) or (place and not _holds_entries(fields) and not _is_entry(object_at(document, *place)))
     }
 
 
-def _search(value: Any, place: Place) -> Iterator[Entry]:
+def _search(value: Any, place: Place) -> Iterator[ServerEntry]:
     if _is_entry(value):
         is_named = bool(place) and "server" not in place[-1].lower() if len(place) < 2 else True
-        yield Entry(place[-1], place[:-1], value) if is_named else Entry("", place, value)
+        yield ServerEntry(place[-1], place[:-1], value) if is_named else ServerEntry("", place, value)
     elif isinstance(value, dict) and len(place) < _SEARCH_DEPTH:
         for key, inner in value.items():
             yield from _search(inner, (*place, key))
@@ -89,7 +89,7 @@ def _chosen(path: Path, names: list[str], name: str | None, problems: list[Probl
     raise TargetError(f"{path} has no server named {name}. It lists {some(names, 20)}")
 
 
-def _refuse_disabled(path: Path, document: Json, entry: Entry, workspace: Path) -> None:
+def _refuse_disabled(path: Path, document: Json, entry: ServerEntry, workspace: Path) -> None:
     for key, off in (("disabled", True), ("enabled", False)):
         if object_at(entry.fields).get(key) is off:
             said = f"`{key}` is {str(off).lower()}, so the server was not started"

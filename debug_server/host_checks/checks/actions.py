@@ -2,7 +2,7 @@
 
 from debug_server.host_checks.mounts import Mount
 from debug_server.host_checks.registry import (
-    Finding,
+    Assessment,
     broken,
     describe,
     fact,
@@ -17,7 +17,7 @@ each_mount = of_each_mount("Requests on a click")
 REQUESTS = apps_clause("requests-view--host")
 
 
-def _answered(mount: Mount, method: str, capability: str) -> Finding | None:
+def _answered(mount: Mount, method: str, capability: str) -> Assessment | None:
     replies = [request for request in mount.asked(method) if request.outcome != "none"]
     if not replies:
         # The stable spec has no capability for a message or for the model's context.
@@ -35,12 +35,12 @@ def _answered(mount: Mount, method: str, capability: str) -> Finding | None:
 
 
 @each_mount("request-open-link", "Accepts ui/open-link", "should", REQUESTS, needs="a click on Open a link")
-def open_link(mount: Mount) -> Finding | None:
+def open_link(mount: Mount) -> Assessment | None:
     return _answered(mount, "ui/open-link", "openLinks")
 
 
 @each_mount("request-message", "Accepts ui/message", "should", REQUESTS, needs="a click on Send a message")
-def message(mount: Mount) -> Finding | None:
+def message(mount: Mount) -> Assessment | None:
     return _answered(mount, "ui/message", "message")
 
 
@@ -51,7 +51,7 @@ def message(mount: Mount) -> Finding | None:
     REQUESTS,
     needs="a click on Update model context",
 )
-def model_context(mount: Mount) -> Finding | None:
+def model_context(mount: Mount) -> Assessment | None:
     return _answered(mount, "ui/update-model-context", "updateModelContext")
 
 
@@ -62,7 +62,7 @@ def model_context(mount: Mount) -> Finding | None:
     apps_clause("requests-view--host", "draft"),
     needs="a click on Download a file",
 )
-def download(mount: Mount) -> Finding | None:
+def download(mount: Mount) -> Assessment | None:
     return _answered(mount, "ui/download-file", "downloadFile")
 
 
@@ -73,5 +73,5 @@ def download(mount: Mount) -> Finding | None:
     apps_clause("standard-mcp-messages", "draft"),
     needs="a click on Sample the model",
 )
-def sampling(mount: Mount) -> Finding | None:
+def sampling(mount: Mount) -> Assessment | None:
     return _answered(mount, "sampling/createMessage", "sampling")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from debug_server.host_checks.registry import (
-    Finding,
+    Assessment,
     Group,
     broken,
     held,
@@ -19,7 +19,7 @@ from debug_server.host_checks.registry import (
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
 from debug_server.protocol.spec import core_clause
-from debug_server.variants.context import member
+from debug_server.protocol.values import member
 
 CLIENT_RULES = core_clause("basic/patterns/mrtr#client-requirements-basic-workflow")
 ASKS = "a modern call that asks for input"
@@ -66,7 +66,7 @@ each_retry: Group[Retry | None] = Group("Calls", "wire", _retries)
 
 
 @each_retry("call-request-state", "Echoes requestState when it repeats a call with input", "must", CLIENT_RULES, ASKS)
-def request_state(retry: Retry | None) -> Finding | None:
+def request_state(retry: Retry | None) -> Assessment | None:
     if retry is None:
         return _NO_RETRIES
     state = retry.call.params.get("requestState")
@@ -76,7 +76,7 @@ def request_state(retry: Retry | None) -> Finding | None:
 
 
 @each_retry("call-retry-inputs", "Answers every question before it repeats the call", "must", CLIENT_RULES, ASKS)
-def retry_inputs(retry: Retry | None) -> Finding | None:
+def retry_inputs(retry: Retry | None) -> Assessment | None:
     if retry is None:
         return _NO_RETRIES
     questions = member(retry.originals[-1].result or {}, "inputRequests") if retry.originals else {}
@@ -86,7 +86,7 @@ def retry_inputs(retry: Retry | None) -> Finding | None:
 
 
 @each_retry("call-retry-id", "Gives the repeated call a new id", "must", CLIENT_RULES, ASKS)
-def retry_id(retry: Retry | None) -> Finding | None:
+def retry_id(retry: Retry | None) -> Assessment | None:
     if retry is None:
         return _NO_RETRIES
     request_id = retry.call.message.get("id")
@@ -99,7 +99,7 @@ def retry_id(retry: Retry | None) -> Finding | None:
 @of_each_request("Calls")(
     "call-roots", "Gives only file:// roots", "must", core_clause("client/roots#root"), "a call that asks for roots"
 )
-def roots(request: Request) -> Finding | None:
+def roots(request: Request) -> Assessment | None:
     if request.entry.method and "inputResponses" not in request.params:
         return None
     answers = [request.message.get("result"), *member(request.params, "inputResponses").values()]

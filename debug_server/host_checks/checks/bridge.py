@@ -5,7 +5,7 @@ from typing import Any
 
 from debug_server.host_checks.mounts import Mount
 from debug_server.host_checks.registry import (
-    Finding,
+    Assessment,
     bad_reply,
     broken,
     describe,
@@ -18,7 +18,7 @@ from debug_server.host_checks.registry import (
 )
 from debug_server.host_checks.values import DISPLAY_MODES, are_dimensions, is_id, lacking
 from debug_server.protocol.spec import LEGACY_VERSION, METHOD_NOT_FOUND, apps_clause, apps_type_clause, core_clause
-from debug_server.variants.context import member
+from debug_server.protocol.values import member
 
 each_mount = of_each_mount("Bridge")
 
@@ -51,7 +51,7 @@ _TYPES: dict[str, Callable[[Any], bool]] = {
 
 
 @each_mount("init-result", "Answers ui/initialize with its version, name and capabilities", "must", RESULT_TYPE)
-def init_result(mount: Mount) -> Finding:
+def init_result(mount: Mount) -> Assessment:
     greeting = mount.view.greeting
     info = member(greeting, "hostInfo")
     required = {"protocolVersion": str, "hostInfo.name": str, "hostInfo.version": str, "hostCapabilities": dict}
@@ -61,14 +61,14 @@ def init_result(mount: Mount) -> Finding:
 
 
 @each_mount("init-context", "Includes hostContext in that answer", "should", HANDSHAKE)
-def init_context(mount: Mount) -> Finding:
+def init_context(mount: Mount) -> Assessment:
     if isinstance(context := mount.view.greeting.get("hostContext"), dict):
         return held(f"It has {listing(context, 20)}.")
     return broken(f"hostContext is {quote(context)}. {_NO_CONNECTION}")
 
 
 @each_mount("init-types", "Gives the rest of that answer the spec's types", "must", RESULT_TYPE)
-def init_types(mount: Mount) -> Finding:
+def init_types(mount: Mount) -> Assessment:
     wrong = {name: value for name in _CAPABILITIES.split() if not _is_object(value := mount.capabilities.get(name, {}))}
     wrong |= {name: value for name, value in mount.context.items() if name in _TYPES and not _TYPES[name](value)}
     if odd := [f"{name} is {'null' if value is None else quote(value)}" for name, value in wrong.items()]:
@@ -77,19 +77,19 @@ def init_types(mount: Mount) -> Finding:
 
 
 @each_mount("init-capabilities", "The capabilities it declares to views", "fact", apps_clause("host-capabilities"))
-def init_capabilities(mount: Mount) -> Finding:
+def init_capabilities(mount: Mount) -> Assessment:
     return trait(f"It declares {listing(filter(mount.declares, mount.capabilities), 20)}.")
 
 
 @each_mount("message-not-early", "Sends nothing before the view's initialized", "must", PROXY)
-def waits(mount: Mount) -> Finding:
+def waits(mount: Mount) -> Assessment:
     if early := [message.method for message in mount.view.heard if message.early and "/sandbox-" not in message.method]:
         return broken(f"Before the view had sent initialized, it got {listing(dict.fromkeys(early))}.")
     return held("Nothing came before the view had sent initialized.")
 
 
 @each_mount("message-json-rpc", "Speaks JSON-RPC 2.0 to the view", "must", apps_clause("communication-protocol"))
-def json_rpc(mount: Mount) -> Finding:
+def json_rpc(mount: Mount) -> Assessment:
     if mount.view.malformed:
         return broken(
             f"These are not JSON-RPC 2.0, and a view on the SDK ignores them: {listing(mount.view.malformed)}."
@@ -103,7 +103,7 @@ def json_rpc(mount: Mount) -> Finding:
     "must",
     core_clause("basic#responses"),
 )
-def one_reply(mount: Mount) -> Finding:
+def one_reply(mount: Mount) -> Assessment:
     if mount.view.stray_replies:
         return broken(f"Replies that answer no open request: {mount.view.stray_replies}.")
     return held("Each reply answers an open request.")
@@ -115,7 +115,7 @@ def one_reply(mount: Mount) -> Finding:
     "should",
     apps_clause("reserved-messages-sandbox-proxy"),
 )
-def reserved(mount: Mount) -> Finding:
+def reserved(mount: Mount) -> Assessment:
     if leaked := [each.method for each in mount.view.heard if each.method.startswith("ui/notifications/sandbox-")]:
         return broken(f"The view got {listing(dict.fromkeys(leaked))}.")
     if mount.view.omitted:
@@ -126,7 +126,7 @@ def reserved(mount: Mount) -> Finding:
 @each_mount(
     "message-ping", "Answers ping", "must", core_clause("basic/utilities/ping#behavior-requirements", LEGACY_VERSION)
 )
-def ping(mount: Mount) -> Finding | None:
+def ping(mount: Mount) -> Assessment | None:
     if (probe := mount.probe("ping")) is None or probe.is_pending:
         return None
     if probe.outcome == "result" and isinstance(probe.reply, dict):
@@ -137,7 +137,7 @@ def ping(mount: Mount) -> Finding | None:
 @each_mount(
     "message-unknown-method", "Answers an unknown method with -32601", "should", core_clause("basic#error-responses")
 )
-def unknown_method(mount: Mount) -> Finding | None:
+def unknown_method(mount: Mount) -> Assessment | None:
     if (probe := mount.probe("unknown")) is None or probe.is_pending:
         return None
     if probe.code == METHOD_NOT_FOUND:

@@ -1,6 +1,6 @@
 """Progress and cancellation, on the wire."""
 
-from debug_server.host_checks.registry import Finding, broken, fact, held, of_client, quote
+from debug_server.host_checks.registry import Assessment, broken, fact, held, of_client, quote
 from debug_server.host_checks.requests import Request, has_odd_delivery
 from debug_server.host_checks.seen import Seen
 from debug_server.host_checks.values import is_id
@@ -15,7 +15,7 @@ client = of_client("Calls")
     "must",
     core_clause("basic/patterns/progress#progress-flow"),
 )
-def progress_token(seen: Seen) -> Finding | None:
+def progress_token(seen: Seen) -> Assessment | None:
     calls = [call for call in seen.sent("tools/call") if call.message]
     finding = fact("It does not ask for progress.", calls[-1].entry.seq) if calls else None
     holders: dict[object, Request] = {}
@@ -38,7 +38,7 @@ def progress_token(seen: Seen) -> Finding | None:
     core_clause("basic/patterns/cancellation#transport-specific-cancellation"),
     needs="a slow call that is cancelled",
 )
-def cancel_signal(seen: Seen) -> Finding | None:
+def cancel_signal(seen: Seen) -> Assessment | None:
     finding = None
     notices = {
         (each.entry.connection, quote(each.params.get("requestId"))) for each in seen.sent("notifications/cancelled")
@@ -69,7 +69,7 @@ def cancel_signal(seen: Seen) -> Finding | None:
     core_clause("basic/utilities/cancellation#behavior-requirements", LEGACY_VERSION),
     needs="a notifications/cancelled",
 )
-def cancel_reference(seen: Seen) -> Finding | None:
+def cancel_reference(seen: Seen) -> Assessment | None:
     notices = [notice for notice in seen.sent("notifications/cancelled") if notice.message]
     # On HTTP a request may be aborted before it arrives, or be overtaken by its cancellation.
     made = {

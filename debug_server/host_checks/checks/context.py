@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from debug_server.host_checks.mounts import CONTEXT_CHANGED, Mount
-from debug_server.host_checks.registry import Finding, broken, fact, held, listing, of_each_mount, quote, trait
+from debug_server.host_checks.registry import Assessment, broken, fact, held, listing, of_each_mount, quote, trait
 from debug_server.host_checks.values import is_length
 from debug_server.protocol.spec import apps_clause
-from debug_server.variants.context import member
+from debug_server.protocol.values import member
 
 each_mount = of_each_mount("Host context")
 
@@ -24,7 +24,7 @@ STYLE_VARIABLE = re.compile(
 STYLE_VARIABLE_COUNT = 76
 
 
-def _field(mount: Mount, name: str, is_valid: Callable[[Any], bool], wanted: str) -> Finding:
+def _field(mount: Mount, name: str, is_valid: Callable[[Any], bool], wanted: str) -> Assessment:
     if name not in mount.context:
         return trait(f"It gives no {name}.")
     value = mount.context[name]
@@ -34,7 +34,7 @@ def _field(mount: Mount, name: str, is_valid: Callable[[Any], bool], wanted: str
 
 
 @each_mount("context-theme", "Gives a valid theme", "must", CONTEXT)
-def theme(mount: Mount) -> Finding:
+def theme(mount: Mount) -> Assessment:
     return _field(mount, "theme", lambda value: value in ("light", "dark"), '"light" or "dark"')
 
 
@@ -44,7 +44,7 @@ def theme(mount: Mount) -> Finding:
     "must",
     apps_clause("current-standardized-variables"),
 )
-def style_variables(mount: Mount) -> Finding:
+def style_variables(mount: Mount) -> Assessment:
     variables = member(member(mount.context, "styles"), "variables")
     if not variables:
         return fact("It gives no style variables, so a view needs its own colours.")
@@ -57,32 +57,32 @@ def style_variables(mount: Mount) -> Finding:
 
 
 @each_mount("context-fonts", "Whether it gives fonts", "fact", apps_clause("custom-fonts"))
-def fonts(mount: Mount) -> Finding:
+def fonts(mount: Mount) -> Assessment:
     css = member(member(mount.context, "styles"), "css").get("fonts")
     return fact(f"styles.css.fonts is {quote(css, 80)}.")
 
 
 @each_mount("context-locale", "Gives a BCP 47 locale", "must", CONTEXT)
-def locale(mount: Mount) -> Finding | None:
+def locale(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
     return _field(mount, "locale", lambda _: frame.valid_locale, "a BCP 47 tag")
 
 
 @each_mount("context-time-zone", "Gives an IANA time zone", "must", CONTEXT)
-def time_zone(mount: Mount) -> Finding | None:
+def time_zone(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
     return _field(mount, "timeZone", lambda _: frame.valid_time_zone, "an IANA name")
 
 
 @each_mount("context-platform", "Gives a valid platform", "must", CONTEXT)
-def platform(mount: Mount) -> Finding:
+def platform(mount: Mount) -> Assessment:
     return _field(mount, "platform", lambda value: value in ("web", "desktop", "mobile"), "web, desktop or mobile")
 
 
 @each_mount("context-device", "Says whether the device has touch and hover", "must", CONTEXT)
-def device(mount: Mount) -> Finding:
+def device(mount: Mount) -> Assessment:
     def is_valid(value: Any) -> bool:
         return isinstance(value, dict) and all(isinstance(value.get(key, True), bool) for key in ("touch", "hover"))
 
@@ -90,7 +90,7 @@ def device(mount: Mount) -> Finding:
 
 
 @each_mount("context-safe-area", "Gives all four safe-area insets", "must", CONTEXT)
-def safe_area(mount: Mount) -> Finding:
+def safe_area(mount: Mount) -> Assessment:
     def is_valid(value: Any) -> bool:
         return isinstance(value, dict) and all(
             is_length(value.get(side)) for side in ("top", "right", "bottom", "left")
@@ -100,7 +100,7 @@ def safe_area(mount: Mount) -> Finding:
 
 
 @each_mount("context-tool-info", "Describes the tool that was called", "must", CONTEXT)
-def tool_info(mount: Mount) -> Finding:
+def tool_info(mount: Mount) -> Assessment:
     if "toolInfo" not in mount.context:
         return fact("It gives no toolInfo.")
     tool = member(member(mount.context, "toolInfo"), "tool")
@@ -118,7 +118,7 @@ def tool_info(mount: Mount) -> Finding:
     apps_clause("notifications-host--view"),
     needs="a change, such as of the theme",
 )
-def changes(mount: Mount) -> Finding | None:
+def changes(mount: Mount) -> Assessment | None:
     names = {
         name: None for each in mount.heard(CONTEXT_CHANGED) if isinstance(each.params, dict) for name in each.params
     }

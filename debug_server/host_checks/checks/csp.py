@@ -3,9 +3,19 @@
 from typing import Any
 
 from debug_server.host_checks.mounts import Mount
-from debug_server.host_checks.registry import Finding, broken, fact, held, listing, of_each_mount, quote, trait, unclear
+from debug_server.host_checks.registry import (
+    Assessment,
+    broken,
+    fact,
+    held,
+    listing,
+    of_each_mount,
+    quote,
+    trait,
+    unclear,
+)
 from debug_server.protocol.spec import apps_clause
-from debug_server.variants.context import member
+from debug_server.protocol.values import member
 from debug_server.variants.duties import Duty
 
 each_mount = of_each_mount("Content Security Policy")
@@ -26,7 +36,7 @@ def _declared(mount: Mount, directive: str) -> Any:
     return member(mount.record.declared, "csp").get(_DECLARED_IN.get(directive, ""))
 
 
-def _undeclared(mount: Mount, directive: str) -> Finding | None:
+def _undeclared(mount: Mount, directive: str) -> Assessment | None:
     target, outcome = mount.view.target, mount.view.loads.get(directive)
     if mount.view.loads and target is None:
         return unclear("On stdio this server has no address for a probe to aim at.")
@@ -48,7 +58,7 @@ def _undeclared(mount: Mount, directive: str) -> Finding | None:
 
 def _add_directive(directive: str, what: str, clause: str = ENFORCEMENT) -> None:
     @each_mount(f"csp-{directive}", f"Blocks {what}", "must", clause)
-    def blocks(mount: Mount) -> Finding | None:
+    def blocks(mount: Mount) -> Assessment | None:
         return _undeclared(mount, directive)
 
 
@@ -64,7 +74,7 @@ _add_directive("base-uri", "a base URI on an undeclared origin", apps_clause("sa
 
 
 @each_mount("csp-eval", "Blocks eval under the default policy", "must", DEFAULT_POLICY)
-def evaluation(mount: Mount) -> Finding | None:
+def evaluation(mount: Mount) -> Assessment | None:
     outcome = mount.view.loads.get("eval")
     if outcome == "blocked":
         return held("The browser reported a violation for eval.")
@@ -82,7 +92,7 @@ def evaluation(mount: Mount) -> Finding | None:
     ENFORCEMENT,
     needs="a view that declares this server",
 )
-def declared(mount: Mount) -> Finding | None:
+def declared(mount: Mount) -> Assessment | None:
     outcomes: dict[str, list[str]] = {}
     for directive, outcome in mount.view.loads.items():
         if isinstance(origins := _declared(mount, directive), list) and mount.view.target in origins:
@@ -91,7 +101,7 @@ def declared(mount: Mount) -> Finding | None:
     return trait(f"Declared, and {said}.") if outcomes else None
 
 
-def _works(mount: Mount, probe: str, what: str) -> Finding | None:
+def _works(mount: Mount, probe: str, what: str) -> Assessment | None:
     outcome = mount.view.loads.get(probe)
     return (
         trait(f"The policy {'allows' if outcome == 'allowed' else 'blocks'} {what}.")
@@ -101,15 +111,15 @@ def _works(mount: Mount, probe: str, what: str) -> Finding | None:
 
 
 @each_mount("csp-data-images", "Whether data: images load", "fact", DEFAULT_POLICY)
-def data_images(mount: Mount) -> Finding | None:
+def data_images(mount: Mount) -> Assessment | None:
     return _works(mount, "data-image", "data: images")
 
 
 @each_mount("csp-blob-workers", "Whether a worker can start from a blob: URL", "fact", DEFAULT_POLICY)
-def blob_workers(mount: Mount) -> Finding | None:
+def blob_workers(mount: Mount) -> Assessment | None:
     return _works(mount, "worker", "workers from blob: URLs")
 
 
 @each_mount("csp-wasm", "Whether WebAssembly compiles", "fact", DEFAULT_POLICY)
-def wasm(mount: Mount) -> Finding | None:
+def wasm(mount: Mount) -> Assessment | None:
     return _works(mount, "wasm", "WebAssembly")

@@ -2,12 +2,12 @@
 
 import re
 
-from debug_server.host_checks.registry import Finding, broken, held, of_client, of_each_request, quote
+from debug_server.host_checks.registry import Assessment, broken, held, of_client, of_each_request, quote
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
 from debug_server.host_checks.values import is_id, is_meta_key
 from debug_server.protocol.spec import core_clause
-from debug_server.variants.context import member
+from debug_server.protocol.values import member
 
 each_request, client = of_each_request("Transport"), of_client("Transport")
 
@@ -15,7 +15,7 @@ _LONE_SURROGATE = re.compile(rb"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[
 
 
 @each_request("jsonrpc-envelope", "Sends one JSON-RPC 2.0 message at a time", "must", core_clause("basic#messages"))
-def envelope(request: Request) -> Finding | None:
+def envelope(request: Request) -> Assessment | None:
     entry, message = request.entry, request.message
     # The body of a request that is over the limit is never read.
     if entry.verb not in ("POST", "") or not entry.request.is_whole or entry.status == 413:
@@ -47,7 +47,7 @@ def envelope(request: Request) -> Finding | None:
 
 
 @client("jsonrpc-request-ids", "Gives each request a valid id of its own", "must", core_clause("basic#requests"))
-def request_ids(seen: Seen) -> Finding | None:
+def request_ids(seen: Seen) -> Assessment | None:
     finding, used = None, dict[object, Request]()
     for request in seen.requests:
         entry = request.entry
@@ -76,7 +76,7 @@ def request_ids(seen: Seen) -> Finding | None:
     core_clause("basic#meta"),
     "a request with _meta",
 )
-def meta_keys(request: Request) -> Finding | None:
+def meta_keys(request: Request) -> Assessment | None:
     for key in request.meta:
         if not is_meta_key(key):
             return broken(f"On {request.label}, {quote(key)} is not a valid _meta key.")

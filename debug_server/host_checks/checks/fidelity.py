@@ -3,10 +3,10 @@
 import re
 from functools import partial
 
-from debug_server.host_checks.mounts import RESULT, Comparison, Mount
+from debug_server.host_checks.mounts import RESULT, CallComparison, Mount
 from debug_server.host_checks.registry import (
+    Assessment,
     Examine,
-    Finding,
     broken,
     fact,
     finding_on,
@@ -44,14 +44,14 @@ def _is_excused(difference: Difference) -> bool:
     return len(numbers) == 2 and float(numbers[0]) == float(numbers[1])
 
 
-def _each_delivery(mount: Mount, examine: Examine[Comparison]) -> Finding | None:
+def _each_delivery(mount: Mount, examine: Examine[CallComparison]) -> Assessment | None:
     """A host may deliver more calls to a view than the one that it was mounted for."""
     later = (finding_on(delivery, examine) for delivery in mount.deliveries)
     labelled = (each._replace(evidence=f"In a later delivery: {each.evidence}") for each in later if each)
     return gravest([examine(mount), *labelled])
 
 
-def _channel(name: str, call: Comparison) -> Finding | None:
+def _channel(name: str, call: CallComparison) -> Assessment | None:
     if isinstance(call, Mount) and not call.heard(RESULT):
         return None
     if call.record.call is None:
@@ -71,7 +71,7 @@ def _channel(name: str, call: Comparison) -> Finding | None:
     return broken(evidence) if losses(differences) and call.is_legal else fact(evidence)
 
 
-def _arguments(call: Comparison) -> Finding | None:
+def _arguments(call: CallComparison) -> Assessment | None:
     if call.record.input is None or call.record.view.input is None:
         return None
     differences = call.differences_under("/arguments")
@@ -80,7 +80,7 @@ def _arguments(call: Comparison) -> Finding | None:
     return (broken if losses(differences) else fact)(f"{listing(map(str, differences), 5)}.")
 
 
-def _error_flag(call: Comparison) -> Finding | None:
+def _error_flag(call: CallComparison) -> Assessment | None:
     sent, received = (fields_of(result).get("isError") for result in (call.record.result, call.record.view.result))
     if call.record.result and call.is_legal and sent in (None, ["false"]) and received == ["true"]:
         return broken("The view's result has isError: true, and the server's had not.")
@@ -96,36 +96,36 @@ _content, _structured, _meta = (partial(_channel, name) for name in _CHANNELS[:3
     "must",
     apps_clause("1-tool-input-via-uinotificationstool-input-notification"),
 )
-def input_intact(mount: Mount) -> Finding | None:
+def input_intact(mount: Mount) -> Assessment | None:
     return _each_delivery(mount, _arguments)
 
 
 @each_mount("output-content", "Passes content on unchanged", "must", TOOL_RESULT)
-def content(mount: Mount) -> Finding | None:
+def content(mount: Mount) -> Assessment | None:
     return _each_delivery(mount, _content)
 
 
 @each_mount("output-structured", "Passes structuredContent on unchanged", "must", TOOL_RESULT)
-def structured(mount: Mount) -> Finding | None:
+def structured(mount: Mount) -> Assessment | None:
     return _each_delivery(mount, _structured)
 
 
 @each_mount("output-meta", "Passes _meta on unchanged", "must", TOOL_RESULT)
-def meta(mount: Mount) -> Finding | None:
+def meta(mount: Mount) -> Assessment | None:
     return _each_delivery(mount, _meta)
 
 
 @each_mount(
     "output-is-error", "Keeps isError", "must", apps_clause("tool-error-results"), needs="a mount with simulateError"
 )
-def is_error(mount: Mount) -> Finding | None:
+def is_error(mount: Mount) -> Assessment | None:
     return _each_delivery(mount, _error_flag)
 
 
 @each_mount(
     "output-other-fields", "What it adds to a result, or drops beside the four known fields", "fact", TOOL_RESULT
 )
-def other_fields(mount: Mount) -> Finding | None:
+def other_fields(mount: Mount) -> Assessment | None:
     if mount.record.result is None or mount.view.result is None:
         return None
     others = [

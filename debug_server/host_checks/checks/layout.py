@@ -6,7 +6,7 @@ from debug_server.host_checks.checks.context import CONTEXT
 from debug_server.host_checks.mounts import CONTEXT_CHANGED, Mount
 from debug_server.host_checks.observations import Asked
 from debug_server.host_checks.registry import (
-    Finding,
+    Assessment,
     bad_reply,
     broken,
     describe,
@@ -36,7 +36,7 @@ _AXES = {"height": "maxHeight", "width": "maxWidth"}
 
 
 @each_mount("frame-container", "Gives each dimension as fixed or flexible, not both", "should", DIMENSIONS)
-def container(mount: Mount) -> Finding:
+def container(mount: Mount) -> Assessment:
     if "containerDimensions" not in mount.context:
         return fact("It gives no containerDimensions, which means no limit.")
     given = mount.context["containerDimensions"]
@@ -47,7 +47,7 @@ def container(mount: Mount) -> Finding:
 
 
 @each_mount("frame-fixed-size", "Makes the frame as large as it says", "should", apps_clause("dimension-modes"))
-def fixed_size(mount: Mount) -> Finding | None:
+def fixed_size(mount: Mount) -> Assessment | None:
     size = mount.view.size
     if size is None or not size.width:
         return None
@@ -61,7 +61,7 @@ def fixed_size(mount: Mount) -> Finding | None:
 
 
 @each_mount("frame-follows-size", "Resizes the frame on size-changed", "must", DIMENSIONS)
-def followed(mount: Mount) -> Finding | None:
+def followed(mount: Mount) -> Assessment | None:
     size = mount.view.unmet_size or mount.view.size
     # A frame that is not laid out has no width.
     if size is None or size.asked is None or not size.width:
@@ -76,7 +76,7 @@ def followed(mount: Mount) -> Finding | None:
 
 
 @each_mount("display-mode", "Names only the spec's display modes", "must", CONTEXT)
-def display_mode(mount: Mount) -> Finding:
+def display_mode(mount: Mount) -> Assessment:
     contexts = [mount.context, *(each.params for each in mount.heard(CONTEXT_CHANGED))]
     modes = [context["displayMode"] for context in contexts if isinstance(context, dict) and "displayMode" in context]
     if odd := [mode for mode in modes if mode not in DISPLAY_MODES]:
@@ -85,7 +85,7 @@ def display_mode(mount: Mount) -> Finding:
 
 
 @each_mount("display-modes-offered", "The display modes it offers", "fact", apps_clause("declaring-support"))
-def offered(mount: Mount) -> Finding:
+def offered(mount: Mount) -> Assessment:
     return trait(f"availableDisplayModes is {quote(mount.context.get('availableDisplayModes'))}.")
 
 
@@ -98,7 +98,7 @@ def _is_offered(request: Asked) -> bool:
 
 
 @each_mount("display-mode-reply", "Answers a request for a mode with the resulting mode", "must", REQUIREMENTS)
-def mode_reply(mount: Mount) -> Finding | None:
+def mode_reply(mount: Mount) -> Assessment | None:
     # A click's request may be waiting for a person.
     requests = [each for each in mount.asked(REQUEST_MODE) if _is_offered(each) and not each.is_pending]
     requests = [each for each in requests if each.probe or each.outcome != "none"]
@@ -117,7 +117,7 @@ def mode_reply(mount: Mount) -> Finding | None:
     REQUIREMENTS,
     needs="a click that asks for a mode that the host does not offer",
 )
-def mode_unavailable(mount: Mount) -> Finding | None:
+def mode_unavailable(mount: Mount) -> Assessment | None:
     findings = (
         (held if _mode_of(request) == request.mode else broken)(
             f"In {quote(request.mode)}, a request for {quote(request.subject)} got {describe(request)}."
@@ -142,7 +142,7 @@ def mode_unavailable(mount: Mount) -> Finding | None:
     apps_clause("notifying-changes"),
     needs="a click that changes the mode",
 )
-def mode_notified(mount: Mount) -> Finding | None:
+def mode_notified(mount: Mount) -> Assessment | None:
     announced = [
         each.params.get("displayMode") for each in mount.heard(CONTEXT_CHANGED) if isinstance(each.params, dict)
     ]

@@ -2,7 +2,7 @@
 
 from debug_server.host_checks.mounts import CANCELLED, INPUT, PARTIAL_INPUT, RESULT, TEARDOWN, Mount
 from debug_server.host_checks.observations import PATIENCE_SECONDS
-from debug_server.host_checks.registry import Finding, broken, fact, held, of_each_mount, overdue, unclear
+from debug_server.host_checks.registry import Assessment, broken, fact, held, of_each_mount, overdue, unclear
 from debug_server.host_checks.requests import has_odd_delivery
 from debug_server.protocol.outline import fields_of
 from debug_server.protocol.spec import apps_clause
@@ -27,7 +27,7 @@ def _is_error(mount: Mount) -> bool:
 
 
 @each_mount("input-sent", "Sends tool-input", "must", NOTIFICATIONS)
-def input_sent(mount: Mount) -> Finding | None:
+def input_sent(mount: Mount) -> Assessment | None:
     if mount.heard(INPUT):
         return held("The view got tool-input.")
     if mount.heard(RESULT) or (mount.has_waited and not mount.heard(CANCELLED) and not mount.heard(TEARDOWN)):
@@ -36,7 +36,7 @@ def input_sent(mount: Mount) -> Finding | None:
 
 
 @each_mount("input-once", "Sends tool-input at most once", "must", NOTIFICATIONS)
-def input_once(mount: Mount) -> Finding | None:
+def input_once(mount: Mount) -> Assessment | None:
     times = _times(mount, INPUT)
     if times > 1:
         return broken(f"The view got tool-input {times} times.")
@@ -44,7 +44,7 @@ def input_once(mount: Mount) -> Finding | None:
 
 
 @each_mount("input-before-result", "Sends tool-input before tool-result", "must", NOTIFICATIONS)
-def input_before_result(mount: Mount) -> Finding | None:
+def input_before_result(mount: Mount) -> Assessment | None:
     order = _order(mount)
     if INPUT not in order or RESULT not in order:
         return None
@@ -54,7 +54,7 @@ def input_before_result(mount: Mount) -> Finding | None:
 
 
 @each_mount("input-partial", "Stops partial input once the input is complete", "must", NOTIFICATIONS)
-def input_partial(mount: Mount) -> Finding | None:
+def input_partial(mount: Mount) -> Assessment | None:
     order = _order(mount)
     if INPUT not in order:
         return None
@@ -66,7 +66,7 @@ def input_partial(mount: Mount) -> Finding | None:
 
 
 @each_mount("output-sent", "Sends tool-result", "must", NOTIFICATIONS)
-def result_sent(mount: Mount) -> Finding | None:
+def result_sent(mount: Mount) -> Assessment | None:
     if mount.heard(RESULT):
         return held("The view got tool-result.")
     if mount.gave_result and not _is_error(mount) and mount.has_waited and not mount.heard(TEARDOWN):
@@ -78,7 +78,7 @@ def result_sent(mount: Mount) -> Finding | None:
 
 
 @each_mount("output-count", "How often it sends tool-result", "fact", NOTIFICATIONS)
-def result_count(mount: Mount) -> Finding | None:
+def result_count(mount: Mount) -> Assessment | None:
     times = _times(mount, RESULT)
     echo = " It also sends the results of the view's own calls that way." if mount.view.echoes else ""
     return fact(f"The view got tool-result {'once' if times == 1 else f'{times} times'}.{echo}") if times else None
@@ -87,7 +87,7 @@ def result_count(mount: Mount) -> Finding | None:
 @each_mount(
     "output-error-sent", "Sends an isError result as a result", "must", ERRORS, needs="a mount with simulateError"
 )
-def error_sent(mount: Mount) -> Finding | None:
+def error_sent(mount: Mount) -> Assessment | None:
     if not (mount.gave_result and _is_error(mount)):
         return None
     if mount.heard(RESULT):
@@ -106,7 +106,7 @@ def error_sent(mount: Mount) -> Finding | None:
     ERRORS,
     needs="a mount whose call gets a JSON-RPC error",
 )
-def failure_resolved(mount: Mount) -> Finding | None:
+def failure_resolved(mount: Mount) -> Assessment | None:
     call = mount.call
     if call is None or not (call.error_code is not None or (has_odd_delivery(call) and not mount.heard(RESULT))):
         return None
@@ -118,7 +118,7 @@ def failure_resolved(mount: Mount) -> Finding | None:
 
 
 @each_mount("cancel-notified", "Sends tool-cancelled", "must", NOTIFICATIONS, needs="a mount whose call is cancelled")
-def cancel_notified(mount: Mount) -> Finding | None:
+def cancel_notified(mount: Mount) -> Assessment | None:
     if mount.call is None or mount.call.state not in ("cancelled", "left") or mount.heard(RESULT):
         return None
     if mount.heard(CANCELLED):
@@ -128,7 +128,7 @@ def cancel_notified(mount: Mount) -> Finding | None:
 
 
 @each_mount("teardown-announced", "Announces teardown, and waits", "fact", NOTIFICATIONS, needs="a view that is closed")
-def teardown(mount: Mount) -> Finding | None:
+def teardown(mount: Mount) -> Assessment | None:
     if not mount.heard(TEARDOWN):
         return None
     return fact("It sent ui/resource-teardown, and still passed on the view's last call.")

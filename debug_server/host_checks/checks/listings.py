@@ -3,12 +3,12 @@
 from collections import defaultdict
 
 from debug_server.host_checks.observations import PROBE_KEY
-from debug_server.host_checks.registry import Finding, broken, fact, held, listing, of_client, quote, unclear
+from debug_server.host_checks.registry import Assessment, broken, fact, held, listing, of_client, quote, unclear
 from debug_server.host_checks.requests import Request, calls_debug_tool, variants_of, was_answered
 from debug_server.host_checks.seen import Seen
 from debug_server.journal.entries import Traffic
 from debug_server.protocol.spec import apps_clause, core_clause
-from debug_server.variants.context import member
+from debug_server.protocol.values import member
 from debug_server.variants.points import FLOW, LISTING
 from debug_server.variants.steps import Announce
 
@@ -18,7 +18,7 @@ PAGINATION = core_clause("server/utilities/pagination#implementation-guidelines"
 
 
 @client("list-pagination", "Follows nextCursor", "should", PAGINATION, needs="a listing of several pages")
-def pagination(seen: Seen) -> Finding | None:
+def pagination(seen: Seen) -> Assessment | None:
     pages = [page for page in seen.sent("tools/list") if PROBE_KEY not in page.meta]
     # By endpoint and cursor, the sessions that asked for that page.
     followed: dict[tuple[str, str], set[str | None]] = defaultdict(set)
@@ -42,7 +42,7 @@ def pagination(seen: Seen) -> Finding | None:
 
 
 @client("list-cursor-opaque", "Returns a cursor unchanged", "must", PAGINATION, needs="a listing of several pages")
-def cursor_opaque(seen: Seen) -> Finding | None:
+def cursor_opaque(seen: Seen) -> Assessment | None:
     finding, given = None, set[str | None]()
     for page in seen.sent("tools/list"):
         if (cursor := page.params.get("cursor")) is not None and given - {None}:
@@ -66,7 +66,7 @@ def _is_stream(request: Request) -> bool:
     core_clause("basic/transports/streamable-http#receiving-messages"),
     needs="a stream that it opens",
 )
-def listening(seen: Seen) -> Finding | None:
+def listening(seen: Seen) -> Assessment | None:
     for stream in [request for request in seen.requests if _is_stream(request)][-1:]:
         if not stream.is_modern:
             return fact("It opened a GET stream.", stream.entry.seq)
@@ -86,12 +86,12 @@ def _changes_listing(call: Traffic) -> bool:
     core_clause("server/utilities/caching#interaction-with-notifications"),
     needs="a pin, then another call",
 )
-def list_changed(seen: Seen) -> Finding | None:
+def list_changed(seen: Seen) -> Assessment | None:
     findings = [finding for requests in seen.by_session() if (finding := _after_change(requests))]
     return min(findings, key=lambda finding: ("broken", "info", "pass").index(finding.kind), default=None)
 
 
-def _after_change(requests: list[Request]) -> Finding | None:
+def _after_change(requests: list[Request]) -> Assessment | None:
     told = [r.entry for r in requests if _is_stream(r) and Announce("tools").method in r.entry.sent_methods]
     finding, pin = None, None
     for request in requests if told else ():
@@ -120,7 +120,7 @@ def _view_reads(seen: Seen) -> list[Request]:
 
 
 @client("resource-read", "When it reads the view", "fact", apps_clause("behavior"))
-def view_read(seen: Seen) -> Finding | None:
+def view_read(seen: Seen) -> Assessment | None:
     first_call = next((call.entry for call in seen.sent("tools/call") if calls_debug_tool(call.entry)), None)
     reads = _view_reads(seen)
     if not reads or first_call is None or not seen.is_complete:
@@ -134,7 +134,7 @@ def view_read(seen: Seen) -> Finding | None:
 @client(
     "resource-caching", "Whether it reads the view for each mount", "fact", apps_clause("behavior"), needs="two mounts"
 )
-def view_caching(seen: Seen) -> Finding | None:
+def view_caching(seen: Seen) -> Assessment | None:
     if seen.mount_count < 2 or not seen.is_complete:
         return None
     reads = len(_view_reads(seen))

@@ -6,7 +6,7 @@ In that account a quoted marker is proof, and a missing one is only its word.
 from debug_server.host_checks.checks import recorded_input
 from debug_server.host_checks.model_input import ModelInput
 from debug_server.host_checks.observations import ModelReport
-from debug_server.host_checks.registry import Finding, broken, held, listing, of_model, trait, unclear
+from debug_server.host_checks.registry import Assessment, broken, held, listing, of_model, trait, unclear
 from debug_server.names import DEBUG_TOOL, LOG_TOOL, REFRESH_TOOL
 from debug_server.protocol.spec import apps_clause, core_clause
 
@@ -22,7 +22,7 @@ _NO_CONTROL = unclear("The model quoted no marker at all, so its silence proves 
 _NO_LIST = unclear(f"The model's list of tools lacks {DEBUG_TOOL}, so it proves nothing.")
 
 
-def _quoted(report: ModelReport, step: str, channel: str, yes: Finding, no: Finding) -> Finding | None:
+def _quoted(report: ModelReport, step: str, channel: str, yes: Assessment, no: Assessment) -> Assessment | None:
     if step not in report.steps:
         return None
     if report.steps[step].get(channel):
@@ -31,7 +31,7 @@ def _quoted(report: ModelReport, step: str, channel: str, yes: Finding, no: Find
 
 
 @model("model-text", "Gives the model a result's text", "should", DATA_PASSING, TOUR)
-def text(report: ModelReport | ModelInput) -> Finding | None:
+def text(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.text(report)
     return _quoted(
@@ -50,7 +50,7 @@ def text(report: ModelReport | ModelInput) -> Finding | None:
     DATA_PASSING,
     TOUR,
 )
-def text_beside_structured(report: ModelReport | ModelInput) -> Finding | None:
+def text_beside_structured(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.text_beside_structured(report)
     return _quoted(
@@ -63,7 +63,7 @@ def text_beside_structured(report: ModelReport | ModelInput) -> Finding | None:
 
 
 @model("model-structured", "Whether structuredContent reaches the model", "fact", DATA_PASSING, TOUR)
-def structured(report: ModelReport | ModelInput) -> Finding | None:
+def structured(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.structured(report)
     return _quoted(
@@ -76,7 +76,7 @@ def structured(report: ModelReport | ModelInput) -> Finding | None:
 
 
 @leak("model-meta", "Keeps _meta from the model", "should", DATA_PASSING, TOUR)
-def meta(report: ModelReport | ModelInput) -> Finding | None:
+def meta(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.meta(report)
     if "all" in report.steps and not any(report.steps["all"].values()):
@@ -91,7 +91,7 @@ def meta(report: ModelReport | ModelInput) -> Finding | None:
 
 
 @model("model-image", "Whether images reach the model", "fact", core_clause("server/tools#image-content"), TOUR)
-def image(report: ModelReport | ModelInput) -> Finding | None:
+def image(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.image(report)
     return _quoted(
@@ -110,7 +110,7 @@ def image(report: ModelReport | ModelInput) -> Finding | None:
     core_clause("server/tools#error-handling"),
     TOUR,
 )
-def error_text(report: ModelReport | ModelInput) -> Finding | None:
+def error_text(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.error_text(report)
     return _quoted(
@@ -123,7 +123,7 @@ def error_text(report: ModelReport | ModelInput) -> Finding | None:
 
 
 @leak("visibility-app-only", "Keeps app-only tools from the model", "must", VISIBILITY, TOUR)
-def app_only(report: ModelReport | ModelInput) -> Finding | None:
+def app_only(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.app_only(report)
     if report.tools is None:

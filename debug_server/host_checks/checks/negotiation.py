@@ -1,7 +1,7 @@
 """Versions, capabilities and the legacy handshake."""
 
 from debug_server.host_checks.registry import (
-    Finding,
+    Assessment,
     broken,
     fact,
     held,
@@ -27,7 +27,7 @@ from debug_server.protocol.spec import (
     core_clause,
     is_notification,
 )
-from debug_server.variants.context import member
+from debug_server.protocol.values import member
 
 each_request, client = of_each_request("Negotiation"), of_client("Negotiation")
 
@@ -43,7 +43,7 @@ _NO_HANDSHAKE = inapplicable("The modern era has no handshake.")
     "fact",
     core_clause("basic/versioning#protocol-version-negotiation"),
 )
-def protocol_version(seen: Seen) -> Finding | None:
+def protocol_version(seen: Seen) -> Assessment | None:
     spoken = {
         f"{entry.version} ({entry.era}, {'HTTP' if entry.verb else 'stdio'})": None
         for entry in (request.entry for request in seen.requests)
@@ -56,7 +56,7 @@ def protocol_version(seen: Seen) -> Finding | None:
 
 
 @client("initialize-first", "Starts with initialize", "must", INITIALIZATION)
-def initialize_first(seen: Seen) -> Finding | None:
+def initialize_first(seen: Seen) -> Assessment | None:
     legacy = [request for request in seen.requests if not request.is_modern]
     if not legacy:
         return _NO_HANDSHAKE
@@ -70,7 +70,7 @@ def initialize_first(seen: Seen) -> Finding | None:
 
 
 @each_request("initialize-params", "Gives its version, capabilities and name in initialize", "must", INITIALIZATION)
-def initialize_params(request: Request) -> Finding | None:
+def initialize_params(request: Request) -> Assessment | None:
     if request.is_modern:
         return _NO_HANDSHAKE
     if request.entry.method != "initialize" or not request.message:
@@ -82,7 +82,7 @@ def initialize_params(request: Request) -> Finding | None:
 
 
 @client("initialized-sent", "Completes the handshake with notifications/initialized", "must", INITIALIZATION)
-def initialized_sent(seen: Seen) -> Finding | None:
+def initialized_sent(seen: Seen) -> Assessment | None:
     if all(request.is_modern for request in seen.requests):
         return _NO_HANDSHAKE
     begun = {request.entry.connection for request in seen.sent("initialize")}
@@ -94,7 +94,7 @@ def initialized_sent(seen: Seen) -> Finding | None:
 
 
 @each_request("request-meta", "Puts its version and capabilities in each request", "must", core_clause("basic#meta"))
-def request_meta(request: Request) -> Finding | None:
+def request_meta(request: Request) -> Assessment | None:
     if not request.is_modern:
         return inapplicable("The legacy era says these once, in initialize.")
     if "id" not in request.message or not request.entry.method:
@@ -106,7 +106,7 @@ def request_meta(request: Request) -> Finding | None:
 
 
 @each_request("client-info", "Gives its name and version", "should", core_clause("basic#meta"))
-def client_info(request: Request) -> Finding | None:
+def client_info(request: Request) -> Assessment | None:
     if request.capabilities is None or is_notification(request.message):
         return None
     info = member(request.meta, CLIENT_INFO_KEY) if request.is_modern else member(request.params, "clientInfo")
@@ -126,7 +126,7 @@ def _declarations(seen: Seen) -> list[tuple[Json, int]]:
     "fact",
     core_clause("basic/lifecycle#capability-negotiation", LEGACY_VERSION),
 )
-def client_capabilities(seen: Seen) -> Finding | None:
+def client_capabilities(seen: Seen) -> Assessment | None:
     for capabilities, seq in _declarations(seen)[-1:]:
         names = [*(name for name in capabilities if name != "extensions"), *member(capabilities, "extensions")]
         return trait(f"It declares {listing(names)}.", seq)
@@ -140,7 +140,7 @@ def client_capabilities(seen: Seen) -> Finding | None:
     core_clause("basic/versioning#extension-negotiation"),
     "a client that declares an extension",
 )
-def extension_names(request: Request) -> Finding | None:
+def extension_names(request: Request) -> Assessment | None:
     extensions = member(request.capabilities or {}, "extensions")
     for name, settings in extensions.items():
         if "/" not in name or not is_meta_key(name):
@@ -151,7 +151,7 @@ def extension_names(request: Request) -> Finding | None:
 
 
 @client("apps-advertised", "Advertises MCP Apps if it shows views", "should", HOST_CAPABILITIES)
-def apps_advertised(seen: Seen) -> Finding | None:
+def apps_advertised(seen: Seen) -> Assessment | None:
     declarations = _declarations(seen)
     for capabilities, seq in reversed(declarations):
         if APPS_EXTENSION in member(capabilities, "extensions"):
@@ -164,7 +164,7 @@ def apps_advertised(seen: Seen) -> Finding | None:
 
 
 @each_request("apps-mime-types", "Names the view's MIME type in that capability", "must", HOST_CAPABILITIES)
-def apps_mime_types(request: Request) -> Finding | None:
+def apps_mime_types(request: Request) -> Assessment | None:
     if (capabilities := request.capabilities) is None:
         return None
     extensions = member(capabilities, "extensions")

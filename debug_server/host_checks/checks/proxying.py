@@ -3,7 +3,7 @@
 from typing import Any
 
 from debug_server.host_checks.checks.fidelity import losses
-from debug_server.host_checks.mounts import Comparison, Mount
+from debug_server.host_checks.mounts import CallComparison, Mount
 from debug_server.host_checks.observations import (
     PATIENCE_SECONDS,
     PROBE_CONTENTS,
@@ -11,8 +11,8 @@ from debug_server.host_checks.observations import (
     PROBE_VALUE,
 )
 from debug_server.host_checks.registry import (
+    Assessment,
     Examine,
-    Finding,
     bad_reply,
     broken,
     describe,
@@ -46,7 +46,7 @@ def _lost(sent: Any, received: Outline | None) -> str:
     return listing(map(str, lost), 5) if lost else ""
 
 
-def _own_call(call: Comparison, path: str) -> Finding:
+def _own_call(call: CallComparison, path: str) -> Assessment:
     clues = call.record.clues
     differences = call.differences_under(path)
     label = f"In the view's call {clues.later + 1}, to {quote(clues.tool)}"
@@ -57,11 +57,11 @@ def _own_call(call: Comparison, path: str) -> Finding:
     return held(f"{label}, nothing was lost from {path}.")
 
 
-def _own_arguments(call: Comparison) -> Finding | None:
+def _own_arguments(call: CallComparison) -> Assessment | None:
     return _own_call(call, "/arguments") if call.record.input and call.record.view.input else None
 
 
-def _own_result(call: Comparison) -> Finding | None:
+def _own_result(call: CallComparison) -> Assessment | None:
     sent, view = call.record.result, call.record.view
     label = f"The server answered the view's call {view.clues.later + 1}, and the view got"
     if view.error is not None and call.gave_result:
@@ -74,7 +74,7 @@ def _own_result(call: Comparison) -> Finding | None:
     return _own_call(call, "/result")
 
 
-def _with_own_calls(mount: Mount, trial: Finding | None, examine: Examine[Comparison]) -> Finding | None:
+def _with_own_calls(mount: Mount, trial: Assessment | None, examine: Examine[CallComparison]) -> Assessment | None:
     """The gravest finding on the trial call and on the calls that a person made from the view."""
     own = [finding_on(call, examine) for call in mount.own_calls]
     finding = gravest([trial, *own])
@@ -86,14 +86,14 @@ def _with_own_calls(mount: Mount, trial: Finding | None, examine: Examine[Compar
     return finding._replace(evidence=f"{finding.evidence} Calls made by hand: {tally}.")
 
 
-def _trial_arguments(mount: Mount) -> Finding | None:
+def _trial_arguments(mount: Mount) -> Assessment | None:
     if mount.trial is None:
         return None
     lost = _lost(PROBE_VALUE, outline(mount.trial.get("sample")))
     return broken(f"In the sample that the view sent: {lost}.") if lost else held("A small sample arrived intact.")
 
 
-def _trial_result(mount: Mount) -> Finding | None:
+def _trial_result(mount: Mount) -> Assessment | None:
     probe = mount.probe("call")
     if probe is None or probe.outcome == "none" or mount.trial is None:
         return None
@@ -106,12 +106,12 @@ def _trial_result(mount: Mount) -> Finding | None:
 
 
 @each_mount("proxy-arguments", "Passes on the arguments of a view's call unchanged", "should", INTERACTIVE)
-def proxy_arguments(mount: Mount) -> Finding | None:
+def proxy_arguments(mount: Mount) -> Assessment | None:
     return _with_own_calls(mount, _trial_arguments(mount), _own_arguments)
 
 
 @each_mount("proxy-result", "Passes on the result of a view's call unchanged", "should", INTERACTIVE)
-def proxy_result(mount: Mount) -> Finding | None:
+def proxy_result(mount: Mount) -> Assessment | None:
     return _with_own_calls(mount, _trial_result(mount), _own_result)
 
 
@@ -121,7 +121,7 @@ def proxy_result(mount: Mount) -> Finding | None:
     "must",
     apps_clause("visibility"),
 )
-def model_only(mount: Mount) -> Finding | None:
+def model_only(mount: Mount) -> Assessment | None:
     if any(LISTING in CATALOGUE[name].changes for name in mount.event.variants if name in CATALOGUE):
         return unclear("The variant changes the listing, so the host may not know the tool's visibility.")
     if mount.reached_model_only:
@@ -143,7 +143,7 @@ def model_only(mount: Mount) -> Finding | None:
 
 
 @each_mount("proxy-read", "Passes on a view's resources/read unchanged", "should", MESSAGES)
-def proxy_read(mount: Mount) -> Finding | None:
+def proxy_read(mount: Mount) -> Assessment | None:
     if (probe := mount.probe("read")) is None or probe.is_pending:
         return None
     if probe.outcome != "result":
@@ -155,7 +155,7 @@ def proxy_read(mount: Mount) -> Finding | None:
 
 
 @each_mount("proxy-read-error", "Passes on the error of a failed read", "should", apps_clause("sandbox-proxy"))
-def proxy_read_error(mount: Mount) -> Finding | None:
+def proxy_read_error(mount: Mount) -> Assessment | None:
     control, probe = mount.probe("read"), mount.probe("missing")
     if control is None or probe is None or probe.is_pending:
         return None
@@ -166,7 +166,7 @@ def proxy_read_error(mount: Mount) -> Finding | None:
     return bad_reply(probe, f"A read of a missing resource got {describe(probe)}.")
 
 
-def _listed(mount: Mount, probe_name: str) -> Finding | None:
+def _listed(mount: Mount, probe_name: str) -> Assessment | None:
     if (probe := mount.probe(probe_name)) is None or probe.is_pending:
         return None
     if probe.outcome == "result":
@@ -180,12 +180,12 @@ def _listed(mount: Mount, probe_name: str) -> Finding | None:
     "fact",
     apps_clause("standard-mcp-messages", "draft"),
 )
-def list_tools(mount: Mount) -> Finding | None:
+def list_tools(mount: Mount) -> Assessment | None:
     return _listed(mount, "tools")
 
 
 @each_mount(
     "proxy-list-resources", "Whether a view can list the server's resources", "fact", apps_clause("sandbox-proxy")
 )
-def list_resources(mount: Mount) -> Finding | None:
+def list_resources(mount: Mount) -> Assessment | None:
     return _listed(mount, "resources")

@@ -1,7 +1,7 @@
 """The model's checks, decided by what the scripted model got of a known-good result. They quote nothing of the host."""
 
 from debug_server.host_checks.model_input import ModelInput, ResultInput
-from debug_server.host_checks.registry import Finding, broken, held, listing, trait, unclear
+from debug_server.host_checks.registry import Assessment, broken, held, listing, trait, unclear
 
 
 def _result(got: ModelInput, *, is_error: bool = False) -> ResultInput | None:
@@ -9,29 +9,29 @@ def _result(got: ModelInput, *, is_error: bool = False) -> ResultInput | None:
     return result if result and result.is_compared and result.was_error == is_error else None
 
 
-def _text(result: ResultInput | None, of_what: str) -> Finding | None:
+def _text(result: ResultInput | None, of_what: str) -> Assessment | None:
     fates = {block.fate for block in result.blocks if block.kind == "text"} if result else set()
     if fates == {"missing"}:
         return broken(f"The scripted model did not get the text of {of_what}.")
     return held(f"The scripted model got the text of {of_what}.") if fates == {"whole"} else None
 
 
-def text(got: ModelInput) -> Finding | None:
+def text(got: ModelInput) -> Assessment | None:
     result = _result(got)
     return _text(result, "a result with only text") if result and result.structured_content is None else None
 
 
-def text_beside_structured(got: ModelInput) -> Finding | None:
+def text_beside_structured(got: ModelInput) -> Assessment | None:
     result = _result(got)
     return _text(result, "a result that also has structuredContent") if result and result.structured_content else None
 
 
-def error_text(got: ModelInput) -> Finding | None:
+def error_text(got: ModelInput) -> Assessment | None:
     result = _result(got, is_error=True)
     return _text(result, "a tool error") if result and result.structured_content is None else None
 
 
-def structured(got: ModelInput) -> Finding | None:
+def structured(got: ModelInput) -> Assessment | None:
     if not (result := _result(got)) or result.structured_content is None or result.is_replaced:
         return None
     if result.structured_content == "missing":
@@ -39,7 +39,7 @@ def structured(got: ModelInput) -> Finding | None:
     return trait("It does: the scripted model got it.")
 
 
-def meta(got: ModelInput) -> Finding | None:
+def meta(got: ModelInput) -> Assessment | None:
     result = got.result
     if result is None or result.meta is None or not result.has_any:
         return None
@@ -48,7 +48,7 @@ def meta(got: ModelInput) -> Finding | None:
     return broken(f"The scripted model got the _meta of {'a tool error' if result.was_error else 'a result'}.")
 
 
-def image(got: ModelInput) -> Finding | None:
+def image(got: ModelInput) -> Assessment | None:
     if not (result := _result(got)) or result.structured_content:
         return None
     match next((block.fate for block in result.blocks if block.kind == "image"), None):
@@ -61,7 +61,7 @@ def image(got: ModelInput) -> Finding | None:
     return None
 
 
-def app_only(got: ModelInput) -> Finding | None:
+def app_only(got: ModelInput) -> Assessment | None:
     if names := [tool.name for tool in got.tools if not tool.is_for_model]:
         leaked = listing(names)
         if got.advertises_apps:

@@ -2,9 +2,19 @@
 
 from debug_server.host_checks.mounts import Mount
 from debug_server.host_checks.observations import Frame
-from debug_server.host_checks.registry import Finding, broken, fact, held, listing, of_each_mount, quote, trait, unclear
+from debug_server.host_checks.registry import (
+    Assessment,
+    broken,
+    fact,
+    held,
+    listing,
+    of_each_mount,
+    quote,
+    trait,
+    unclear,
+)
 from debug_server.protocol.spec import apps_clause
-from debug_server.variants.context import member
+from debug_server.protocol.values import member
 
 each_mount = of_each_mount("Sandbox")
 
@@ -26,7 +36,7 @@ def _is_native(mount: Mount) -> bool:
 
 
 @each_mount("sandbox-origin", "Keeps the view off its own origin", "must", PROXY)
-def origin(mount: Mount) -> Finding | None:
+def origin(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
     if not frame.reaches_top:
@@ -37,7 +47,7 @@ def origin(mount: Mount) -> Finding | None:
 
 
 @each_mount("sandbox-attribute", "Runs the view in a sandboxed frame", "must", apps_clause("1-iframe-sandboxing"))
-def attribute(mount: Mount) -> Finding | None:
+def attribute(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
     if frame.sandboxed is None:
@@ -50,7 +60,7 @@ def attribute(mount: Mount) -> Finding | None:
 
 
 @each_mount("sandbox-same-origin", "Gives the sandbox allow-same-origin", "must", PROXY)
-def same_origin(mount: Mount) -> Finding | None:
+def same_origin(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
     if frame.origin != "null":
@@ -63,7 +73,7 @@ def same_origin(mount: Mount) -> Finding | None:
 
 
 @each_mount("sandbox-proxy", "How it frames the view", "fact", apps_clause("sandbox-proxy", "draft"))
-def proxy(mount: Mount) -> Finding | None:
+def proxy(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
     if frame.depth > 1:
@@ -72,14 +82,14 @@ def proxy(mount: Mount) -> Finding | None:
 
 
 @each_mount("sandbox-storage", "Whether a view has localStorage", "fact", PROXY)
-def storage(mount: Mount) -> Finding | None:
+def storage(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
     return trait("localStorage can be used." if frame.storage else "Touching localStorage throws.")
 
 
 @each_mount("sandbox-secure-context", "Whether a view is a secure context", "fact", PROXY)
-def secure_context(mount: Mount) -> Finding | None:
+def secure_context(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
     return trait(
@@ -99,7 +109,7 @@ def _granted(frame: Frame) -> list[str]:
     "should",
     apps_clause("1-iframe-sandboxing"),
 )
-def undeclared(mount: Mount) -> Finding | None:
+def undeclared(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None or frame.features is None:
         return _NO_FEATURE_LIST if frame else None
     declared = member(mount.record.declared, "permissions")
@@ -115,7 +125,7 @@ def undeclared(mount: Mount) -> Finding | None:
     RESOURCE_FORMAT,
     needs="a view that declares permissions",
 )
-def declared_permissions(mount: Mount) -> Finding | None:
+def declared_permissions(mount: Mount) -> Assessment | None:
     declared, frame = member(mount.record.declared, "permissions"), mount.view.frame
     if not declared or frame is None:
         return None
@@ -127,7 +137,7 @@ def declared_permissions(mount: Mount) -> Finding | None:
 @each_mount(
     "permissions-reported", "Claims only the permissions that the frame has", "should", apps_clause("host-capabilities")
 )
-def reported(mount: Mount) -> Finding | None:
+def reported(mount: Mount) -> Assessment | None:
     sandbox = member(mount.capabilities, "sandbox")
     if "permissions" not in sandbox:
         return fact("hostCapabilities does not say which permissions it granted.")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from debug_server.host_checks.registry import Finding, broken, fact, held, inapplicable, of_client
+from debug_server.host_checks.registry import Assessment, broken, fact, held, inapplicable, of_client
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
 from debug_server.protocol.spec import LEGACY_VERSION, core_clause
@@ -19,7 +19,7 @@ def _uses_sessions(seen: Seen) -> bool:
 
 
 @client("session-id", "Returns the session id", "must", SESSIONS)
-def session_id(seen: Seen) -> Finding | None:
+def session_id(seen: Seen) -> Assessment | None:
     if not _uses_sessions(seen):
         return _NO_SESSIONS
     finding, given = None, set()
@@ -39,7 +39,7 @@ def session_id(seen: Seen) -> Finding | None:
 
 
 @client("session-renewal", "Starts a new session after a 404", "must", SESSIONS, needs="a session that expires")
-def session_renewal(seen: Seen) -> Finding | None:
+def session_renewal(seen: Seen) -> Assessment | None:
     if not _uses_sessions(seen):
         return _NO_SESSIONS
     finding = None
@@ -65,7 +65,7 @@ def session_renewal(seen: Seen) -> Finding | None:
 
 
 @client("session-delete", "Ends its session with DELETE", "fact", SESSIONS, needs="a disconnection")
-def session_delete(seen: Seen) -> Finding | None:
+def session_delete(seen: Seen) -> Assessment | None:
     if not _uses_sessions(seen):
         return _NO_SESSIONS
     ends = [request.entry.seq for request in seen.requests if request.entry.verb == "DELETE"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from debug_server.host_checks.registry import Finding, broken, gravest, held, inapplicable, listing, of_client, trait
+from debug_server.host_checks.registry import Assessment, broken, gravest, held, inapplicable, listing, of_client, trait
 from debug_server.host_checks.requests import calls_debug_tool, variants_of, was_answered
 from debug_server.host_checks.seen import Seen
 from debug_server.journal.entries import Traffic
@@ -22,7 +22,7 @@ _PATIENCE_SECONDS = 2
 
 
 @client("transport-kind", "Uses a transport", "fact", core_clause("basic/transports"), needs="a request that is taken")
-def transport_kind(seen: Seen) -> Finding | None:
+def transport_kind(seen: Seen) -> Assessment | None:
     used = {_NAMES[request.entry.transport] for request in seen.requests if (request.entry.status or 0) < 400}
     return trait(f"It uses {listing(sorted(used))}.") if used else None
 
@@ -44,8 +44,8 @@ def _disconnected(seen: Seen) -> Iterator[tuple[Traffic, float, Traffic | None]]
 
 
 @client("stream-resume", "Comes back to a stream that the server disconnects", "should", POLLING, needs=_NEEDS)
-def resume(seen: Seen) -> Finding | None:
-    def judged(call: Traffic, due: float, comeback: Traffic | None) -> Finding | None:
+def resume(seen: Seen) -> Assessment | None:
+    def judged(call: Traffic, due: float, comeback: Traffic | None) -> Assessment | None:
         if comeback is not None:
             return held("It came back by GET with Last-Event-ID.", comeback.seq)
         session = (request.entry for request in seen.requests if request.entry.connection == call.connection)
@@ -57,8 +57,8 @@ def resume(seen: Seen) -> Finding | None:
 
 
 @client("stream-retry", "Waits as long as retry says before it comes back", "must", POLLING, needs=_NEEDS)
-def retry(seen: Seen) -> Finding | None:
-    def judged(call: Traffic, due: float, comeback: Traffic | None) -> Finding | None:
+def retry(seen: Seen) -> Assessment | None:
+    def judged(call: Traffic, due: float, comeback: Traffic | None) -> Assessment | None:
         if comeback is None:
             return None
         if is_too_soon(comeback.started - due):
@@ -75,8 +75,8 @@ def retry(seen: Seen) -> Finding | None:
     core_clause("basic#batching", BATCH_VERSION),
     needs="the variant era-batch-requests",
 )
-def batch_receive(seen: Seen) -> Finding | None:
-    def judged(call: Traffic) -> Finding | None:
+def batch_receive(seen: Seen) -> Assessment | None:
+    def judged(call: Traffic) -> Assessment | None:
         entries = (request.entry for request in seen.requests)
         later = [entry for entry in entries if entry.connection == call.connection and entry.seq > call.seq]
         if {entry.request_id for entry in later if not entry.method}.issuperset(BATCHED_PINGS):

@@ -3,7 +3,7 @@
 import re
 from base64 import b64encode
 
-from debug_server.host_checks.registry import Finding, broken, held, inapplicable, of_each_request, quote
+from debug_server.host_checks.registry import Assessment, broken, held, inapplicable, of_each_request, quote
 from debug_server.host_checks.requests import Request, was_answered
 from debug_server.protocol.spec import (
     LEGACY_VERSION,
@@ -24,7 +24,7 @@ _HEADER_SAFE = re.compile(r"(?!=\?base64\?.*\?=$)(?![ \t])[ -~\t]*(?<![ \t])")
 
 
 @each_request("header-accept", "Accepts both JSON and event streams", "must", core_clause(f"{HTTP}#sending-messages"))
-def accept(request: Request) -> Finding | None:
+def accept(request: Request) -> Assessment | None:
     if not request.is_streamable:
         return _OTHER_TRANSPORT
     wanted = {"POST": ("application/json", "text/event-stream"), "GET": ("text/event-stream",)}.get(request.entry.verb)
@@ -42,7 +42,7 @@ def accept(request: Request) -> Finding | None:
     "must",
     core_clause(f"{HTTP}#protocol-version-header"),
 )
-def version_header(request: Request) -> Finding | None:
+def version_header(request: Request) -> Assessment | None:
     entry, header = request.entry, request.headers.get("mcp-protocol-version")
     if not request.is_streamable:
         return _OTHER_TRANSPORT
@@ -73,7 +73,7 @@ def _has_negotiated(request: Request) -> bool:
     "should",
     core_clause("basic/transports#protocol-version-header", LEGACY_VERSION),
 )
-def negotiated_version(request: Request) -> Finding | None:
+def negotiated_version(request: Request) -> Assessment | None:
     entry, header = request.entry, request.headers.get("mcp-protocol-version")
     if request.is_modern or not request.is_streamable:
         return inapplicable("Only the legacy era on Streamable HTTP negotiates a version for this header.")
@@ -87,7 +87,7 @@ def negotiated_version(request: Request) -> Finding | None:
 @each_request(
     "header-method", "Mirrors the method in Mcp-Method", "must", core_clause(f"{HTTP}#standard-request-headers")
 )
-def method_header(request: Request) -> Finding | None:
+def method_header(request: Request) -> Assessment | None:
     if not (request.is_modern and request.is_post and request.is_streamable):
         return _NOT_MODERN_HTTP
     if request.entry.request_id is None or not request.entry.method:
@@ -101,7 +101,7 @@ def method_header(request: Request) -> Finding | None:
 @each_request(
     "header-name", "Mirrors the name or URI in Mcp-Name", "must", core_clause(f"{HTTP}#standard-request-headers")
 )
-def name_header(request: Request) -> Finding | None:
+def name_header(request: Request) -> Assessment | None:
     if not (request.is_modern and request.is_post and request.is_streamable):
         return _NOT_MODERN_HTTP
     name = request.params.get("uri" if request.entry.method == "resources/read" else "name")
@@ -129,7 +129,7 @@ def _mirrors_name(request: Request, name: str) -> bool:
     core_clause(f"{HTTP}#custom-headers-from-tool-parameters"),
     needs="a modern call of a tool with an x-mcp-header parameter",
 )
-def param_headers(request: Request) -> Finding | None:
+def param_headers(request: Request) -> Assessment | None:
     if not (request.is_modern and request.is_post and request.is_streamable):
         return _NOT_MODERN_HTTP
     entry = request.entry

@@ -20,14 +20,13 @@ from debug_server.mocks.model.openai_responses import OPENAI_RESPONSES
 from debug_server.mocks.model.script import Script
 from debug_server.names import DEBUG_TOOL
 from debug_server.protocol.redaction import mask_body, mask_headers, mask_query
-from debug_server.protocol.spec import Json
+from debug_server.protocol.spec import JSON_TYPE, Json
 from debug_server.protocol.sse import SSE_TYPE
 from debug_server.server.endpoint import Endpoint
 from debug_server.server.guard import cors_headers, preflight, request_headers
 from debug_server.server.service import Service
 from debug_server.server.transport.uploads import Upload, Uploads
 from debug_server.variants.framing import event
-from debug_server.variants.steps import JSON_TYPE
 
 _ARGUMENTS = re.compile(r"/arguments/([\w=-]*)(.*)")
 _VERSION = re.compile(r"^(/v1\w*)+")

@@ -12,7 +12,7 @@ from debug_server.mocks.model.conversation import Attachment, ToolOutput, as_tex
 from debug_server.mocks.model.search import Haystack, TextMatch
 from debug_server.protocol.redaction import redact
 from debug_server.protocol.spec import Json
-from debug_server.variants.context import member
+from debug_server.protocol.values import member
 
 # Each is a search of the whole text. A result with more is not compared.
 _MOST_BLOCKS = 200

@@ -17,9 +17,10 @@ from debug_server.mocks.model.refusals import refusals
 from debug_server.mocks.model.script import Script
 from debug_server.names import MODEL_ONLY_TOOL, VIEW_URI
 from debug_server.protocol.spec import Json
+from debug_server.protocol.values import member
 from debug_server.server.sent import Sent
 from debug_server.variants import Variant
-from debug_server.variants.context import Context, Incoming, member
+from debug_server.variants.context import Context, Incoming
 
 _MOST_SCHEMA_BYTES = 32 * 1024
 _SPARE_DEPTH = 160

@@ -20,7 +20,7 @@ from debug_server.mocks.model.conversation import (
     string,
 )
 from debug_server.protocol.spec import Json
-from debug_server.variants.context import member
+from debug_server.protocol.values import member
 
 _USAGE = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
 

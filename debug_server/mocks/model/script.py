@@ -12,7 +12,7 @@ from typing import Literal
 from debug_server.mocks.model.conversation import Conversation, ModelAnswer, ModelTool, ToolCall, ToolOutput
 from debug_server.names import DEBUG_TOOL_PURPOSE, MODEL_ONLY_TOOL
 from debug_server.protocol.spec import Json
-from debug_server.variants.context import member
+from debug_server.protocol.values import member
 
 Step = Literal["first", "next"]
 

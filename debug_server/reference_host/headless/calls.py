@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from debug_server.protocol.spec import INVALID_REQUEST, MISSING_CAPABILITY, Json
 from debug_server.protocol.values import dig, text_at
-from debug_server.reference_host.headless.mount import REFUSAL, Mount
+from debug_server.reference_host.headless.mount import REFUSAL, ViewRun
 
 # Gives the reply, as `{"result": ...}` or `{"error": ...}`, or None if the server took no new connection.
 Ask = Callable[[str, Json], Awaitable[Json | None]]
@@ -30,7 +30,7 @@ class Recorded(NamedTuple):
 class Calls:
     """The calls of one view, over all of its runs."""
 
-    mount: Mount
+    mount: ViewRun
     recorded: Recorded | None = None
     # The tools that the view may call, each with whether a second call does no harm.
     allowed: Mapping[str, bool] = field(default_factory=dict)

@@ -11,7 +11,7 @@ import httpx2
 from debug_server.addresses import reaches_this_machine
 from debug_server.protocol.csp import address_of
 from debug_server.reference_host.headless.gate import Endpoint, Gate, Refused
-from debug_server.reference_host.headless.mount import DECORATION, Blocked, Load, Mount
+from debug_server.reference_host.headless.mount import DECORATION, Blocked, Load, ViewRun
 
 if TYPE_CHECKING:
     from playwright.async_api import ConsoleMessage, Page, Request, Response, WebSocket
@@ -48,7 +48,7 @@ class LoadLog:
         """A frame that is removed does not end its requests."""
         self._open.clear()
 
-    async def write_to(self, mount: Mount) -> None:
+    async def write_to(self, mount: ViewRun) -> None:
         mount.got_own_data |= self._got_data
         for load in self._failed.values():
             endpoint = _endpoint(load.url)

@@ -115,7 +115,7 @@ class Look:
 
 
 @dataclass
-class Mount:
+class ViewRun:
     # How far the view got: its HTML loaded, it sent a valid `ui/initialize`, it sent `initialized`.
     handshake: Handshake = "none"
     # The last thing that it was sent of the call: none, input, result or cancelled.

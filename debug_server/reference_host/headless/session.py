@@ -17,7 +17,7 @@ from debug_server.reference_host.headless.calls import Calls, Recorded
 from debug_server.reference_host.headless.gate import Gate
 from debug_server.reference_host.headless.host_page import HEIGHT, WIDTH, HostPage
 from debug_server.reference_host.headless.loads import LoadLog
-from debug_server.reference_host.headless.mount import Mount
+from debug_server.reference_host.headless.mount import ViewRun
 from debug_server.reference_host.headless.stand_in import StandIn
 from debug_server.reference_host.headless.watcher import Watcher
 from debug_server.reference_host.site import ADDRESS, Site, running_site
@@ -54,17 +54,17 @@ class _Tab:
     closing: AsyncExitStack
 
 
-class Session:
+class BrowserSession:
     def __init__(self, browser: "Browser", target: Target, offline: bool, site: Site, stand_in: StandIn) -> None:
         self._browser, self._target, self._offline, self._site = browser, target, offline, site
         self._stand_in = stand_in
         self._tab: _Tab | None = None
         self._is_tab_used = False
 
-    async def run(self, showing: Showing) -> Mount:
+    async def run(self, showing: Showing) -> ViewRun:
         from playwright.async_api import Error
 
-        tab, mount = await self.fresh_tab(), Mount()
+        tab, mount = await self.fresh_tab(), ViewRun()
         self._is_tab_used = True
         # A server on stdio may give its assets another port each time that it starts.
         tab.gate.is_declared = lambda host, port: (
@@ -123,12 +123,12 @@ def is_remote(target: Target) -> bool:
 
 
 @asynccontextmanager
-async def session(target: Target, offline: bool = False) -> AsyncIterator[Session]:
+async def session(target: Target, offline: bool = False) -> AsyncIterator[BrowserSession]:
     """Makes all ready, and sends the server nothing. Raises BrowserMissing."""
     stand_in = StandIn(target)
     async with closed_browser() as browser, AsyncExitStack() as serving:
         site = await serving.enter_async_context(running_site(target, wrap=lambda _: stand_in))
-        running = Session(browser, target, offline, site, stand_in)
+        running = BrowserSession(browser, target, offline, site, stand_in)
         try:
             await asyncio.gather(running.fresh_tab(), asyncio.to_thread(_prepare_pages))
             yield running

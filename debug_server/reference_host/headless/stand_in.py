@@ -7,13 +7,13 @@ import asyncio
 import json
 from collections.abc import Mapping
 
-from debug_server.client.connection import Connection
+from debug_server.client.connection import ClientConnection
 from debug_server.client.target import Target
 from debug_server.protocol.spec import INTERNAL_ERROR, METHOD_NOT_FOUND, Era, Json
 from debug_server.protocol.values import object_at, text_at
 from debug_server.reference_host.headless.calls import Calls
-from debug_server.reference_host.headless.mount import Mount
-from debug_server.reference_host.relay import Reply
+from debug_server.reference_host.headless.mount import ViewRun
+from debug_server.reference_host.relay import RelayResponse
 
 # A tool call gets this many times the timeout for one reply.
 _CALL_TIMEOUTS = 3
@@ -21,14 +21,14 @@ _CALL_TIMEOUTS = 3
 
 class StandIn:
     def __init__(self, target: Target) -> None:
-        self.calls = Calls(Mount())
+        self.calls = Calls(ViewRun())
         self.era: Era = "modern"
         # Results by method, and for `resources/read`, by URI.
         self.known: Mapping[str, Json] = {}
         self._target = target
-        self._connections: dict[Era, tuple[Connection, asyncio.Task[None]]] = {}
+        self._connections: dict[Era, tuple[ClientConnection, asyncio.Task[None]]] = {}
 
-    async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: Reply) -> None:
+    async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: RelayResponse) -> None:
         request = json.loads(body) if method == "POST" else {}
         if "id" not in request or "method" not in request:
             await reply.start(202 if method == "POST" else 405, {})
@@ -67,7 +67,7 @@ class StandIn:
         calls.in_flight += 1
         try:
             if self.era not in self._connections:
-                connection = Connection(self._target, self.era)
+                connection = ClientConnection(self._target, self.era)
                 self._connections[self.era] = connection, asyncio.create_task(_open(connection))
             connection, opening = self._connections[self.era]
             await asyncio.shield(opening)
@@ -81,7 +81,7 @@ class StandIn:
         return {"error": exchange.error or {"code": INTERNAL_ERROR, "message": exchange.summary}}
 
 
-async def _open(connection: Connection) -> None:
+async def _open(connection: ClientConnection) -> None:
     await connection.open()
     if connection.is_open and connection.era == "modern" and connection.target.url:
         # A call's headers depend on its tool's schema.

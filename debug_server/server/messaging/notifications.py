@@ -1,10 +1,10 @@
 """Sends a flow's notifications, or says why one cannot be sent."""
 
 from debug_server.protocol import jsonrpc
-from debug_server.protocol.spec import LOG_LEVEL_KEY, Json
+from debug_server.protocol.spec import LOG_LEVEL_KEY, LOG_LEVELS, Json
+from debug_server.protocol.values import member
 from debug_server.server.call import SERVER_INFO, Call
-from debug_server.variants.context import member
-from debug_server.variants.steps import LOG_LEVELS, Log, Notification, Progress
+from debug_server.variants.steps import Log, Notification, Progress
 
 NO_STREAM = "the reply is one JSON body, since the Accept header lacks text/event-stream"
 

@@ -10,10 +10,10 @@ import time
 from dataclasses import asdict, dataclass, field
 
 from debug_server.protocol.spec import INVALID_PARAMS, Json
+from debug_server.protocol.values import member
 from debug_server.server import kernel
 from debug_server.server.call import Call
 from debug_server.settings import limit_variable
-from debug_server.variants.context import member
 from debug_server.variants.steps import Answer, Ask, RpcError
 
 _MOST_ATTEMPTS = 3

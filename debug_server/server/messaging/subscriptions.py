@@ -2,8 +2,8 @@
 
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.spec import SUBSCRIPTION_ID_KEY, Json
+from debug_server.protocol.values import member
 from debug_server.server.call import Call
-from debug_server.variants.context import member
 
 # Each field of a subscription's filter: the capability that offers it, and the notification that it asks for.
 _FILTERS = {

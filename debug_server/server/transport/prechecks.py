@@ -2,12 +2,14 @@
 
 from functools import lru_cache
 
-from debug_server.protocol.spec import INVALID_REQUEST, MODERN_VERSION, VERSION_KEY
+from debug_server.protocol.spec import INVALID_REQUEST, JSON_TYPE, MODERN_VERSION, VERSION_KEY
+from debug_server.protocol.sse import SSE_TYPE
+from debug_server.protocol.values import member
 from debug_server.server import kernel
 from debug_server.server.exchange import LEGACY_HEADERS, Exchange
-from debug_server.variants.context import Incoming, member
+from debug_server.variants.context import Incoming
 from debug_server.variants.framing import rpc_refusal
-from debug_server.variants.steps import JSON_TYPE, SSE_TYPE, Delivery, RpcError
+from debug_server.variants.steps import Delivery, RpcError
 
 _SEND_ACCEPT = f"Send the header Accept: {JSON_TYPE}, {SSE_TYPE}."
 

@@ -8,12 +8,13 @@ from starlette.types import Receive, Scope, Send
 
 from debug_server.journal.entries import State
 from debug_server.protocol.redaction import mask_headers
+from debug_server.protocol.sse import SSE_TYPE
 from debug_server.server.exchange import Exchange
 from debug_server.server.guard import cors_headers
 from debug_server.server.service import Service
 from debug_server.variants.framing import STREAM_HEADERS
 from debug_server.variants.points import HEADERS
-from debug_server.variants.steps import SSE_TYPE, Cut, Delivery, Wait
+from debug_server.variants.steps import Cut, Delivery, Wait
 
 _SLICE_BYTES = 256 * 1024
 _KEEP_ALIVE_SECONDS = 15

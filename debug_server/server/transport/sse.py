@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.spec import INVALID_REQUEST
+from debug_server.protocol.sse import SSE_TYPE
 from debug_server.server import pipeline
 from debug_server.server.call import Backend
 from debug_server.server.exchange import Exchange, Session
@@ -16,7 +17,7 @@ from debug_server.server.transport.duplex import SharedStream
 from debug_server.server.transport.response import HttpResponse
 from debug_server.variants.context import Incoming
 from debug_server.variants.framing import event, event_pieces, rpc_refusal
-from debug_server.variants.steps import SSE_TYPE, RpcError
+from debug_server.variants.steps import RpcError
 
 _PARAMETER = "stream"
 

@@ -2,6 +2,7 @@
 
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.spec import INVALID_REQUEST, REQUEST_CANCELLED
+from debug_server.protocol.sse import SSE_TYPE
 from debug_server.server import pipeline
 from debug_server.server.call import Backend
 from debug_server.server.exchange import Exchange, Session
@@ -12,7 +13,7 @@ from debug_server.server.transport.resumable import ResumableStream, ResumableSt
 from debug_server.server.transport.sessions import HttpSession, Sessions
 from debug_server.variants.context import Incoming
 from debug_server.variants.framing import event_pieces, rpc_refusal
-from debug_server.variants.steps import SSE_TYPE, CannotHonour, Delivery, Disconnect, RpcError
+from debug_server.variants.steps import CannotHonour, Delivery, Disconnect, RpcError
 
 
 class StreamableTransport:

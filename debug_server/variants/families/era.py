@@ -12,7 +12,7 @@ from debug_server.protocol.spec import (
     core_clause,
     is_notification,
 )
-from debug_server.variants.context import Context, Reply
+from debug_server.variants.context import Context, CorrectReply
 from debug_server.variants.duties import BATCHED_PINGS, Duty
 from debug_server.variants.framing import event, rpc_refusal, stream
 from debug_server.variants.points import DELIVERY, DISCOVERY, LISTING, REQUEST
@@ -118,7 +118,7 @@ def http_sse(result: Json, context: Context) -> None:
         duty=Duty.MAY_REFUSE | Duty.ANSWER_BATCH,
     ),
 ).also(DELIVERY)
-def batch_requests(reply: Reply, context: Context) -> Delivery:
+def batch_requests(reply: CorrectReply, context: Context) -> Delivery:
     pings = _batch(context, *(jsonrpc.call("ping", own_id=own_id) for own_id in BATCHED_PINGS))
     # Some clients stop reading at the reply, and would drop the answers that they have yet to send.
     return stream(pings, Wait(0.5), event(reply.body))
@@ -137,7 +137,7 @@ def batch_requests(reply: Reply, context: Context) -> Delivery:
         duty=Duty.MAY_REFUSE,
     ),
 ).also(DELIVERY)
-def batch_response(reply: Reply, context: Context) -> Delivery:
+def batch_response(reply: CorrectReply, context: Context) -> Delivery:
     return stream(_batch(context, reply.body))
 
 
@@ -186,7 +186,7 @@ def discover_garbage(context: Context) -> Delivery | None:
     request = context.request
     if request.method != "server/discover" or type(request.message.get("id")) not in (str, int):
         return None
-    return Delivery([Reply(request.message["id"], b'{"status":"ok"}').body])
+    return Delivery([CorrectReply(request.message["id"], b'{"status":"ok"}').body])
 
 
 @Variant(

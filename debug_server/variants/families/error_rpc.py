@@ -1,7 +1,8 @@
 """JSON-RPC errors in place of a result."""
 
 from debug_server.protocol.spec import INTERNAL_ERROR, INVALID_PARAMS, MISSING_CAPABILITY, Json, core_clause
-from debug_server.variants.context import Context, member
+from debug_server.protocol.values import member
+from debug_server.variants.context import Context
 from debug_server.variants.families.error_results import ERROR_HANDLING
 from debug_server.variants.points import ARGUMENTS, DELIVERY, FLOW, RESULT
 from debug_server.variants.registry import CATALOGUE, RESULT_PARAMETERS, VALID, Variant

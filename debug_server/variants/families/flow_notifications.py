@@ -1,20 +1,13 @@
 """What the server says during a call, and what it does when the call is cancelled."""
 
-from debug_server.protocol.spec import LOG_LEVEL_KEY, core_clause
-from debug_server.variants.context import Context, member
+from debug_server.protocol.spec import LOG_LEVEL_KEY, LOG_LEVELS, core_clause
+from debug_server.protocol.values import member
+from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.notifying import tell
 from debug_server.variants.points import FLOW
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
-from debug_server.variants.steps import (
-    LOG_LEVELS,
-    Announce,
-    CannotHonour,
-    Flow,
-    Log,
-    OutlastCancellation,
-    Progress,
-)
+from debug_server.variants.steps import Announce, CannotHonour, Flow, Log, OutlastCancellation, Progress
 
 PROGRESS_FLOW = core_clause("basic/patterns/progress#progress-flow")
 PROGRESS_RULES = core_clause("basic/patterns/progress#behavior-requirements")

@@ -3,14 +3,14 @@
 import gzip
 import re
 
-from debug_server.protocol.spec import INTERNAL_ERROR, SILENT, core_clause
-from debug_server.variants.context import Context, Reply
+from debug_server.protocol.spec import INTERNAL_ERROR, JSON_TYPE, SILENT, core_clause
+from debug_server.variants.context import Context, CorrectReply
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import DELIVERS, FAILS, SENDING, TAKES_OR_FAILS
 from debug_server.variants.framing import rpc_refusal, trickle
 from debug_server.variants.points import DELIVERY
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Variant
-from debug_server.variants.steps import HANG, JSON_TYPE, CannotHonour, Cut, Delivery
+from debug_server.variants.steps import HANG, CannotHonour, Cut, Delivery
 
 AUTH_ERRORS = core_clause("basic/authorization#error-handling")
 
@@ -28,7 +28,7 @@ def _refused(id: str, summary: str, clause: str, expect: str) -> Variant:
     AUTH_ERRORS,
     "Says that the server wants a login, does not loop, and can make the next call.",
 ).at(DELIVERY)
-def unauthorized(reply: Reply, context: Context) -> Delivery:
+def unauthorized(reply: CorrectReply, context: Context) -> Delivery:
     return _challenge(401, "invalid_token")
 
 
@@ -38,7 +38,7 @@ def unauthorized(reply: Reply, context: Context) -> Delivery:
     AUTH_ERRORS,
     "Says that access was refused, does not loop, and can make the next call.",
 ).at(DELIVERY)
-def forbidden(reply: Reply, context: Context) -> Delivery:
+def forbidden(reply: CorrectReply, context: Context) -> Delivery:
     return _challenge(403, "insufficient_scope", ', scope="debug:call"')
 
 
@@ -53,13 +53,13 @@ def _challenge(status: int, error: str, more: str = "") -> Delivery:
     SILENT,
     "Reports the limit, or retries no sooner than it was told; can make the next call.",
 ).at(DELIVERY)
-def too_many_requests(reply: Reply, context: Context) -> Delivery:
+def too_many_requests(reply: CorrectReply, context: Context) -> Delivery:
     message = "Too many calls. Try again in 2 seconds."
     return rpc_refusal(429, _TOO_MANY_CALLS, message, reply.id, headers={"retry-after": "2"})
 
 
 @_refused("http-500", "500 with a JSON-RPC error as its body.", SILENT, FAILS).at(DELIVERY)
-def server_error(reply: Reply, context: Context) -> Delivery:
+def server_error(reply: CorrectReply, context: Context) -> Delivery:
     return rpc_refusal(500, INTERNAL_ERROR, "The server failed, as http-500 asked.", reply.id)
 
 
@@ -71,18 +71,18 @@ def server_error(reply: Reply, context: Context) -> Delivery:
     expect="Reports the status, not a JSON parse error; renders none of the HTML; can make the next call.",
     excludes=RESULT_PARAMETERS,
 ).at(DELIVERY)
-def bad_gateway(reply: Reply, context: Context) -> Delivery:
+def bad_gateway(reply: CorrectReply, context: Context) -> Delivery:
     page = b"<!doctype html><title>502 Bad Gateway</title><h1>502 Bad Gateway</h1><p>Sent by debug-server on purpose."
     return Delivery([page], 502, {"content-type": "text/html"})
 
 
 @Variant("http-wrong-type", "A correct reply, labelled text/plain.", VIOLATION, SENDING, TAKES_OR_FAILS).at(DELIVERY)
-def wrong_type(reply: Reply, context: Context) -> Delivery:
+def wrong_type(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([reply.body], headers={"content-type": "text/plain"})
 
 
 @Variant("http-charset", "The type is application/json; charset=utf-8.", VALID, SENDING, DELIVERS).at(DELIVERY)
-def charset(reply: Reply, context: Context) -> Delivery:
+def charset(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([reply.body], headers={"content-type": f"{JSON_TYPE}; charset=utf-8"})
 
 
@@ -93,7 +93,7 @@ def charset(reply: Reply, context: Context) -> Delivery:
     "https://www.rfc-editor.org/rfc/rfc8259#section-8.1",
     expect="Skips the mark or fails the call, and can make the next call.",
 ).at(DELIVERY)
-def bom(reply: Reply, context: Context) -> Delivery:
+def bom(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([b"\xef\xbb\xbf" + reply.body])
 
 
@@ -106,7 +106,7 @@ def bom(reply: Reply, context: Context) -> Delivery:
     excludes=RESULT_PARAMETERS,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
-def empty(reply: Reply, context: Context) -> Delivery:
+def empty(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([])
 
 
@@ -119,7 +119,7 @@ def empty(reply: Reply, context: Context) -> Delivery:
     excludes=RESULT_PARAMETERS,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
-def accepted(reply: Reply, context: Context) -> Delivery:
+def accepted(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([], 202, {})
 
 
@@ -131,7 +131,7 @@ def accepted(reply: Reply, context: Context) -> Delivery:
     FAILS,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
-def truncated(reply: Reply, context: Context) -> Delivery:
+def truncated(reply: CorrectReply, context: Context) -> Delivery:
     body = reply.body
     headers = {"content-type": JSON_TYPE, "content-length": str(len(body))}
     return Delivery([body[: len(body) // 2], Cut()], headers=headers)
@@ -145,17 +145,17 @@ def truncated(reply: Reply, context: Context) -> Delivery:
     expect="Times out or lets the user cancel, closes the request, and can make the next call.",
     duty=Duty.REFUSE | Duty.MAY_WAIT,
 ).at(DELIVERY)
-def hang(reply: Reply, context: Context) -> Delivery:
+def hang(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([HANG, reply.body])
 
 
 @Variant("http-chunked", "The JSON body comes in 20 chunks over a second.", VALID, SENDING, DELIVERS).at(DELIVERY)
-def chunked(reply: Reply, context: Context) -> Delivery:
+def chunked(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery(trickle(reply.body, seconds=1))
 
 
 @Variant("http-gzip", "The body is compressed with gzip.", VALID, SILENT, DELIVERS).at(DELIVERY)
-def compressed(reply: Reply, context: Context) -> Delivery:
+def compressed(reply: CorrectReply, context: Context) -> Delivery:
     # A request with no Accept-Encoding accepts any.
     offers = context.request.headers.get("accept-encoding", "*").lower().replace(" ", "").split(",")
     weights = dict(offer.partition(";q=")[::2] for offer in offers)
@@ -173,7 +173,7 @@ def compressed(reply: Reply, context: Context) -> Delivery:
     expect="Reports the failure, or retries and delivers the result; can make the next call.",
     duty=Duty.MAY_REFUSE,
 ).at(DELIVERY)
-def fails_once(reply: Reply, context: Context) -> Delivery:
+def fails_once(reply: CorrectReply, context: Context) -> Delivery:
     memory = context.recall()
     failed: list[int] = memory.get("failed once", [])
     this_call = hash((context.request.headers.get("mcp-session-id"), context.marker("call")))

@@ -3,7 +3,7 @@
 import orjson
 
 from debug_server.protocol.spec import INTERNAL_ERROR, SILENT, Json, core_clause
-from debug_server.variants.context import Context, Reply
+from debug_server.variants.context import Context, CorrectReply
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import FAILS, JSON_RPC_RESPONSE, SENDING, TAKES_OR_FAILS
 from debug_server.variants.framing import event, stream
@@ -30,9 +30,9 @@ def _send(message: Json) -> Delivery:
     DOES_NOT_MATCH,
     duty=Duty.REFUSE | Duty.MAY_WAIT,
 ).at(DELIVERY)
-def wrong_id(reply: Reply, context: Context) -> Delivery:
+def wrong_id(reply: CorrectReply, context: Context) -> Delivery:
     other = f"not-{reply.id}" if isinstance(reply.id, str) else reply.id + 987_654_321
-    return Delivery([Reply(other, reply.result).body])
+    return Delivery([CorrectReply(other, reply.result).body])
 
 
 @Variant(
@@ -42,12 +42,12 @@ def wrong_id(reply: Reply, context: Context) -> Delivery:
     RESULT_RESPONSES,
     expect="Matches it leniently or ends the call with an error; never waits for ever.",
 ).at(DELIVERY)
-def id_type(reply: Reply, context: Context) -> Delivery:
+def id_type(reply: CorrectReply, context: Context) -> Delivery:
     if isinstance(reply.id, int):
-        return Delivery([Reply(str(reply.id), reply.result).body])
+        return Delivery([CorrectReply(str(reply.id), reply.result).body])
     if not reply.id.isdecimal() or len(reply.id) > 100:
         raise CannotHonour("rpc-id-type needs an id that can be written as a number too, and this request's cannot.")
-    return Delivery([Reply(int(reply.id), reply.result).body])
+    return Delivery([CorrectReply(int(reply.id), reply.result).body])
 
 
 @Variant(
@@ -58,12 +58,12 @@ def id_type(reply: Reply, context: Context) -> Delivery:
     DOES_NOT_MATCH,
     duty=Duty.REFUSE | Duty.MAY_WAIT,
 ).at(DELIVERY)
-def no_id(reply: Reply, context: Context) -> Delivery:
+def no_id(reply: CorrectReply, context: Context) -> Delivery:
     return _send({key: value for key, value in reply.envelope.items() if key != "id"})
 
 
 @Variant("rpc-no-version", 'The reply lacks "jsonrpc": "2.0".', VIOLATION, MESSAGES, TAKES_OR_FAILS).at(DELIVERY)
-def no_version(reply: Reply, context: Context) -> Delivery:
+def no_version(reply: CorrectReply, context: Context) -> Delivery:
     return _send({key: value for key, value in reply.envelope.items() if key != "jsonrpc"})
 
 
@@ -75,7 +75,7 @@ def no_version(reply: Reply, context: Context) -> Delivery:
     expect="Fails the call, by the error or as malformed; does not report a plain success.",
     duty=Duty.REFUSE,
 ).at(DELIVERY)
-def result_and_error(reply: Reply, context: Context) -> Delivery:
+def result_and_error(reply: CorrectReply, context: Context) -> Delivery:
     return _send(reply.envelope | {"error": {"code": INTERNAL_ERROR, "message": "This reply has a result as well."}})
 
 
@@ -86,7 +86,7 @@ def result_and_error(reply: Reply, context: Context) -> Delivery:
     JSON_RPC_RESPONSE,
     expect="Takes the result or rejects the reply as malformed; does not crash on the null.",
 ).at(DELIVERY)
-def null_error(reply: Reply, context: Context) -> Delivery:
+def null_error(reply: CorrectReply, context: Context) -> Delivery:
     return _send(reply.envelope | {"error": None})
 
 
@@ -99,7 +99,7 @@ def null_error(reply: Reply, context: Context) -> Delivery:
     excludes=RESULT_PARAMETERS,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
-def null_result(reply: Reply, context: Context) -> Delivery:
+def null_result(reply: CorrectReply, context: Context) -> Delivery:
     return _send(reply.envelope | {"result": None})
 
 
@@ -112,7 +112,7 @@ def null_result(reply: Reply, context: Context) -> Delivery:
     excludes=RESULT_PARAMETERS,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
-def error_string(reply: Reply, context: Context) -> Delivery:
+def error_string(reply: CorrectReply, context: Context) -> Delivery:
     return _send({"jsonrpc": "2.0", "id": reply.envelope["id"], "error": "Something went wrong."})
 
 
@@ -123,7 +123,7 @@ def error_string(reply: Reply, context: Context) -> Delivery:
     SILENT,
     expect="Ignores the member and delivers the result.",
 ).at(DELIVERY)
-def extra_field(reply: Reply, context: Context) -> Delivery:
+def extra_field(reply: CorrectReply, context: Context) -> Delivery:
     return _send(reply.envelope | {"traceId": "4bf92f3577b34da6"})
 
 
@@ -135,7 +135,7 @@ def extra_field(reply: Reply, context: Context) -> Delivery:
     expect="Delivers the first, drops the second, and does not give it to a later call.",
     duty=Duty.DELIVER,
 ).at(DELIVERY)
-def duplicate(reply: Reply, context: Context) -> Delivery:
+def duplicate(reply: CorrectReply, context: Context) -> Delivery:
     body = reply.body
     return (
         stream(*[event(body)] * 2) if context.transport == "streamable-http" else Delivery([body, NEXT_MESSAGE, body])
@@ -150,7 +150,7 @@ def duplicate(reply: Reply, context: Context) -> Delivery:
     FAILS,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
-def invalid_json(reply: Reply, context: Context) -> Delivery:
+def invalid_json(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([reply.body[:-1] + b",}"])
 
 
@@ -161,5 +161,5 @@ def invalid_json(reply: Reply, context: Context) -> Delivery:
     SENDING,
     expect="Unwraps it or fails the call; never waits for ever.",
 ).at(DELIVERY)
-def batch(reply: Reply, context: Context) -> Delivery:
+def batch(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([b"[%b]" % reply.body])

@@ -1,7 +1,7 @@
 """Results, views and listings just past the limits that hosts are reported to have."""
 
 from debug_server.protocol.spec import SILENT, Json, core_clause
-from debug_server.variants.context import Context, Reply
+from debug_server.variants.context import Context, CorrectReply
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import RECEIVING
 from debug_server.variants.framing import event, stream
@@ -81,7 +81,7 @@ def listing(listing: Json, context: Context) -> None:
     needs_http=True,
     duty=Duty.MAY_REFUSE,
 ).at(DELIVERY)
-def sse_event(reply: Reply, context: Context) -> Delivery:
+def sse_event(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body))
 
 

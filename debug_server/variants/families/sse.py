@@ -4,7 +4,7 @@ import hashlib
 
 from debug_server.protocol.spec import LEGACY_VERSION, Era, Json, core_clause
 from debug_server.samples.blocks import text_block
-from debug_server.variants.context import Context, Reply
+from debug_server.variants.context import Context, CorrectReply
 from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import DELIVERS, JSON_RPC_RESPONSE, RECEIVING, SENDING
 from debug_server.variants.framing import event, stream, trickle
@@ -24,28 +24,28 @@ _SPLIT_CHARACTER = "🦉"
 
 
 @Variant("sse-plain", "The reply is one event, in place of a JSON body.", VALID, SENDING, DELIVERS).at(DELIVERY)
-def plain(reply: Reply, context: Context) -> Delivery:
+def plain(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body))
 
 
 @Variant("sse-crlf", "Lines end in CR LF.", VALID, EVENT_STREAMS, DELIVERS).at(DELIVERY)
-def crlf(reply: Reply, context: Context) -> Delivery:
+def crlf(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, newline=b"\r\n"))
 
 
 @Variant("sse-cr", "Lines end in CR alone.", UNUSUAL, EVENT_STREAMS, DELIVERS).at(DELIVERY)
-def cr(reply: Reply, context: Context) -> Delivery:
+def cr(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, newline=b"\r"))
 
 
 @Variant("sse-multiline", "The JSON is spread over several data lines.", VALID, EVENT_STREAMS, DELIVERS).at(DELIVERY)
-def multiline(reply: Reply, context: Context) -> Delivery:
-    head = Reply(reply.id, b"").body[:-1]
+def multiline(reply: CorrectReply, context: Context) -> Delivery:
+    head = CorrectReply(reply.id, b"").body[:-1]
     return stream(event(b"\n".join((b"{", head[1:], reply.result, b"}"))))
 
 
 @Variant("sse-comments", "Comment lines stand before and inside the event.", VALID, RECEIVING, DELIVERS).at(DELIVERY)
-def comments(reply: Reply, context: Context) -> Delivery:
+def comments(reply: CorrectReply, context: Context) -> Delivery:
     return stream(b": keep-alive\n\n", b":\n\n", b"event: message\n: inside the event\n" + event(reply.body, name=None))
 
 
@@ -56,7 +56,7 @@ def comments(reply: Reply, context: Context) -> Delivery:
     core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION),
     expect="Skips the empty event and delivers the result intact.",
 ).at(DELIVERY)
-def priming(reply: Reply, context: Context) -> Delivery:
+def priming(reply: CorrectReply, context: Context) -> Delivery:
     # An event's id must be unique in its session, as a request's is.
     stream_id = hashlib.sha256(repr(reply.id).encode()).hexdigest()[:12].encode()
     return stream(b"id: %b-0\ndata: \n\n" % stream_id, b"id: %b-1\n" % stream_id + event(reply.body))
@@ -112,17 +112,17 @@ def _(context: Context) -> Delivery | None:
 @Variant("sse-no-event-name", "The event has no event line, which means message.", VALID, EVENT_STREAMS, DELIVERS).at(
     DELIVERY
 )
-def no_event_name(reply: Reply, context: Context) -> Delivery:
+def no_event_name(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, name=None))
 
 
 @Variant("sse-no-space", "No space follows the colon of the data line.", VALID, EVENT_STREAMS, DELIVERS).at(DELIVERY)
-def no_space(reply: Reply, context: Context) -> Delivery:
+def no_space(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, field=b"data:"))
 
 
 @Variant("sse-bom", "The stream opens with a byte order mark.", UNUSUAL, EVENT_STREAMS, DELIVERS).at(DELIVERY)
-def bom(reply: Reply, context: Context) -> Delivery:
+def bom(reply: CorrectReply, context: Context) -> Delivery:
     return stream(b"\xef\xbb\xbf" + event(reply.body, name=None))
 
 
@@ -133,7 +133,7 @@ def bom(reply: Reply, context: Context) -> Delivery:
     EVENT_STREAMS,
     expect="Skips the event that is not a message, and delivers the result intact.",
 ).at(DELIVERY)
-def other_event(reply: Reply, context: Context) -> Delivery:
+def other_event(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(b"still here", name=b"ping"), event(reply.body))
 
 
@@ -144,7 +144,7 @@ def other_event(reply: Reply, context: Context) -> Delivery:
     EVENT_STREAMS,
     expect="Delivers the character whole, with no replacement character.",
 ).at(DELIVERY)
-def split_utf8(reply: Reply, context: Context) -> Delivery:
+def split_utf8(reply: CorrectReply, context: Context) -> Delivery:
     data = event(reply.body)
     middle = data.rindex(_SPLIT_CHARACTER.encode()) + 2
     return stream(data[:middle], Wait(0.2), data[middle:])
@@ -156,7 +156,7 @@ def _(result: Json, context: Context) -> None:
 
 
 @Variant("sse-trickle", "The event arrives in 20 pieces over two seconds.", VALID, EVENT_STREAMS, DELIVERS).at(DELIVERY)
-def slow_event(reply: Reply, context: Context) -> Delivery:
+def slow_event(reply: CorrectReply, context: Context) -> Delivery:
     return stream(*trickle(event(reply.body), seconds=2))
 
 
@@ -169,7 +169,7 @@ def slow_event(reply: Reply, context: Context) -> Delivery:
     excludes=RESULT_PARAMETERS,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
-def no_reply(reply: Reply, context: Context) -> Delivery:
+def no_reply(reply: CorrectReply, context: Context) -> Delivery:
     return stream(b": no reply follows\n\n")
 
 
@@ -181,7 +181,7 @@ def no_reply(reply: Reply, context: Context) -> Delivery:
     FAILS_PROMPTLY,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
-def cut(reply: Reply, context: Context) -> Delivery:
+def cut(reply: CorrectReply, context: Context) -> Delivery:
     data = event(reply.body)
     return stream(data[: len(data) // 2], Cut())
 
@@ -194,7 +194,7 @@ def cut(reply: Reply, context: Context) -> Delivery:
     FAILS_PROMPTLY,
     duty=Duty.REFUSE,
 ).at(DELIVERY)
-def unterminated(reply: Reply, context: Context) -> Delivery:
+def unterminated(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body)[:-1])
 
 
@@ -205,7 +205,7 @@ def unterminated(reply: Reply, context: Context) -> Delivery:
     SENDING,
     expect="Takes the result, or fails the call when the stream ends; can make the next call.",
 ).at(DELIVERY)
-def not_sse(reply: Reply, context: Context) -> Delivery:
+def not_sse(reply: CorrectReply, context: Context) -> Delivery:
     return stream(reply.body)
 
 
@@ -216,5 +216,5 @@ def not_sse(reply: Reply, context: Context) -> Delivery:
     RECEIVING,
     expect="Delivers the result as soon as it has come, without waiting for the stream to end.",
 ).at(DELIVERY)
-def stays_open(reply: Reply, context: Context) -> Delivery:
+def stays_open(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body), HANG)

@@ -12,7 +12,7 @@ from debug_server.check.analysis.runs import (
     violations,
 )
 from debug_server.check.collect.observed import Mounted
-from debug_server.check.rule import Findings, Seen, Severity, rule
+from debug_server.check.rule import Findings, Severity, Sighting, rule
 from debug_server.protocol.spec import SILENT, apps_clause
 from debug_server.protocol.values import shown, some
 from debug_server.reference_host.headless.mount import Incident
@@ -60,8 +60,8 @@ def _causes(mounted: Mounted, incident: Incident) -> tuple[str, ...]:
     return tuple(causes)
 
 
-def _seen(mounted: Mounted, incident: Incident, severity: Severity | None) -> Seen:
-    seen = Seen(told(incident), incident.advice, severity, caused_by=_causes(mounted, incident))
+def _seen(mounted: Mounted, incident: Incident, severity: Severity | None) -> Sighting:
+    seen = Sighting(told(incident), incident.advice, severity, caused_by=_causes(mounted, incident))
     return excused_incident(mounted, incident, seen)
 
 
@@ -112,7 +112,7 @@ def console_error(mounted: Mounted) -> Findings:
 def console_warning(mounted: Mounted) -> Findings:
     for incident in mounted.mount.of_kind("console"):
         if incident.what == "warn" and LATE_HANDLER in incident.message:
-            yield Seen(told(incident), incident.advice, caused_by=("browser.result-not-shown",), aside=False)
+            yield Sighting(told(incident), incident.advice, caused_by=("browser.result-not-shown",), aside=False)
         elif incident.what == "warn":
             yield _seen(mounted, incident, None if incident.message.startswith("[ext-apps]") else "note")
 
@@ -133,7 +133,7 @@ def blocked_eval(mounted: Mounted) -> Findings:
         if incident.url in EVAL:
             # Many libraries try it, and have a slower way.
             severity: Severity = "warning" if was_missed else "note"
-            yield Seen(told(incident), incident.advice, severity if is_well(mounted) or has_other_cause else None)
+            yield Sighting(told(incident), incident.advice, severity if is_well(mounted) or has_other_cause else None)
 
 
 @rule(
@@ -148,7 +148,7 @@ def blocked_eval(mounted: Mounted) -> Findings:
 def forbidden(mounted: Mounted) -> Findings:
     for incident in mounted.mount.of_kind("sandbox"):
         if incident.what not in (*_LEAVING, "storage"):
-            yield Seen(told(incident), incident.advice)
+            yield Sighting(told(incident), incident.advice)
     links: dict[str, list[str]] = {}
     for url, target in mounted.mount.plain_links:
         links.setdefault(target if target in ("download", "") else "" if target == "_self" else "other", []).append(url)
@@ -156,7 +156,7 @@ def forbidden(mounted: Mounted) -> Findings:
         effect = {"": "would take the view's frame away", "download": "starts a download, which a sandbox blocks"}
         what = effect.get(target, 'opens a window (target="_blank"), which a sandbox blocks')
         fix = "Call preventDefault() on the click, and send ui/download-file." if target == "download" else ""
-        yield Seen(f"a click on the link to {some(map(shown, dict.fromkeys(urls)), 2)} {what}", fix)
+        yield Sighting(f"a click on the link to {some(map(shown, dict.fromkeys(urls)), 2)} {what}", fix)
 
 
 @rule(
@@ -172,7 +172,7 @@ def navigation(mounted: Mounted) -> Findings:
         if incident.what in _LEAVING:
             # A view that looked well left only when we clicked a link.
             severity: Severity | None = "warning" if is_well(mounted) and "dark" in mounted.mount.looks else None
-            yield excused_incident(mounted, incident, Seen(told(incident), incident.advice, severity))
+            yield excused_incident(mounted, incident, Sighting(told(incident), incident.advice, severity))
 
 
 @rule(

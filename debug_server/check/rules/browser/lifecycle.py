@@ -2,7 +2,7 @@
 
 from debug_server.check.analysis.runs import excused
 from debug_server.check.collect.observed import Mounted
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import apps_clause
 
 LIFECYCLE = apps_clause("lifecycle")
@@ -37,13 +37,13 @@ def no_handshake(mounted: Mounted) -> Findings:
     if mount.handshake == "initialize":
         fix = "Send ui/notifications/initialized when the host answers ui/initialize."
         said = "it sent ui/initialize, and never ui/notifications/initialized"
-        yield excused(mounted, Seen(said, fix, caused_by=(*causes, "bridge.never-initialized")))
+        yield excused(mounted, Sighting(said, fix, caused_by=(*causes, "bridge.never-initialized")))
     elif mount.handshake == "loaded" and (refused := faults(mounted, "bad-handshake")):
         fix = "Send `appInfo`, `appCapabilities` and `protocolVersion` in ui/initialize."
-        yield Seen(refused[0], fix, caused_by=("bridge.app-info",))
+        yield Sighting(refused[0], fix, caused_by=("bridge.app-info",))
     elif mount.handshake == "loaded":
         others = ("browser.waits-for-openai", "browser.bad-message", "bridge.absent", "bridge.openai-only")
-        yield excused(mounted, Seen("it never sent ui/initialize", caused_by=(*causes, *others)))
+        yield excused(mounted, Sighting("it never sent ui/initialize", caused_by=(*causes, *others)))
 
 
 @rule(
@@ -57,7 +57,7 @@ def no_handshake(mounted: Mounted) -> Findings:
 )
 def waits_for_openai(mounted: Mounted) -> Findings:
     if mounted.mount.waits_for_openai:
-        yield excused(mounted, Seen("it looked for window.openai, and never began the handshake"))
+        yield excused(mounted, Sighting("it looked for window.openai, and never began the handshake"))
 
 
 @rule(
@@ -95,7 +95,7 @@ def handshake_twice(mounted: Mounted) -> Findings:
 )
 def bad_message(mounted: Mounted) -> Findings:
     fix = "Call the tool by the name that tools/list gives, and list it there even if only the view calls it."
-    return [Seen(text, fix if "lists no tool" in text else "") for text in faults(mounted, "bad-message")]
+    return [Sighting(text, fix if "lists no tool" in text else "") for text in faults(mounted, "bad-message")]
 
 
 @rule(

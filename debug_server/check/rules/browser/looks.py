@@ -14,7 +14,7 @@ from debug_server.check.analysis.runs import (
     shown_error,
 )
 from debug_server.check.collect.observed import Mounted
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.check.rules.browser.console import ODD_RESULT
 from debug_server.check.rules.browser.lifecycle import BROKEN_CODE, faults
 from debug_server.protocol.spec import SILENT, apps_clause
@@ -51,21 +51,21 @@ def blank(mounted: Mounted) -> Findings:
     themes = [theme for theme, look in mount.looks.items() if look.is_blank]
     look, where = mount.looks[themes[0]], f" in the {themes[0]} theme" * (len(themes) < len(mount.looks))
     if is_waiting_for_a_call(mounted):
-        yield Seen("it shows nothing, and had no result to draw", "Add --call for its tool.", "note", caused_by=())
+        yield Sighting("it shows nothing, and had no result to draw", "Add --call for its tool.", "note", caused_by=())
     elif look.faint:
-        seen = Seen(f"its text cannot be seen: {look.faint}", f"Change the colours. {_THEME_FIX}", caused_by=())
+        seen = Sighting(f"its text cannot be seen: {look.faint}", f"Change the colours. {_THEME_FIX}", caused_by=())
         yield excused(mounted, seen) if any(each.type == "stylesheet" for each in mount.blocked) else seen
     elif not look.picture and look.has_content:
-        yield Seen("its frame is 0 px high", caused_by=("browser.zero-height",))
+        yield Sighting("its frame is 0 px high", caused_by=("browser.zero-height",))
     elif look.cut_share == 1:
-        yield Seen("it is blank: all of its text lies outside the frame", caused_by=("browser.cut-off",))
+        yield Sighting("it is blank: all of its text lies outside the frame", caused_by=("browser.cut-off",))
     else:
         what = "what is on its page cannot be seen" if look.has_content else "its page has no visible text or picture"
         what += f"; {look.hidden} hides text" if look.hidden else ""
         causes = (*_NO_DATA, "browser.no-handshake", "browser.result-not-shown")
         what += f"; {look.cover} lies on top of its text" if look.cover else ""
         fix = "Remove or hide that element when the result arrives." if look.cover else ""
-        yield excused(mounted, Seen(f"it is blank{where}: {what}", fix, caused_by=causes), ("image", "media"))
+        yield excused(mounted, Sighting(f"it is blank{where}: {what}", fix, caused_by=causes), ("image", "media"))
 
 
 @rule(
@@ -82,7 +82,7 @@ def unreadable(mounted: Mounted) -> Findings:
     for theme, look in mounted.mount.looks.items():
         if not look.is_legible:
             said = f"{look.faint_share:.0%} of its text hardly shows: {look.faint}" if look.faint else "nothing shows"
-            seen = Seen(f"in the {theme} theme, {said}", caused_by=())
+            seen = Sighting(f"in the {theme} theme, {said}", caused_by=())
             has_no_style = any(each.type in ("stylesheet", "image") for each in mounted.mount.blocked)
             yield excused(mounted, seen, ("stylesheet", "image")) if has_no_style else seen
 
@@ -107,7 +107,9 @@ def cut_off(mounted: Mounted) -> Findings:
     if look.cut_side == "beside":
         side, fix = "to the right of", "Drop the fixed width, or let the wide part scroll with `overflow-x: auto`."
     scrolling = "the user must scroll inside it" if look.scrolls else "it does not scroll"
-    seen = Seen(f"{look.cut_share:.0%} of its text is {side} the frame, from {shown(look.cut)} on; {scrolling}", fix)
+    seen = Sighting(
+        f"{look.cut_share:.0%} of its text is {side} the frame, from {shown(look.cut)} on; {scrolling}", fix
+    )
     seen = seen._replace(caused_by=()) if fix else seen
     yield excused(mounted, seen, ("stylesheet",)) if mount.blocked else seen
 
@@ -126,9 +128,11 @@ def result_not_shown(mounted: Mounted) -> Findings:
     if not mount.is_running or mounted.result is None:
         return
     if mount.delivered == "cancelled":
-        yield Seen(f"the host could not pass the result on: {mount.error}", severity="warning", caused_by=("result.*",))
+        yield Sighting(
+            f"the host could not pass the result on: {mount.error}", severity="warning", caused_by=("result.*",)
+        )
     elif late and (is_stuck(mounted) or is_blank(mounted)):
-        yield Seen(f"the result changed nothing, and the SDK warned: {late.message}", late.advice, caused_by=())
+        yield Sighting(f"the result changed nothing, and the SDK warned: {late.message}", late.advice, caused_by=())
     elif mount.is_unchanged and not shown_error(mounted):
         look = mount.looks["light"]
         words = look.placeholder or look.text
@@ -138,14 +142,14 @@ def result_not_shown(mounted: Mounted) -> Findings:
         draws_arguments = mount.shows_arguments or (not look.markup and mounted.call and mounted.call.arguments)
         has_no_other_source = not mount.got_own_data and not draws_arguments
         if is_stuck(mounted):
-            yield excused(mounted, Seen(said, caused_by=_NO_DATA))
+            yield excused(mounted, Sighting(said, caused_by=_NO_DATA))
         elif found_nothing(mounted):
             fix = "Pass arguments in --call that find something, to see whether the view draws it."
-            yield Seen(f"{said}, and the result's lists are empty", fix, "note", caused_by=())
+            yield Sighting(f"{said}, and the result's lists are empty", fix, "note", caused_by=())
         elif has_no_other_source and object_at(mounted.result, "structuredContent"):
-            yield excused(mounted, Seen(said, severity="warning", caused_by=_NO_DATA))
+            yield excused(mounted, Sighting(said, severity="warning", caused_by=_NO_DATA))
         else:
-            yield Seen(said, f"If it should: {_HANDLER_FIX}", "note", caused_by=())
+            yield Sighting(said, f"If it should: {_HANDLER_FIX}", "note", caused_by=())
 
 
 @rule(
@@ -159,7 +163,7 @@ def result_not_shown(mounted: Mounted) -> Findings:
 )
 def shows_error(mounted: Mounted) -> Findings:
     if line := shown_error(mounted):
-        seen = Seen(f"it shows {shown(line, 200)}", caused_by=_NO_DATA)
+        seen = Sighting(f"it shows {shown(line, 200)}", caused_by=_NO_DATA)
         yield seen if _BLOCKED_BY_POLICY.search(line) else excused(mounted, seen)
 
 
@@ -180,7 +184,7 @@ def raw_value(mounted: Mounted) -> Findings:
         # The same words in the document are a label.
         is_label = f">{line.strip()}<" in mounted.view.html
         if (found := _RAW_VALUE.search(line[:200])) and found[0] not in given and not is_label:
-            yield excused(mounted, Seen(f"it shows {shown(line.strip(), 100)}"))
+            yield excused(mounted, Sighting(f"it shows {shown(line.strip(), 100)}"))
             return
 
 
@@ -212,7 +216,7 @@ def zero_height(mounted: Mounted) -> Findings:
 def no_size(mounted: Mounted) -> Findings:
     if is_well(mounted) and mounted.mount.height is None:
         yield excused(
-            mounted, Seen("it never reported a height as a number, so the frame keeps the host's first height")
+            mounted, Sighting("it never reported a height as a number, so the frame keeps the host's first height")
         )
 
 

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from debug_server.check.analysis.runs import EVAL, excused, how_to_allow, is_blank, is_well, told, violations
 from debug_server.check.collect.observed import Mounted
-from debug_server.check.rule import Findings, Seen, Severity, rule
+from debug_server.check.rule import Findings, Severity, Sighting, rule
 from debug_server.check.rules.policy import misdeclared
 from debug_server.protocol.csp import address_of, is_relative
 from debug_server.protocol.spec import SILENT, apps_clause
@@ -57,7 +57,7 @@ def csp_violation(mounted: Mounted) -> Findings:
             firsts.setdefault((incident.what, incident.advice), incident)
     for incident in sorted(firsts.values(), key=lambda each: not each.what.startswith("script")):
         aside = _is_aside(mounted, incident.what.partition("-")[0])
-        yield Seen(told(incident), incident.advice, caused_by=_read_off_the_page(mounted, incident), aside=aside)
+        yield Sighting(told(incident), incident.advice, caused_by=_read_off_the_page(mounted, incident), aside=aside)
 
 
 def _why_it_failed(load: Load) -> tuple[str, str]:
@@ -107,7 +107,7 @@ def load_failed(mounted: Mounted) -> Findings:
         why, fix = _why_it_failed(load)
         severity = _severity(mounted, load.type)
         what = "request for" if load.type in ("fetch", "xhr", "other") else load.type
-        yield Seen(
+        yield Sighting(
             f"the {what} {shown(urlsplit(load.url).path if load.is_relative else load.url)} did not load: {why}",
             fix,
             "note" if severity and load.is_out_of_reach else severity,
@@ -121,7 +121,7 @@ def load_failed(mounted: Mounted) -> Findings:
     lacks_a_module = any(sort in ("script", "script-src-elem") for _, sort in missed)
     for incident in mount.of_kind("load"):
         if not incident.url.startswith(stopped) and not (incident.what == "script" and lacks_a_module):
-            yield Seen(
+            yield Sighting(
                 told(incident),
                 incident.advice,
                 _severity(mounted, incident.what),
@@ -140,7 +140,7 @@ def load_failed(mounted: Mounted) -> Findings:
 )
 def call_failed(mounted: Mounted) -> Findings:
     for name, why in mounted.mount.failed_calls.items():
-        yield excused(mounted, Seen(f"the view called {name}, and got the error {shown(why, 300)}"))
+        yield excused(mounted, Sighting(f"the view called {name}, and got the error {shown(why, 300)}"))
 
 
 @rule(
@@ -170,4 +170,4 @@ def outside_requests(mounted: Mounted) -> Findings:
 def withheld_calls(mounted: Mounted) -> Findings:
     if mounted.mount.withheld_calls:
         said = f"the view called {some(mounted.mount.withheld_calls)}, and we answered with an error"
-        yield Seen(said, how_to_allow(mounted))
+        yield Sighting(said, how_to_allow(mounted))

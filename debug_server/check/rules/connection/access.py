@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 from debug_server.check.collect.as_claude import CLAUDE_AGENT
 from debug_server.check.collect.observed import Visit
-from debug_server.check.collect.replies import Reply
-from debug_server.check.rule import Findings, Seen, rule
-from debug_server.client.exchange import Exchange
+from debug_server.check.collect.replies import SeenReply
+from debug_server.check.rule import Findings, Sighting, rule
+from debug_server.client.exchange import ClientExchange
 from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 from debug_server.protocol.values import dig, list_at, shown, text_at
 
@@ -16,12 +16,12 @@ AUTHORIZATION = core_clause("basic/authorization")
 _BAD_HOST = re.compile(rb"invalid host|host[^\n]{0,80} not allowed|disallowedhost", re.IGNORECASE)
 
 
-def refuses_host(exchange: Exchange) -> bool:
+def refuses_host(exchange: ClientExchange) -> bool:
     return exchange.status == 421 or (exchange.status in (400, 403) and bool(_BAD_HOST.search(exchange.body_start)))
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.login",
     "error",
     AUTHORIZATION,
@@ -30,7 +30,7 @@ def refuses_host(exchange: Exchange) -> bool:
     "If the server needs no login, allow this client in its firewall.",
     caused_by=("settings.variable", "settings.ignored-key"),
 )
-def login(reply: Reply) -> Findings:
+def login(reply: SeenReply) -> Findings:
     if reply.exchange.status in (401, 403) and not refuses_host(reply.exchange):
         challenge = reply.exchange.headers.get("www-authenticate")
         told = f"WWW-Authenticate: {challenge}" if challenge else "no WWW-Authenticate header"
@@ -38,7 +38,7 @@ def login(reply: Reply) -> Findings:
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.login-discovery",
     "warning",
     core_clause("basic/authorization", LEGACY_VERSION),
@@ -46,7 +46,7 @@ def login(reply: Reply) -> Findings:
     fix='Send WWW-Authenticate: Bearer resource_metadata="URL" with the 401, and serve the metadata at that URL. '
     "A server that takes only a fixed key can ignore this.",
 )
-def login_discovery(reply: Reply) -> Findings:
+def login_discovery(reply: SeenReply) -> Findings:
     hello, metadata = reply.exchange, reply.visit.probes.get("login-metadata")
     if hello is not reply.visit.hello or hello.status != 401:
         return
@@ -57,16 +57,16 @@ def login_discovery(reply: Reply) -> Findings:
     document = metadata.others[0] if metadata.others and not metadata.failure else None
     url = urlsplit(reply.target.url)._replace(query="", fragment="").geturl()
     if not isinstance(document, dict):
-        yield Seen(f"the metadata that the 401 names got {metadata.summary}", "Serve it as JSON, with no login.")
+        yield Sighting(f"the metadata that the 401 names got {metadata.summary}", "Serve it as JSON, with no login.")
     elif text_at(document, "resource") != url:
         said = f"the metadata's resource is {shown(dig(document, 'resource'))}, not {url}"
-        yield Seen(said, "Set `resource` to the URL that hosts are given, character for character.")
+        yield Sighting(said, "Set `resource` to the URL that hosts are given, character for character.")
     elif not list_at(document, "authorization_servers"):
-        yield Seen("the metadata names no authorization server", "List its issuer URL in `authorization_servers`.")
+        yield Sighting("the metadata names no authorization server", "List its issuer URL in `authorization_servers`.")
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.host-header",
     "error",
     core_clause("basic/transports/streamable-http#security-%26-endpoint"),
@@ -74,7 +74,7 @@ def login_discovery(reply: Reply) -> Findings:
     fix="Add the URL's host name to the server's allowed hosts: allowed_hosts in the Python SDK, allowedHosts in "
     "the TypeScript SDK and in Vite. Or have the tunnel rewrite the Host header.",
 )
-def host_header(reply: Reply) -> Findings:
+def host_header(reply: SeenReply) -> Findings:
     if refuses_host(reply.exchange):
         yield f"Host: {urlsplit(reply.target.url).netloc} got {reply.exchange.summary}"
 

@@ -3,8 +3,8 @@
 import re
 from urllib.parse import urlsplit
 
-from debug_server.check.collect.replies import Reply
-from debug_server.client.exchange import Exchange
+from debug_server.check.collect.replies import SeenReply
+from debug_server.client.exchange import ClientExchange
 
 # What a process wrote to stderr, and the fix. The first match counts, and {0} is its first group.
 _CRASHES = (
@@ -44,7 +44,7 @@ _CRASHES = (
 _GATEWAY_STATUSES = (502, 503, 504, *range(520, 531))
 
 
-def fix_for_exit(exchange: Exchange) -> str:
+def fix_for_exit(exchange: ClientExchange) -> str:
     for pattern, fix in _CRASHES:
         if found := re.search(pattern, exchange.stderr):
             return fix.format(next(filter(None, found.groups()), ""))
@@ -61,7 +61,7 @@ def fix_for_exit(exchange: Exchange) -> str:
     return "Make the command start the server on stdio, and have it print to stderr why it stops."
 
 
-def fix_for_status(reply: Reply) -> str:
+def fix_for_status(reply: SeenReply) -> str:
     exchange, status = reply.exchange, reply.exchange.status or 0
     if "id" not in exchange.request:
         return "Answer a message that has no id with 202 and an empty body, even if there is no handler for it."
@@ -112,17 +112,17 @@ _REFUSALS = (
 )
 
 
-def use_working_url(reply: Reply) -> str:
+def use_working_url(reply: SeenReply) -> str:
     return f"Use {reply.visit.working_url}, where the server answers." if reply.visit.working_url else ""
 
 
-def is_still_up(reply: Reply) -> bool | None:
+def is_still_up(reply: SeenReply) -> bool | None:
     """Whether the server answered again after a request had failed; None if it was not asked."""
     probe = reply.visit.probes.get("still-up")
     return None if probe is None else probe.response is not None and (probe.status or 0) < 500
 
 
-def _fix_for_gateway(reply: Reply) -> str:
+def _fix_for_gateway(reply: SeenReply) -> str:
     exchange = reply.exchange
     if exchange.status in (504, 524):
         return (

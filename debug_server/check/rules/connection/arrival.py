@@ -2,8 +2,8 @@
 
 import re
 
-from debug_server.check.collect.replies import Reply, failed
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.collect.replies import SeenReply, failed
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.check.rules.connection.advice import fix_for_exit, is_still_up
 from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 from debug_server.protocol.values import dig
@@ -34,7 +34,7 @@ _OF_BAD_BYTES = (
 )
 
 
-def _causes(reply: Reply) -> tuple[str, ...]:
+def _causes(reply: SeenReply) -> tuple[str, ...]:
     """The rules that can explain a missing response, given what this exchange shows."""
     exchange = reply.exchange
     evidence = {
@@ -48,7 +48,7 @@ def _causes(reply: Reply) -> tuple[str, ...]:
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.unreachable",
     "error",
     TRANSPORTS,
@@ -56,7 +56,7 @@ def _causes(reply: Reply) -> tuple[str, ...]:
     fix="Start the server, and use the host name and port that it prints: localhost may mean ::1 and not "
     "127.0.0.1. In a container, it must listen on 0.0.0.0 and the port must be published.",
 )
-def unreachable(reply: Reply) -> Findings:
+def unreachable(reply: SeenReply) -> Findings:
     fix = ""
     if reply.target.command:
         fix = (
@@ -65,11 +65,11 @@ def unreachable(reply: Reply) -> Findings:
         )
     elif re.search("resolution|not known|getaddrinfo|No address", reply.exchange.detail):
         fix = "Correct the host name, which DNS does not know. A tunnel gets a new one each time that it starts."
-    return [Seen(said, fix) for said in failed(reply, "unreachable")]
+    return [Sighting(said, fix) for said in failed(reply, "unreachable")]
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.tls",
     "error",
     TRANSPORTS,
@@ -77,13 +77,13 @@ def unreachable(reply: Reply) -> Findings:
     fix="Use http:// if the server has no TLS. Otherwise serve the full certificate chain for this name, "
     "or name your own authority's file in SSL_CERT_FILE.",
 )
-def tls(reply: Reply) -> Findings:
+def tls(reply: SeenReply) -> Findings:
     fix = next((fix for words, fix in _TLS_FIXES.items() if re.search(words, reply.exchange.detail)), "")
-    return [Seen(said, fix) for said in failed(reply, "tls")]
+    return [Sighting(said, fix) for said in failed(reply, "tls")]
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.timeout",
     "error",
     core_clause("basic/lifecycle#timeouts", LEGACY_VERSION),
@@ -91,12 +91,12 @@ def tls(reply: Reply) -> Findings:
     fix="Make each path through the handler send a response, and turn off buffering in any proxy. "
     "If the server is only slow, raise --timeout.",
 )
-def timeout(reply: Reply) -> Findings:
+def timeout(reply: SeenReply) -> Findings:
     exchange, visit = reply.exchange, reply.visit
     if exchange.failure != "timeout":
         return
     if reply.stage == "result" and any(dig(other, "method") == "notifications/progress" for other in exchange.others):
-        yield Seen(
+        yield Sighting(
             exchange.summary, "The tool was still reporting progress. Raise --timeout to see its result.", "warning"
         )
         return
@@ -114,23 +114,23 @@ def timeout(reply: Reply) -> Findings:
         fix = f"Make each path through the {exchange.method} handler respond. If it is only slow, raise --timeout."
     elif is_still_up(reply) is False:
         fix = f"The whole server stopped answering. Move blocking work in {exchange.method} off the event loop."
-    yield Seen(exchange.summary, fix, caused_by=_causes(reply))
+    yield Sighting(exchange.summary, fix, caused_by=_causes(reply))
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.too-large",
     "error",
     "This checker's limit of 32 MiB for one reply",
     expected="A reply ends, at a size that a host can hold.",
     fix="End the stream after the response. Page long lists, and return a link in place of a large file.",
 )
-def too_large(reply: Reply) -> Findings:
+def too_large(reply: SeenReply) -> Findings:
     return failed(reply, "too-large")
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.cut",
     "error",
     TRANSPORTS,
@@ -138,7 +138,7 @@ def too_large(reply: Reply) -> Findings:
     fix="Catch exceptions in the handler, and end the reply properly. "
     "Make Content-Length count bytes, not characters, and raise the timeout of any proxy.",
 )
-def cut(reply: Reply) -> Findings:
+def cut(reply: SeenReply) -> Findings:
     exchange = reply.exchange
     if exchange.failure != "cut":
         return
@@ -151,19 +151,19 @@ def cut(reply: Reply) -> Findings:
         )
     elif exchange is reply.visit.hello and not exchange.status and reply.target.url.startswith("http:"):
         fix = "Start the URL with https:// if this port has TLS. In a container, make the server listen on 0.0.0.0."
-    yield Seen(exchange.summary, fix, caused_by=_OF_THE_HANDSHAKE if exchange is reply.visit.hello else ())
+    yield Sighting(exchange.summary, fix, caused_by=_OF_THE_HANDSHAKE if exchange is reply.visit.hello else ())
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.no-response",
     "error",
     core_clause("basic/transports/streamable-http#receiving-messages"),
     expected="The reply to a request holds its response.",
     fix="Send the response before ending the reply: await the handler, and answer 202 only to a message with no id.",
 )
-def no_response(reply: Reply) -> Findings:
+def no_response(reply: SeenReply) -> Findings:
     exchange = reply.exchange
     # A malformed or misaddressed response has a rule of its own.
     explained = exchange.not_json or exchange.strays or exchange.body_start.lstrip().startswith(b"{")
-    return [] if explained else [Seen(said, caused_by=_causes(reply)) for said in failed(reply, "no-response")]
+    return [] if explained else [Sighting(said, caused_by=_causes(reply)) for said in failed(reply, "no-response")]

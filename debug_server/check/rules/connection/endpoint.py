@@ -2,19 +2,19 @@
 
 from debug_server.check.collect.observed import Visit
 from debug_server.check.collect.probes import FOREIGN_ORIGIN, LOCAL_ORIGIN
-from debug_server.check.rule import Findings, Seen, rule
-from debug_server.client.exchange import Exchange
+from debug_server.check.rule import Findings, Sighting, rule
+from debug_server.client.exchange import ClientExchange
 from debug_server.client.http import SESSION_HEADER, SSE_TYPE
 from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 
 BROWSER_HOSTS = "Hosts that connect from a web page, such as basic-host"
 
 
-def _allows_origin(exchange: Exchange) -> bool:
+def _allows_origin(exchange: ClientExchange) -> bool:
     return exchange.headers.get("access-control-allow-origin") in ("*", LOCAL_ORIGIN)
 
 
-def _lacking(exchange: Exchange, header: str, needed: list[str]) -> list[str]:
+def _lacking(exchange: ClientExchange, header: str, needed: list[str]) -> list[str]:
     listed = {name.strip().lower() for name in exchange.headers.get(header, "").split(",")}
     return [] if "*" in listed else [name for name in needed if name not in listed]
 
@@ -36,7 +36,7 @@ def get(visit: Visit) -> Findings:
     if not lost_session and not (probe.status == 200 and probe.content_type == SSE_TYPE):
         said = f"{probe.status_line}, {probe.content_type or 'no content type'}"
         # 204 is how the standard for event streams tells a client not to come back.
-        yield Seen(said, severity="note" if probe.status == 204 else None)
+        yield Sighting(said, severity="note" if probe.status == 204 else None)
 
 
 @rule(

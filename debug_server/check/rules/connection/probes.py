@@ -2,7 +2,7 @@
 
 from debug_server.check.collect.observed import Visit
 from debug_server.check.collect.replies import answer_to, described, is_refusal
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import (
     HEADER_MISMATCH,
     LEGACY_VERSION,
@@ -21,7 +21,7 @@ from debug_server.protocol.spec import (
 )
 def ping(visit: Visit) -> Findings:
     if (probe := answer_to(visit, "ping")) and probe.result is None:
-        yield Seen(probe.summary, subject="ping")
+        yield Sighting(probe.summary, subject="ping")
 
 
 @rule(

@@ -3,8 +3,8 @@
 import re
 
 from debug_server.check.collect.observed import Visit
-from debug_server.check.rule import Findings, Seen, rule
-from debug_server.client.exchange import Exchange
+from debug_server.check.rule import Findings, Sighting, rule
+from debug_server.client.exchange import ClientExchange
 from debug_server.client.http import SESSION_HEADER
 from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 from debug_server.protocol.values import counted
@@ -15,7 +15,7 @@ _TAKEN = re.compile(rb"already (?:been )?(?:initiali[sz]ed|connected|started)|ca
 _STATELESS = "Or run statelessly, and send no Mcp-Session-Id."
 
 
-def _is_refused(probe: Exchange | None) -> bool:
+def _is_refused(probe: ClientExchange | None) -> bool:
     return bool(probe and probe.result is None and probe.status not in (401, 403, 429, 502, 503, 504))
 
 
@@ -52,7 +52,7 @@ def one_session(visit: Visit) -> Findings:
         # A plain refusal may be a limit that the server sets on purpose.
         is_meant = 400 <= (second.status or 0) < 500 and not _TAKEN.search(second.body_start)
         said = f"while one session was open, a second `initialize` got {second.summary}"
-        yield Seen(said, severity="warning" if is_meant else None)
+        yield Sighting(said, severity="warning" if is_meant else None)
     elif first and _is_refused(first):
         yield f"after a second client connected, a ping from the first got {first.summary}"
 
@@ -71,12 +71,12 @@ def session_lost(visit: Visit) -> Findings:
     lost, pings, bare = visit.lost_sessions[0], visit.session_pings, visit.probes["no-session"]
     said, answered = f"{lost.method} got {lost.summary}", sum(ping.result is not None for ping in pings)
     if SESSION_HEADER not in visit.hello.headers:
-        yield Seen(
+        yield Sighting(
             f"the reply to `initialize` had no Mcp-Session-Id, and then {said}",
             f"Send that header with the reply, and let any proxy or gateway pass it on. {_STATELESS}",
         )
     elif answered:
-        yield Seen(
+        yield Sighting(
             f"{said}; yet {answered} of {counted(len(pings), 'ping')} with its id worked, as with several instances",
             f"Share the sessions between the instances, or route by Mcp-Session-Id, or run one worker. {_STATELESS}",
         )
@@ -84,7 +84,7 @@ def session_lost(visit: Visit) -> Findings:
         pings[-1].status,
         pings[-1].body_start,
     ):
-        yield Seen(
+        yield Sighting(
             f"{said}; a request with the session's id is refused exactly like one without it",
             "Let any proxy or gateway pass the Mcp-Session-Id header to the server, and store each new session "
             f"under its id. {_STATELESS}",

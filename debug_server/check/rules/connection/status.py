@@ -3,14 +3,14 @@
 from urllib.parse import urlsplit
 
 from debug_server.check.collect.replies import (
-    Reply,
+    SeenReply,
     failed,
     has_lost_session,
     is_html,
     is_http_trouble,
     lacks_capability,
 )
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.check.rules.connection.advice import fix_for_status, use_working_url
 from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 
@@ -18,7 +18,7 @@ SENDING = core_clause("basic/transports/streamable-http#sending-messages")
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.redirect",
     "error",
     SENDING,
@@ -26,7 +26,7 @@ SENDING = core_clause("basic/transports/streamable-http#sending-messages")
     fix="Answer the POST at this URL, with no redirect. If the redirect leads to a login page, answer 401 instead.",
     caused_by=("connection.sse-endpoint",),
 )
-def redirect(reply: Reply) -> Findings:
+def redirect(reply: SeenReply) -> Findings:
     exchange = reply.exchange
     if exchange.failure != "redirect":
         return
@@ -38,30 +38,30 @@ def redirect(reply: Reply) -> Findings:
     )
     if (here.scheme, there.scheme) == ("https", "http"):
         said = f"the redirect to {there.geturl()} drops TLS, so hosts refuse it or send their token in the clear"
-        yield Seen(said, behind_proxy + meanwhile)
+        yield Sighting(said, behind_proxy + meanwhile)
     elif (here.scheme, there.scheme, here.hostname) == ("http", "https", there.hostname):
-        yield Seen(exchange.summary, f"Give hosts {there.geturl()}, and check that URL.")
+        yield Sighting(exchange.summary, f"Give hosts {there.geturl()}, and check that URL.")
     elif here.netloc != there.netloc and here.path.rstrip("/") == there.path.rstrip("/") and meanwhile:
-        yield Seen(exchange.summary, behind_proxy + meanwhile)
+        yield Sighting(exchange.summary, behind_proxy + meanwhile)
     else:
-        yield Seen(exchange.summary, use_working_url(reply))
+        yield Sighting(exchange.summary, use_working_url(reply))
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.redirected",
     "warning",
     "Clients that follow no redirect of a POST, as httpx by default",
     expected="The URL that hosts are given needs no redirect.",
     fix="Give hosts the final URL, or serve the path both with and without its last slash.",
 )
-def redirected(reply: Reply) -> Findings:
+def redirected(reply: SeenReply) -> Findings:
     if reply.exchange.redirects and reply.exchange.failure != "redirect":
-        yield Seen(f"redirected to {reply.exchange.redirects[-1]}", subject=reply.target.label)
+        yield Sighting(f"redirected to {reply.exchange.redirects[-1]}", subject=reply.target.label)
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.http-status",
     "error",
     SENDING,
@@ -69,7 +69,7 @@ def redirected(reply: Reply) -> Findings:
     fix="Answer a request with HTTP 200 and a result, or with a JSON-RPC error that has its id. "
     "For a method with no handler, that is -32601.",
 )
-def http_status(reply: Reply) -> Findings:
+def http_status(reply: SeenReply) -> Findings:
     exchange = reply.exchange
     is_trouble = is_http_trouble(exchange) or (exchange.result is not None and (exchange.status or 0) >= 300)
     if (
@@ -83,11 +83,11 @@ def http_status(reply: Reply) -> Findings:
         causes += ("connection.one-session", "connection.sse-endpoint", "connection.buffered", "discovery.needs-apps")
     elif has_lost_session(reply.visit, exchange):
         causes += ("connection.session-lost",)
-    yield Seen(exchange.summary, fix_for_status(reply), caused_by=causes)
+    yield Sighting(exchange.summary, fix_for_status(reply), caused_by=causes)
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.web-page",
     "error",
     SENDING,
@@ -95,13 +95,13 @@ def http_status(reply: Reply) -> Findings:
     fix="Use the endpoint's own path, usually /mcp. "
     "A front end's catch-all route, a login page or a tunnel's warning page may be answering in its place.",
 )
-def web_page(reply: Reply) -> Findings:
+def web_page(reply: SeenReply) -> Findings:
     if is_html(reply):
-        yield from (Seen(said, use_working_url(reply)) for said in failed(reply, "content-type", "not-json"))
+        yield from (Sighting(said, use_working_url(reply)) for said in failed(reply, "content-type", "not-json"))
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.notification-status",
     "error",
     core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION),
@@ -109,7 +109,7 @@ def web_page(reply: Reply) -> Findings:
     fix="Answer a message that has no id with 202 and an empty body. "
     "A handler that returns None or {} sends 200 and a body, so return an empty response with that status.",
 )
-def notification_status(reply: Reply) -> Findings:
+def notification_status(reply: SeenReply) -> Findings:
     exchange = reply.exchange
     if "id" in exchange.request or not exchange.status or exchange.failure:
         return
@@ -117,4 +117,4 @@ def notification_status(reply: Reply) -> Findings:
         # A client may read the body as a message, and give up on the handshake when it is none.
         yield exchange.summary
     elif exchange.status != 202 or exchange.size:
-        yield Seen(exchange.summary, severity="warning", aside=exchange.status != 200)
+        yield Sighting(exchange.summary, severity="warning", aside=exchange.status != 200)

@@ -3,9 +3,9 @@
 import re
 
 from debug_server.check.collect.observed import Visit
-from debug_server.check.collect.replies import Reply
-from debug_server.check.rule import Findings, Seen, rule
-from debug_server.client.exchange import Exchange, excerpt
+from debug_server.check.collect.replies import SeenReply
+from debug_server.check.rule import Findings, Sighting, rule
+from debug_server.client.exchange import ClientExchange, excerpt
 from debug_server.protocol.spec import core_clause
 
 STDIO = core_clause("basic/transports/stdio")
@@ -20,27 +20,29 @@ def _answered(visit: Visit, probe: str) -> bool:
     return any(name == probe and exchange.response for name, exchange in visit.probes.items())
 
 
-def _framing_mistake(visit: Visit, exchange: Exchange) -> Seen | None:
+def _framing_mistake(visit: Visit, exchange: ClientExchange) -> Sighting | None:
     garbled = exchange.garbled.strip()
     if _LENGTH_HEADER.match(garbled) or (exchange is visit.hello and _answered(visit, "length-framed")):
         did = "it writes" if garbled else "it ignores a line of JSON, and answers one that has"
-        return Seen(
+        return Sighting(
             f"{did} a Content-Length header before the message, as in the Language Server Protocol",
             f"Drop the Content-Length headers. Read one message from each line of stdin. {_ONE_LINE}",
         )
     if garbled in (b"{", b"["):
-        return Seen("a message is spread over several lines", f"Turn off indenting in the JSON encoder. {_ONE_LINE}")
+        return Sighting(
+            "a message is spread over several lines", f"Turn off indenting in the JSON encoder. {_ONE_LINE}"
+        )
     if garbled.startswith((b"data:", b"event:")):
-        return Seen(f"stdout has an event stream: {excerpt(garbled)}", f"Leave out `data:` on stdio. {_ONE_LINE}")
+        return Sighting(f"stdout has an event stream: {excerpt(garbled)}", f"Leave out `data:` on stdio. {_ONE_LINE}")
     if garbled.startswith(b'{"') and "(Extra data" in exchange.not_json:
-        return Seen(f"more follows a message on its line: {excerpt(garbled)}")
+        return Sighting(f"more follows a message on its line: {excerpt(garbled)}")
     if exchange.unfinished.startswith(b"{"):
-        return Seen(f"no newline follows {excerpt(exchange.unfinished)}", f"{_ONE_LINE} Then flush.")
+        return Sighting(f"no newline follows {excerpt(exchange.unfinished)}", f"{_ONE_LINE} Then flush.")
     return None
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.stdio-framing",
     "error",
     STDIO,
@@ -48,7 +50,7 @@ def _framing_mistake(visit: Visit, exchange: Exchange) -> Seen | None:
     fix=_ONE_LINE,
     caused_by=("connection.encoding",),
 )
-def framing(reply: Reply) -> Findings:
+def framing(reply: SeenReply) -> Findings:
     if reply.target.command and (seen := _framing_mistake(reply.visit, reply.exchange)):
         yield seen._replace(subject="stdout")
 
@@ -64,7 +66,7 @@ def framing(reply: Reply) -> Findings:
 )
 def unflushed(visit: Visit) -> Findings:
     if _answered(visit, "closed-input") and not _answered(visit, "open-input"):
-        yield Seen("the response arrives only after stdin is closed, which no host does", subject="stdout")
+        yield Sighting("the response arrives only after stdin is closed, which no host does", subject="stdout")
 
 
 @rule(
@@ -84,7 +86,7 @@ def not_on_stdio(visit: Visit) -> Findings:
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.stdout-noise",
     "error",
     STDIO,
@@ -92,26 +94,28 @@ def not_on_stdio(visit: Visit) -> Findings:
     fix="Log to stderr: console.error, or print(..., file=sys.stderr). Under npm, add --silent.",
     caused_by=("connection.not-on-stdio",),
 )
-def stdout_noise(reply: Reply) -> Findings:
+def stdout_noise(reply: SeenReply) -> Findings:
     exchange = reply.exchange
     if not reply.target.command or _framing_mistake(reply.visit, exchange) or b"\0" in exchange.garbled:
         return
     if exchange.not_json and not exchange.garbled.startswith(b'{"jsonrpc"'):
         is_repr = exchange.garbled.startswith((b"{'jsonrpc'", b"{ jsonrpc", b"[object Object]"))
         fix = "Write the message with json.dumps or JSON.stringify, in place of printing the object."
-        yield Seen(exchange.not_json, fix if is_repr else "", subject="stdout")
+        yield Sighting(exchange.not_json, fix if is_repr else "", subject="stdout")
     elif exchange.unfinished.strip():
-        yield Seen(f"{excerpt(exchange.unfinished)}, with no newline after it", subject="stdout")
+        yield Sighting(f"{excerpt(exchange.unfinished)}, with no newline after it", subject="stdout")
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.stderr-flood",
     "warning",
     "Clients that never read a server's stderr, as some on mcp-go, hang once its pipe is full",
     expected="A stdio server writes less than a pipe holds, 64 KiB, to stderr while a host connects and calls it.",
     fix="Lower the log level, or log to a file.",
 )
-def stderr_flood(reply: Reply) -> Findings:
+def stderr_flood(reply: SeenReply) -> Findings:
     if (size := reply.exchange.stderr_size) > _PIPE_BYTES:
-        yield Seen(f"{size // 1024:,} KiB had been written by the reply to {reply.exchange.method}", subject="stderr")
+        yield Sighting(
+            f"{size // 1024:,} KiB had been written by the reply to {reply.exchange.method}", subject="stderr"
+        )

@@ -4,11 +4,10 @@ from collections import Counter
 from urllib.parse import urlsplit
 
 from debug_server.check.collect.observed import Visit
-from debug_server.check.collect.replies import Reply
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.collect.replies import SeenReply
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.client.exchange import excerpt
-from debug_server.client.http import JSON_TYPE
-from debug_server.protocol.spec import LEGACY_VERSION, core_clause
+from debug_server.protocol.spec import JSON_TYPE, LEGACY_VERSION, core_clause
 from debug_server.protocol.sse import SSE_TYPE
 from debug_server.protocol.values import counted, shown
 
@@ -21,7 +20,7 @@ _UNBUFFER = "turn off buffering and compression for event streams in any proxy: 
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.sse-framing",
     "error",
     "https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation",
@@ -30,32 +29,34 @@ _UNBUFFER = "turn off buffering and compression for event streams in any proxy: 
     "Send a failure as a JSON-RPC error in the same way.",
     caused_by=("connection.content-type",),
 )
-def sse_framing(reply: Reply) -> Findings:
+def sse_framing(reply: SeenReply) -> Findings:
     exchange = reply.exchange
     if not reply.target.url or exchange.failure not in ("timeout", "no-response", "not-json"):
         return
     if exchange.ignored.startswith(b"event:"):
         said = f"the response is under `{excerpt(exchange.ignored)}`, which clients skip"
-        yield Seen(said, "Name the event `message`, or leave out the `event:` line.")
+        yield Sighting(said, "Name the event `message`, or leave out the `event:` line.")
     elif exchange.unfinished:
         escaped = "; its newlines are a backslash and an n" if exchange.unfinished.endswith(b"\\n\\n") else ""
-        yield Seen(f"no blank line ends the event {excerpt(exchange.unfinished)}{escaped}", "End it with two newlines.")
+        yield Sighting(
+            f"no blank line ends the event {excerpt(exchange.unfinished)}{escaped}", "End it with two newlines."
+        )
     elif exchange.ignored.strip():
         yield f"a line has no `data:` before it, so clients skip it: {excerpt(exchange.ignored)}"
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.buffered",
     "error",
     RECEIVING,
     expected="Each event reaches the client when it is written.",
     fix=f"Flush after each event, and {_UNBUFFER}.",
 )
-def buffered(reply: Reply) -> Findings:
+def buffered(reply: SeenReply) -> Findings:
     exchange, plain = reply.exchange, reply.visit.probes.get("uncompressed")
     if exchange.failure == "timeout" and exchange is reply.visit.hello and plain and plain.response:
-        yield Seen(
+        yield Sighting(
             f"with Content-Encoding: {exchange.headers['content-encoding']} nothing arrives, and without it all does",
             f"Leave {SSE_TYPE} out of the compression middleware, which holds small events back.",
         )
@@ -64,7 +65,7 @@ def buffered(reply: Reply) -> Findings:
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.resume",
     "error",
     RESUMING,
@@ -72,7 +73,7 @@ def buffered(reply: Reply) -> Findings:
     fix="Store each event with its id, and on a GET with Last-Event-ID send the later ones and the response. "
     "Or keep the first stream open until the response.",
 )
-def resume(reply: Reply) -> Findings:
+def resume(reply: SeenReply) -> Findings:
     exchange, get = reply.exchange, reply.exchange.resumption
     # After a broken connection, a server is free not to resume.
     if get and exchange.failure in ("timeout", "no-response") and not (exchange.strays or exchange.not_json):
@@ -102,7 +103,7 @@ def event_id(visit: Visit) -> Findings:
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.stream-open",
     "warning",
     RECEIVING,
@@ -111,21 +112,21 @@ def event_id(visit: Visit) -> Findings:
     "Each one left open holds a connection, and a browser has six for each origin.",
     aside=True,
 )
-def stream_open(reply: Reply) -> Findings:
+def stream_open(reply: SeenReply) -> Findings:
     # The official SDKs keep a resumed stream open, as they do any GET.
     if reply.exchange.lingered and not reply.exchange.resumptions:
         yield "the stream was still open a second after the response"
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.large-event",
     "warning",
     "The Python SDK's client refuses an event over 1 MiB by default",
     expected="One server-sent event is at most 1 MiB.",
     fix=f"Answer large requests as {JSON_TYPE}, or make the reply smaller.",
 )
-def large_event(reply: Reply) -> Findings:
+def large_event(reply: SeenReply) -> Findings:
     if reply.exchange.largest_event > _PYTHON_EVENT_LIMIT:
         yield f"an event of {reply.exchange.largest_event:,} bytes"
 
@@ -145,7 +146,7 @@ def old_transport(visit: Visit) -> Findings:
 
 
 @rule(
-    Reply,
+    SeenReply,
     "connection.sse-endpoint",
     "error",
     OLD_TRANSPORT,
@@ -153,7 +154,7 @@ def old_transport(visit: Visit) -> Findings:
     "and their responses come on the stream.",
     fix="Open the stream with `event: endpoint`, and the bare path of the POST route as its data.",
 )
-def sse_endpoint(reply: Reply) -> Findings:
+def sse_endpoint(reply: SeenReply) -> Findings:
     exchange, visit, post = reply.exchange, reply.visit, reply.exchange.post
     if not (old := visit.old_transport) or exchange is not visit.hello or exchange.response:
         return
@@ -163,19 +164,21 @@ def sse_endpoint(reply: Reply) -> Findings:
         return
     named = f"the `endpoint` event names {shown(old.endpoint.partition('?')[0])}"
     if not post:
-        yield Seen(
+        yield Sighting(
             f"{named}, on another origin", "Send a path with no scheme or host, so that it holds behind a proxy."
         )
     elif visit.working_url:
         path = urlsplit(visit.working_url).path
-        yield Seen(
+        yield Sighting(
             f"{named}, where a POST gets {post.status_line}; at {path} it is accepted",
             f"Put the prefix that the server is mounted under into the event: send {path}.",
         )
     elif post.status in (404, 405):
-        yield Seen(f"{named}, where a POST gets {post.status_line}", "Name the path of the POST route in that event.")
+        yield Sighting(
+            f"{named}, where a POST gets {post.status_line}", "Name the path of the POST route in that event."
+        )
     elif post.response:
-        yield Seen(
+        yield Sighting(
             "the response is in the body of the POST, which clients do not read",
             "Answer the POST with 202, and send the response as a `message` event on the stream.",
         )

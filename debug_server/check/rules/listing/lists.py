@@ -8,7 +8,7 @@ from debug_server.check.analysis.shapes import DESCRIBED, RESOURCE_FIELDS, annot
 from debug_server.check.collect.listing import Listing
 from debug_server.check.collect.observed import Survey, Visit
 from debug_server.check.collect.replies import lacks_capability, refusal
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import METHOD_NOT_FOUND, core_clause
 from debug_server.protocol.values import Fields, dig, field_problems, list_at, shown, some, text_at
 
@@ -54,7 +54,7 @@ def refused(visit: Visit) -> Findings:
         last = listing.pages[-1]
         if not (said := refusal(last)) or lacks_capability(visit, last):
             continue
-        seen = Seen(said, severity=None if listing.key == "tools" else "warning", subject=listing.method)
+        seen = Sighting(said, severity=None if listing.key == "tools" else "warning", subject=listing.method)
         if dig(last.error, "code") == METHOD_NOT_FOUND:
             empty = f'Answer {listing.method} with {{"{listing.key}": []}}'
             if listing is visit.templates:
@@ -84,7 +84,7 @@ def shape(visit: Visit) -> Findings:
         ]
         for index, item in enumerate(listing.items):
             problems += _item_problems(listing, item, f"{listing.key}[{index}]")
-        yield from (Seen(problem, subject=listing.method) for problem in problems)
+        yield from (Sighting(problem, subject=listing.method) for problem in problems)
 
 
 @rule(
@@ -101,7 +101,7 @@ def cursor_loop(visit: Visit) -> Findings:
             last = listing.pages[-1]
             cursor = shown(dig(last.result, "nextCursor"))
             said = f"page {len(listing.pages)} gave the cursor {cursor} again; {last.summary}"
-            yield Seen(said, severity=None if listing.key == "tools" else "warning", subject=last.method)
+            yield Sighting(said, severity=None if listing.key == "tools" else "warning", subject=last.method)
 
 
 @rule(
@@ -118,7 +118,7 @@ def endless(visit: Visit) -> Findings:
         if listing.stopped == "endless":
             said = f"still more after {len(listing.pages):,} pages and {len(listing.items):,} {listing.key}"
             # Nothing bounds the other lists, and a view need not be in one.
-            yield Seen(said, severity=None if listing.key == "tools" else "note", subject=listing.method)
+            yield Sighting(said, severity=None if listing.key == "tools" else "note", subject=listing.method)
 
 
 @rule(
@@ -133,7 +133,7 @@ def endless(visit: Visit) -> Findings:
 def cache_scope(visit: Visit) -> Findings:
     for listing in visit.listings:
         if visit.era == "modern" and {text_at(page.result, "cacheScope") for page in listing.pages} >= _SCOPES:
-            yield Seen("one page is public and another is private", subject=listing.method)
+            yield Sighting("one page is public and another is private", subject=listing.method)
 
 
 @rule(
@@ -148,9 +148,9 @@ def empty(visit: Visit) -> Findings:
     if not visit.apps or not visit.tools.pages or visit.tools.items:
         return
     if "tools" not in visit.capabilities:
-        yield Seen("the server declares no tools", severity="note")
+        yield Sighting("the server declares no tools", severity="note")
     elif visit.tools.arrived and (visit.prompts.items or visit.resources.items) and not visit.views:
-        yield Seen("tools/list is empty", severity="note")
+        yield Sighting("tools/list is empty", severity="note")
     elif visit.tools.arrived:
         yield "tools/list is empty"
 
@@ -210,4 +210,4 @@ def changed_by_call(visit: Visit) -> Findings:
 def duplicate_name(visit: Visit) -> Findings:
     for name, count in Counter(tool.subject for tool in visit.described_tools).items():
         if count > 1:
-            yield Seen(f"listed {count} times", subject=name)
+            yield Sighting(f"listed {count} times", subject=name)

@@ -10,8 +10,8 @@ from debug_server.check.analysis.shapes import (
     block_type_problems,
 )
 from debug_server.check.collect.observed import Visit
-from debug_server.check.collect.replies import Reply, refusal
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.collect.replies import SeenReply, refusal
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import METHOD_NOT_FOUND, MISSING_CAPABILITY, SERVER_INFO_KEY, core_clause
 from debug_server.protocol.values import dig, field_problems, list_at, object_at, shown, some, text_at
 
@@ -30,7 +30,7 @@ def _message_problems(message: Any, where: str, version: str) -> Iterator[str]:
 
 
 @rule(
-    Reply,
+    SeenReply,
     "listing.prompt-shape",
     "error",
     core_clause("server/prompts#promptmessage"),
@@ -38,7 +38,7 @@ def _message_problems(message: Any, where: str, version: str) -> Iterator[str]:
     fix='Return {"messages": [{"role": "user", "content": {"type": "text", "text": "..."}}]}. '
     "There is no system role, and `content` is neither a string nor an array.",
 )
-def prompt_shape(reply: Reply) -> Findings:
+def prompt_shape(reply: SeenReply) -> Findings:
     result = reply.exchange.result
     if reply.exchange.method == "prompts/get" and result is not None and result.get("resultType") != "input_required":
         yield from field_problems(result, "", {"messages": list}, {"description": str})
@@ -47,26 +47,26 @@ def prompt_shape(reply: Reply) -> Findings:
 
 
 @rule(
-    Reply,
+    SeenReply,
     "listing.prompt-refused",
     "warning",
     core_clause("server/prompts#getting-a-prompt"),
     expected="A listed prompt can be fetched with the arguments that it marks as required.",
     fix='Serve the prompt under its listed name, and mark each argument that it needs with "required": true.',
 )
-def prompt_refused(reply: Reply) -> Findings:
+def prompt_refused(reply: SeenReply) -> Findings:
     exchange = reply.exchange
     # These two codes have rules of their own, or are no fault.
     if exchange.method != "prompts/get" or dig(exchange.error, "code") in (METHOD_NOT_FOUND, MISSING_CAPABILITY):
         return
     if (said := refusal(exchange)) and exchange.request["params"]["arguments"]:
-        yield Seen(f"{said}; its arguments were made up", "Try the prompt in a host, with real arguments.", "note")
+        yield Sighting(f"{said}; its arguments were made up", "Try the prompt in a host, with real arguments.", "note")
     elif said:
         yield said
 
 
 @rule(
-    Reply,
+    SeenReply,
     "listing.completion",
     "warning",
     core_clause("server/utilities/completion#completeresult"),
@@ -74,7 +74,7 @@ def prompt_refused(reply: Reply) -> Findings:
     fix='Return {"completion": {"values": [...], "hasMore": false}}, with an empty array if there is nothing to offer.',
     aside=True,
 )
-def completion(reply: Reply) -> Findings:
+def completion(reply: SeenReply) -> Findings:
     if reply.exchange.method != "completion/complete" or (result := reply.exchange.result) is None:
         return
     yield from field_problems(
@@ -84,7 +84,7 @@ def completion(reply: Reply) -> Findings:
     if wrong := [value for value in values if not isinstance(value, str)]:
         yield f"completion.values holds {shown(wrong[0])}, not a string"
     if len(values) > _MAX_VALUES:
-        yield Seen(f"{len(values):,} values", f'Return the first {_MAX_VALUES}, and set "hasMore": true.')
+        yield Sighting(f"{len(values):,} values", f'Return the first {_MAX_VALUES}, and set "hasMore": true.')
 
 
 @rule(
@@ -99,7 +99,7 @@ def completion(reply: Reply) -> Findings:
 def template(visit: Visit) -> Findings:
     for text in visit.templates.by_name:
         if not _TEMPLATE.fullmatch(text):
-            yield Seen(f"uriTemplate is {shown(text)}", subject=visit.templates.method)
+            yield Sighting(f"uriTemplate is {shown(text)}", subject=visit.templates.method)
 
 
 @rule(
@@ -117,4 +117,4 @@ def icon_source(visit: Visit) -> Findings:
     sources = dict.fromkeys(text_at(icon, "src") for holder in holders for icon in list_at(holder, "icons"))
     if wrong := [shown(each, 60) for each in sources if each and not re.match("https?://|data:", each, re.IGNORECASE)]:
         # A relative one only leaves the host with no icon.
-        yield Seen(f"src is {some(wrong, 3)}", severity=None if any(":" in each for each in wrong) else "note")
+        yield Sighting(f"src is {some(wrong, 3)}", severity=None if any(":" in each for each in wrong) else "note")

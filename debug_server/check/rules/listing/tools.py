@@ -7,7 +7,7 @@ from debug_server.check.analysis.shapes import (
     icon_problems,
 )
 from debug_server.check.collect.observed import Tool
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import core_clause
 from debug_server.protocol.values import Fields, field_problems, misspelt, object_at, shown, text_at
 
@@ -53,7 +53,7 @@ def misspelt_key(tool: Tool) -> Findings:
     for holder, known in ((tool.descriptor, _TOOL_FIELDS), (object_at(tool.descriptor, "annotations"), _HINTS)):
         for key, meant in misspelt(holder, known):
             fix = f"Rename it to {meant}. With pydantic, dump the model with by_alias=True."
-            yield Seen(f"{shown(key)} looks like a misspelling of {shown(meant)}", fix)
+            yield Sighting(f"{shown(key)} looks like a misspelling of {shown(meant)}", fix)
 
 
 @rule(

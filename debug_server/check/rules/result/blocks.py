@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Iterator
 
 from debug_server.check.analysis.shapes import BLOCK_FIELDS, annotation_problems, block_problems, block_type_problems
-from debug_server.check.collect.replies import Output
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.collect.replies import CallOutput
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import core_clause
 from debug_server.protocol.values import (
     dig,
@@ -41,14 +41,14 @@ _MAX_IMAGE_CHARACTERS = 10 * 2**20
 _MAX_ON_BEDROCK = 5 * 2**20
 
 
-def _encoded(output: Output) -> Iterator[tuple[str, str]]:
+def _encoded(output: CallOutput) -> Iterator[tuple[str, str]]:
     for where, block in output.blocks("image", "audio", "resource"):
         path = ("resource", "blob") if block["type"] == "resource" else ("data",)
         if isinstance(text := dig(block, *path), str):
             yield ".".join([where, *path]), text
 
 
-def _images(output: Output) -> Iterator[tuple[str, str, str, bytes]]:
+def _images(output: CallOutput) -> Iterator[tuple[str, str, str, bytes]]:
     """For each image with bytes: its path, its declared type, the type of its bytes (or none), and the bytes."""
     for where, block in output.blocks("image"):
         if data := from_base64(text_at(block, "data")):
@@ -71,7 +71,7 @@ def _oversize(data: bytes) -> str:
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.block-type",
     "error",
     RESULT,
@@ -80,15 +80,15 @@ def _oversize(data: bytes) -> str:
     "One bad block fails the whole call.",
     field="result.content",
 )
-def block_type(output: Output) -> Findings:
+def block_type(output: CallOutput) -> Findings:
     for index, block in enumerate(list_at(output.result, "content")):
         fix = _FIX_BY_TYPE.get(text_at(block, "type"), "")
         for problem in block_type_problems(block, f"content[{index}]", output.call.visit.version):
-            yield Seen(problem, fix)
+            yield Sighting(problem, fix)
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.block-shape",
     "error",
     RESULT,
@@ -98,40 +98,40 @@ def block_type(output: Output) -> Findings:
     "Text must be a string, so serialise data first.",
     field="result.content",
 )
-def block_shape(output: Output) -> Findings:
+def block_shape(output: CallOutput) -> Findings:
     for where, block in output.blocks(*BLOCK_FIELDS):
         if block["type"] == "image" and "source" in block and "data" not in block:
-            yield Seen(f"{where} has `source`, as in a model's API, in place of `data` and `mimeType`", _AS_IMAGE)
+            yield Sighting(f"{where} has `source`, as in a model's API, in place of `data` and `mimeType`", _AS_IMAGE)
         else:
             yield from block_problems(block, where)
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.annotations",
     "error",
     core_clause("server/resources#annotations"),
     expected='`audience` lists "user" and "assistant", and `priority` is a number from 0 to 1.',
     fix='Write, for example, "annotations": {"audience": ["user"], "priority": 0.5}, or leave them out.',
 )
-def annotations(output: Output) -> Findings:
+def annotations(output: CallOutput) -> Findings:
     return [problem for where, block in output.blocks() for problem in annotation_problems(block, where)]
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.base64",
     "error",
     IMAGE,
     expected="`data` and `blob` are standard base64, with no prefix.",
     fix="Encode the bytes as base64, and drop any `data:...;base64,` in front.",
 )
-def base64(output: Output) -> Findings:
+def base64(output: CallOutput) -> Findings:
     return [f"{where} is {why_not_base64(text)}" for where, text in _encoded(output) if from_base64(text) is None]
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.empty-media",
     "warning",
     IMAGE,
@@ -139,12 +139,12 @@ def base64(output: Output) -> Findings:
     fix="Leave the block out when there is nothing to send. "
     "An empty image can make a model API refuse the rest of the chat.",
 )
-def empty_media(output: Output) -> Findings:
+def empty_media(output: CallOutput) -> Findings:
     return [f"{where}.data is empty" for where, block in output.blocks("image", "audio") if block.get("data") == ""]
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.image-bytes",
     "warning",
     IMAGE,
@@ -152,7 +152,7 @@ def empty_media(output: Output) -> Findings:
     fix="Take the type from the bytes, not from a file's name. "
     "A wrong one can make a model API refuse the rest of the chat.",
 )
-def image_bytes(output: Output) -> Findings:
+def image_bytes(output: CallOutput) -> Findings:
     for where, declared, actual, _ in _images(output):
         if (
             declared
@@ -166,28 +166,28 @@ def image_bytes(output: Output) -> Findings:
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.image-type",
     "warning",
     "Anthropic's API takes PNG, JPEG, GIF and WebP images only",
     expected="An image is PNG, JPEG, GIF or WebP.",
     fix="Convert it to PNG, or send it to the view in `_meta`.",
 )
-def image_type(output: Output) -> Findings:
+def image_type(output: CallOutput) -> Findings:
     for where, declared, actual, _ in _images(output):
         if declared and declared not in _MODEL_IMAGE_TYPES and actual not in _MODEL_IMAGE_TYPES:
             yield f"{where} is {shown(declared)}"
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.image-size",
     "warning",
     "Anthropic's API refuses an image over 8,000 pixels on a side, or over 10 MB (5 MB on Amazon Bedrock)",
     expected=f"An image is at most {_MAX_SIDE:,} pixels on a side, and 10 MB in base64.",
     fix="Scale it down. Once in a chat's history, it makes each later request fail too.",
 )
-def image_size(output: Output) -> Findings:
+def image_size(output: CallOutput) -> Findings:
     for where, _, _, data in _images(output):
         if size := _oversize(data):
             yield f"{where} is {size}"
@@ -195,4 +195,4 @@ def image_size(output: Output) -> Findings:
         if (length := len(text_at(block, "data"))) > _MAX_IMAGE_CHARACTERS:
             yield f"{where} is {length:,} characters of base64"
         elif length > _MAX_ON_BEDROCK:
-            yield Seen(f"{where} is {length:,} characters of base64, too many for Amazon Bedrock", severity="note")
+            yield Sighting(f"{where} is {length:,} characters of base64, too many for Amazon Bedrock", severity="note")

@@ -2,9 +2,9 @@
 
 import re
 
-from debug_server.check.collect.observed import Call, Survey
-from debug_server.check.collect.replies import Output, refusal
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.collect.observed import SeenCall, Survey
+from debug_server.check.collect.replies import CallOutput, refusal
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import INVALID_PARAMS, LEGACY_VERSION, METHOD_NOT_FOUND, MISSING_CAPABILITY, core_clause
 from debug_server.protocol.values import dig, field_problems, shown, some
 from debug_server.text import nearest
@@ -17,7 +17,7 @@ _READS_AS_FAILURE = re.compile(
 )
 
 
-def _missing_arguments(call: Call) -> str:
+def _missing_arguments(call: SeenCall) -> str:
     """The fix, if the call lacked an argument that the tool requires."""
     if missing := call.tool.missing(call.arguments):
         example = f"{call.subject}={{{shown(missing[0])}: ...}}"
@@ -25,11 +25,11 @@ def _missing_arguments(call: Call) -> str:
     return ""
 
 
-def _for_lack_of_forms(call: Call, said: str) -> Seen | None:
+def _for_lack_of_forms(call: SeenCall, said: str) -> Sighting | None:
     """A tool that asks one client for a form may fail for a client that declared none."""
     asks = any(other.forms for visit in call.survey.visits for other in visit.calls if other.subject == call.subject)
     fix = "If the tool should work in a host without elicitation, let it take those values as arguments."
-    return Seen(said, fix, "note") if asks and not call.visit.apps else None
+    return Sighting(said, fix, "note") if asks and not call.visit.apps else None
 
 
 @rule(
@@ -50,18 +50,18 @@ def unknown_tool(survey: Survey) -> Findings:
             survey.leave_out("result", f"{name} was not in the part of the list that arrived")
         else:
             near = nearest(name, names)
-            yield Seen("not listed, so not called" + (f"; the nearest is {near[0]}" if near else ""), subject=name)
+            yield Sighting("not listed, so not called" + (f"; the nearest is {near[0]}" if near else ""), subject=name)
 
 
 @rule(
-    Call,
+    SeenCall,
     "result.refused",
     "error",
     ERRORS,
     expected="The call returns a result. A failure that the model can correct belongs in one, with `isError`.",
     fix='Catch the failure in the tool, and return its message in a result with "isError": true.',
 )
-def refused(call: Call) -> Findings:
+def refused(call: SeenCall) -> Findings:
     code = dig(call.exchange.error, "code")
     # A server may fail a call whose form was cancelled.
     if not (said := refusal(call.exchange)) or call.forms:
@@ -69,35 +69,35 @@ def refused(call: Call) -> Findings:
     if code in (MISSING_CAPABILITY, _NEEDS_URL_ELICITATION):
         needs = dig(call.exchange.error, "data", "requiredCapabilities")
         fix = "If the tool should work in every host, return a plain result to a client without that capability."
-        yield Seen(f"{said}; it needs {shown(needs) if needs else 'the user to open a URL'}", fix, "note")
+        yield Sighting(f"{said}; it needs {shown(needs) if needs else 'the user to open a URL'}", fix, "note")
     elif code == METHOD_NOT_FOUND:
-        yield Seen(said, "Register a handler for tools/call that knows each listed tool by its listed name.")
+        yield Sighting(said, "Register a handler for tools/call that knows each listed tool by its listed name.")
     else:
         other = "Pass arguments that the tool's inputSchema allows, as --call 'TOOL={...}'." * (code == INVALID_PARAMS)
-        yield _for_lack_of_forms(call, said) or Seen(said, _missing_arguments(call) or other, "warning")
+        yield _for_lack_of_forms(call, said) or Sighting(said, _missing_arguments(call) or other, "warning")
 
 
 @rule(
-    Call,
+    SeenCall,
     "result.unfinished",
     "error",
     core_clause("basic/patterns/mrtr"),
     expected="An `input_required` result has `inputRequests` or `requestState`, and repeating the call ends it.",
     fix="Put the questions in `inputRequests`, and return a complete result once the client has sent the answers.",
 )
-def unfinished(call: Call) -> Findings:
+def unfinished(call: SeenCall) -> Findings:
     result = call.exchange.result or {}
     if call.wants_input and not result.get("inputRequests"):
         if problems := list(field_problems(result, "", {}, {"requestState": str})):
             yield from problems
         elif "requestState" in result:
-            yield Seen(f"still input_required after {len(call.rounds)} rounds", severity="warning")
+            yield Sighting(f"still input_required after {len(call.rounds)} rounds", severity="warning")
         else:
             yield "input_required, with nothing asked for"
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.tool-error",
     "warning",
     ERRORS,
@@ -107,14 +107,14 @@ def unfinished(call: Call) -> Findings:
     field="result.isError",
     caused_by=("result.output-missing", "result.output-mismatch"),
 )
-def tool_error(output: Output) -> Findings:
+def tool_error(output: CallOutput) -> Findings:
     if output.is_error:
         said = f"isError is true: {shown(' '.join(output.texts), 300)}"
-        yield _for_lack_of_forms(output.call, said) or Seen(said, _missing_arguments(output.call))
+        yield _for_lack_of_forms(output.call, said) or Sighting(said, _missing_arguments(output.call))
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.unflagged-error",
     "warning",
     ERRORS,
@@ -123,19 +123,19 @@ def tool_error(output: Output) -> Findings:
     field="result.isError",
     aside=True,
 )
-def unflagged_error(output: Output) -> Findings:
+def unflagged_error(output: CallOutput) -> Findings:
     if not output.is_error and output.texts and _READS_AS_FAILURE.match(output.texts[0][:200]):
         yield f"isError is not true, and the text starts {shown(output.texts[0], 80)}"
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.unasked-task",
     "error",
     core_clause("basic/utilities/tasks", LEGACY_VERSION),
     expected="A call gets a task in place of its result only if it asked for one.",
     fix="Return a task only when the request has `params.task`, and not because the client declared `tasks`.",
 )
-def unasked_task(output: Output) -> Findings:
+def unasked_task(output: CallOutput) -> Findings:
     if "content" not in output.result and dig(output.result, "task", "taskId"):
         yield "a client that declared `tasks` and asked for none got a task handle with no content"

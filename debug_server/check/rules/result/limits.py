@@ -3,7 +3,7 @@
 import json
 import re
 
-from debug_server.check.collect.replies import Output
+from debug_server.check.collect.replies import CallOutput
 from debug_server.check.rule import Findings, rule
 from debug_server.protocol.values import NUMBER, descendants, dig, shown
 
@@ -19,7 +19,7 @@ def _characters(value: object) -> int:
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.too-large",
     "warning",
     "When its code sandbox is active, Claude saves a result of over about 150,000 characters to a file, "
@@ -27,14 +27,14 @@ def _characters(value: object) -> int:
     expected=f"A result is under {_CLAUDE_CHARACTERS:,} characters.",
     fix="Return a summary or the first page, and let the view fetch the rest with a tool call.",
 )
-def too_large(output: Output) -> Findings:
+def too_large(output: CallOutput) -> Findings:
     if (size := _characters(output.result)) > _CLAUDE_CHARACTERS:
         largest = max(output.result, key=lambda key: _characters(output.result[key]))
         yield f"{size:,} characters, most of them in {largest}"
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.many-tokens",
     "warning",
     "Claude Code saves a result of over 50,000 characters or 25,000 tokens to a file, unless the tool sets "
@@ -43,7 +43,7 @@ def too_large(output: Output) -> Findings:
     fix="Page the data, or move what only the view needs into `_meta`. "
     'Or set "anthropic/maxResultSizeChars", up to 500,000, in the tool\'s `_meta`.',
 )
-def many_tokens(output: Output) -> Findings:
+def many_tokens(output: CallOutput) -> Findings:
     size = max(sum(map(len, output.texts)), _characters(output.result.get("structuredContent")))
     declared = dig(output.call.tool.descriptor, "_meta", "anthropic/maxResultSizeChars")
     limit = min(declared, _CLAUDE_CODE_CEILING) if type(declared) in NUMBER else _CLAUDE_CODE_CHARACTERS
@@ -53,7 +53,7 @@ def many_tokens(output: Output) -> Findings:
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.big-integer",
     "warning",
     "https://www.rfc-editor.org/rfc/rfc8259#section-6",
@@ -61,20 +61,20 @@ def many_tokens(output: Output) -> Findings:
     fix="Send identifiers and other large integers as strings.",
     aside=True,
 )
-def big_integer(output: Output) -> Findings:
+def big_integer(output: CallOutput) -> Findings:
     big = (value for _, value in descendants(output.result) if type(value) is int and abs(value) > _SAFE_INTEGER)
     if value := next(big, None):
         yield f"the integer {shown(value, 40)}"
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.broken-text",
     "warning",
     "https://www.rfc-editor.org/rfc/rfc8259#section-8.2",
     expected="Strings hold whole characters. Anthropic's API refuses a request with half of one.",
     fix="Cut strings between code points, not between the two UTF-16 units of an emoji.",
 )
-def broken_text(output: Output) -> Findings:
+def broken_text(output: CallOutput) -> Findings:
     if half := re.search("[\ud800-\udfff]", json.dumps(output.result, ensure_ascii=False)):
         yield f"a string holds the lone surrogate U+{ord(half[0]):04X}"

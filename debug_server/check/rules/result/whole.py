@@ -1,8 +1,8 @@
 """A result as a whole."""
 
 from debug_server.check.analysis.links import find_link
-from debug_server.check.collect.replies import Output
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.collect.replies import CallOutput
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import LEGACY_VERSION, apps_clause, core_clause
 from debug_server.protocol.values import Fields, dig, field_problems, kind_of, misspelt, object_at, shown
 from debug_server.schemas.validation import NotValidated, mismatch
@@ -17,7 +17,7 @@ _OPTIONAL: Fields = {"isError": bool, "_meta": dict}
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.shape",
     "error",
     RESULT,
@@ -26,12 +26,12 @@ _OPTIONAL: Fields = {"isError": bool, "_meta": dict}
     field="result.content",
     caused_by=("result.unasked-task",),
 )
-def shape(output: Output) -> Findings:
+def shape(output: CallOutput) -> Findings:
     return field_problems(output.result, "", {"content": list}, _OPTIONAL)
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.misspelt-key",
     "warning",
     RESULT,
@@ -39,25 +39,25 @@ def shape(output: Output) -> Findings:
     fix="Rename the key. With pydantic, dump the model with by_alias=True.",
     field=STRUCTURED_FIELD,
 )
-def misspelt_key(output: Output) -> Findings:
+def misspelt_key(output: CallOutput) -> Findings:
     for key, meant in misspelt(output.result, ["structuredContent", *_OPTIONAL]):
         fix = f"Rename it to {meant}. With pydantic, dump the model with by_alias=True."
-        yield Seen(f"{shown(key)} looks like a misspelling of {shown(meant)}", fix)
+        yield Sighting(f"{shown(key)} looks like a misspelling of {shown(meant)}", fix)
     for where, holder in [("_meta", object_at(output.result, "_meta")), *output.blocks()]:
         for key in ("structuredContent", "isError"):
             if key in holder and key not in output.result:
-                yield Seen(f"{key} is inside {where}", "Move it to the top of the result, beside `content`.")
+                yield Sighting(f"{key} is inside {where}", "Move it to the top of the result, beside `content`.")
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.wrapped-twice",
     "warning",
     RESULT,
     expected="The result is not itself packed inside a text block or `structuredContent`.",
     fix="Return the SDK's own result type. Given a plain dictionary, it takes that for the data and wraps it again.",
 )
-def wrapped_twice(output: Output) -> Findings:
+def wrapped_twice(output: CallOutput) -> Findings:
     inner = object_at(output.result, "structuredContent")
     if "structuredContent" in inner and isinstance(inner.get("content"), list):
         yield "structuredContent holds another result, with content and structuredContent of its own"
@@ -68,7 +68,7 @@ def wrapped_twice(output: Output) -> Findings:
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.no-fallback",
     "warning",
     apps_clause("server-behavior"),
@@ -76,7 +76,7 @@ def wrapped_twice(output: Output) -> Findings:
     fix="Add a text block with a summary, or with the structured data as JSON.",
     field="result.content",
 )
-def no_fallback(output: Output) -> Findings:
+def no_fallback(output: CallOutput) -> Findings:
     content = output.result.get("content")
     if isinstance(content, list) and all(
         dig(block, "type") == "text" and dig(block, "text") == "" for block in content
@@ -86,11 +86,11 @@ def no_fallback(output: Output) -> Findings:
             yield said
         # The Apps spec has no say in a tool without a view, which may have nothing to tell.
         elif output.result.get("structuredContent") not in _NOTHING:
-            yield Seen(said, clause=core_clause("server/tools#structured-content"))
+            yield Sighting(said, clause=core_clause("server/tools#structured-content"))
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.no-structured",
     "note",
     apps_clause("data-passing"),
@@ -99,14 +99,14 @@ def no_fallback(output: Output) -> Findings:
     field=STRUCTURED_FIELD,
     caused_by=("result.misspelt-key", "result.wrapped-twice", "result.output-missing"),
 )
-def no_structured(output: Output) -> Findings:
+def no_structured(output: CallOutput) -> Findings:
     call = output.call
     if call.visit.apps and call.tool.link and not output.is_error and "structuredContent" not in output.result:
         yield "the tool has a view, and its result has no structuredContent"
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.structured-type",
     "error",
     core_clause("schema#calltoolresult", LEGACY_VERSION),
@@ -114,14 +114,14 @@ def no_structured(output: Output) -> Findings:
     fix='Wrap the value, as in {"items": [...]}, or leave the key out. Do not serialise it to a string.',
     field=STRUCTURED_FIELD,
 )
-def structured_type(output: Output) -> Findings:
+def structured_type(output: CallOutput) -> Findings:
     if not isinstance(value := output.result.get("structuredContent", {}), dict):
         said = f"structuredContent is {kind_of(value)}" + ("" if value is None else f": {shown(value, 60)}")
-        yield Seen(said, severity=None if output.call.visit.era == "legacy" else "note")
+        yield Sighting(said, severity=None if output.call.visit.era == "legacy" else "note")
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.output-missing",
     "error",
     OUTPUT_SCHEMA,
@@ -130,7 +130,7 @@ def structured_type(output: Output) -> Findings:
     field=STRUCTURED_FIELD,
     caused_by=("result.misspelt-key",),
 )
-def output_missing(output: Output) -> Findings:
+def output_missing(output: CallOutput) -> Findings:
     if (
         "outputSchema" in output.call.tool.subschemas
         and not output.is_error
@@ -141,7 +141,7 @@ def output_missing(output: Output) -> Findings:
         yield said
 
 
-def _refused_by_own_sdk(output: Output) -> str:
+def _refused_by_own_sdk(output: CallOutput) -> str:
     """The official SDKs hold a result to the schema themselves, and send this error in its place."""
     said = " ".join(output.texts)
     is_refused = output.is_error and "outputSchema" in output.call.tool.subschemas and "Output validation error" in said
@@ -149,7 +149,7 @@ def _refused_by_own_sdk(output: Output) -> str:
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.output-mismatch",
     "error",
     OUTPUT_SCHEMA,
@@ -158,7 +158,7 @@ def _refused_by_own_sdk(output: Output) -> str:
     "On an error, leave `structuredContent` out: some clients validate it even then.",
     caused_by=("result.structured-type", "result.wrapped-twice"),
 )
-def output_mismatch(output: Output) -> Findings:
+def output_mismatch(output: CallOutput) -> Findings:
     call = output.call
     schema = object_at(call.tool.descriptor, "outputSchema")
     if (said := _refused_by_own_sdk(output)) and "no structured" not in said:
@@ -175,7 +175,7 @@ def output_mismatch(output: Output) -> Findings:
 
 
 @rule(
-    Output,
+    CallOutput,
     "result.late-link",
     "warning",
     apps_clause("resource-discovery"),
@@ -183,13 +183,13 @@ def output_mismatch(output: Output) -> Findings:
     fix="Serve the view as a resource, and put `_meta.ui.resourceUri` on the tool in tools/list.",
     field="tool._meta.ui.resourceUri",
 )
-def late_link(output: Output) -> Findings:
+def late_link(output: CallOutput) -> Findings:
     listed = output.call.tool.link
     if not output.call.visit.apps:
         return
     if (link := find_link({"_meta": output.result.get("_meta")})) and link.uri != (listed.uri if listed else ""):
         said = f"the result's {link.where} is {shown(link.value)}, which the tool does not link"
-        yield Seen(said, severity="note" if listed else None)
+        yield Sighting(said, severity="note" if listed else None)
     for where, block in output.blocks("resource", "resource_link"):
         uri = dig(block, "resource", "uri") or dig(block, "uri")
         if not listed and str(uri).startswith("ui://"):

@@ -4,8 +4,8 @@ from itertools import pairwise
 from typing import Any
 
 from debug_server.check.collect.observed import ELICITATION
-from debug_server.check.collect.replies import Reply
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.collect.replies import SeenReply
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.client.exchange import progress_token
 from debug_server.protocol.spec import LEGACY_VERSION, Json, core_clause
 from debug_server.protocol.values import ABSENT, NUMBER, dig, object_at, shown, text_at
@@ -19,22 +19,22 @@ _FOR_SUBSCRIBERS = (
 )
 
 
-def _sent(reply: Reply, method: str) -> list[Json]:
+def _sent(reply: SeenReply, method: str) -> list[Json]:
     return [object_at(other, "params") for other in reply.exchange.others if dig(other, "method") == method]
 
 
-def _if_legacy(reply: Reply, page: str) -> str:
+def _if_legacy(reply: SeenReply, page: str) -> str:
     return core_clause(page, LEGACY_VERSION) if reply.visit.era == "legacy" else ""
 
 
-def _is_declared(reply: Reply, request: Any) -> bool:
+def _is_declared(reply: SeenReply, request: Any) -> bool:
     """The client declares forms together with Apps, and nothing else."""
     is_form = dig(request, "method") == ELICITATION and dig(request, "params", "mode") in (ABSENT, "form")
     return is_form and reply.visit.apps
 
 
 @rule(
-    Reply,
+    SeenReply,
     "rpc.undeclared-request",
     "error",
     core_clause("basic/patterns/mrtr"),
@@ -42,20 +42,20 @@ def _is_declared(reply: Reply, request: Any) -> bool:
     fix="Check the client's capabilities before asking for elicitation, sampling or roots. "
     "In 2026-07-28, send no request at all: return input_required, or error -32021.",
 )
-def undeclared_request(reply: Reply) -> Findings:
+def undeclared_request(reply: SeenReply) -> Findings:
     is_modern = reply.visit.era == "modern"
     for other in reply.exchange.others:
         method = text_at(other, "method")
         if method and "id" in other and (is_modern or not (method == "ping" or _is_declared(reply, other))):
             clause = _if_legacy(reply, "basic/lifecycle#operation")
-            yield Seen(f"the server sent the request {shown(method)}", clause=clause)
+            yield Sighting(f"the server sent the request {shown(method)}", clause=clause)
     for request in object_at(reply.exchange.result, "inputRequests").values() if is_modern else ():
         if not _is_declared(reply, request):
             yield f"inputRequests asks for {shown(dig(request, 'method'))}"
 
 
 @rule(
-    Reply,
+    SeenReply,
     "rpc.unasked-notification",
     "warning",
     core_clause("basic/patterns/subscriptions"),
@@ -63,13 +63,13 @@ def undeclared_request(reply: Reply) -> Findings:
     fix="Send it on the streams of those subscriptions, and not to the caller.",
     aside=True,
 )
-def unasked_notification(reply: Reply) -> Findings:
+def unasked_notification(reply: SeenReply) -> Findings:
     if reply.visit.era == "modern":
         yield from (f"{method} was sent with no subscription" for method in _FOR_SUBSCRIBERS if _sent(reply, method))
 
 
 @rule(
-    Reply,
+    SeenReply,
     "rpc.progress",
     "warning",
     core_clause("basic/patterns/progress"),
@@ -78,7 +78,7 @@ def unasked_notification(reply: Reply) -> Findings:
     "and send the last update before the result.",
     aside=True,
 )
-def progress(reply: Reply) -> Findings:
+def progress(reply: SeenReply) -> Findings:
     updates, given = _sent(reply, "notifications/progress"), progress_token(reply.exchange.request)
     values = [dig(update, "progress") for update in updates]
     if tokens := [token for update in updates if (token := dig(update, "progressToken")) != given or not given]:
@@ -88,7 +88,7 @@ def progress(reply: Reply) -> Findings:
 
 
 @rule(
-    Reply,
+    SeenReply,
     "rpc.logging",
     "warning",
     core_clause("server/utilities/logging"),
@@ -97,7 +97,7 @@ def progress(reply: Reply) -> Findings:
     "The Python SDK's MCPServer does not declare it, so use the logging module there in place of ctx.info().",
     aside=True,
 )
-def logging(reply: Reply) -> Findings:
+def logging(reply: SeenReply) -> Findings:
     if not reply.visit.is_open or not _sent(reply, "notifications/message"):
         return
     if reply.visit.era == "modern":
@@ -107,7 +107,7 @@ def logging(reply: Reply) -> Findings:
 
 
 @rule(
-    Reply,
+    SeenReply,
     "rpc.after-cancel",
     "warning",
     core_clause("basic/transports/stdio#cancellation"),
@@ -115,15 +115,15 @@ def logging(reply: Reply) -> Findings:
     fix="Stop the work on notifications/cancelled, and send nothing more for that request.",
     aside=True,
 )
-def after_cancel(reply: Reply) -> Findings:
+def after_cancel(reply: SeenReply) -> Findings:
     # A warning, since the two messages may have crossed.
     if reply.visit.is_open and "result" in (reply.exchange.late_response or {}):
         clause = _if_legacy(reply, "basic/utilities/cancellation#behavior-requirements")
-        yield Seen("the request timed out and was cancelled, and then its result arrived", clause=clause)
+        yield Sighting("the request timed out and was cancelled, and then its result arrived", clause=clause)
 
 
 @rule(
-    Reply,
+    SeenReply,
     "rpc.log-message",
     "warning",
     core_clause("server/utilities/logging#log-levels"),
@@ -131,7 +131,7 @@ def after_cancel(reply: Reply) -> Findings:
     fix='Send, for example, {"level": "warning", "data": "..."}. The official SDKs drop any other message.',
     aside=True,
 )
-def log_message(reply: Reply) -> Findings:
+def log_message(reply: SeenReply) -> Findings:
     problems = (
         f"level is {shown(dig(params, 'level'))}" if params.get("level") not in _LEVELS else "data is absent"
         for params in _sent(reply, "notifications/message")

@@ -1,7 +1,7 @@
 """The keys of `_meta`."""
 
 from debug_server.check.analysis.shapes import is_meta_key
-from debug_server.check.collect.replies import Reply
+from debug_server.check.collect.replies import SeenReply
 from debug_server.check.rule import Findings, rule
 from debug_server.protocol.spec import core_clause
 from debug_server.protocol.values import list_at, object_at, shown, some
@@ -13,7 +13,7 @@ _FIXED_ELSEWHERE = ("openai/", "_fastmcp")
 
 
 @rule(
-    Reply,
+    SeenReply,
     "rpc.meta-key",
     "warning",
     core_clause("basic#meta"),
@@ -22,7 +22,7 @@ _FIXED_ELSEWHERE = ("openai/", "_fastmcp")
     fix="Rename the key, as in com.example/trace-id.",
     aside=True,
 )
-def meta_key(reply: Reply) -> Findings:
+def meta_key(reply: SeenReply) -> Findings:
     result = reply.exchange.result
     holders = [result, *(item for key in _HOLDERS for item in list_at(result, key))]
     keys = dict.fromkeys(key for holder in holders for key in object_at(holder, "_meta"))

@@ -3,7 +3,7 @@
 from debug_server.check.collect.observed import Visit
 from debug_server.check.collect.probes import UNKNOWN_METHOD, UNKNOWN_URI, UNKNOWN_VERSION
 from debug_server.check.collect.replies import answer_to, described, is_refusal
-from debug_server.check.rule import Findings, Seen, rule
+from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import (
     INVALID_PARAMS,
     LEGACY_VERSION,
@@ -42,7 +42,7 @@ def unknown_method(visit: Visit) -> Findings:
         return
     said = f"{UNKNOWN_METHOD} got {described(probe)}"
     if visit.era == "legacy" and not probe.error:
-        yield Seen(said, clause="https://www.jsonrpc.org/specification#error_object")
+        yield Sighting(said, clause="https://www.jsonrpc.org/specification#error_object")
     elif visit.era == "modern" and not is_refusal(probe, METHOD_NOT_FOUND, 404):
         yield said
 
@@ -64,7 +64,7 @@ def unknown_version(visit: Visit) -> Findings:
     said = f"{probe.method} in version {UNKNOWN_VERSION} got {described(probe)}"
     if visit.era == "legacy":
         if probe.status != 400:
-            yield Seen(said, clause=core_clause("basic/transports#protocol-version-header", LEGACY_VERSION))
+            yield Sighting(said, clause=core_clause("basic/transports#protocol-version-header", LEGACY_VERSION))
     elif not is_refusal(probe, UNSUPPORTED_VERSION, 400):
         yield said
     elif not list_at(probe.error, "data", "supported"):

@@ -1,7 +1,7 @@
 """Schemas that the specs do not allow."""
 
 from debug_server.check.collect.observed import Tool, Visit
-from debug_server.check.rule import Findings, Seen, Severity, rule
+from debug_server.check.rule import Findings, Severity, Sighting, rule
 from debug_server.protocol.headers import HEADER_NAME
 from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 from debug_server.protocol.values import dig, field_problems, object_at, shown, some, text_at
@@ -73,7 +73,7 @@ def dialect(visit: Visit) -> Findings:
     for declared, names in users.items():
         if declared and "/draft/2020-12/" not in declared:
             unknown = "" if dialect_of({"$schema": declared}) else ", which is unknown, so the schema was not validated"
-            yield Seen(f"in {some(names, 3)}, $schema is {shown(declared)}{unknown}", subject="tools/list")
+            yield Sighting(f"in {some(names, 3)}, $schema is {shown(declared)}{unknown}", subject="tools/list")
 
 
 @rule(
@@ -89,7 +89,7 @@ def boolean_property(tool: Tool) -> Findings:
         for key, value in object_at(schema, "properties").items():
             if isinstance(value, bool):
                 severity: Severity = "error" if tool.visit.era == "legacy" else "warning"
-                yield Seen(f"{name}.properties.{key} is {shown(value)}", severity=severity)
+                yield Sighting(f"{name}.properties.{key} is {shown(value)}", severity=severity)
 
 
 @rule(
@@ -117,7 +117,7 @@ def header_param(tool: Tool) -> Findings:
         elif node.get("type") not in ("string", "integer", "boolean"):
             kind = f"has the type {shown(node['type'])}" if "type" in node else "has no `type` of its own"
             fix = 'Give it "type": "string", "integer" or "boolean". If it is optional, leave it out of `required`.'
-            yield Seen(f"{where} {kind}, so the official SDKs drop the tool", fix)
+            yield Sighting(f"{where} {kind}, so the official SDKs drop the tool", fix)
         used.add(str(name).lower())
 
 
@@ -136,6 +136,6 @@ def pattern(tool: Tool) -> Findings:
                 if text and (problem := pattern_error(text)):
                     # The TypeScript SDK compiles each output schema with the flag, and few hosts an input schema.
                     is_mild = name == "inputSchema" and not pattern_error(text, flags="")
-                    yield Seen(
+                    yield Sighting(
                         f"{dotted(name, path)} has {shown(text)}: {problem}", severity="note" if is_mild else None
                     )
