@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -23,7 +24,7 @@ def test_the_catalogue_is_searched_and_read_by_keyboard(page, run):
     page.keyboard.press("Enter")
     detail = page.locator("#variant")
     expect(detail.locator(".added")).to_contain_text('"mimeType":"text/html",')
-    expect(detail.locator("figure").first).to_contain_text("POST /variant/view-wrong-mime/mcp")
+    expect(detail.locator("figure").first).to_contain_text(f"POST {urlsplit(run).path}/variant/view-wrong-mime/mcp")
     detail.get_by_role("button", name="Copy URL").press("Enter")
     expect(detail.get_by_role("button", name="Copied")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == f"{run}/variant/view-wrong-mime/mcp"

@@ -15,6 +15,7 @@ LEFT_OVER = {
     "request-sampling": ("not-applicable", "It does not declare sampling."),
     "display-mode-unavailable": ("not-applicable", "It offers every mode."),
     "input-partial": ("info", "It streamed no partial input."),
+    "batch-receive": ("not-observed", "Needs the variant era-batch-requests."),
     # It declares no roots.
     "call-roots": ("not-observed", "Needs a call that asks for roots."),
 }
