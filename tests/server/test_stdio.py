@@ -51,6 +51,12 @@ def test_piped_lines_are_all_answered_and_bad_ones_told_why():
     assert len(replies[-1]["result"]["content"]) == 3
 
 
+def test_input_from_a_file(tmp_path):
+    (tmp_path / "in").write_text('{"jsonrpc":"2.0","id":1,"method":"ping"}\n' + " " * 100_000 + '{"id":2,"method":7}')
+    with (tmp_path / "in").open() as lines:
+        assert [json.loads(line)["id"] for line in run_command("--stdio", stdin=lines).stdout.splitlines()] == [1, 2]
+
+
 def test_each_line_is_journalled_with_its_own_request(era, tmp_path):
     with stdio_client(era, "--log-file", tmp_path / "log") as client:
         for token in ("first", "second"):

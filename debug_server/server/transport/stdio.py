@@ -1,12 +1,11 @@
 """MCP over standard input and output, a message to a line."""
 
 import asyncio
-import io
 import os
-import threading
+import stat
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
 
 from debug_server.journal.entries import State, Traffic
 from debug_server.names import DEFAULT_RUN
@@ -26,33 +25,28 @@ from debug_server.variants.framing import rpc_refusal
 
 # How long requests that are still open may take once the input has ended, as with `echo ... | debug-server --stdio`.
 _GRACE_SECONDS = 1.5
+_READ_BYTES = 64 * 1024
 _JOINED_BYTES = 256 * 1024
 
 
 async def serve_stdio(service: Service, backend: Backend) -> None:
     loop, input_ended = asyncio.get_running_loop(), asyncio.Event()
     session = StdioSession(service, backend, lambda: service.main_endpoint(DEFAULT_RUN), _write)
-    # Held from reading a line until it is begun, so that unread input stays in the pipe.
-    turn = threading.Lock()
 
-    def start(line: bytes) -> None:
-        session.start(line)
-        loop.call_soon(turn.release)
+    def read_what_is_ready() -> None:
+        if data := read_some(0, _READ_BYTES):
+            session.feed(data)
+        else:
+            loop.remove_reader(0)
+            input_ended.set()
 
-    def read() -> None:
-        most, lines = service.limits.request_bytes, io.BufferedReader(_Input(), 64 * 1024)
-        while line := lines.readline(most + 1):
-            # Of a line over the limit, only enough is kept to show that.
-            rest = line
-            while len(line) > most and rest and not rest.endswith(b"\n"):
-                rest = lines.readline(most)
-            if not line.isspace():
-                turn.acquire()
-                loop.call_soon_threadsafe(start, line)
-        loop.call_soon_threadsafe(input_ended.set)
-
-    threading.Thread(target=read, daemon=True).start()
-    await input_ended.wait()
+    # A thread takes half as long again for each call, but the loop cannot wait on a file, or on any input on Windows.
+    if sys.platform != "win32" and stat.S_IFMT(os.fstat(0).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK):
+        loop.add_reader(0, read_what_is_ready)
+        await input_ended.wait()
+    else:
+        while data := await asyncio.to_thread(read_some, 0, _READ_BYTES):
+            session.feed(data)
     await session.finish(service.announcer.close_subscriptions)
 
 
@@ -60,17 +54,28 @@ class StdioSession:
     def __init__(self, service: Service, backend: Backend, endpoint: Callable[[], Endpoint], write: Write) -> None:
         self._service, self._backend, self._endpoint, self._write = service, backend, endpoint, write
         self._session = Session()
+        self._line = bytearray()
         self._tasks: set[asyncio.Task[None]] = set()
         self._relaying: asyncio.Task[None] | None = None
         self._last_request: Traffic | None = None
 
-    def start(self, line: bytes) -> None:
-        task = asyncio.create_task(self._serve(line))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+    def feed(self, data: bytes) -> None:
+        for piece in data.splitlines(keepends=True):
+            # Of a line over the limit, only enough is kept to show that.
+            self._line += piece[: self._service.limits.request_bytes + 1 - len(self._line)]
+            if piece.endswith(b"\n"):
+                self._start_line()
+
+    def _start_line(self) -> None:
+        if self._line and not self._line.isspace():
+            task = asyncio.create_task(self._serve(bytes(self._line)))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        self._line.clear()
 
     async def finish(self, hurry: Callable[[], None] = lambda: None) -> None:
         """Gives the open requests a moment, once the input has ended."""
+        self._start_line()
         with suppress(TimeoutError):
             async with asyncio.timeout(_GRACE_SECONDS):
                 while self._tasks:
@@ -124,16 +129,6 @@ class StdioSession:
         exchange = self._begin(jsonrpc.parse(message), b"")
         await SharedStream(exchange, self._write).send(message)
         self._service.end(exchange, "done")
-
-
-class _Input(io.RawIOBase):
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = read_some(0, len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
 
 
 async def _write(message: Sequence[bytes]) -> bool:

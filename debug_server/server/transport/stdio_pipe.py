@@ -22,17 +22,11 @@ async def serve_pipe(
         await send({"type": "http.response.body", "body": b"".join([*message, b"\n"]), "more_body": True})
         return True
 
-    session, line = StdioSession(service, backend, lambda: endpoint, write), bytearray()
+    session = StdioSession(service, backend, lambda: endpoint, write)
     await send({"type": "http.response.start", "status": 200})
     try:
         while (message := await receive())["type"] == "http.request":
-            for piece in message["body"].splitlines(keepends=True):
-                # Of a line over the limit, only enough is kept to show that.
-                line += piece[: service.limits.request_bytes + 1 - len(line)]
-                if piece.endswith(b"\n"):
-                    if not line.isspace():
-                        session.start(bytes(line))
-                    line.clear()
+            session.feed(message["body"])
             if not message.get("more_body"):
                 await session.finish()
                 break
