@@ -71,7 +71,8 @@ def find_own_server(host: str, port: int) -> OwnServer | None:
         for note in folder.glob(f"server-{port}-*"):
             with suppress(OSError, ValueError, psutil.Error):
                 process = psutil.Process(_pid_of(note))
-                for each in process.net_connections("tcp"):
+                # psutil gives them in any order, and a server has both loopback addresses. IPv4 comes first.
+                for each in sorted(process.net_connections("tcp"), key=lambda each: each.family):
                     is_listener = each.status == psutil.CONN_LISTEN and each.laddr.port == port
                     if is_listener and (address := _reached_at(host, each.laddr.ip)):
                         authority = f"[{address}]" if ":" in address else address
