@@ -51,6 +51,11 @@ def refusal(exchange: Exchange) -> Delivery | None:
     return None
 
 
+def check_get(request: Incoming) -> None:
+    if not accepts(request, SSE_TYPE):
+        raise RpcError(INVALID_REQUEST, f"Send the header Accept: {SSE_TYPE}.", status=406)
+
+
 def check_post(request: Incoming) -> None:
     check_content_type(request)
     if not accepts(request, JSON_TYPE):

@@ -7,12 +7,14 @@ from contextlib import suppress
 from starlette.types import Receive, Scope, Send
 
 from debug_server.journal.entries import State
+from debug_server.protocol import jsonrpc
 from debug_server.protocol.redaction import mask_headers
 from debug_server.protocol.sse import SSE_TYPE
+from debug_server.server.announcer import Subscription
 from debug_server.server.exchange import Exchange
 from debug_server.server.guard import cors_headers
 from debug_server.server.service import Service
-from debug_server.variants.framing import STREAM_HEADERS
+from debug_server.variants.framing import STREAM_HEADERS, event_pieces
 from debug_server.variants.points import HEADERS
 from debug_server.variants.steps import Cut, Delivery, Wait
 
@@ -86,6 +88,12 @@ class HttpResponse:
         assert self._events is not None
         async with self._events:
             await self._write(pieces, last=False)
+
+    async def relay(self, changes: Subscription) -> None:
+        """Sends each change notification as an event, until the subscription is closed."""
+        async for method in changes:
+            self._exchange.entry.note_sent(method)
+            await self.send_event(*event_pieces([jsonrpc.call(method)]))
 
     async def end_stream(self, state: State = "done") -> None:
         assert self._events is not None

@@ -7,7 +7,6 @@ from urllib.parse import parse_qs, urlsplit
 
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.spec import INVALID_REQUEST
-from debug_server.protocol.sse import SSE_TYPE
 from debug_server.server import pipeline
 from debug_server.server.call import Backend
 from debug_server.server.exchange import Exchange, Session
@@ -55,8 +54,7 @@ class SseTransport:
             await response.play(rpc_refusal(405, INVALID_REQUEST, message, headers={"allow": "GET"}))
 
     async def _hold_stream(self, exchange: Exchange, response: HttpResponse) -> None:
-        if not prechecks.accepts(exchange.request, SSE_TYPE):
-            raise RpcError(INVALID_REQUEST, f"Send the header Accept: {SSE_TYPE}.", status=406)
+        prechecks.check_get(exchange.request)
         self._service.admit_wait(exchange)
         session_id = exchange.entry.connection = secrets.token_hex(16)
         session = self._sessions[session_id] = _SseSession(session_id, opening=exchange, response=response)
@@ -67,9 +65,7 @@ class SseTransport:
                 await response.start_stream()
                 address = f"{urlsplit(exchange.endpoint.url).path}?{_PARAMETER}={session_id}"
                 await response.send_event(event(address.encode(), name=b"endpoint"))
-                async for method in changes:
-                    exchange.entry.note_sent(method)
-                    await session.write([jsonrpc.call(method)])
+                await response.relay(changes)
             await response.end_stream("stopped")
         finally:
             del self._sessions[session_id]

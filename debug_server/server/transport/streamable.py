@@ -1,7 +1,7 @@
 """Streamable HTTP, in both eras."""
 
 from debug_server.protocol import jsonrpc
-from debug_server.protocol.spec import INVALID_REQUEST, REQUEST_CANCELLED
+from debug_server.protocol.spec import REQUEST_CANCELLED
 from debug_server.protocol.sse import SSE_TYPE
 from debug_server.server import pipeline
 from debug_server.server.call import Backend
@@ -13,7 +13,7 @@ from debug_server.server.transport.resumable import ResumableStream, ResumableSt
 from debug_server.server.transport.sessions import HttpSession, Sessions
 from debug_server.variants.context import Incoming
 from debug_server.variants.framing import event_pieces, rpc_refusal
-from debug_server.variants.steps import CannotHonour, Delivery, Disconnect, RpcError
+from debug_server.variants.steps import CannotHonour, Delivery, Disconnect
 
 
 class StreamableTransport:
@@ -87,8 +87,7 @@ class StreamableTransport:
                 stream.release()
 
     async def _listen(self, session: HttpSession, exchange: Exchange, response: HttpResponse) -> None:
-        if not prechecks.accepts(exchange.request, SSE_TYPE):
-            raise RpcError(INVALID_REQUEST, f"Send the header Accept: {SSE_TYPE}.", status=406)
+        prechecks.check_get(exchange.request)
         self._service.admit_wait(exchange)
         if await self.streams.resume(session, exchange, response):
             return
@@ -96,9 +95,7 @@ class StreamableTransport:
             session.subscriptions.add(changes)
             try:
                 await response.start_stream()
-                async for method in changes:
-                    exchange.entry.note_sent(method)
-                    await response.send_event(*event_pieces([jsonrpc.call(method)]))
+                await response.relay(changes)
             finally:
                 session.subscriptions.remove(changes)
         await response.end_stream("done" if session.has_ended else "stopped")
