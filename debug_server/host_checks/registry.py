@@ -8,13 +8,13 @@ from functools import cache
 from typing import Generic, Literal, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
-from debug_server.host_checks.clauses import LEGACY_CLAUSES
 from debug_server.host_checks.model_input import ModelInput
 from debug_server.host_checks.mounts import Mount, Past
 from debug_server.host_checks.observations import Asked, ModelReport
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
 from debug_server.journal.entries import Event
+from debug_server.protocol.clauses import clause_in
 from debug_server.report.model import Result, Source
 from debug_server.text import printable
 
@@ -37,6 +37,8 @@ class Assessment(NamedTuple):
     is_trait: bool = False
     # Broken only because something had not come yet. It is withdrawn if that does come.
     is_overdue: bool = False
+    # In place of the check's own, where this fault or this revision has another.
+    level: Level | None = None
 
 
 Examine = Callable[[Subject], Assessment | None]
@@ -46,8 +48,8 @@ def held(evidence: str, seq: int = 0) -> Assessment:
     return Assessment("pass", evidence, seq)
 
 
-def broken(evidence: str, seq: int = 0) -> Assessment:
-    return Assessment("broken", evidence, seq)
+def broken(evidence: str, seq: int = 0, *, level: Level | None = None) -> Assessment:
+    return Assessment("broken", evidence, seq, level=level)
 
 
 def overdue(evidence: str) -> Assessment:
@@ -122,18 +124,18 @@ class Check:
         except Exception as error:
             evidence = printable(f"This check failed: {error!r}", 300)
             return Result.model_validate(about | {"verdict": "error", "evidence": evidence, "seq": None})
-        if_broken = "fail" if self.level == "must" else "warn"
+        if_broken = "fail" if self._is_must(finding) else "warn"
         found = {
             "verdict": if_broken if finding.kind == "broken" else finding.kind,
             "evidence": finding.evidence,
             "outcome": {"fact": finding.evidence} if finding.is_trait else {},
             "seq": finding.seq or None,
-            "clause": self._clause_for(seen, finding.seq),
+            "clause": clause_in("legacy" if seen.spoke_legacy(finding.seq) else "modern", self.clause),
         }
         return Result.model_validate(about | found)
 
-    def _clause_for(self, seen: Seen, seq: int) -> str:
-        return LEGACY_CLAUSES[self.clause] if self.clause in LEGACY_CLAUSES and seen.spoke_legacy(seq) else self.clause
+    def _is_must(self, finding: Assessment) -> bool:
+        return (finding.level or self.level) == "must"
 
     def _weigh(self, seen: Seen) -> Assessment:
         """The latest of the gravest findings, so that a good request never hides a bad one."""
@@ -142,7 +144,9 @@ class Check:
         for found, seq in self.find(seen):
             if found is not None:
                 counts[found.kind] += 1
-                latest[found.kind] = found, seq
+                # A broken SHOULD never hides a broken MUST.
+                if found.kind not in latest or self._is_must(found) or not self._is_must(latest[found.kind][0]):
+                    latest[found.kind] = found, seq
         kind = next((kind for kind in _GRAVEST_FIRST if counts[kind]), None)
         if kind is None:
             wanted = _NOT_SHOWN[self.source] if self.needs == ONE_MOUNT else f"Needs {self.needs}."

@@ -58,6 +58,13 @@ def grade(variant: Variant, era: Era, seen: Observation, outcome: Outcome) -> Gr
     return Grade(verdict, " ".join(text for _, text in findings if text), source)
 
 
+def add_checks(row: Result, checks: list[Result]) -> None:
+    for check in (each for each in checks if each.verdict != "not-applicable"):
+        row.verdict = min(row.verdict, check.verdict, key=("error", *_GRAVEST_FIRST).index)
+        row.evidence = f"{row.evidence} {check.evidence}"
+        row.outcome[check.id] = check.verdict
+
+
 def _quoted(text: str) -> str:
     return printable(" ".join(text.split()), _QUOTED_LENGTH).rstrip(".")
 

@@ -8,7 +8,7 @@ BATCHED_PINGS = ("batched-ping-1", "batched-ping-2")
 class Duty(Flag):
     # A legal result is delivered, a legal view is mounted, and an error is reported. After a violation, either will do.
     USUAL = 0
-    # The spec says MUST, so a miss fails even if the variant is not valid.
+    # The spec says MUST, so a miss is a `fail`. Without it, only a crash is.
     REQUIRED = auto()
     # What matters happens on screen or in the model, where a test cannot look, so no verdict is better than `info`.
     UNSEEN = auto()

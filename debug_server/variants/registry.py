@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
 from debug_server.names import DEBUG_TOOL, VARIANT_VIEW_PREFIX, VIEW_URI
-from debug_server.protocol.spec import ERAS, Era, Json, Transport
+from debug_server.protocol.clauses import clause_in
+from debug_server.protocol.spec import ERAS, VERSIONS, Era, Json, Transport
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import CALL_POINTS, CONNECTION_POINTS, VIEW_POINTS, Change, Edit, Point
@@ -41,6 +42,7 @@ class Variant:
     summary: str
     # An era that the variant cannot occur in is left out.
     legality: Mapping[Era, Legality]
+    # Of the modern spec, if the variant occurs in that era.
     clause: str
     # What a good host does.
     expect: str
@@ -62,7 +64,13 @@ class Variant:
     can_pin: bool = False
     # True if a host may fall back from the variant's era to the other one, where it is then served as usual.
     invites_fallback: bool = False
+    # `expect` as data: what should become of the call and the view, and the checks of a host that must hold as well.
     duty: Duty = Duty.USUAL
+    checks: tuple[str, ...] = ()
+    # The revisions that ask for `duty`. A host that speaks another is free.
+    duty_in: tuple[str, ...] = VERSIONS
+    # Only where `clause_in` would not find the legacy spec's section.
+    legacy_clause: str = ""
 
     changes: dict[Point[Any], Any] = field(default_factory=dict, init=False)
 
@@ -88,6 +96,11 @@ class Variant:
     def edit(self, point: Point[Edit], target: Json, context: Context) -> None:
         if change := self.change(point):
             change(target, context)
+
+    def clause_in(self, era: Era) -> str:
+        if era not in self.legality:
+            return self.clause
+        return (era == "legacy" and self.legacy_clause) or clause_in(era, self.clause)
 
     @property
     def has_own_view(self) -> bool:

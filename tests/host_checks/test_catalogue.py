@@ -6,9 +6,8 @@ import pytest
 
 from debug_server.host_checks import CHECKS
 from debug_server.host_checks.checks.context import STYLE_VARIABLE, STYLE_VARIABLE_COUNT
-from debug_server.host_checks.clauses import LEGACY_CLAUSES
 from debug_server.host_checks.registry import ONE_MOUNT
-from debug_server.variants import FAMILIES
+from debug_server.variants import CATALOGUE, FAMILIES
 from tests.host_checks.model_faults import MODEL_FAULTS
 from tests.host_checks.view_faults import FRAMING_FAULTS, VIEW_FAULTS
 from tests.host_checks.wire_faults import WIRE_FAULTS
@@ -37,8 +36,8 @@ def test_the_style_variables_are_those_of_the_official_types():
     assert len(names) == STYLE_VARIABLE_COUNT and all(map(STYLE_VARIABLE.fullmatch, names))
 
 
-def test_each_legacy_clause_stands_for_one_that_a_check_cites():
-    assert LEGACY_CLAUSES.keys() <= {check.clause for check in CHECKS.values()}
+def test_each_check_that_a_variant_names_exists():
+    assert {name for variant in CATALOGUE.values() for name in variant.checks} - CHECKS.keys() == set()
 
 
 @pytest.mark.parametrize("path", ["/mcp", "/gallery/result/mcp"])

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from debug_server.hosts.driver import Case, Driver, DriverError, Reply, innermost
-from debug_server.hosts.grading import grade, ungraded
+from debug_server.hosts.grading import add_checks, grade, ungraded
 from debug_server.hosts.live import LiveServer
 from debug_server.hosts.model_outcome import for_report
 from debug_server.hosts.observation import Observation
@@ -127,6 +127,9 @@ class Runner:
         elif era in variant.legality:
             seen = await self._observe(variant)
             result = self._graded(variant, era, seen)
+            if variant.checks and seen.wire.exchanges and result.verdict not in ("error", "not-applicable"):
+                report = await asyncio.to_thread(self._server.report, self._run_name(variant))
+                add_checks(result, [each for each in report.results if each.id in variant.checks])
             # A command that prints no result is not graded, but the wire shows that it made the call.
             is_silent = seen.wire.call is not None and result.outcome.get("call") == NOT_OBSERVED
             self.has_met_a_variant |= is_silent or result.verdict not in ("not-observed", "not-applicable")
