@@ -1,0 +1,1 @@
+"""Stands between a host and another server, and repairs nothing. `proxy`, `replay` and `preview` are built on it."""
