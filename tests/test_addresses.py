@@ -1,6 +1,6 @@
 import pytest
 
-from debug_server.addresses import is_loopback, reaches_this_machine, with_scheme
+from debug_server.addresses import is_loopback, may_fetch, reaches_this_machine, with_scheme
 
 
 @pytest.mark.parametrize(
@@ -40,3 +40,18 @@ def test_an_address_as_people_type_it(typed, meant):
 )
 def test_every_interface_is_not_loopback(name, loopback, reaches):
     assert (is_loopback(name), reaches_this_machine(name)) == (loopback, reaches)
+
+
+@pytest.mark.parametrize(
+    ("addresses", "by_anyone", "by_this_machine"),
+    [
+        ("93.184.216.34 2606:4700::1111 ::ffff:93.184.216.34 64:ff9b::5db8:d822", True, True),
+        ("127.0.0.1 127.9.9.9 0.0.0.0 ::1 :: ::ffff:127.0.0.1 ::7f00:1 2002:7f00:1:: 64:ff9b::7f00:1", False, True),
+        ("10.0.0.1 172.16.0.1 192.168.1.1 100.64.0.1 fd00::1 fec0::1 ::ffff:10.0.0.1", False, True),
+        ("169.254.0.7 ::ffff:169.254.0.7 fe80::1%eth0 224.0.0.1 ff02::1", False, False),
+    ],
+)
+def test_which_addresses_may_be_fetched(addresses, by_anyone, by_this_machine):
+    for address in addresses.split():
+        assert may_fetch(address, allow_private=False) == by_anyone, address
+        assert may_fetch(address, allow_private=True) == by_this_machine, address

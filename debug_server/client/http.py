@@ -27,7 +27,7 @@ _LEAST_RETRY_MS = 10
 _BASE_HEADERS = {"user-agent": f"debug-server/{__version__}", "accept-encoding": "gzip, deflate"}
 _POST_HEADERS = {"content-type": JSON_TYPE, "accept": f"{JSON_TYPE}, {SSE_TYPE}"}
 
-_tls_context = cache(httpx2.create_ssl_context)
+tls_context = cache(httpx2.create_ssl_context)
 
 
 class _Stop(Exception):
@@ -54,9 +54,7 @@ class HttpTransport:
         self._listener = listener
         self._owns_pool = pool is None
         # The bare transport uses no proxy, keeps no cookie and follows no redirect.
-        self._pool = pool or httpx2.AsyncHTTPTransport(
-            verify=_tls_context(), limits=httpx2.Limits(max_connections=None)
-        )
+        self._pool = pool or httpx2.AsyncHTTPTransport(verify=tls_context(), limits=httpx2.Limits(max_connections=None))
         self._linger_seconds = _LINGER_SECONDS
         # How it waits before it resumes a stream.
         self.pause: Callable[[float], Awaitable[None]] = asyncio.sleep
