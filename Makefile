@@ -32,6 +32,7 @@ test-container: setup
 	$(BIN)/python -m pytest tests/container
 
 bench: setup
+	@command -v wrk >/dev/null || { echo "The benchmark needs wrk. On Debian: apt-get install wrk" >&2; exit 1; }
 	$(BIN)/python -m tests.bench $(ARGS)
 
 docs: .venv/.runs

@@ -1,8 +1,14 @@
-"""A closed-loop HTTP load on loopback, light enough to share two cores with the server."""
+"""Two closed-loop HTTP loads on loopback, each light enough to share two cores with the server."""
 
 import asyncio
 import random
+import subprocess
+import tempfile
 import time
+from itertools import chain
+from math import ceil
+from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import httptools
@@ -55,19 +61,45 @@ class _Caller(asyncio.Protocol):
             self.transport.close()
 
 
-def rate(clients, make_message, expected, seconds, seed=0, most=None):
-    """Answers a second, with one connection for each client. The requests are made before the clock starts."""
+class Round(NamedTuple):
+    answers: int
+    seconds: float
+
+
+def scripts_for(clients, make_message, seconds, seed=0, most=None):
+    """The requests of each client, made before the clock starts."""
     chance = random.Random(seed)
     each = int((most or seconds * 16_000) / len(clients))
-    scripts = [[client.request_bytes(make_message(client, chance)) for _ in range(each)] for client in clients]
-    port = urlsplit(clients[0].url).port
+    return [[client.request_bytes(make_message(client, chance)) for _ in range(each)] for client in clients]
+
+
+def own_load(url, scripts, expected, seconds):
+    """One connection for each script."""
 
     async def run():
         loop, started = asyncio.get_running_loop(), time.perf_counter()
         callers = [_Caller(iter(script), expected, started + seconds, loop.create_future()) for script in scripts]
         for caller in callers:
-            await loop.create_connection(lambda caller=caller: caller, "127.0.0.1", port)
+            await loop.create_connection(lambda caller=caller: caller, "127.0.0.1", urlsplit(url).port)
         answered = await asyncio.wait_for(asyncio.gather(*(caller.finished for caller in callers)), seconds + 60)
-        return sum(answered) / (time.perf_counter() - started)
+        return Round(sum(answered), time.perf_counter() - started)
 
     return uvloop.run(run())
+
+
+def wrk_load(url, scripts, expected, seconds):
+    """As many connections as scripts. wrk cannot keep a script to one connection, and takes only whole seconds."""
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(b"\0".join(chain.from_iterable(zip(*scripts, strict=True))))
+        file.flush()
+        flags = ["-t1", f"-c{len(scripts)}", f"-d{ceil(seconds)}", "-s", Path(__file__).with_suffix(".lua")]
+        printed = subprocess.check_output(["wrk", *flags, url, "--", file.name, expected], text=True)
+    answers, microseconds, wrong = map(int, printed.splitlines()[-1].split())
+    assert not wrong and "errors" not in printed, printed
+    return Round(answers, microseconds / 1e6)
+
+
+def rate(clients, make_message, expected, seconds, seed=0, most=None):
+    """Answers a second."""
+    done = own_load(clients[0].url, scripts_for(clients, make_message, seconds, seed, most), expected, seconds)
+    return done.answers / done.seconds

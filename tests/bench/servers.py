@@ -27,6 +27,11 @@ class Started:
     def peak_megabytes(self):
         return peak_megabytes(self.process.pid)
 
+    @property
+    def cpu_seconds(self):
+        times = self.process.cpu_times()
+        return times.user + times.system
+
 
 @contextmanager
 def started(command):

@@ -6,14 +6,15 @@ from contextlib import ExitStack
 from statistics import median
 
 from debug_server.server.runtime.sockets import allow_many_sockets
-from tests.bench.load import CONNECTIONS, rate, varied_arguments
+from tests.bench.load import CONNECTIONS, own_load, scripts_for, varied_arguments, wrk_load
 from tests.bench.servers import OURS, REFERENCE, started
 from tests.bench.timing import command_seconds, print_table
 from tests.support.client import ERAS, VIEW_URI, Client
 from tests.support.paths import COMMAND
 
+CALLS = "`debug-tool` calls"
 LOADS = {
-    "`debug-tool` calls": (lambda client, chance: client.call_message(**varied_arguments(chance)), b'"content":['),
+    CALLS: (lambda client, chance: client.call_message(**varied_arguments(chance)), b'"content":['),
     "Calls with a new progress token and trace in `_meta`": (
         lambda client, chance: client.call_message(meta=_new_meta(chance), **varied_arguments(chance)),
         b'"content":[',
@@ -33,34 +34,46 @@ def _clients(url, era, connections, one_session):
     return [Client(url, era)] * connections if one_session else [Client(url, era) for _ in range(connections)]
 
 
-def _compared(reference, ours, load, seconds, connections=CONNECTIONS, one_session=False):
-    """The cells of a row: the reference's rate, and ours in each era."""
+def _measured(server, era, load, seconds, seed, send, connections, one_session):
+    """Answers a second, and the server's CPU time for each in microseconds."""
+    make_message, expected = load
+    scripts = scripts_for(_clients(server.url, era, connections, one_session), make_message, seconds, seed)
+    before = server.cpu_seconds
+    done = send(server.url, scripts, expected, seconds)
+    return done.answers / done.seconds, (server.cpu_seconds - before) / done.answers * 1e6
+
+
+def _compared(reference, ours, load, seconds, send=own_load, connections=CONNECTIONS, one_session=False):
+    """The cells of a row: the reference's figures, and ours in each era."""
     sides = [(reference, "legacy"), (ours, "legacy"), (ours, "modern")]
     # The sides take turns, so that a change in the machine's speed falls on all. Round 0 is the warm-up.
     rounds = [
-        [rate(_clients(side.url, era, connections, one_session), *load, seconds, number) for side, era in sides]
+        [_measured(*side, load, seconds, number, send, connections, one_session) for side in sides]
         for number in range(ROUNDS + 1)
     ]
-    theirs, *own = map(median, zip(*rounds[1:], strict=True))
-    return [f"{theirs:,.0f}", *(f"{each:,.0f} ({each / theirs:.2f} times)" for each in own)]
+    (theirs, their_cpu), *own = (map(median, zip(*side, strict=True)) for side in zip(*rounds[1:], strict=True))
+    return [
+        f"{theirs:,.0f}; {their_cpu:,.0f} µs",
+        *(f"{each:,.0f} ({each / theirs:.1f} times); {cpu:,.0f} µs" for each, cpu in own),
+    ]
 
 
 def throughput(seconds):
     rows = []
     with started(REFERENCE) as reference, started(OURS) as ours:
-        for name, load in LOADS.items():
-            rows.append([f"{name}, a second", *_compared(reference, ours, load, seconds)])
+        loads = [(f"{CALLS}, by `wrk`", LOADS[CALLS], wrk_load), *((*each, own_load) for each in LOADS.items())]
+        for name, load, send in loads:
+            cells = _compared(reference, ours, load, seconds, send)
             share = ours.peak_megabytes / reference.peak_megabytes
-            both = f"{ours.peak_megabytes:.0f} MB ({share:.0%})"
-            rows.append(["Peak memory so far", f"{reference.peak_megabytes:.0f} MB", both, "the same process"])
-    print_table(["Measure", *SIDES], rows)
+            rows.append([name, *cells, f"{ours.peak_megabytes} of {reference.peak_megabytes} MB ({share:.0%})"])
+    print_table(["Answers a second; CPU time for each", *SIDES, "Peak memory so far"], rows)
 
 
 def by_connections(seconds):
     rows = []
     for connections, one_session in ((1, False), (16, True), (256, False)):
         with started(REFERENCE) as reference, started(OURS) as ours:
-            cells = _compared(reference, ours, LOADS["`debug-tool` calls"], seconds, connections, one_session)
+            cells = _compared(reference, ours, LOADS[CALLS], seconds, own_load, connections, one_session)
             rows.append([f"{connections}{', in one session' * one_session}", *cells])
     print_table(["Connections", *SIDES], rows)
 
