@@ -1,12 +1,17 @@
 """The HTTP server under the transports, as other people's clients meet it."""
 
+import asyncio
 import json
 import socket
 import subprocess
 from email.utils import parsedate_to_datetime
 
 import pytest
+from starlette.responses import PlainTextResponse
 
+from debug_server.server.runtime import uvicorn_server
+from debug_server.server.runtime.sockets import bind, port_of
+from debug_server.settings import Limits
 from tests.support.client import Client, RawResponse, http, sse_messages
 from tests.support.schemas import schema_errors
 from tests.support.server import running_server
@@ -85,6 +90,27 @@ def test_the_number_1_and_the_string_1_are_two_ids(server):
         next(progress)
         assert "result" in client.post(client.message("ping") | {"id": "9"}).json()
         client.notify("notifications/cancelled", {"requestId": 9})
+
+
+@pytest.mark.slow
+def test_a_connection_is_closed_once_it_has_been_idle_for_long_but_not_while_it_is_answered(monkeypatch):
+    monkeypatch.setattr(uvicorn_server, "_KEEP_ALIVE_SECONDS", 0)
+
+    async def app(scope, receive, send):
+        # Longer than the time between two looks at the connections.
+        await asyncio.sleep(1.5 * (scope["path"] == "/slow"))
+        await PlainTextResponse("answered")(scope, receive, send)
+
+    async def talk():
+        listeners = bind("127.0.0.1", 0)
+        async with uvicorn_server.serving({app: listeners}, Limits()):
+            reader, writer = await asyncio.open_connection("127.0.0.1", port_of(listeners))
+            writer.write(b"GET / HTTP/1.1\r\nhost: localhost\r\n\r\n")
+            await reader.readuntil(b"answered")
+            writer.write(b"GET /slow HTTP/1.1\r\nhost: localhost\r\n\r\n")
+            return await asyncio.wait_for(reader.read(), 30)
+
+    assert asyncio.run(talk()).endswith(b"answered")
 
 
 def test_a_socket_that_stalls_before_its_request_is_whole_is_closed():

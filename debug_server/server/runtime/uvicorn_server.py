@@ -69,6 +69,8 @@ class _Protocol(HttpToolsProtocol):
     waiting_since: float | None = None
     # When it was first seen to be closing. That waits until the peer has read all that was written.
     closing_since: float | None = None
+    # When its last response ended, until the next request has its head.
+    idle_since: float | None = None
     _head_bytes = 0
     # The headers of a request that is being read a second time, without its `Upgrade`.
     _headers_as_sent: list[tuple[bytes, bytes]] | None = None
@@ -80,7 +82,6 @@ class _Protocol(HttpToolsProtocol):
     def data_received(self, data: bytes | memoryview) -> None:
         # httptools keeps a request's head, or its trailers, however long they grow.
         self._head_bytes += len(data)
-        self._unset_keepalive_if_required()
         while data and not self.transport.is_closing():
             try:
                 self.parser.feed_data(data)
@@ -111,7 +112,7 @@ class _Protocol(HttpToolsProtocol):
             return
         if self._headers_as_sent is not None:
             self.headers[:], self._headers_as_sent = self._headers_as_sent, None
-        self._head_bytes, self.waiting_since = 0, None
+        self._head_bytes, self.waiting_since, self.idle_since = 0, None, None
         super().on_headers_complete()
         cycle = self.cycle
         if not cycle.keep_alive:
@@ -135,15 +136,23 @@ class _Protocol(HttpToolsProtocol):
         if self.cycle.more_body and self.waiting_since is None:
             # It was refused before its body had been read.
             self.waiting_since = time.monotonic()
-        super().on_response_complete()
+        if self.pipeline or self.transport.is_closing():
+            super().on_response_complete()
+        else:
+            # uvicorn would set a timer, and cancel it at the next request.
+            self.flow.resume_reading()
+            self.idle_since = time.monotonic()
 
     def end_if_stalled(self, now: float, seconds: int) -> None:
         if self.transport.is_closing():
             self.closing_since = self.closing_since or now
             if now - self.closing_since > seconds:
                 self.transport.abort()
-        elif self.waiting_since is not None and now - self.waiting_since > seconds:
-            self._give_up(seconds)
+        elif self.waiting_since is not None:
+            if now - self.waiting_since > seconds:
+                self._give_up(seconds)
+        elif self.idle_since is not None and now - self.idle_since > _KEEP_ALIVE_SECONDS:
+            self.transport.close()
 
     def _give_up(self, seconds: int) -> None:
         if self.cycle is not None and not self.cycle.response_complete:
@@ -190,7 +199,6 @@ class _Server(uvicorn.Server):
             server_header=False,
             # The peer's address must stay the socket's own.
             proxy_headers=False,
-            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=0,
         )
         super().__init__(config)
