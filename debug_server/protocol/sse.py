@@ -46,6 +46,15 @@ class Decoder:
         """The data of the event in progress, and the line in progress."""
         return bytes(self._data + self._line)
 
+    def take_data(self) -> bytes:
+        """Gives up the data of the event in progress, so that it need not be held. The event then has only the rest."""
+        if not self._line.startswith(b"data:") or len(self._line) <= len(b"data: "):
+            taken, self._data = self._data[:-1], self._data[-1:]
+            return bytes(taken)
+        taken = self._data + self._line[len(b"data:") :].removeprefix(b" ")
+        self._data, self._line = bytearray(), bytearray(b"data: ")
+        return bytes(taken)
+
     def feed(self, chunk: bytes) -> list[SseEvent]:
         """The events that this chunk completes."""
         if not chunk:

@@ -14,7 +14,7 @@ from debug_server.server import guard
 from debug_server.server.call import Backend
 from debug_server.server.endpoint import Endpoint
 from debug_server.server.service import Service
-from debug_server.server.transport.http import HttpTransports
+from debug_server.server.transport.http import HttpTransports, Responder
 from debug_server.variants import UnknownName, find, gallery
 
 _RUN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
@@ -28,7 +28,7 @@ class App:
     def __init__(
         self,
         service: Service,
-        backends: Mapping[str, Backend],
+        backends: Mapping[str, Backend | Responder],
         pages: list[BaseRoute] | None = None,
         mounted: Mapping[str, MountedApp] | None = None,
     ) -> None:
@@ -38,8 +38,11 @@ class App:
         """
         self._mounted = mounted or {}
         self.service = service
-        self._backends = backends
         self._transports = HttpTransports(service)
+        self._responders = {
+            mount: self._transports.responder(each) if isinstance(each, Backend) else each
+            for mount, each in backends.items()
+        }
         self._pages = Starlette(routes=pages)
         mounts = "|".join(map(re.escape, backends))
         self._mcp_path = re.compile(rf"(?:/run/([^/]*))?(?:/(variant|gallery)/([^/]*)|/(?!/)({mounts}))?/(mcp|sse)/?")
@@ -59,8 +62,8 @@ class App:
             usual = endpoint.variant.transport if endpoint.variant else "streamable-http"
             endpoint.transport = "sse" if last_word == "sse" else usual
             endpoint.address = settings.public_url or f"{scope['scheme']}://{headers['host'].lower()}"
-            endpoint.url = endpoint.address + path
-            await self._transports.serve(self._backends[mount or ""], endpoint, headers, scope, receive, send)
+            endpoint.url = endpoint.address + scope.get("root_path", "") + path
+            await self._transports.serve(self._responders[mount or ""], endpoint, headers, scope, receive, send)
         elif (route := _MOUNTED_PATH.fullmatch(path)) and route[4] in self._mounted:
             try:
                 endpoint = self._endpoint(route[1], route[2], route[3], None)

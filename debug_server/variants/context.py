@@ -23,6 +23,7 @@ class Incoming:
     # What `jsonrpc.parse` made of the body.
     payload: object
     query: str = ""
+    body: bytes = b""
     # The JSON-RPC message; empty if the body is anything but a JSON object.
     message: Json = field(init=False)
     method: str = field(init=False)
