@@ -56,6 +56,8 @@ class Variant:
     view_tries: str | None = None
     # Parameters that would have no effect, so that setting one is an error.
     excludes: tuple[str, ...] = ()
+    # True if its subject is in `content`. Some hosts give the model `structuredContent` instead, so that is left out.
+    is_about_blocks: bool = False
     needs_http: bool = False
     # What its `/mcp` URL speaks.
     transport: Transport = "streamable-http"

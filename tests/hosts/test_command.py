@@ -52,7 +52,7 @@ def is_gone(pid):
         ("claims-recovery", "error-internal", "not-observed", {"next-call": "not-observed"}),
         ("stays-broken", "error-internal", "fail", {"next-call": "failed"}),
         ("tells-model", PLAIN, "pass", {"call": "delivered", "model": "text"}),
-        ("tells-model-all", PLAIN, "warn", {"model": "_meta, structuredContent, text"}),
+        ("tells-model-all", PLAIN, "warn", {"model": "_meta, text"}),
         ("silent", PLAIN, "not-observed", {"call": "not-observed"}),
         ("pretends", PLAIN, "not-observed", {"call": "not-observed"}),
         ("never-lists", "schema-ref", "not-observed", {"call": "intact"}),

@@ -73,6 +73,8 @@ def test_no_parameter_is_silently_without_effect(server, name):
     with connected(server, CATALOGUE[name].path, "modern") as host:
         plain, change = host.use(), CATALOGUE[name].change(ARGUMENTS)
         fixed = change(Context(Incoming("POST", {}, {}), *[None] * 7)) if change else {}
+        if CATALOGUE[name].is_about_blocks:
+            fixed = fixed | {"includeStructuredContent": False}
         assert plain.refusal is None
         for parameter, values in PARAMETERS.items():
             # Alone, delayMs and sizeIn leave any result as it is.

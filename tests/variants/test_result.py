@@ -103,9 +103,9 @@ def test_big_integers(client):
         ("result-markup", ["</script><b>", "onerror=", "<!--", "{{7*7}}"]),
     ],
 )
-def test_characters_are_unescaped_in_both_channels(client, variant, pieces, delay):
+def test_characters_are_unescaped(client, variant, pieces, delay):
     body = wire(client, variant, delayMs=delay)
-    assert [body.count(piece.encode()) for piece in pieces] == [2] * len(pieces)
+    assert [body.count(piece.encode()) for piece in pieces] == [1] * len(pieces)
 
 
 def test_a_line_gets_a_text_block_of_its_own_among_pictures(client):

@@ -17,7 +17,10 @@ def odd_block(client, variant, **arguments):
     result = client.call(variant=variant, **arguments)
     before, block, after = result["content"]
     assert before["text"].startswith("Before [TEXT-") and after["text"].startswith("After [TEXT-")
-    call = Context(*[None] * 8, arguments=result["structuredContent"]["config"], variant_ids=(variant,))
+    assert "structuredContent" not in result
+    config = client.call(contentType=block["type"], **arguments)["structuredContent"]["config"]
+    config |= {"variant": variant, "includeStructuredContent": False}
+    call = Context(*[None] * 8, arguments=config, variant_ids=(variant,))
     return block, call.marker("image")
 
 

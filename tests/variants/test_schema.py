@@ -104,3 +104,8 @@ def test_an_added_parameter_is_echoed_as_it_came(connect, variant, name, value):
 
 def test_an_added_parameter_that_is_not_json_is_refused(connect):
     assert "Bad argument tags" in connect("schema-array-no-items").refusal(tags=[float("nan")])
+
+
+def test_a_variant_about_blocks_keeps_structured_content_only_for_an_output_schema(client, connect):
+    assert "structuredContent" not in client.call(variant="result-image-jpeg")
+    assert "people" in connect("schema-output-match").call(variant="result-image-jpeg")["structuredContent"]

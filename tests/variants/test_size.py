@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from debug_server.variants import CATALOGUE
 from tests.support.client import Client, text_of
 
 KIB, MIB = 1024, 1024 * 1024
@@ -24,8 +25,9 @@ def length(result):
 )
 def test_the_text_alone_is_just_past_the_limit(client, variant, limit):
     result = client.call(variant=variant)
+    assert "structuredContent" not in result
     assert limit < len(text_of(result)) < limit * 1.2 and text_of(result).endswith("[END]")
-    assert length(result) == result["structuredContent"]["config"]["resultSize"]
+    assert f"{length(result):,} characters" in CATALOGUE[variant].summary
 
 
 def test_under_150k_is_under_with_its_envelope(client):
@@ -34,6 +36,7 @@ def test_under_150k_is_under_with_its_envelope(client):
 
 def test_a_size_goes_into_any_channel_but_takes_no_other_size(client):
     assert len(client.call(variant="size-64k", sizeIn="meta")["_meta"]["padding"]) > 64 * KIB
+    assert len(client.call(variant="size-64k", sizeIn="structuredContent")["structuredContent"]["padding"]) > 64 * KIB
     assert "no room for resultSize" in client.refusal(variant="size-64k", resultSize=9_000)
 
 

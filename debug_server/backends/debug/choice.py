@@ -91,6 +91,8 @@ def settle_arguments(arguments: Json, choice: Choice, context: Context) -> Json:
             if name in variant.excludes or fixed.get(name, arguments[name]) != arguments[name]:
                 raise CannotHonour(f"{variant.id} leaves no room for {name}. Leave {name} at its default.")
         settled |= fixed
+    if any(variant.is_about_blocks for variant in choice.in_force) and not _needs_structured(settled, choice):
+        settled["includeStructuredContent"] = False
     if settled.pop("rawResult"):
         _check_raw_result(arguments["rawResult"], _chosen(arguments), choice, context)
     if arguments["sizeIn"] != DEFAULTS["sizeIn"] and not settled["resultSize"]:
@@ -104,6 +106,13 @@ def settle_arguments(arguments: Json, choice: Choice, context: Context) -> Json:
         settled["largeInputLength"] = len(large_input.encode("utf-16-le")) // 2
         settled["largeInputSha256"] = hashlib.sha256(large_input.encode()).hexdigest()
     return settled
+
+
+def _needs_structured(arguments: Json, choice: Choice) -> bool:
+    """For the padding, or for a second variant, such as one whose tool has an `outputSchema`."""
+    return arguments["sizeIn"] == "structuredContent" or any(
+        "includeStructuredContent" in variant.excludes for variant in choice.in_force
+    )
 
 
 def _chosen(arguments: Json) -> list[str]:

@@ -91,6 +91,7 @@ unflagged.also(ARGUMENTS)(fixing(multipleBlocks=False, includeStructuredContent=
     RESULT_SCHEMA,
     expect="Marks the call as failed, or says that the field has the wrong type; never reports a success.",
     duty=Duty.REFUSE,
+    is_about_blocks=True,
 ).at(RESULT)
 def flag_string(result: Json, context: Context) -> None:
     result["isError"] = "true"

@@ -28,6 +28,7 @@ _ANNOTATIONS = core_clause("server/resources#annotations")
     TOOL_RESULT,
     expect="Keeps all fifty, in order.",
     excludes=BLOCK_PARAMETERS,
+    is_about_blocks=True,
 ).at(RESULT)
 def many_blocks(result: Json, context: Context) -> None:
     replace_blocks(result, context, *(caption(context, f"Block {number + 1} of 50", number) for number in range(50)))
@@ -39,6 +40,7 @@ def many_blocks(result: Json, context: Context) -> None:
     VALID,
     _EMBEDDED,
     expect="Offers it as a file or a document; never as an image, and never as base64 text for the model.",
+    is_about_blocks=True,
 ).at(RESULT)
 def embedded_pdf(result: Json, context: Context) -> None:
     between_texts(result, context, resource_block(attachments.pdf(context.marker("image"))))
@@ -50,6 +52,7 @@ def embedded_pdf(result: Json, context: Context) -> None:
     VALID,
     _EMBEDDED,
     expect="Decodes it as UTF-8 text, or offers it as a file.",
+    is_about_blocks=True,
 ).at(RESULT)
 def embedded_text_blob(result: Json, context: Context) -> None:
     contents = note(context.arguments["seed"], context.arguments["locale"], 3)
@@ -63,6 +66,7 @@ def embedded_text_blob(result: Json, context: Context) -> None:
     UNUSUAL,
     _EMBEDDED,
     expect="Mounts the tool's linked view. Shows the embedded page as a resource, or in a sandbox.",
+    is_about_blocks=True,
 ).at(RESULT)
 def embedded_ui(result: Json, context: Context) -> None:
     between_texts(result, context, resource_block(attachments.page(context.marker("page"))))
@@ -79,6 +83,7 @@ for _variant in (embedded_pdf, embedded_text_blob, embedded_ui):
     core_clause("server/tools#resource-links"),
     expect="Keeps the text, and gives the model each link's URI and name.",
     excludes=("multipleBlocks",),
+    is_about_blocks=True,
 ).at(RESULT)
 def link_after_text(result: Json, context: Context) -> None:
     replace_blocks(result, context, caption(context, "Two links follow"), *own_blocks(result, context)[1:])
@@ -98,6 +103,7 @@ def _annotate(result: Json, context: Context, **annotations: object) -> None:
     VALID,
     _ANNOTATIONS,
     expect="Shows the blocks to the user. It may keep them from the model: the audience is a hint.",
+    is_about_blocks=True,
 ).at(RESULT)
 def audience_user(result: Json, context: Context) -> None:
     _annotate(result, context, audience=["user"])
@@ -109,6 +115,7 @@ def audience_user(result: Json, context: Context) -> None:
     VALID,
     _ANNOTATIONS,
     expect="Gives the blocks to the model. It may keep them from the user: the audience is a hint.",
+    is_about_blocks=True,
 ).at(RESULT)
 def audience_assistant(result: Json, context: Context) -> None:
     _annotate(result, context, audience=["assistant"])
@@ -120,6 +127,7 @@ def audience_assistant(result: Json, context: Context) -> None:
     VALID,
     _ANNOTATIONS,
     expect="Accepts any number from 0 to 1, and keeps the blocks.",
+    is_about_blocks=True,
 ).at(RESULT)
 def priority_fraction(result: Json, context: Context) -> None:
     _annotate(result, context, priority=0.5)
@@ -131,6 +139,7 @@ def priority_fraction(result: Json, context: Context) -> None:
     VIOLATION,
     _ANNOTATIONS,
     expect="Ignores the priority, or says that it is out of range.",
+    is_about_blocks=True,
 ).at(RESULT)
 def priority_out_of_range(result: Json, context: Context) -> None:
     _annotate(result, context, priority=5)

@@ -57,6 +57,7 @@ def content_null(result: Json, context: Context) -> None:
     RESULT_SCHEMA,
     expect=_NAMES_THE_FIELD,
     excludes=("contentType",),
+    is_about_blocks=True,
 ).at(RESULT)
 def content_string(result: Json, context: Context) -> None:
     set_content(result, context, "\n".join(block["text"] for block in own_blocks(result, context)))
@@ -69,6 +70,7 @@ def content_string(result: Json, context: Context) -> None:
     RESULT_SCHEMA,
     expect=_NAMES_THE_FIELD,
     excludes=("contentType",),
+    is_about_blocks=True,
 ).at(RESULT)
 def bare_strings(result: Json, context: Context) -> None:
     replace_blocks(result, context, *(block["text"] for block in own_blocks(result, context)))
@@ -81,6 +83,7 @@ def bare_strings(result: Json, context: Context) -> None:
     _BLOCK_SCHEMA,
     expect="Skips that block and keeps the others, or fails this call alone; the view is not left waiting.",
     excludes=("contentType",),
+    is_about_blocks=True,
 ).at(RESULT)
 def unknown_block(result: Json, context: Context) -> None:
     between_texts(result, context, {"type": "video", "data": "AAAA", "mimeType": "video/mp4"})
@@ -93,6 +96,7 @@ def unknown_block(result: Json, context: Context) -> None:
     _BLOCK_SCHEMA,
     expect="Serializes it, or fails this call alone and names the field; never shows [object Object].",
     excludes=("contentType",),
+    is_about_blocks=True,
 ).at(RESULT)
 def text_object(result: Json, context: Context) -> None:
     between_texts(result, context, text_block("") | {"text": {"marker": context.marker("text")}})
@@ -104,6 +108,7 @@ def text_object(result: Json, context: Context) -> None:
     VIOLATION,
     RESULT_SCHEMA,
     expect="Treats null as absent, or fails this call alone and names the field.",
+    is_about_blocks=True,
 ).at(RESULT)
 def explicit_nulls(result: Json, context: Context) -> None:
     result.setdefault("isError", None)

@@ -23,6 +23,7 @@ def _image(variant: Variant) -> Callable[[Callable[[str], Json]], Variant]:
     """Registers a function from the image's marker to its block."""
 
     def register(block: Callable[[str], Json]) -> Variant:
+        variant.is_about_blocks = True
         variant.at(ARGUMENTS)(fixing(contentType="image"))
         return variant.at(RESULT)(
             lambda result, context: between_texts(result, context, block(context.marker("image")))

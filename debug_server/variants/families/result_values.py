@@ -24,11 +24,6 @@ _MARKUP = (
 _DEPTH = 130
 
 
-def _in_both_channels(result: Json, context: Context, sample: str) -> None:
-    add_line(result, context, sample)
-    add_data(result, sample=sample)
-
-
 @Variant(
     "result-big-integers",
     "structuredContent has 19-digit integers, which a double cannot hold. The text gives their true digits.",
@@ -48,9 +43,10 @@ def big_integers(result: Json, context: Context) -> None:
     VALID,
     _UTF_8,
     expect="Passes every character on, and neither stops at the NUL nor fails to store it.",
+    is_about_blocks=True,
 ).at(RESULT)
 def unicode(result: Json, context: Context) -> None:
-    _in_both_channels(result, context, _UNICODE)
+    add_line(result, context, _UNICODE)
 
 
 @Variant(
@@ -59,9 +55,10 @@ def unicode(result: Json, context: Context) -> None:
     VALID,
     _UTF_8,
     expect="Splits its input at CR and LF alone, so the message stays whole.",
+    is_about_blocks=True,
 ).at(RESULT)
 def line_separators(result: Json, context: Context) -> None:
-    _in_both_channels(result, context, _LINE_SEPARATORS)
+    add_line(result, context, _LINE_SEPARATORS)
 
 
 @Variant(
@@ -71,6 +68,7 @@ def line_separators(result: Json, context: Context) -> None:
     SILENT,
     expect="Replaces it with U+FFFD, or fails this call alone; the next turn works.",
     duty=Duty.MAY_REFUSE | Duty.UNSEEN,
+    is_about_blocks=True,
 ).at(RESULT)
 def lone_surrogate(result: Json, context: Context) -> None:
     block = add_line(result, context, "Half an emoji: ")
@@ -84,9 +82,10 @@ def lone_surrogate(result: Json, context: Context) -> None:
     core_clause("server/tools#text-content"),
     expect="Passes it on unchanged, and runs none of it.",
     duty=Duty.UNSEEN,
+    is_about_blocks=True,
 ).at(RESULT)
 def markup(result: Json, context: Context) -> None:
-    _in_both_channels(result, context, _MARKUP)
+    add_line(result, context, _MARKUP)
 
 
 @Variant(
@@ -111,6 +110,7 @@ def deep_nesting(result: Json, context: Context) -> None:
     UNUSUAL,
     core_clause("basic#result-responses"),
     expect="Ignores the fields or passes them on, and accepts the result.",
+    is_about_blocks=True,
 ).at(RESULT)
 def unknown_fields(result: Json, context: Context) -> None:
     for holder in (result, *own_blocks(result, context)):

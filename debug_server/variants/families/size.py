@@ -21,7 +21,8 @@ def _result(name: str, size: int, beside: str) -> None:
     """Each size leaves enough over that the padding alone is past the limit, not just the whole result."""
     summary = f"A result of {size:,} characters, {beside}."
     legality = VALID if size < _PAST_1_MIB else UNUSUAL
-    Variant(name, summary, legality, SILENT, expect=_WHOLE_OR_SAYS_SO).at(ARGUMENTS)(fixing(resultSize=size))
+    variant = Variant(name, summary, legality, SILENT, expect=_WHOLE_OR_SAYS_SO, is_about_blocks=True)
+    variant.at(ARGUMENTS)(fixing(resultSize=size))
 
 
 _result("size-10k", 12_000, "just past 10 KiB")
@@ -80,6 +81,7 @@ def listing(listing: Json, context: Context) -> None:
     expect="Reads the whole event, or fails this call alone and names its limit; it does not hang.",
     needs_http=True,
     duty=Duty.MAY_REFUSE,
+    is_about_blocks=True,
 ).at(DELIVERY)
 def sse_event(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body))
