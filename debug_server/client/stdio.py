@@ -2,28 +2,24 @@
 
 import asyncio
 import json
-from asyncio.subprocess import PIPE, Process
+from asyncio.subprocess import Process
 from collections.abc import Mapping
-from contextlib import suppress
 
 from debug_server.client.channel import Channel
+from debug_server.client.child import ServerProcess
 from debug_server.client.exchange import EXCERPT_BYTES, ClientExchange, Listener
 from debug_server.client.target import Target
-from debug_server.processes import ProcessTree
 from debug_server.protocol.spec import Json
 
 # More is kept than is shown, so that a credential is whole when it is looked for.
 _STDERR_BYTES = 2**14
 _SHOWN_CHARACTERS = 1200
-_EXIT_SECONDS = 0.5
 
 
 class StdioTransport(Channel):
     def __init__(self, target: Target, listener: Listener | None = None) -> None:
         super().__init__(target, listener)
-        self._process: Process | None = None
-        self._tree = ProcessTree()
-        self._readers: list[asyncio.Task[None]] = []
+        self._child = ServerProcess(target)
         self._line = bytearray()
         self._stderr = b""
         self._stderr_size = 0
@@ -33,33 +29,17 @@ class StdioTransport(Channel):
 
         async def transmit(_: ClientExchange) -> None:
             await self._start()
-            if self._process and self._process.stdin:
-                self._process.stdin.write(data)
-                self._process.stdin.close()
+            if (process := self._child.process) and process.stdin:
+                process.stdin.write(data)
+                process.stdin.close()
 
         return await self._exchange(message, timeout, transmit)
 
     async def close(self) -> None:
-        if (process := self._process) is None:
-            # The start may have been cancelled halfway.
-            self._tree.kill()
-            return
-        assert process.stdin
-        self._tree.members()
-        process.stdin.close()
-        try:
-            await self._wait_for_exit()
-            await self._tree.end(process.wait, _EXIT_SECONDS)
-        finally:
-            self._tree.kill()
-            for reader in self._readers:
-                reader.cancel()
-            # Process has no public way to close pipes that a descendant still holds.
-            process._transport.close()  # type: ignore[attr-defined]
-        await self._wait_for_exit()
+        await self._child.close()
 
     async def _transmit(self, exchange: ClientExchange, headers: Mapping[str, str]) -> None:
-        if self._process is None:
+        if self._child.process is None:
             await self._start()
         if not self._ended:
             self._write(exchange.request)
@@ -71,30 +51,11 @@ class StdioTransport(Channel):
             exchange.unfinished = bytes(self._line[: EXCERPT_BYTES + 1])
 
     async def _start(self) -> None:
-        program, *arguments = self._target.command
-        try:
-            self._process = process = await asyncio.create_subprocess_exec(
-                self._target.find_program() or program,
-                *arguments,
-                env=self._tree.environment(self._target.environment),
-                cwd=self._target.cwd,
-                stdin=PIPE,
-                stdout=PIPE,
-                stderr=PIPE,
-                start_new_session=True,
-            )
-        except OSError as error:
-            self._ended = "unreachable", f"{program} did not start: {error.strerror}"
-            return
-        self._tree.adopt(process.pid)
-        self._readers = [asyncio.create_task(read(process)) for read in (self._read_stdout, self._read_stderr)]
+        if reason := await self._child.start(self._read_stdout, self._read_stderr):
+            self._ended = "unreachable", reason
 
     def _write(self, message: Json) -> None:
-        assert self._process and self._process.stdin
-        pipe = self._process.stdin
-        # A server that asks without ever reading must not fill our memory with answers.
-        if not pipe.is_closing() and pipe.transport.get_write_buffer_size() < self._target.max_bytes:
-            pipe.write(json.dumps(message).encode() + b"\n")
+        self._child.write(json.dumps(message).encode() + b"\n")
 
     async def _read_stdout(self, process: Process) -> None:
         assert process.stdout
@@ -108,9 +69,7 @@ class StdioTransport(Channel):
             if not self._is_within_limit(len(self._line)):
                 return
         self._receive(bytes(self._line))
-        await self._wait_for_exit()
-        status = "closed its stdout" if process.returncode is None else f"exited with {process.returncode}"
-        self._end("cut", f"the process {status}{self._stderr_end()}")
+        self._end("cut", await self._child.describe_end() + self._stderr_end())
 
     async def _read_stderr(self, process: Process) -> None:
         assert process.stderr
@@ -127,8 +86,3 @@ class StdioTransport(Channel):
     def _stderr_end(self) -> str:
         text = self._stderr_text()
         return f"; its stderr ends: {text}" if text else ""
-
-    async def _wait_for_exit(self) -> None:
-        assert self._process
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._process.wait(), _EXIT_SECONDS)

@@ -73,7 +73,7 @@ class StdioChild(StdioTransport):
         return next((file.name for file, time in self._code_times.items() if now.get(file) != time), "")
 
     async def ensure_started(self) -> None:
-        if self._process is None and self._ended is None:
+        if self._child.process is None and self._ended is None:
             self._code_times = self._read_code_times()
             await self._start()
             self._output.add("relay", self.end or f"started {self._target.label}")
@@ -167,7 +167,7 @@ class StdioChild(StdioTransport):
             return
         super()._end(failure, detail)
         self._finish_line()
-        if self._process:
+        if self._child.process:
             self._output.add("relay", detail.partition(";")[0])
         while self._streams:
             self._streams.popitem()[1].messages.put_nowait(None)
