@@ -10,12 +10,15 @@ from debug_server.protocol.spec import Json
 
 HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
-_NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+# By method, the parameter that `Mcp-Name` repeats.
+NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"} | dict.fromkeys(
+    ("tasks/get", "tasks/update", "tasks/cancel"), "taskId"
+)
 
 
 def mirrored_headers(method: str, params: Json, input_schema: Any) -> dict[str, str]:
     headers = {"mcp-method": _encode(method)}
-    if (key := _NAMED_BY.get(method)) and key in params:
+    if (key := NAMED_BY.get(method)) and key in params:
         headers["mcp-name"] = _encode(params[key])
     return headers | dict(_parameters(input_schema, params.get("arguments")))
 

@@ -35,6 +35,7 @@ from debug_server.protocol.spec import (
     VERSIONS,
     Json,
 )
+from debug_server.protocol.tasks import TASK_METHODS
 from debug_server.server.call import SERVER_INFO
 from debug_server.server.exchange import Exchange
 from debug_server.variants.steps import RpcError
@@ -45,11 +46,14 @@ _SMALL_BYTES = 8 * 1024
 _SPEC_PREFIX = "io.modelcontextprotocol/"
 
 
-def check_envelope(exchange: Exchange) -> None:
-    """Refuses a modern request whose `_meta` or headers are incomplete, or disagree."""
+def check_envelope(exchange: Exchange, named_by: str | None = None) -> None:
+    """Refuses a modern request whose `_meta` or headers are incomplete, or disagree.
+
+    `named_by` is the parameter that `Mcp-Name` repeats, for a method of an extension.
+    """
     request = exchange.request
     headers = request.headers if exchange.endpoint.transport == "streamable-http" else None
-    rejection = classify_inbound_request(request.message, headers=headers)
+    rejection = classify_inbound_request(request.message, headers=headers, name_param=named_by)
     if isinstance(rejection, InboundLadderRejection):
         if rejection.code == UNSUPPORTED_VERSION:
             raise unsupported_version(exchange.entry.version)
@@ -83,7 +87,8 @@ def has_method(exchange: Exchange) -> bool:
         else:
             validate_client_request(request.method, version, request.params)
     except KeyError:
-        return False
+        # The SDK has no tasks, so their handlers check their own params.
+        return request.method in TASK_METHODS[exchange.entry.era]
     except ValidationError as error:
         is_in_envelope = exchange.entry.era == "modern" and any("_meta" in each["loc"][:2] for each in error.errors())
         message = f"Invalid params for {request.method}. {_complaints(error)}"

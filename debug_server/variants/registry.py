@@ -79,6 +79,7 @@ class Variant:
     def __post_init__(self) -> None:
         self.family = self.id.partition("-")[0]
         self.needs_http |= self.family in ("sse", "http")
+        self.needs_stdio = self.family == "stdio"
         self.can_pin |= self.family in _VIEW_FAMILIES
 
     def at(self, point: Point[Change]) -> Callable[[Change], "Variant"]:
@@ -119,7 +120,8 @@ class Variant:
 
     @property
     def in_gallery(self) -> bool:
-        return CONNECTION_POINTS.isdisjoint(self.changes) and self.tool == DEBUG_TOOL and not self.spoils_listing
+        is_one_tool = CONNECTION_POINTS.isdisjoint(self.changes) and self.tool == DEBUG_TOOL
+        return is_one_tool and not (self.spoils_listing or self.needs_stdio)
 
     @property
     def path(self) -> str:
@@ -140,4 +142,5 @@ class Variant:
             "pinnable": self.can_pin,
             "inGallery": self.in_gallery,
             "needsHttp": self.needs_http,
+            "needsStdio": self.needs_stdio,
         }
