@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+import os
 import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from mcp import Client, StdioServerParameters, types
+from mcp import Client, StdioServerParameters, stdio_client, types
 
 from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply, innermost
 from debug_server.protocol.spec import Json
@@ -28,7 +29,7 @@ class PythonSdk(Driver):
     @asynccontextmanager
     async def connect(self, case: Case) -> AsyncIterator[Connection]:
         client = Client(
-            StdioServerParameters(command=case.command[0], args=list(case.command[1:])) if case.command else case.url,
+            _stdio_server(*case.command) if case.command else case.url,
             mode="legacy" if case.era == "legacy" else "auto",
             client_info=types.Implementation(name="python-sdk", version=version("mcp")),
             elicitation_callback=_decline,
@@ -47,6 +48,14 @@ class PythonSdk(Driver):
             if not connection.opened.is_set():
                 connection.holder.cancel()
             await asyncio.wait([connection.holder])
+
+
+@asynccontextmanager
+async def _stdio_server(program: str, *arguments: str) -> AsyncIterator[Any]:
+    """By default the server's stderr is ours, where a variant's lines would bury the report."""
+    with open(os.devnull, "w") as nowhere:  # noqa: ASYNC230
+        async with stdio_client(StdioServerParameters(command=program, args=list(arguments)), nowhere) as streams:
+            yield streams
 
 
 class _OpenClient(Connection):

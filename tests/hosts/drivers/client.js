@@ -1,12 +1,14 @@
 // What every TypeScript host here does around its SDK. The user declines each question.
-const ANSWERS = {
+export const ANSWERS = {
   "elicitation/create": { action: "decline" },
   "sampling/createMessage": { role: "assistant", model: "none", content: { type: "text", text: "Blue" } },
   "roots/list": { roots: [] },
 };
 
+export const CAPABILITIES = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} };
+
 export function newClient(sdk, { url, era, name = sdk.NAME, extensions }) {
-  const capabilities = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {}, extensions };
+  const capabilities = { ...CAPABILITIES, extensions };
   const versionNegotiation = era === "modern" ? { mode: "auto" } : undefined;
   const client = new sdk.Client({ name, version: "1.0.0" }, { capabilities, versionNegotiation });
   for (const [method, answer] of Object.entries(ANSWERS)) client.setRequestHandler(sdk.handle(method), () => answer);

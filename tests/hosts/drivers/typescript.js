@@ -1,15 +1,31 @@
 // A host for `debug-server test -- node typescript.js 1|2`, on either generation of the TypeScript SDK.
-import { callListed, newClient } from "./client.js";
+import { callListed, listedTool, newClient } from "./client.js";
 
-const { MCP_URL, MCP_TOOL, MCP_ARGUMENTS, MCP_NEXT_TOOL, MCP_ERA } = process.env;
-const sdk = await import(process.argv[2] === "1" ? "./sdk1.js" : "./sdk2.js");
+const { MCP_URL, MCP_TOOL, MCP_ARGUMENTS, MCP_NEXT_TOOL, MCP_ERA, MCP_COMMAND, MCP_VARIANT } = process.env;
+const isFirst = process.argv[2] === "1";
+const sdk = await import(isFirst ? "./sdk1.js" : "./sdk2.js");
 const { client, transport } = newClient(sdk, { url: MCP_URL, era: MCP_ERA });
+
+async function stdioTransport([command, ...args]) {
+  const { StdioClientTransport } = await import(
+    isFirst ? "@modelcontextprotocol/sdk/client/stdio.js" : "@modelcontextprotocol/client/stdio"
+  );
+  return new StdioClientTransport({ command, args });
+}
+
+async function callAsTask(name, args) {
+  const tasks = await import("./tasks.js");
+  if (!tasks.declaresTasks(client)) return callListed(sdk, client, name, args);
+  await listedTool(client, name);
+  return (isFirst ? tasks.callWithSdk1 : tasks.callWithSdk2)(client, name, args);
+}
 
 const line = {};
 try {
-  await client.connect(transport);
+  await client.connect(MCP_COMMAND ? await stdioTransport(JSON.parse(MCP_COMMAND)) : transport);
   const call = (name, args) => callListed(sdk, client, name, args);
-  await call(MCP_TOOL, JSON.parse(MCP_ARGUMENTS)).then(
+  // Only these need the task client, which takes a while to load.
+  await (MCP_VARIANT.startsWith("task-") ? callAsTask : call)(MCP_TOOL, JSON.parse(MCP_ARGUMENTS)).then(
     (result) => Object.assign(line, { result }),
     (error) => Object.assign(line, { error: String(error) }),
   );
