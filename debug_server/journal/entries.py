@@ -37,6 +37,14 @@ class Content(NamedTuple):
     decoded_from: Literal["gzip"] | None
 
 
+class TaskNote(NamedTuple):
+    """The task that a request made or named, and what its reply said of it."""
+
+    id: str
+    status: str = ""
+    poll_ms: int | None = None
+
+
 @lru_cache(maxsize=32)
 def _first_copy(data: bytes) -> bytes:
     return data
@@ -232,6 +240,9 @@ class Traffic(_Request):
     resumes: int | None = None
     # How long the client was told to wait before it resumes, if we ended the connection.
     retry_ms: int | None = None
+    task: TaskNote | None = None
+    # Of a call that asked for a task where none is offered, or for none where the tool runs only as one.
+    task_mismatch: Literal["not-offered", "not-asked-for"] | None = None
 
     def note_sent(self, method: str) -> None:
         if method not in self.sent_methods:
@@ -266,6 +277,7 @@ class Traffic(_Request):
             "hasNextPage": self.next_cursor is not None,
             "listsDebugTool": self.lists_debug_tool,
             "retryMs": self.retry_ms,
+            "task": self.task and {"id": self.task.id, "status": self.task.status, "pollMs": self.task.poll_ms},
             "transport": self.transport,
             "batch": self.batch,
             "resumes": self.resumes,

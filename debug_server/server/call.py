@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from debug_server import __version__
 from debug_server.protocol.spec import INVALID_PARAMS, SERVER_INFO_KEY, Json
+from debug_server.protocol.tasks import RELATED_TASK_KEY
 from debug_server.server.exchange import Exchange
+from debug_server.server.sent import Sent
 from debug_server.server.service import Service
 from debug_server.variants import Variant
 from debug_server.variants.context import Context
@@ -21,6 +23,9 @@ class Call:
     # The variants that may change how the reply is delivered, and what they are told. A handler may replace either.
     variants: tuple[Variant, ...] = ()
     variant_context: Context | None = None
+    sent: Sent | None = None
+    # Set once the call has become a task, whose result comes later.
+    task_id: str | None = None
 
     @property
     def params(self) -> Json:
@@ -34,8 +39,10 @@ class Call:
         return self.service.context(self.exchange)
 
     def complete(self, result: Json) -> Json:
-        """Adds what the modern era asks of every result."""
+        """Adds what the modern era asks of every result, and the legacy one of a task's."""
         if not self.is_modern:
+            if self.task_id:
+                result.setdefault("_meta", {})[RELATED_TASK_KEY] = {"taskId": self.task_id}
             return result
         meta = {**result.get("_meta", {}), SERVER_INFO_KEY: dict(SERVER_INFO)}
         return {"resultType": "complete", **result, "_meta": meta}

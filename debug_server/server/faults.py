@@ -29,10 +29,16 @@ def require_fit(variant: Variant, exchange: Exchange) -> None:
         )
     if variant.needs_http and endpoint.transport == "stdio":
         raise CannotHonour(f"{variant.id} needs HTTP, and this server runs on stdio. Start it without --stdio.")
+    if variant.needs_stdio and endpoint.transport != "stdio":
+        raise CannotHonour(stdio_only(variant))
     if variant.needs_http and (endpoint.transport, variant.transport) == ("sse", "streamable-http"):
         raise CannotHonour(f"{variant.id} needs Streamable HTTP, and this is the HTTP+SSE transport. Use /mcp.")
     if DELIVERY in variant.changes and exchange.entry.batch:
         raise CannotHonour(f"{variant.id} changes a whole response, so it cannot act on one request of a batch.")
+
+
+def stdio_only(variant: Variant) -> str:
+    return f"{variant.id} can occur only on stdio. Have the host start `debug-server --stdio --variant {variant.id}`."
 
 
 def deliver(call: Call, result: Json | bytes) -> tuple[Delivery, bytes]:

@@ -133,7 +133,7 @@ async def _reply(service: Service, backend: Backend, exchange: Exchange) -> Deli
     is_known = kernel.has_method(exchange)
     if is_known and is_tool_call and exchange.entry.era == "modern":
         _check_mirrored_headers(call, backend)
-    sent = service.sent.open(exchange) if is_known else None
+    call.sent = service.sent.open(exchange) if is_known else None
     try:
         delivery, result = faults.deliver(call, await (_result(call, backend) if is_known else kernel.answer(exchange)))
         if not exchange.reserved_bytes:
@@ -145,7 +145,8 @@ async def _reply(service: Service, backend: Backend, exchange: Exchange) -> Deli
         exchange.entry.reason, exchange.entry.limit = mask_name(str(refusal), _REASON_LENGTH), refusal.limit
         texts = filter(None, (str(refusal), exchange.endpoint.pin_reminder))
         delivery, result = faults.deliver(call, call.complete({"content": [*map(text_block, texts)], "isError": True}))
-    service.sent.close(sent, result, call.variant_context)
+    if call.task_id is None:
+        service.sent.close(call.sent, result, call.variant_context)
     return delivery
 
 

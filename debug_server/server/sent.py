@@ -72,6 +72,7 @@ class Sent:
         return (
             self.entry.name == REPORT_TOOL
             or self._has_answers
+            or self.entry.task is not None
             or (self.entry.era == "legacy" and any(FLOW in variant.changes for variant in variants_of(self.entry)))
         )
 

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from mcp import Client, StdioServerParameters, stdio_client, types
@@ -53,7 +54,7 @@ class PythonSdk(Driver):
 @asynccontextmanager
 async def _stdio_server(program: str, *arguments: str) -> AsyncIterator[Any]:
     """By default the server's stderr is ours, where a variant's lines would bury the report."""
-    with open(os.devnull, "w") as nowhere:  # noqa: ASYNC230
+    with Path(os.devnull).open("w") as nowhere:
         async with stdio_client(StdioServerParameters(command=program, args=list(arguments)), nowhere) as streams:
             yield streams
 
