@@ -22,7 +22,7 @@ State = Literal["open", "done", "cancelled", "left", "cut", "stopped"]
 
 # isError: a tool error. refused: one that says why the call cannot be honoured.
 # error-answer: the client's message is an error, in answer to a request of ours.
-Outcome = Literal["isError", "refused", "input-required", "bad-param-header", "error-answer"]
+Outcome = Literal["isError", "refused", "input-required", "bad-param-header", "error-answer", "variant-failed"]
 
 _OVERHEAD_BYTES = 900
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -251,6 +251,8 @@ class Traffic(_Request):
     @property
     def problem(self) -> str:
         """For people, in a few words."""
+        if self.outcome == "variant-failed":
+            return self.reason
         if self.error_code is not None:
             return f"error {self.error_code}"
         return self.outcome if self.outcome in ("isError", "refused") else ""
