@@ -6,7 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-Kind = Literal["baseline", "report", "snapshot", "findings", "junit", "html", "markdown", "log", "document", "other"]
+Kind = Literal[
+    "baseline", "report", "snapshot", "findings", "junit", "html", "markdown", "log", "recording", "document", "other"
+]
 
 KIND_NAMES: dict[Kind, str] = {
     "baseline": "a baseline",
@@ -17,6 +19,7 @@ KIND_NAMES: dict[Kind, str] = {
     "html": "an HTML report",
     "markdown": "a Markdown report",
     "log": "a log",
+    "recording": "a recording",
     "document": "a file that debug-server did not write",
     "other": "a file that debug-server did not write",
 }
@@ -30,6 +33,7 @@ _KINDS_BY_KEY: dict[str, Kind] = {
 }
 _KINDS_BY_START: dict[Kind, str] = {
     "log": r'\{"(seq|timestamp)":.*\}\r?(\n|$)|\{"seq":',
+    "recording": r'\{[^\n]*"recording": ?"debug-server"',
     "junit": r"(<\?xml[^>]*>\s*)?<testsuites?\b",
     "html": r"(?s)<!doctype html>.*· debug-server</title>",
     "markdown": r"\| Host \| Results \|",

@@ -50,15 +50,21 @@ class Secrets:
         if data is not None:
             text = json.dumps(data, default=str)
             found += (text[start:end] for start, end, _ in find(text))
-        parts = {part for value in found for part in _parts(value)}
-        self._values = {part for part in parts if len(part) >= _SHORTEST and may_be_credential(part)}
+        self.values = _long_enough(found)
+
+    @classmethod
+    def of(cls, values: Iterable[str]) -> "Secrets":
+        """Credentials that were found already."""
+        secrets = cls()
+        secrets.values = _long_enough(values)
+        return secrets
 
     def __bool__(self) -> bool:
-        return bool(self._values)
+        return bool(self.values)
 
     def __or__(self, other: "Secrets") -> "Secrets":
         both = Secrets()
-        both._values = self._values | other._values
+        both.values = self.values | other.values
         return both
 
     def redact(self, value: Any, *, is_contract: bool = False) -> Any:
@@ -72,7 +78,7 @@ class Secrets:
         if isinstance(value, str):
             if is_secret and may_be_credential(value) and (not is_contract or looks_random(value)):
                 return HIDDEN
-            return replace_spans(value, self._echoes(value, True) + find(value), HIDDEN)
+            return replace_spans(value, self.echoes(value, True) + find(value), HIDDEN)
         if isinstance(value, dict):
             redacted = {}
             for key, item in value.items():
@@ -93,14 +99,14 @@ class Secrets:
         """A name stays, even if someone's password is the same word. A number is no name."""
         if not isinstance(key, str):
             return key
-        return replace_spans(key, self._echoes(key, key.isdigit()) + find(key), HIDDEN)
+        return replace_spans(key, self.echoes(key, key.isdigit()) + find(key), HIDDEN)
 
     def hide_echoes(self, text: str, *, in_code: bool = False) -> str:
         """Hides these credentials alone. In code, such as a view's HTML, one that is an ordinary word stays."""
-        return replace_spans(text, self._echoes(text, not in_code), HIDDEN)
+        return replace_spans(text, self.echoes(text, not in_code), HIDDEN)
 
-    def _echoes(self, text: str, with_words: bool) -> list[Span]:
-        if not self._values:
+    def echoes(self, text: str, with_words: bool) -> list[Span]:
+        if not self.values:
             return []
         spans, lower = [], _lower(text)
         for spelling, is_a_word in self._spellings:
@@ -124,9 +130,14 @@ class Secrets:
         """Each in lower case, with whether it is also an ordinary word or number."""
         return {
             (_lower(form), (is_word(value) and form.isalpha()) or form.isdigit())
-            for value in self._values
+            for value in self.values
             for form in _spell(value)
         }
+
+
+def _long_enough(values: Iterable[str]) -> frozenset[str]:
+    parts = {part for value in values for part in _parts(value)}
+    return frozenset(part for part in parts if len(part) >= _SHORTEST and may_be_credential(part))
 
 
 def _holds_secret(members: dict[Any, Any], key: str) -> bool:
