@@ -31,6 +31,7 @@ class Limits:
     connections: int = 1_000
     idle_seconds: int = 1_800
     runs: int = 1_000
+    logins: int = 5_000
     pin_seconds: int = 600
     batch_messages: int = 100
     replay_bytes: int = 16 * MIB

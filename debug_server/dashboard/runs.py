@@ -15,7 +15,7 @@ from debug_server.backends.debug.judging import in_thread
 from debug_server.dashboard.bodies import readable_bodies
 from debug_server.dashboard.replies import PRIVATE, Refusal, json_reply
 from debug_server.host_checks import clients, journeys, judge
-from debug_server.journal.entries import AnyEntry, Event, ModelTraffic
+from debug_server.journal.entries import AnyEntry, Event, LoginTraffic, ModelTraffic
 from debug_server.journal.outputs import entry_json
 from debug_server.journal.store import Run
 from debug_server.names import DEFAULT_RUN
@@ -179,6 +179,8 @@ def _summary_json(entry: AnyEntry) -> bytes:
         "size": entry.response.size,
         "durationMs": entry.duration_ms,
     }
+    if isinstance(entry, LoginTraffic):
+        return orjson.dumps(summary | {"kind": "login", "step": entry.step, "problem": entry.problem})
     if isinstance(entry, ModelTraffic):
         return orjson.dumps(summary | {"kind": "model", "api": entry.api, "answer": entry.answer})
     summary |= {

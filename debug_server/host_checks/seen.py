@@ -27,7 +27,7 @@ def entries_by_client(run: Run) -> dict[str, list[Entry]]:
     unused: dict[tuple[str, str], Traffic] = {}
     agents: dict[str, tuple[str, str]] = {}
     for entry in run.entries:
-        if isinstance(entry, ModelTraffic):
+        if not isinstance(entry, Entry):
             continue
         name = entry.client
         if isinstance(entry, Traffic) and (entry.verb == "OPTIONS" or not (entry.verb or entry.request.size)):

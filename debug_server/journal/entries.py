@@ -1,4 +1,4 @@
-"""The kinds of entry: an MCP request with its reply, an event that was reported, and a request to the model."""
+"""The kinds of entry: an MCP request with its reply, an event that was reported, and a request to a mock."""
 
 import hashlib
 import time
@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 import orjson
 
 from debug_server.journal.last_reply import LastReply
+from debug_server.journal.logins import Access, LoginFacts, Step
 from debug_server.protocol.redaction import mask_body
 from debug_server.protocol.spec import Era, Json, Transport
 from debug_server.settings import limit_variable
@@ -243,6 +244,8 @@ class Traffic(_Request):
     task: TaskNote | None = None
     # Of a call that asked for a task where none is offered, or for none where the tool runs only as one.
     task_mismatch: Literal["not-offered", "not-asked-for"] | None = None
+    # Only at an endpoint that has a login.
+    access: Access | None = None
 
     def note_sent(self, method: str) -> None:
         if method not in self.sent_methods:
@@ -283,6 +286,7 @@ class Traffic(_Request):
             "transport": self.transport,
             "batch": self.batch,
             "resumes": self.resumes,
+            **({"access": self.access.describe()} if self.access else {}),
             **self._request_fields(),
         }
 
@@ -306,6 +310,25 @@ class ModelTraffic(_Request):
         return self._common() | about | self._request_fields()
 
 
+@dataclass(slots=True, kw_only=True, eq=False)
+class LoginTraffic(_Request):
+    """A step of a login, other than an MCP request. Which client took it is worked out by `host_checks`."""
+
+    step: Step
+    facts: LoginFacts
+    # Why it was refused. Empty if it was not.
+    problem: str = ""
+
+    @property
+    def weight(self) -> int:
+        # The facts repeat parts of the request.
+        return self._request_weight + len(self.target) + self.request.weight + len(self.problem)
+
+    def describe(self) -> Json:
+        about = {"kind": "login", "step": self.step, "problem": self.problem, "facts": self.facts.describe()}
+        return self._common() | about | self._request_fields()
+
+
 @dataclass(slots=True, weakref_slot=True, kw_only=True, eq=False)
 class Event(_Entry):
     """Something that the server was told, and did not see for itself."""
@@ -326,7 +349,7 @@ class Event(_Entry):
 
 # What a client did, and all that a journal holds.
 Entry = Traffic | Event
-AnyEntry = Entry | ModelTraffic
+AnyEntry = Entry | ModelTraffic | LoginTraffic
 
 
 def header_fields(lines: bytes) -> dict[str, str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import orjson
 
-from debug_server.journal.entries import AnyEntry, Event, ModelTraffic, Traffic
+from debug_server.journal.entries import AnyEntry, Event, LoginTraffic, ModelTraffic, Traffic
 from debug_server.journal.terminal import say
 from debug_server.names import DEFAULT_RUN
 from debug_server.pipes import BackgroundWriter, write_all
@@ -20,6 +20,9 @@ def print_entry(entry: AnyEntry) -> None:
     elif isinstance(entry, ModelTraffic):
         what = f"{entry.api} {entry.answer}" if entry.answer else f"{entry.verb} {entry.target}"
         say(f"{entry.status or '  -'} model {what}" + (f" in run {entry.run}" if entry.run != DEFAULT_RUN else ""))
+    elif isinstance(entry, LoginTraffic):
+        what = f"{entry.verb} {entry.target.partition('?')[0]}" + (f" ({entry.problem})" if entry.problem else "")
+        say(f"{entry.status or '  -'} login {what}")
 
 
 def _summary(entry: Traffic) -> str:

@@ -5,7 +5,7 @@ from collections import OrderedDict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from debug_server.journal.entries import AnyEntry, Event, ModelTraffic, State, Traffic
+from debug_server.journal.entries import AnyEntry, Event, LoginTraffic, ModelTraffic, State, Traffic
 from debug_server.journal.forgotten import ForgottenRuns
 from debug_server.journal.shares import Shares
 from debug_server.names import DEFAULT_RUN
@@ -51,7 +51,7 @@ class Journal:
         if isinstance(entry, Event):
             self._tell(entry)
 
-    def close(self, entry: Traffic | ModelTraffic, state: State) -> None:
+    def close(self, entry: Traffic | ModelTraffic | LoginTraffic, state: State) -> None:
         if entry.seconds is not None:
             return
         # A cancelled request may still get a last reply, which does not make it done.

@@ -34,6 +34,10 @@ def refusal(settings: Settings, headers: dict[str, str], *, any_origin: bool = F
     return f"The Origin {origin[:300]!r} may not call this server. To allow it, start with --allow-origin {flag}"
 
 
+def own_address(settings: Settings, scope: Scope, headers: dict[str, str]) -> str:
+    return settings.public_url or f"{scope['scheme']}://{headers['host'].lower()}"
+
+
 def host_name(authority: str) -> str:
     """The name in a lower-case `name:port`, or nothing if it is malformed."""
     parts = _AUTHORITY.fullmatch(authority)

@@ -10,10 +10,12 @@ HIDDEN = "[hidden]"
 # In lower case, every secret key holds one of the first, and every other secret setting ends in one of the second.
 KEY_HINTS = ("token", "secret", "pass", "key", "auth", "credential", "cookie", "bearer", "jwt", "assertion", "verifier")
 SETTING_HINTS = ("pwd", "sig", "signature", "_pat")
+# How the codes, secrets and tokens of our own login start.
+OWN_KEY_PREFIX = "mcpdbg_"
 # How the keys of well-known services start.
 KEY_PREFIXES = (
     *("sk-", "sk_", "rk_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-"),
-    *("xoxb-", "xoxp-", "AKIA", "AIza", "hf_", "npm_"),
+    *("xoxb-", "xoxp-", "AKIA", "AIza", "hf_", "npm_", OWN_KEY_PREFIX),
 )
 
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+")
