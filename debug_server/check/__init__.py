@@ -7,5 +7,6 @@ assert checkup.ok, checkup.errors
 from debug_server.check.analysis.checkup import Checkup
 from debug_server.check.api import check, check_async, diff
 from debug_server.check.compare.comparison import Comparison
+from debug_server.client.login import LoginOptions
 
-__all__ = ["Checkup", "Comparison", "check", "check_async", "diff"]
+__all__ = ["Checkup", "Comparison", "LoginOptions", "check", "check_async", "diff"]

@@ -12,6 +12,8 @@ from typing import TypedDict, Unpack, get_args
 from debug_server.bounded import own_environment
 from debug_server.check.analysis.checkup import Checkup, FailOn
 from debug_server.check.analysis.ignoring import matching_rules
+from debug_server.check.collect.login.observed import SignIn
+from debug_server.check.collect.login.walk import walk_login
 from debug_server.check.collect.observed import MAX_DEPTH, Survey
 from debug_server.check.collect.shell import find_needed_variables
 from debug_server.check.collect.survey import survey_server
@@ -20,8 +22,9 @@ from debug_server.check.compare.snapshot import Snapshot
 from debug_server.check.reports import report_outputs, write_reports
 from debug_server.client.arguments import read_arguments
 from debug_server.client.connection import ConnectError
+from debug_server.client.login import LoginOptions
 from debug_server.client.resolve import Where, resolve_target
-from debug_server.client.target import TIMEOUT_SECONDS, Target, full_url
+from debug_server.client.target import TIMEOUT_SECONDS, Target, TargetError, full_url
 from debug_server.names import DEBUG_TOOL
 from debug_server.protocol.redaction import redact, remembered
 from debug_server.protocol.spec import ERAS, Era, Json
@@ -39,6 +42,8 @@ class Options(TypedDict, total=False):
     # The entry, if the server is a settings file with several.
     server_name: str | None
     headers: Mapping[str, str]
+    # Signs in with the browser.
+    login: bool | LoginOptions | None
     # None stands for this process's value of that variable.
     env: Mapping[str, str | None]
     cwd: str | Path | None
@@ -72,6 +77,10 @@ async def check_async(server: Server, **options: Unpack[Options]) -> Checkup:
         await mount_views(survey, _collect(survey, ignored), options.get("screenshots"))
     else:
         await _collect(survey, ignored)
+    if survey.sign_in and survey.target.login:
+        from debug_server.check.collect.login.sign_in import use_up_login
+
+        await use_up_login(survey, survey.target.login, survey.sign_in)
     checkup = await asyncio.to_thread(Checkup.of, survey, ignored, options.get("fail_on") or "error")
     write_reports(checkup, outputs)
     return checkup
@@ -87,6 +96,10 @@ def _planned(server: Server, options: Options) -> Survey:
             cwd=options.get("cwd"),
             timeout=options.get("timeout", TIMEOUT_SECONDS),
         )
+    if login := options.get("login"):
+        from debug_server.client.login.session import with_login
+
+        server = with_login(server, LoginOptions() if login is True else login)
     calls, connector_url, era = options.get("calls", ()), options.get("connector_url"), options.get("era")
     wanted_calls = [
         (name, read_arguments(arguments) if isinstance(arguments, Path) else arguments)
@@ -94,17 +107,31 @@ def _planned(server: Server, options: Options) -> Survey:
     ]
     return Survey(
         replace(server, call_arguments=[arguments for _, arguments in wanted_calls]),
-        connector_url=full_url(connector_url) if connector_url else "",
+        connector_url=_connector_url(connector_url) if connector_url else "",
         wanted_calls=wanted_calls,
         wants_browser=options.get("browser", False),
         offline=options.get("offline", False),
+        sign_in=SignIn() if login else None,
         eras=(era,) if era else ERAS,
     )
 
 
+def _connector_url(typed: str) -> str:
+    try:
+        return full_url(typed)
+    except TargetError as error:
+        raise TargetError(f"--connector-url: {error}") from None
+
+
 async def _collect(survey: Survey, ignored: frozenset[str]) -> None:
+    if survey.sign_in and survey.target.login:
+        from debug_server.check.collect.login.sign_in import sign_in
+
+        await sign_in(survey, survey.target.login, survey.sign_in)
     if survey.target.url or survey.target.command:
         await survey_server(survey)
+    if survey.target.url and not survey.login_walk and (refusal := survey.login_refusal):
+        survey.login_walk = await walk_login(survey, refusal)
     if "settings.shell-variable" not in ignored:
         await find_needed_variables(survey)
 

@@ -5,6 +5,7 @@ import itertools
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import replace
 from typing import Any
 
 import httpx2
@@ -189,3 +190,19 @@ async def connect(
         if hello.failure in ("unreachable", "tls"):
             break
     raise ConnectError(target.redact(f"could not connect to {target.label}. {'. '.join(refusals)}"))
+
+
+async def first_refusal(target: Target) -> ClientExchange | None:
+    """What keeps a client that has not signed in from the list of tools, or None if it gets there."""
+    failures = []
+    for era in spec.ERAS:
+        async with aclosing(ClientConnection(replace(target, login=None), era)) as connection:
+            hello, *_ = await connection.open()
+            if connection.is_open:
+                listing = await connection.request("tools/list")
+                return listing if listing.status == 401 else None
+            opening = connection.fallback.opening if connection.fallback else hello
+        if refusal := next((each for each in (hello, opening) if each.status == 401), None):
+            return refusal
+        failures.append(hello)
+    return failures[0]

@@ -8,6 +8,7 @@ import httpx2
 
 from debug_server.addresses import may_fetch
 from debug_server.client.http import origin_of, tls_context
+from debug_server.client.target import Target
 
 
 class AddressRefused(httpx2.ConnectError):
@@ -25,6 +26,11 @@ class GuardedTransport(httpx2.AsyncBaseTransport):
         self._trusted = {origin_of(httpx2.URL(url)) for url in trusted}
         # A kept connection is found by its address, and could then serve a name that its certificate does not cover.
         self._pool = httpx2.AsyncHTTPTransport(verify=tls_context(), limits=httpx2.Limits(max_keepalive_connections=0))
+
+    @classmethod
+    def named_by(cls, target: Target, issuer: str | None = None) -> "GuardedTransport":
+        """For the URLs of a server's login. Only a server on this machine may name a private address."""
+        return cls(allow_private=target.is_local, trusted=[target.url, *filter(None, [issuer])])
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         if origin_of(request.url) in self._trusted:

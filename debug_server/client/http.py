@@ -4,7 +4,7 @@ import asyncio
 import json
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 
@@ -19,12 +19,15 @@ from debug_server.protocol.sse import Decoder, SseEvent
 
 SESSION_HEADER = "mcp-session-id"
 VERSION_HEADER = "mcp-protocol-version"
+USER_AGENT = f"debug-server/{__version__}"
 
 _MAX_REDIRECTS = 5
+# A refresh, and then a sign-in for more scopes.
+_MAX_RENEWALS = 2
 _LINGER_SECONDS = 1.0
 _RETRY_MS = 100
 _LEAST_RETRY_MS = 10
-_BASE_HEADERS = {"user-agent": f"debug-server/{__version__}", "accept-encoding": "gzip, deflate"}
+_BASE_HEADERS = {"user-agent": USER_AGENT, "accept-encoding": "gzip, deflate"}
 _POST_HEADERS = {"content-type": JSON_TYPE, "accept": f"{JSON_TYPE}, {SSE_TYPE}"}
 
 tls_context = cache(httpx2.create_ssl_context)
@@ -127,7 +130,8 @@ class HttpTransport:
     async def _bounded(self, exchange: ClientExchange, timeout: float | None) -> AsyncIterator[asyncio.Timeout]:
         try:
             async with asyncio.timeout(timeout) as deadline:
-                yield deadline
+                with self._target.login.pausing(deadline) if self._target.login else nullcontext():
+                    yield deadline
         except TimeoutError:
             if exchange.response is not None:
                 exchange.lingered, self._linger_seconds = True, 0.02
@@ -151,12 +155,19 @@ class HttpTransport:
         address = httpx2.URL(url or self._target.url)
         # A browser's preflight never carries credentials.
         own = {} if method == "OPTIONS" else self._target.headers
+        login, renewals = None if method == "OPTIONS" else self._target.login, 0
         while True:
+            if token := login and await login.authorization():
+                own = {**own, "authorization": token}
             request = httpx2.Request(method, address, headers={**_BASE_HEADERS, **headers, **own}, content=body)
             reply = await self._pool.handle_async_request(request)
             reply.request = request
             exchange.status, exchange.headers = reply.status_code, dict(reply.headers)
             exchange.status_line = f"{reply.http_version} {reply.status_code} {reply.reason_phrase}".strip()
+            if login and renewals < _MAX_RENEWALS and await login.renew(token or "", reply):
+                await reply.aclose()
+                renewals += 1
+                continue
             if not reply.has_redirect_location:
                 return reply
             await reply.aclose()

@@ -5,15 +5,18 @@ import os
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from debug_server.addresses import reaches_this_machine, with_scheme
 from debug_server.client.host_settings.problems import Origin
 from debug_server.protocol.headers import HEADER_NAME
 from debug_server.protocol.redaction import Secrets, redact_command
+
+if TYPE_CHECKING:
+    from debug_server.client.login.session import Login
 
 TIMEOUT_SECONDS = 10.0
 MAX_REPLY_BYTES = 32 * 2**20
@@ -38,6 +41,8 @@ class Target:
     origin: Origin | None = None
     # Of the tools that will be called. They are here so that the credentials among them are hidden too.
     call_arguments: Sequence[Any] = ()
+    # It gives each request to the server its token.
+    login: "Login | None" = None
 
     @classmethod
     def at(
@@ -93,15 +98,22 @@ class Target:
         """A text or any JSON value, fit to be shown or saved."""
         return self.secrets.redact(value)
 
-    @cached_property
+    @property
     def secrets(self) -> Secrets:
-        """What this server is given, and so may repeat."""
+        """What this server is given, and so may repeat. A login adds to them as it goes on."""
+        return _both(self._given_secrets, self.login.secrets) if self.login else self._given_secrets
+
+    @cached_property
+    def _given_secrets(self) -> Secrets:
         environment = os.environ if self.environment is None else self.environment
         chosen = {name: value for name, value in environment.items() if os.environ.get(name) != value}
         inherited = environment if self.command else None
         return Secrets(
             self.command or [self.url], {**self.headers, **chosen, **self.given}, inherited, self.call_arguments
         )
+
+
+_both = lru_cache(maxsize=8)(Secrets.__or__)
 
 
 def full_url(typed: str) -> str:

@@ -68,6 +68,7 @@ class Request:
     path: str
     headers: dict
     message: dict
+    body: bytes = b""
 
     @property
     def method(self):
@@ -170,8 +171,11 @@ class _Handler(BaseHTTPRequestHandler):
     def handle_any(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        fake = self.server.fakes.get(self.path.split("/")[1]) or Fake(on={"*": lambda *_: Raw(status=404)})
-        reply = fake.answer(Request(self.command, self.path, headers, json.loads(body or b"{}")))
+        named = (self.server.fakes.get(part) for part in self.path.partition("?")[0].split("/"))
+        latest = next(reversed(self.server.fakes.values())) if self.path.startswith("/.well-known/") else None
+        fake = next(filter(None, named), latest) or Fake(on={"*": lambda *_: Raw(status=404)})
+        message = {} if "form" in headers.get("content-type", "") else json.loads(body or b"{}")
+        reply = fake.answer(Request(self.command, self.path, headers, message, body))
         whole = isinstance(reply.body, bytes)
         length = {"content-length": len(reply.body)} if whole else {}
         with suppress(ConnectionError):

@@ -5,13 +5,14 @@ import pytest
 from debug_server.check import check
 from debug_server.check.collect.observed import Mounted
 from debug_server.check.rule import RULES
-from tests.check.cases import causes, offers, probes, results, tools, views, wire
+from tests.check.cases import causes, login, offers, probes, results, tools, views, wire
 from tests.check.cases.mounts import BLOCKED, BROKEN
 from tests.check.cases.settings import FILES
 from tests.check.fake import Fake
 from tests.support.paths import ROOT
 
 CASES = [*wire.CASES, *causes.CASES, *probes.CASES, *offers.CASES, *tools.CASES, *views.CASES, *results.CASES]
+CASES += login.CASES
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +40,7 @@ def test_the_rule_spares_a_good_server(rule, drawn_by_a_good_server):
 
 
 def test_each_rule_has_a_case_that_fires():
-    fired = {case.rule for case in [*CASES, *FILES] if case.says}
+    fired = {case.rule for case in [*CASES, *FILES, *login.SIGNED_IN] if case.says}
     fired |= {rule for run in BROKEN for rule in run.rules} | {BLOCKED}
     assert fired == set(RULES)
     assert {case.rule for case in CASES} <= set(RULES)

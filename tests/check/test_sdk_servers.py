@@ -62,9 +62,9 @@ def weather():
 
 
 @contextmanager
-def serving(app):
+def serving(app, port=0):
     server = uvicorn.Server(uvicorn.Config(app, log_level="critical", log_config=None, timeout_graceful_shutdown=1))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", port)) as listener:
         (thread := threading.Thread(target=server.run, args=[[listener]], daemon=True)).start()
         try:
             wait_for(lambda: server.started)

@@ -43,6 +43,8 @@ class Checkup:
     ignored: tuple[str, ...] = ()
     fail_on: FailOn = "error"
     pictures: tuple[Picture, ...] = field(default=(), repr=False)
+    # Something that was asked for is behind a login, and there were no credentials for it.
+    needs_login: bool = False
 
     @classmethod
     def of(cls, survey: Survey, ignore: frozenset[str] = frozenset(), fail_on: FailOn = "error") -> "Checkup":
@@ -68,6 +70,7 @@ class Checkup:
                 for mounted in survey.mounts
                 for theme, picture in mounted.pictures.items()
             ),
+            any(_needs_login(finding) for finding in judged),
         )
 
     @property
@@ -90,7 +93,7 @@ class Checkup:
     @property
     def ok(self) -> bool:
         """What was asked for could run, and found no error; with `fail_on="warning"`, no warning either."""
-        return bool(self.snapshot.eras) and not self.failures and not self.lacks_browser
+        return bool(self.snapshot.eras) and not (self.failures or self.lacks_browser or self.needs_login)
 
     @property
     def failures(self) -> list[Result]:
@@ -101,8 +104,8 @@ class Checkup:
         """It is not ok, but through no known fault of the server's: it was out of reach, or would not let us in."""
         shut_out = ("connection.unreachable", "connection.tls", "connection.login")
         if self.snapshot.eras:
-            return self.lacks_browser and not self.failures
-        return all(error.id in shut_out for error in self.errors)
+            return (self.lacks_browser or self.needs_login) and not self.failures
+        return all(each.id in shut_out for each in (self.failures if self.needs_login else self.errors))
 
     def as_json(self) -> Json:
         return {
@@ -164,12 +167,20 @@ class Checkup:
             said += f", and {counted(effects, 'effect')} of these"
         unrun = [each.id for each in self.stages if each.outcome["ran"] != "yes" and each.verdict != "not-applicable"]
         said += f". Not checked, or not in full: {', '.join(unrun)}." if unrun else "."
+        if self.needs_login and not self.errors and "login.failed" not in self.start_with:
+            said += " To check what is behind the login, add --login or a token in --header."
         if self.ignored:
             said += f" Ignored: {some(self.ignored)}."
         if self.start_with:
             first, *rest = self.start_with
             said += f" Start with {first}" + (f", then {some(rest, 3)}." if rest else ".")
         return said
+
+
+def _needs_login(finding: Finding) -> bool:
+    """Tools and views work without prompts, templates and the list of resources."""
+    is_needed = finding.stage != "listing" or finding.subject == "tools/list"
+    return finding.rule.id == "connection.login" and finding.severity == "note" and is_needed
 
 
 def _result(survey: Survey, finding: Finding) -> Result:

@@ -94,6 +94,7 @@ def _scope(subject: Any) -> frozenset[str]:
 def _subjects(survey: Survey) -> Iterator[tuple[Visit | None, Any]]:
     yield None, survey.target
     yield None, survey
+    yield from ((None, each) for each in (survey.login_walk, survey.sign_in) if each)
     for visit in survey.open_visits + survey.failed_visits:
         yield visit, visit
         yield from ((visit, reply) for reply in _replies(survey, visit))

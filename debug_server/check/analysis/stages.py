@@ -4,7 +4,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from debug_server.check.analysis.judge import Finding
+from debug_server.check.analysis.login_stage import login_steps, note_login_gaps
 from debug_server.check.analysis.page import MAX_TAGS
+from debug_server.check.collect.login.observed import asks_for_login
 from debug_server.check.collect.observed import Stage, Survey, Visit
 from debug_server.check.rule import SEVERITIES
 from debug_server.check.rules.bridge import whole_code
@@ -14,6 +16,7 @@ from debug_server.report.model import Result, Verdict
 
 TITLES: dict[Stage, str] = {
     "connection": "Connection and transport",
+    "login": "The login",
     "discovery": "Discovery",
     "listing": "The listing",
     "link": "The tool's link",
@@ -56,7 +59,10 @@ class _Covered(NamedTuple):
 
 def describe_stages(survey: Survey, findings: list[Finding]) -> list[Result]:
     covered = _coverage(survey)
-    return [_describe(survey, stage, covered[stage], findings) for stage in TITLES]
+    if survey.login_walk or survey.sign_in:
+        note_login_gaps(survey)
+        covered["login"] = _Covered(1, 1, login_steps(survey, findings))
+    return [_describe(survey, stage, covered[stage], findings) for stage in TITLES if stage in covered]
 
 
 def _describe(survey: Survey, stage: Stage, covered: _Covered, findings: list[Finding]) -> Result:
@@ -99,7 +105,7 @@ def _blocker(survey: Survey, stage: Stage, findings: list[Finding]) -> Finding |
         earlier += ("listing",) if survey.open_visits else ("connection", "discovery")
     for source in earlier:
         for finding in findings:
-            blocks = finding.severity == "error" or not survey.open_visits
+            blocks = finding.severity == "error" or finding.rule.id == "connection.login" or not survey.open_visits
             if finding.stage == source and blocks and finding.rule.id.startswith(_BLOCKING):
                 return finding.cause or finding
     return None
@@ -120,7 +126,7 @@ def _coverage(survey: Survey) -> dict[Stage, _Covered]:
     called = {call.subject for call in calls if call.is_finished}
     for call in {call.subject: call for call in reversed(calls) if call.subject not in called}.values():
         why = "asked for a form, which was checked and not filled in" if call.forms else "gave no result to check"
-        survey.leave_out("result", f"{call.subject} {why}")
+        survey.leave_out("result", f"{call.subject} {'needs a login' if asks_for_login(call.exchange) else why}")
     for name, missing in survey.left_to_views.items():
         if name not in called:
             survey.leave_out("result", f"views may call {name}; to check its result, give it {some(missing)} in --call")
@@ -128,6 +134,8 @@ def _coverage(survey: Survey) -> dict[Stage, _Covered]:
         survey.leave_out("html", f"a document was not parsed: it has over {MAX_TAGS:,} tags, or took too long")
     if len(whole) < len(pages):
         survey.leave_out("bridge", "code outside the document is not fetched")
+    if survey.login_refusal and not survey.open_visits:
+        survey.leave_out("connection", "the rest is behind the login")
     greeted = any(visit.hello.response for visit in survey.visits)
     return {
         "connection": _Covered(bool(survey.visits), 1, _transport(survey)),
@@ -169,6 +177,8 @@ def _aside(survey: Survey, stage: Stage) -> str:
     """What was left out on purpose."""
     if stage == "discovery" and len(survey.eras) < len(ERAS):
         return "without --era, both eras are tried"
+    if stage == "login" and not survey.sign_in:
+        return "--login also tries the registration, the tokens and the refresh"
     once = sorted({call.subject for visit in survey.visits for call in visit.calls if not call.tool.is_repeatable})
     if stage == "result" and once:
         eras = [visit.era for visit in survey.open_visits if visit.apps]

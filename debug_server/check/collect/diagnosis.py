@@ -12,8 +12,6 @@ from debug_server.client.exchange import ClientExchange
 from debug_server.client.http import SESSION_HEADER
 from debug_server.client.stdio import StdioTransport
 from debug_server.client.target import Target
-from debug_server.protocol.headers import challenge_parameter
-from debug_server.protocol.spec import JSON_TYPE
 
 _REPEATED_PINGS = 4
 _HARMLESS = {"jsonrpc": "2.0", "method": "notifications/initialized"}
@@ -29,8 +27,6 @@ async def diagnose_handshake(target: Target, visit: Visit) -> None:
         visit.probes["second-session"] = await _greet(target, visit)
     elif target.command:
         await _diagnose_stdio(target, visit)
-    elif hello.status in (401, 403):
-        await _read_login_metadata(target, visit)
     elif hello.failure == "timeout":
         await _try_uncompressed(target, visit)
     elif not visit.old_transport and (hello.status in (404, 405) or hello.failure in ("redirect", "content-type")):
@@ -126,15 +122,3 @@ async def _find_endpoint(target: Target, visit: Visit) -> None:
         if hello.result is not None and not hello.redirects:
             visit.working_url = other.url
             return
-
-
-async def _read_login_metadata(target: Target, visit: Visit) -> None:
-    url = urlsplit(target.url)
-    named = challenge_parameter(visit.hello.headers.get("www-authenticate", ""), "resource_metadata")
-    if not named.startswith(f"{url.scheme}://{url.netloc}/"):
-        return
-    # A host asks for it before it has any credentials.
-    async with aclosing(ClientConnection(replace(target, headers={}), visit.era)) as connection:
-        assert connection.http
-        asking = connection.http.probe("GET", {"accept": JSON_TYPE}, _patience(target, visit), named, has_body=True)
-        visit.probes["login-metadata"] = await asking

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from debug_server.check.analysis.links import Link, find_link
 from debug_server.check.analysis.page import Page, read_page
 from debug_server.check.collect.listing import Listing
+from debug_server.check.collect.login.observed import LoginWalk, SignIn, asks_for_login
 from debug_server.client.exchange import ClientExchange
 from debug_server.client.target import Target
 from debug_server.protocol.csp import address_of
@@ -18,7 +19,9 @@ from debug_server.schemas.structure import Path, subschemas
 if TYPE_CHECKING:
     from debug_server.reference_host.headless.mount import ViewRun
 
-Stage = Literal["connection", "discovery", "listing", "link", "view", "html", "policy", "bridge", "browser", "result"]
+Stage = Literal[
+    "connection", "login", "discovery", "listing", "link", "view", "html", "policy", "bridge", "browser", "result"
+]
 Probe = Literal[
     "get",
     "preflight",
@@ -41,7 +44,6 @@ Probe = Literal[
     "closed-input",
     "open-input",
     "length-framed",
-    "login-metadata",
     "as-claude",
 ]
 
@@ -137,6 +139,8 @@ class Survey:
     failure_without_them: str = ""
     # By URI, the `ui.domain` of each view that was read again as Claude.
     domains_for_claude: dict[str, Any] = field(default_factory=dict)
+    login_walk: LoginWalk | None = None
+    sign_in: SignIn | None = None
     # For each stage, what was left out of it and why.
     gaps: dict[Stage, list[str]] = field(default_factory=dict)
 
@@ -160,6 +164,18 @@ class Survey:
         return any(
             (visit.tools.is_whole or "tools" not in visit.capabilities) and visit.apps for visit in self.open_visits
         )
+
+    @property
+    def login_refusal(self) -> ClientExchange | None:
+        """The first request that the server wanted a login for."""
+        for visit in self.open_visits + self.failed_visits:
+            pages = [page for listing in visit.listings for page in listing.pages]
+            reads, calls = [view.read for view in visit.views], [call.exchange for call in visit.calls]
+            if refusal := next(
+                filter(asks_for_login, [*visit.handshake, *pages, *reads, *calls, *visit.further]), None
+            ):
+                return refusal
+        return None
 
     def visit(self, era: Era, apps: bool = True) -> Visit | None:
         return next((visit for visit in self.visits if (visit.era, visit.apps) == (era, apps)), None)
@@ -307,7 +323,9 @@ class SeenCall:
 
     @property
     def is_finished(self) -> bool:
-        return self.exchange.result is not None and not self.wants_input and not self.forms
+        return self.exchange.result is not None and not (
+            self.wants_input or self.forms or asks_for_login(self.exchange)
+        )
 
     @property
     def forms(self) -> list[Json]:

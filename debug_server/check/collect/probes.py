@@ -5,7 +5,8 @@ from contextlib import aclosing
 
 from debug_server.check.collect.observed import Probe, Visit
 from debug_server.client.connection import ClientConnection
-from debug_server.client.http import SESSION_HEADER, SSE_TYPE, VERSION_HEADER
+from debug_server.client.exchange import ClientExchange
+from debug_server.client.http import SESSION_HEADER, SSE_TYPE, VERSION_HEADER, HttpTransport
 from debug_server.protocol.spec import CLIENT_CAPABILITIES_KEY, VERSION_KEY, Json
 
 # Where basic-host runs. It is only ever a header's value: nothing is sent there.
@@ -33,15 +34,21 @@ async def probe_endpoint(visit: Visit, connection: ClientConnection) -> None:
     if visit.era == "legacy":
         visit.probes["get"] = await transport.probe("GET", {**connection.headers, "accept": SSE_TYPE}, patience)
     names = ["content-type", *connection.headers, *(["mcp-method", "mcp-name"] if visit.era == "modern" else [])]
-    asking = {"access-control-request-method": "POST", "access-control-request-headers": ",".join(names)}
-    visit.probes["preflight"] = await transport.probe("OPTIONS", {"origin": LOCAL_ORIGIN, **asking}, patience)
-    visit.probes["preflight"].request = {"headers": names}
+    visit.probes["preflight"] = await preflight(transport, names, patience)
     origins: dict[Probe, str] = {"local-origin": LOCAL_ORIGIN}
     if connection.target.is_local:
         origins["foreign-origin"] = FOREIGN_ORIGIN
     for name, origin in origins.items():
         message, headers = connection.prepare("ping" if visit.era == "legacy" else "server/discover")
         visit.probes[name] = await connection.send(message, {**headers, "origin": origin}, timeout=patience)
+
+
+async def preflight(transport: HttpTransport, names: list[str], timeout: float) -> ClientExchange:
+    """What a browser asks before a page may POST with these headers."""
+    asking = {"access-control-request-method": "POST", "access-control-request-headers": ",".join(names)}
+    exchange = await transport.probe("OPTIONS", {"origin": LOCAL_ORIGIN, **asking}, timeout)
+    exchange.request = {"headers": names}
+    return exchange
 
 
 async def _probe_overlap(visit: Visit, connection: ClientConnection) -> None:

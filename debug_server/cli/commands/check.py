@@ -6,6 +6,7 @@ import typer
 
 from debug_server.cli.calls import call_files, join_calls, read_calls
 from debug_server.cli.exits import COULD_NOT_RUN, FOUND_A_PROBLEM, could_not_run
+from debug_server.cli.login import takes_login
 from debug_server.cli.target import (
     AsJson,
     Calls,
@@ -19,15 +20,18 @@ from debug_server.cli.target import (
     Words,
     read_target,
 )
+from debug_server.client.login import LoginOptions
 from debug_server.client.target import TIMEOUT_SECONDS, TargetError
 
 
+@takes_login
 def command(
     words: Words = None,
     call: Calls = None,
     browser: Annotated[bool, typer.Option("--browser", help="Also run each view in a headless browser.")] = False,
     offline: Annotated[bool, typer.Option("--offline", help="As --browser, but let the views load nothing.")] = False,
     header: Headers = None,
+    login: LoginOptions | None = None,
     server: ServerName = None,
     env: Env = None,
     cwd: Cwd = None,
@@ -80,6 +84,7 @@ def command(
             ignore=ignore or (),
             fail_on=fail_on,
             era=era,
+            login=login,
         )
         if as_json:
             print(json.dumps(checkup.as_json(), indent=2))
@@ -87,8 +92,6 @@ def command(
             checkup.print(notes=notes)
         if unwritten := write_reports(checkup, outputs):
             could_not_run("; ".join(unwritten))
-    except TargetError as error:
-        could_not_run(f"--connector-url: {error}")
-    except (SavedFileError, UnknownRule) as error:
+    except (TargetError, SavedFileError, UnknownRule) as error:
         could_not_run(str(error))
     raise typer.Exit(COULD_NOT_RUN if checkup.could_not_look else 0 if checkup.ok else FOUND_A_PROBLEM)

@@ -9,6 +9,7 @@ import typer
 
 from debug_server.cli.calls import join_calls, read_calls
 from debug_server.cli.exits import FOUND_A_PROBLEM, could_not_run
+from debug_server.cli.login import signed_in, takes_login
 from debug_server.cli.target import (
     AsJson,
     Calls,
@@ -23,9 +24,11 @@ from debug_server.cli.target import (
     split_command,
     startable,
 )
+from debug_server.client.login import LoginOptions
 from debug_server.client.target import TIMEOUT_SECONDS, Target, TargetError
 
 
+@takes_login
 def command(
     words: Annotated[
         list[str] | None,
@@ -38,6 +41,7 @@ def command(
     ] = None,
     call: Calls = None,
     header: Headers = None,
+    login: LoginOptions | None = None,
     server: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="The entry of a settings file. Give it twice for two different entries."),
@@ -65,6 +69,10 @@ def command(
     from debug_server.report.files import SavedFileError
 
     sides = _sides([*names, stdio_command] if stdio_command else [*names], header, timeout, server or [], env, cwd)
+    urls = [side for side in sides if isinstance(side, Target) and side.url]
+    if login and not urls:
+        could_not_run("--login needs a server at a URL")
+    sides = [signed_in(side, login) if isinstance(side, Target) and side.url else side for side in sides]
     try:
         comparison = diff(
             *(
@@ -74,9 +82,7 @@ def command(
                 for side in sides
             )
         )
-    except TargetError as error:
-        could_not_run(f"--connector-url: {error}")
-    except (ConnectError, SavedFileError) as error:
+    except (TargetError, ConnectError, SavedFileError) as error:
         could_not_run(str(error))
     if as_json:
         print(json.dumps(comparison.as_json(), indent=2))

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from debug_server.cli.exits import could_not_run
+from debug_server.cli.login import signed_in, takes_login
 from debug_server.cli.target import Cwd, Env, Headers, ServerName, Words, make_target, read_target, startable
+from debug_server.client.login import LoginOptions
 from debug_server.processes import run_until_stopped, spared
 from debug_server.text import printable
 
@@ -17,9 +19,11 @@ if TYPE_CHECKING:
 _OWN_SERVER = [sys.executable, "-m", "debug_server", "--stdio"]
 
 
+@takes_login
 def command(
     words: Words = None,
     header: Headers = None,
+    login: LoginOptions | None = None,
     server: ServerName = None,
     env: Env = None,
     cwd: Cwd = None,
@@ -44,6 +48,7 @@ def command(
         target = startable(read_target(words, header, server=server, env=env, cwd=cwd))
     else:
         target = make_target(_OWN_SERVER, header, server=server, env=env, cwd=cwd)
+    target = signed_in(target, login)
     query = {} if words else {"tool": "debug-tool", "call": "1"}
     try:
         run_until_stopped(_serve(target, port, sandbox_port, watch or [], query, open_page and sys.stdout.isatty()))

@@ -123,18 +123,6 @@ def dies_at_call():
     return {"*": lambda request, good: NGINX if calls or (request.method == CALL and not calls.append(1)) else good}
 
 
-def login(challenge, metadata=None):
-    def answer(request, _):
-        base = f"http://{request.headers['host']}{request.path.rpartition('/')[0]}"
-        if request.path.endswith("/metadata"):
-            return as_json({"resource": f"{base}/mcp", "authorization_servers": [base], **(metadata or {})})
-        return Raw(
-            status=401, headers={"www-authenticate": f'Bearer resource_metadata="{base}/metadata"'} if challenge else {}
-        )
-
-    return {"*": answer}
-
-
 def batches(version):
     return {"greeting.protocolVersion": version}, {LIST: lambda _, good: events([good])}
 
@@ -216,9 +204,6 @@ FIRST = [
 ]
 CASES = [
     *(replace(case, is_first=True) for case in FIRST),
-    Case("connection.login-discovery", "no WWW-Authenticate", on=login(False)),
-    Case("connection.login-discovery", "resource is", on=login(True, {"resource": "https://other.example/"})),
-    Case("connection.login-discovery", None, on=login(True)),
     Case("connection.resume", None, on=ends_early(events), options=LEGACY),
     Case("connection.one-session", None, on=http_sse()),
     Case("connection.get", "204", on={"GET": always(Raw(status=204))}, verdict="info"),

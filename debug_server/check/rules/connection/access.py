@@ -1,18 +1,28 @@
 """What keeps a host out: a login, a list of allowed names, or a firewall."""
 
 import re
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from debug_server.check.collect.as_claude import CLAUDE_AGENT
+from debug_server.check.collect.login.observed import RESOURCE, LoginWalk, asks_for_login, result_challenge
 from debug_server.check.collect.observed import Visit
 from debug_server.check.collect.replies import SeenReply
 from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.client.exchange import ClientExchange
+from debug_server.client.target import Target
+from debug_server.protocol.redaction.names import is_secret_setting
 from debug_server.protocol.spec import LEGACY_VERSION, core_clause
-from debug_server.protocol.values import dig, list_at, shown, text_at
 
 AUTHORIZATION = core_clause("basic/authorization")
 
+BLOCKED_STATUSES = (403, 406, 418, 451)
+
+_PASS_A_TOKEN = "Pass a token: --header 'Authorization: Bearer TOKEN'."
+_SIGN_IN = "Sign in with --login, or pass a token: --header 'Authorization: Bearer TOKEN'."
+_ACCEPT_THE_TOKEN = (
+    "Accept the tokens that your authorization server issues: compare their issuer, audience and scopes with what "
+    "the server checks. The audience should be the metadata's `resource`."
+)
 _BAD_HOST = re.compile(rb"invalid host|host[^\n]{0,80} not allowed|disallowedhost", re.IGNORECASE)
 
 
@@ -26,43 +36,43 @@ def refuses_host(exchange: ClientExchange) -> bool:
     "error",
     AUTHORIZATION,
     expected="The server accepts the request's credentials.",
-    fix="Pass a valid token: --header 'Authorization: Bearer TOKEN'. "
+    fix="Sign in with --login, or pass a valid token: --header 'Authorization: Bearer TOKEN'. "
     "If the server needs no login, allow this client in its firewall.",
     caused_by=("settings.variable", "settings.ignored-key"),
 )
 def login(reply: SeenReply) -> Findings:
-    if reply.exchange.status in (401, 403) and not refuses_host(reply.exchange):
-        challenge = reply.exchange.headers.get("www-authenticate")
-        told = f"WWW-Authenticate: {challenge}" if challenge else "no WWW-Authenticate header"
-        yield f"{reply.exchange.summary}; {told}"
+    exchange, target = reply.exchange, reply.target
+    if result_challenge(exchange):
+        yield Sighting("the tool's result asks for a login", _PASS_A_TOKEN, "note")
+    if exchange.status not in (401, 403) or refuses_host(exchange):
+        return
+    challenge = exchange.headers.get("www-authenticate")
+    said = f"{exchange.summary}; " + (f"WWW-Authenticate: {challenge}" if challenge else "no WWW-Authenticate header")
+    if target.login and target.login.steps.tokens:
+        yield Sighting(f"with the token from the sign-in: {said}", _ACCEPT_THE_TOKEN, caused_by=("login.failed",))
+    elif exchange.status == 401 and not _has_credentials(target):
+        yield Sighting(f"the server wants a login, so what is behind it was not checked: {said}", _SIGN_IN, "note")
+    else:
+        yield Sighting(said, caused_by=("login.status",) if asks_for_login(exchange) and not target.origin else None)
+
+
+def _has_credentials(target: Target) -> bool:
+    return any(map(is_secret_setting, [*target.headers, *parse_qs(urlsplit(target.url).query)]))
 
 
 @rule(
-    SeenReply,
+    LoginWalk,
     "connection.login-discovery",
     "warning",
     core_clause("basic/authorization", LEGACY_VERSION),
     expected="A 401 leads a host to metadata that names this endpoint and its authorization server.",
     fix='Send WWW-Authenticate: Bearer resource_metadata="URL" with the 401, and serve the metadata at that URL. '
     "A server that takes only a fixed key can ignore this.",
+    caused_by=("login.*challenge", "login.metadata-protected", "login.metadata-misplaced"),
 )
-def login_discovery(reply: SeenReply) -> Findings:
-    hello, metadata = reply.exchange, reply.visit.probes.get("login-metadata")
-    if hello is not reply.visit.hello or hello.status != 401:
-        return
-    if "www-authenticate" not in hello.headers:
-        yield "the 401 has no WWW-Authenticate header, so some hosts never start a login"
-    if not metadata:
-        return
-    document = metadata.others[0] if metadata.others and not metadata.failure else None
-    url = urlsplit(reply.target.url)._replace(query="", fragment="").geturl()
-    if not isinstance(document, dict):
-        yield Sighting(f"the metadata that the 401 names got {metadata.summary}", "Serve it as JSON, with no login.")
-    elif text_at(document, "resource") != url:
-        said = f"the metadata's resource is {shown(dig(document, 'resource'))}, not {url}"
-        yield Sighting(said, "Set `resource` to the URL that hosts are given, character for character.")
-    elif not list_at(document, "authorization_servers"):
-        yield Sighting("the metadata names no authorization server", "List its issuer URL in `authorization_servers`.")
+def login_discovery(walk: LoginWalk) -> Findings:
+    if not (walk.named.tried or walk.resource_document or walk.server.found):
+        yield Sighting(f"there is none, so no host can sign in: {walk.well_known.told}", subject=RESOURCE)
 
 
 @rule(
@@ -89,6 +99,6 @@ def host_header(reply: SeenReply) -> Findings:
     "If it is already allowed from Anthropic's addresses, ignore this.",
 )
 def agent_blocked(visit: Visit) -> Findings:
-    if (probe := visit.probes.get("as-claude")) and probe.status in (403, 406, 418, 451):
+    if (probe := visit.probes.get("as-claude")) and probe.status in BLOCKED_STATUSES:
         ours = visit.hello.status_line or "an answer"
         yield f"{probe.method} gets {ours}, and with User-Agent: {CLAUDE_AGENT} it gets {probe.summary}"

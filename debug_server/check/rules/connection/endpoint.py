@@ -10,11 +10,11 @@ from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 BROWSER_HOSTS = "Hosts that connect from a web page, such as basic-host"
 
 
-def _allows_origin(exchange: ClientExchange) -> bool:
+def allows_origin(exchange: ClientExchange) -> bool:
     return exchange.headers.get("access-control-allow-origin") in ("*", LOCAL_ORIGIN)
 
 
-def _lacking(exchange: ClientExchange, header: str, needed: list[str]) -> list[str]:
+def lacking(exchange: ClientExchange, header: str, needed: list[str]) -> list[str]:
     listed = {name.strip().lower() for name in exchange.headers.get(header, "").split(",")}
     return [] if "*" in listed else [name for name in needed if name not in listed]
 
@@ -50,7 +50,7 @@ def get(visit: Visit) -> Findings:
 )
 def no_cors(visit: Visit) -> Findings:
     preflight = visit.probes.get("preflight")
-    if preflight and preflight.status and not (_allows_origin(preflight) and preflight.status < 300):
+    if preflight and preflight.status and not (allows_origin(preflight) and preflight.status < 300):
         yield f"a preflight from {LOCAL_ORIGIN} was not allowed: {preflight.status_line}"
 
 
@@ -65,15 +65,15 @@ def no_cors(visit: Visit) -> Findings:
 )
 def cors_incomplete(visit: Visit) -> Findings:
     preflight, post = visit.probes.get("preflight"), visit.probes.get("local-origin")
-    if not preflight or not _allows_origin(preflight):
+    if not preflight or not allows_origin(preflight):
         return
-    if lacking := _lacking(preflight, "access-control-allow-headers", preflight.request["headers"]):
-        yield f"Access-Control-Allow-Headers lacks {', '.join(lacking)}"
+    if absent := lacking(preflight, "access-control-allow-headers", preflight.request["headers"]):
+        yield f"Access-Control-Allow-Headers lacks {', '.join(absent)}"
     if not post or post.status != 200:
         return
-    if not _allows_origin(post):
+    if not allows_origin(post):
         yield "the reply to a POST has no Access-Control-Allow-Origin"
-    elif SESSION_HEADER in visit.hello.headers and _lacking(post, "access-control-expose-headers", [SESSION_HEADER]):
+    elif SESSION_HEADER in visit.hello.headers and lacking(post, "access-control-expose-headers", [SESSION_HEADER]):
         yield f"Access-Control-Expose-Headers lacks {SESSION_HEADER}, so a page cannot keep its session"
 
 
