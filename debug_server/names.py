@@ -8,10 +8,12 @@ LOG_TOOL = "debug-log"
 MODEL_ONLY_TOOL = "debug-model-only"
 REPORT_TOOL = "debug-report"
 TOUR_PROMPT = "debug-tour"
+SAMPLE_PROMPT = "debug-sample"
 
 VIEW_URI = "ui://debug-tool/mcp-app.html"
 VARIANT_VIEW_PREFIX = "ui://debug-tool/variants/"
 SAMPLE_PREFIX = "debug://sample/"
+SAMPLE_URI = f"{SAMPLE_PREFIX}welcome.txt"
 SENT_PREFIX = "debug://sent/"
 
 NOTICE_KEY = "debug-server/notice"

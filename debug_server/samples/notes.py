@@ -2,7 +2,7 @@
 
 import re
 
-from debug_server.names import SAMPLE_PREFIX
+from debug_server.names import SAMPLE_PREFIX, SAMPLE_URI
 from debug_server.protocol.spec import Json
 from debug_server.samples.people import locales, people
 
@@ -13,6 +13,11 @@ def _uri(locale: str, seed: int | str, number: int | str) -> str:
 
 URI_TEMPLATE = _uri("{locale}", "{seed}", "{number}")
 _URI = re.compile(re.escape(SAMPLE_PREFIX) + r"(\w+)/(-?[0-9]{1,16})/([123])\.txt")
+
+
+def welcome() -> Json:
+    """The one that is listed."""
+    return {"uri": SAMPLE_URI, "mimeType": "text/plain", "text": "This is the sample resource of debug-server."}
 
 
 def note(seed: int, locale: str, number: int) -> Json:

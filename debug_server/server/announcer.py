@@ -5,6 +5,10 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from debug_server.variants.steps import Announce, Updated
+
+News = Announce | Updated
+
 
 @dataclass(frozen=True)
 class Audience:
@@ -17,19 +21,19 @@ class Audience:
 
 @dataclass(eq=False)
 class Subscription:
-    """Yields the method of each notification to send, until it is closed."""
+    """Yields each notification to send, until it is closed."""
 
     audience: Audience
     # None for a legacy session, which takes them all, each on only one of its streams.
-    methods: Collection[str] | None
-    _pending: list[str] = field(default_factory=list)
+    wanted: Collection[News] | None
+    _pending: list[News] = field(default_factory=list)
     _has_news: asyncio.Event = field(default_factory=asyncio.Event)
     _is_closed: bool = False
 
-    def add(self, method: str) -> None:
+    def add(self, news: News) -> None:
         # One that is still waiting says all that a second would.
-        if method not in self._pending:
-            self._pending.append(method)
+        if news not in self._pending:
+            self._pending.append(news)
         self._has_news.set()
 
     def close(self) -> None:
@@ -39,7 +43,7 @@ class Subscription:
     def __aiter__(self) -> "Subscription":
         return self
 
-    async def __anext__(self) -> str:
+    async def __anext__(self) -> News:
         while not self._pending:
             if self._is_closed:
                 raise StopAsyncIteration
@@ -54,25 +58,25 @@ class Announcer:
         self._subscriptions: dict[Subscription, None] = {}
 
     @contextmanager
-    def subscribe(self, who: Audience, methods: Collection[str] | None = None) -> Iterator[Subscription]:
-        subscription = Subscription(who, methods)
+    def subscribe(self, who: Audience, wanted: Collection[News] | None = None) -> Iterator[Subscription]:
+        subscription = Subscription(who, wanted)
         self._subscriptions[subscription] = None
         try:
             yield subscription
         finally:
             del self._subscriptions[subscription]
 
-    def announce(self, to: Audience, method: str) -> bool:
+    def announce(self, to: Audience, news: News) -> bool:
         """Whether any client was listening for it."""
         listening = {
-            each.audience if each.methods is None else each: each
+            each.audience if each.wanted is None else each: each
             for each in self._subscriptions
             if (each.audience.run, each.audience.path) == (to.run, to.path)
             and to.caller in (None, each.audience.caller)
-            and (each.methods is None or method in each.methods)
+            and (each.wanted is None or news in each.wanted)
         }
         for subscription in listening.values():
-            subscription.add(method)
+            subscription.add(news)
         return bool(listening)
 
     def close_subscriptions(self) -> None:

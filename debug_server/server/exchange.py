@@ -52,6 +52,8 @@ class Session:
     capabilities: Json = field(default_factory=dict)
     is_initialized: bool = False
     log_level: str | None = None
+    # The URIs of `resources/subscribe`.
+    subscribed: set[str] = field(default_factory=set)
     # The client's requests that a backend is working on, and our requests that await its answer.
     calls: dict[RequestId, "Exchange"] = field(default_factory=dict)
     questions: dict[RequestId, asyncio.Future[Json]] = field(default_factory=dict)

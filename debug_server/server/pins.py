@@ -37,4 +37,4 @@ class Pins:
             self.by_run[run] = Pin(variant, time.time() + seconds, timer)
         if (previous and previous.variant) is not variant:
             for change in (Announce("tools"), Announce("resources")):
-                self._announcer.announce(Audience(run, "/mcp"), change.method)
+                self._announcer.announce(Audience(run, "/mcp"), change)

@@ -81,6 +81,8 @@ async def show(variant: Variant, asked_era: str | None, address: str, *, full: b
 
 
 def _named_stops(variant: Variant) -> set[str]:
+    if variant.uses:
+        return {"use"} | ({"greet"} if points.DISCOVERY in variant.changes else set())
     return {_STOP_OF_POINT[point] for point in variant.changes if point in _STOP_OF_POINT}
 
 

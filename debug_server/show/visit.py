@@ -7,22 +7,24 @@ from contextlib import aclosing
 from debug_server.backends.debug.arguments import DEFAULTS
 from debug_server.client.connection import ClientConnection
 from debug_server.client.target import Target
-from debug_server.names import DEBUG_TOOL, VIEW_URI
+from debug_server.names import DEBUG_TOOL, SAMPLE_PROMPT, VIEW_URI
 from debug_server.protocol.spec import LOG_LEVEL_KEY, Era, Json
 from debug_server.protocol.sse import SSE_TYPE
 from debug_server.protocol.values import member
 from debug_server.show.in_process import AwaitAnswer, InProcessServer, Trip, settle
 from debug_server.variants import Variant
 from debug_server.variants.points import FLOW, HEADERS, REQUEST, RESOURCES, VIEW_POINTS
+from debug_server.variants.uses import LISTEN, Use
 
 # A stop is one thing that a host does, which may take several requests. Both visits number their requests alike.
-STOPS = ("preflight", "greet", "confirm", "list", "resources", "read", "call", "listen", "answer", "cancel")
+STOPS = ("preflight", "greet", "confirm", "list", "resources", "read", "call", "listen", "answer", "cancel", "use")
 Key = tuple[str, int]
 
 _MOST_PAGES = 12
 MOST_ROUNDS = 3
 _SECONDS_WORTH_CANCELLING = 10
 _FROM_A_BROWSER = {"origin": "http://localhost:6274"}
+_LIST_CHANGES = {"toolsListChanged": True, "resourcesListChanged": True}
 _FOR_FLOWS: Json = {"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {}}
 _ANSWERS: dict[str, Json] = {
     "elicitation/create": {"action": "decline"},
@@ -67,6 +69,9 @@ class PlainVisit:
 
     async def _look_and_call(self) -> None:
         changes, is_modern = self._variant.changes, self._client.era == "modern"
+        if self._variant.uses:
+            await self._use_all()
+            return
         if is_modern and HEADERS in changes:
             await self._client.notify("notifications/cancelled", {"requestId": STOPS.index("greet")})
         stops = {"tools/list": ("list", self._list)}
@@ -91,10 +96,31 @@ class PlainVisit:
         if not is_modern and FLOW in changes and self.trips["call", 0].seconds >= _SECONDS_WORTH_CANCELLING:
             await self._cancel(self.trips["call", 0].message["params"])
 
-    async def _listen(self) -> None:
+    async def _use_all(self) -> None:
+        streams = []
+        for use in self._variant.uses:
+            if use.method == LISTEN:
+                for uri in use.params["notifications"].get("resourceSubscriptions", ()):
+                    if self._client.era == "legacy":
+                        await self._request("use", "resources/subscribe", {"uri": uri})
+                streams.append(asyncio.create_task(self._listen(use.params["notifications"])))
+            elif use.method == "tools/call":
+                await self._call()
+            elif not use.is_notification:
+                await self._use(use)
+            await settle(4 if streams else 0)
+        for stream in streams:
+            stream.cancel()
+            await asyncio.wait([stream])
+
+    async def _use(self, use: Use) -> None:
+        params = use.params | ({"name": SAMPLE_PROMPT} if self._known_good and use.method == "prompts/get" else {})
+        while (cursor := (await self._request("use", use.method, params)).get("nextCursor")) is not None:
+            params = {"cursor": cursor}
+
+    async def _listen(self, wanted: Json = _LIST_CHANGES) -> None:
         if self._client.era == "modern":
-            wanted = {"notifications": {"toolsListChanged": True, "resourcesListChanged": True}}
-            await self._request("listen", "subscriptions/listen", wanted)
+            await self._request("listen", LISTEN, {"notifications": wanted})
         else:
             self._stop, headers = "listen", {"accept": SSE_TYPE, **self._client.headers}
             await self._http.probe("GET", headers, self._client.target.timeout, has_body=True)

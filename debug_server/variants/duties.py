@@ -26,6 +26,9 @@ class Duty(Flag):
     # The server sends `BATCHED_PINGS` during the call, and each should be answered.
     ANSWER_BATCH = auto()
 
+    # The host should take the prompt or resource, though the server broke a rule.
+    TAKE_OFFER = auto()
+
     # No view should run.
     DECLINE = auto()
     # The host need not mount the view. The Apps spec says so of any result with `isError`.

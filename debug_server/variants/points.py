@@ -37,6 +37,17 @@ READ_FLOW: Point[Callable[[Context], Flow]] = Point("read flow")
 # The result of `resources/read` for the view.
 VIEW: Point[Edit] = Point("view")
 
+# The results of `prompts/list`, `resources/list` and `resources/templates/list`. The sample is the last entry.
+PROMPTS: Point[Edit] = Point("prompts")
+RESOURCE_LIST: Point[Edit] = Point("resource list")
+TEMPLATES: Point[Edit] = Point("templates")
+# Cuts a page out of each of those lists that the variant's `uses` name.
+PAGES: Point[Edit] = Point("pages")
+# The results of `prompts/get` and `resources/read` for the samples, and of `completion/complete`.
+PROMPT: Point[Edit] = Point("prompt")
+CONTENTS: Point[Edit] = Point("contents")
+COMPLETION: Point[Edit] = Point("completion")
+
 # The parameters that the variant sets. A caller who sets one of them otherwise gets an error.
 ARGUMENTS: Point[Callable[[Context], Json]] = Point("arguments")
 # What happens during a call.
@@ -46,6 +57,7 @@ RESULT: Point[Edit] = Point("result")
 # How the reply to a call is delivered.
 DELIVERY: Point[Callable[[CorrectReply, Context], Delivery]] = Point("delivery")
 
-CONNECTION_POINTS = frozenset({REQUEST, HEADERS, DISCOVERY, LISTING})
+OFFER_POINTS = frozenset({PROMPTS, RESOURCE_LIST, TEMPLATES, PAGES, PROMPT, CONTENTS, COMPLETION})
+CONNECTION_POINTS = frozenset({REQUEST, HEADERS, DISCOVERY, LISTING, *OFFER_POINTS})
 VIEW_POINTS = frozenset({RESOURCES, READ_FLOW, VIEW})
 CALL_POINTS = frozenset({ARGUMENTS, FLOW, RESULT, DELIVERY})

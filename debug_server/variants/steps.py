@@ -66,6 +66,22 @@ class Announce:
     def method(self) -> str:
         return f"notifications/{self.listing}/list_changed"
 
+    @property
+    def params(self) -> Json:
+        return {}
+
+
+@dataclass(frozen=True)
+class Updated:
+    """Tells the caller, on its listening stream, that a resource has changed, if it has subscribed to that."""
+
+    uri: str
+    method = "notifications/resources/updated"
+
+    @property
+    def params(self) -> Json:
+        return {"uri": self.uri}
+
 
 @dataclass(frozen=True)
 class Disconnect:
@@ -111,7 +127,7 @@ class Ask:
 
 
 # Gives back None if it was sent, and otherwise the reason why not.
-Notification = Progress | Log | Announce
+Notification = Progress | Log | Announce | Updated
 FlowStep = Wait | Notification | OutlastCancellation | Disconnect | Ask
 Flow = Generator[FlowStep, Any, None]
 

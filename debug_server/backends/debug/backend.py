@@ -1,6 +1,6 @@
 """The known-good server, as the pipeline sees it."""
 
-from debug_server.backends.debug import resources, tools, tour
+from debug_server.backends.debug import completions, prompts, resources, tools
 from debug_server.protocol.spec import APP_MIME_TYPE, APPS_EXTENSION, Json
 from debug_server.server.call import Backend, Call
 
@@ -11,8 +11,9 @@ _GALLERY_INSTRUCTIONS = "A test server. Each tool gives a result of one shape; a
 def _introduction(call: Call) -> Json:
     capabilities = {
         "tools": {"listChanged": True},
-        "resources": {"listChanged": True},
-        "prompts": {},
+        "resources": {"listChanged": True, "subscribe": True},
+        "prompts": {"listChanged": True},
+        "completions": {},
         "logging": {},
         "extensions": {APPS_EXTENSION: {"mimeTypes": [APP_MIME_TYPE]}},
     }
@@ -27,8 +28,11 @@ DEBUG = Backend(
         "resources/list": resources.list_resources,
         "resources/templates/list": resources.list_templates,
         "resources/read": resources.read_resource,
-        "prompts/list": tour.list_prompts,
-        "prompts/get": tour.get_prompt,
+        "resources/subscribe": resources.subscribe,
+        "resources/unsubscribe": resources.unsubscribe,
+        "prompts/list": prompts.list_prompts,
+        "prompts/get": prompts.get_prompt,
+        "completion/complete": completions.complete,
     },
     _introduction,
     tools.mirrored_schema,

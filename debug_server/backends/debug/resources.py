@@ -1,25 +1,26 @@
-"""`resources/list`, `resources/templates/list` and `resources/read`."""
+"""Listing resources and templates, reading a resource, and subscribing to one."""
 
 import copy
 
+from debug_server.backends.debug.offers import as_offered, listed
 from debug_server.backends.debug.view import view_context
 from debug_server.backends.debug.view_reports import read_for_view
-from debug_server.names import VARIANT_VIEW_PREFIX, VIEW_URI
+from debug_server.names import SAMPLE_URI, VARIANT_VIEW_PREFIX, VIEW_URI
 from debug_server.protocol.spec import APP_MIME_TYPE, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND, Json
 from debug_server.samples import attachments, notes
 from debug_server.server.call import Call
 from debug_server.server.faults import require_fit
 from debug_server.server.messaging import flows
 from debug_server.variants import CATALOGUE, Variant
-from debug_server.variants.points import CONNECTION_POINTS, READ_FLOW, RESOURCES, VIEW
+from debug_server.variants.points import CONNECTION_POINTS, CONTENTS, READ_FLOW, RESOURCE_LIST, RESOURCES, TEMPLATES, VIEW
 from debug_server.variants.steps import CannotHonour, RpcError
 
 
 async def list_resources(call: Call) -> Json:
-    call.refuse_cursor()
     endpoint = call.exchange.endpoint
     with_views = [variant for variant in (*endpoint.gallery, endpoint.variant) if variant and variant.has_own_view]
-    listing = call.cacheable({"resources": [listed_view(None, call)]})
+    sample = {"uri": SAMPLE_URI, "name": "welcome.txt", "description": "A line of text.", "mimeType": "text/plain"}
+    listing = listed(RESOURCE_LIST, {"resources": [listed_view(None, call), sample]}, call)
     for variant in with_views:
         listing["resources"].append(listed_view(variant, call))
         variant.edit(RESOURCES, listing, call.context())
@@ -27,14 +28,13 @@ async def list_resources(call: Call) -> Json:
 
 
 async def list_templates(call: Call) -> Json:
-    call.refuse_cursor()
     template = {
         "uriTemplate": notes.URI_TEMPLATE,
         "name": "sample-note",
         "description": "The notes that results link to, numbered 1 to 3.",
         "mimeType": "text/plain",
     }
-    return call.cacheable({"resourceTemplates": [template]})
+    return listed(TEMPLATES, {"resourceTemplates": [template]}, call)
 
 
 async def read_resource(call: Call) -> Json:
@@ -56,10 +56,25 @@ async def read_resource(call: Call) -> Json:
             call.exchange.channel = None
             await flows.play(flow(call.context()), call)
         return view_contents(variant, call)
+    if uri.partition("?")[0] == SAMPLE_URI:
+        return as_offered(CONTENTS, call.cacheable({"contents": [notes.welcome() | {"uri": uri}]}), call)
     if sample := notes.note_at(uri) or attachments.attachment_at(uri) or read_for_view(uri, call):
         return call.cacheable({"contents": [sample]})
     code = INVALID_PARAMS if call.is_modern else LEGACY_RESOURCE_NOT_FOUND
     raise RpcError(code, "Resource not found", {"uri": uri})
+
+
+async def subscribe(call: Call) -> Json:
+    """Only the sample ever changes, so no other URI needs remembering."""
+    if call.exchange.session is not None and call.params["uri"] == SAMPLE_URI:
+        call.exchange.session.subscribed.add(SAMPLE_URI)
+    return {}
+
+
+async def unsubscribe(call: Call) -> Json:
+    if call.exchange.session is not None:
+        call.exchange.session.subscribed.discard(call.params["uri"])
+    return {}
 
 
 def variant_of_view(uri: str) -> Variant | None:

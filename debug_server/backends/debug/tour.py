@@ -58,25 +58,20 @@ def instructions(round_number: int) -> str:
     )
 
 
-async def list_prompts(call: Call) -> Json:
-    call.refuse_cursor()
-    prompt = {
+def prompt() -> Json:
+    return {
         "name": TOUR_PROMPT,
         "title": "What reaches the model",
         "description": "Has the model make a few calls and report what it saw of their results.",
         "arguments": [{"name": "round", "description": "1 by default. Another number gives new markers."}],
     }
-    # A gallery has neither of the tools that the tour calls.
-    return call.cacheable({"prompts": [] if call.exchange.endpoint.gallery else [prompt]})
 
 
-async def get_prompt(call: Call) -> Json:
-    if call.params["name"] != TOUR_PROMPT or call.exchange.endpoint.gallery:
-        raise RpcError(INVALID_PARAMS, f"Unknown prompt {call.params['name'][:100]!r}. /mcp has {TOUR_PROMPT}.")
-    typed = member(call.params, "arguments").get("round", "").strip() or "1"
+def prompt_text(arguments: Json) -> str:
+    typed = arguments.get("round", "").strip() or "1"
     if not re.fullmatch(r"[0-9]{1,4}", typed):
         raise RpcError(INVALID_PARAMS, f"round must be a whole number from 0 to {_LAST_ROUND}, not {typed[:40]!r}.")
-    return call.complete({"messages": [{"role": "user", "content": text_block(instructions(int(typed)))}]})
+    return instructions(int(typed))
 
 
 async def take_answers(call: Call) -> Json:

@@ -4,7 +4,7 @@ from debug_server.protocol import jsonrpc
 from debug_server.protocol.spec import LOG_LEVEL_KEY, LOG_LEVELS, Json
 from debug_server.protocol.values import member
 from debug_server.server.call import SERVER_INFO, Call
-from debug_server.variants.steps import Log, Notification, Progress
+from debug_server.variants.steps import Log, Notification, Progress, Updated
 
 NO_STREAM = "the reply is one JSON body, since the Accept header lacks text/event-stream"
 
@@ -16,7 +16,10 @@ async def notify(step: Notification, call: Call) -> str | None:
             return await _report_progress(step, call)
         case Log():
             return await _log(step, call)
-    if call.service.announcer.announce(call.exchange.audience, step.method):
+        case Updated() if not call.is_modern:
+            if call.exchange.session is None or step.uri not in call.exchange.session.subscribed:
+                return f"this session has not subscribed to {step.uri}"
+    if call.service.announcer.announce(call.exchange.audience, step):
         return None
     stream = "subscriptions/listen stream that asks for it" if call.is_modern else "session with an open GET stream"
     return f"this client has no {stream}"

@@ -91,9 +91,9 @@ class HttpResponse:
 
     async def relay(self, changes: Subscription) -> None:
         """Sends each change notification as an event, until the subscription is closed."""
-        async for method in changes:
-            self._exchange.entry.note_sent(method)
-            await self.send_event(*event_pieces([jsonrpc.call(method)]))
+        async for change in changes:
+            self._exchange.entry.note_sent(change.method)
+            await self.send_event(*event_pieces([jsonrpc.call(change.method, change.params or None)]))
 
     async def end_stream(self, state: State = "done") -> None:
         assert self._events is not None

@@ -121,8 +121,8 @@ class StdioSession:
 
     async def _relay_changes(self, handshake: Exchange) -> None:
         with self._service.announcer.subscribe(handshake.audience) as changes:
-            async for method in changes:
-                await self._send_unasked(jsonrpc.call(method))
+            async for change in changes:
+                await self._send_unasked(jsonrpc.call(change.method, change.params or None))
 
     async def _send_unasked(self, message: bytes) -> None:
         """It belongs to no request, so it gets an entry of its own."""
