@@ -8,6 +8,7 @@ from debug_server.protocol.spec import Json
 from debug_server.protocol.values import dig, list_at, text_at
 
 MAX_PROMPTS = 10
+_MAX_READ_BYTES = 1_000_000
 
 # It reads as a number, an id and a name, so most handlers take it.
 _PLACEHOLDER = "1"
@@ -18,6 +19,8 @@ def further_requests(visit: Visit) -> Iterator[tuple[str, Json]]:
     for name, prompt in list(visit.prompts.by_name.items())[:MAX_PROMPTS]:
         required = [text_at(each, "name") for each in list_at(prompt, "arguments") if dig(each, "required") is True]
         yield "prompts/get", {"name": name, "arguments": dict.fromkeys(required, _PLACEHOLDER)}
+    for uri in list(filter(None, map(_worth_reading, visit.resources.by_name.values())))[:1]:
+        yield "resources/read", {"uri": uri}
     if "completions" in declared:
         for reference, argument in filter(None, [_prompt_argument(visit), _template_variable(visit)]):
             yield "completion/complete", {"ref": reference, "argument": {"name": argument, "value": ""}}
@@ -27,6 +30,14 @@ def further_requests(visit: Visit) -> Iterator[tuple[str, Json]]:
                 yield from (("resources/subscribe", {"uri": uri}), ("resources/unsubscribe", {"uri": uri}))
         if "logging" in declared:
             yield "logging/setLevel", {"level": "info"}
+
+
+def _worth_reading(resource: Json) -> str:
+    """The URI of a resource that is no view, that a host reads through the server, and that is not known to be large."""
+    uri, size = resource["uri"], resource.get("size")
+    is_large = isinstance(size, int | float) and size > _MAX_READ_BYTES
+    is_view = "html" in text_at(resource, "mimeType")
+    return "" if is_large or is_view or re.match(r"(ui|https?)://|.*\{", uri, re.IGNORECASE) else uri
 
 
 def _prompt_argument(visit: Visit) -> tuple[Json, str] | None:

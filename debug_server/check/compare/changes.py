@@ -13,7 +13,7 @@ from debug_server.protocol.values import ABSENT, dig, kind_of, object_at, shown
 
 Path = tuple[str | int, ...]
 
-SECTIONS = ("Capabilities", "Descriptor", "Link", "View read", "Metadata", "Result shape")
+SECTIONS = ("Capabilities", "Descriptor", "Link", "View read", "Metadata", "Result shape", "Prompts", "Templates")
 
 # Arrays whose order means nothing to a host.
 _SETS = {
@@ -75,17 +75,20 @@ def _contract_changes(first: Contract, second: Contract, same_era: bool) -> Iter
     ]
     yield from compare("Capabilities", "", *servers)
     moves = _moved_views(first, second)
+    offers = [("Prompts", "prompts", ""), ("Templates", "templates", "")]
     for section, part, note in (
         ("Descriptor", "tools", ""),
         ("Descriptor", "without_apps", " (without Apps)"),
         ("View read", "resources", " (as listed)"),
         ("View read", "views", ""),
+        *(offers if first.has_offers and second.has_offers else ()),
     ):
         before, after = getattr(first, part), getattr(second, part)
         if before is None or after is None:
             if before is not after:
+                method = "resources/templates/list" if part == "templates" else f"{part}/list"
                 yield Change(
-                    section, "", f"{part}/list", *("fails" if side is None else "answers" for side in (before, after))
+                    section, "", method, *("fails" if side is None else "answers" for side in (before, after))
                 )
             continue
         absent = "as with Apps" if part == "without_apps" else ABSENT
@@ -100,11 +103,14 @@ def _contract_changes(first: Contract, second: Contract, same_era: bool) -> Iter
 
 
 def hidden_places(snapshot: Snapshot) -> list[str]:
-    """The tools, resources and views whose description has a hidden part, in which a change would not show."""
+    """The tools, prompts, resources and views whose description has a hidden part, in which a change would not show."""
     names = (
         name
         for side in snapshot.eras.values()
-        for part in ({"the server": side.server}, side.tools, side.without_apps, side.resources, side.views)
+        for part in (
+            {"the server": side.server},
+            *(side.tools, side.without_apps, side.resources, side.views, side.prompts, side.templates),
+        )
         for name, item in (part or {}).items()
         if HIDDEN in json.dumps([name, item])
     )

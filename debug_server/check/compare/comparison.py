@@ -16,7 +16,7 @@ KNOWN_GOOD = "known-good"
 NOT_COMPARED = "Not compared"
 
 _WORDS: dict[Verdict, str] = {"fail": "differs", "not-observed": "unknown"}
-_CAPABILITIES, _DESCRIPTOR, _LINK, _VIEW_READ, _METADATA, _RESULT_SHAPE = SECTIONS
+_CAPABILITIES, _DESCRIPTOR, _LINK, _VIEW_READ, _METADATA, _RESULT_SHAPE, _PROMPTS, _TEMPLATES = SECTIONS
 _SECTION_OF_STAGE = {
     **dict.fromkeys(["connection", "discovery"], _CAPABILITIES),
     "listing": _DESCRIPTOR,
@@ -93,6 +93,9 @@ def compare(first: Snapshot, second: Snapshot) -> Comparison:
         results.append(_gap(_RESULT_SHAPE, "no tool was called; add --call TOOL[=JSON]"))
     if other := sorted(name for name in compared if calls[0].get(name) != calls[1].get(name)):
         results.append(_gap("Arguments", f"the two sides were called with different ones: {some(other)}"))
+    if older := [each.target for each in (first, second) if not all(side.has_offers for side in each.eras.values())]:
+        reason = f"the snapshot of {older[0]} is from a release that did not save them; save it again"
+        results += [_gap(section, reason) for section in (_PROMPTS, _TEMPLATES)]
     if hidden := list(dict.fromkeys(hidden_places(first) + hidden_places(second))):
         results.append(_gap("Hidden values", f"what looks like a credential is hidden in {some(hidden)}"))
     results += _unread(first) + _unread(second)

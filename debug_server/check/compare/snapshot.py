@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from debug_server.check.collect.listing import Listing
 from debug_server.check.collect.observed import Stage, Survey, Visit, body_of
 from debug_server.client.exchange import ClientExchange
 from debug_server.protocol.redaction import Secrets
@@ -31,6 +32,9 @@ class Contract(BaseModel):
     # The tools that a client without Apps sees differently; null for one that it does not see.
     without_apps: Json = {}
     resources: Json | None = None
+    # By name and by URI template. In a file that an earlier release saved, they are not set at all.
+    prompts: Json | None = None
+    templates: Json | None = None
     # By URI, the result of the read, with a digest in place of each body.
     views: dict[str, Json] = {}
     # By tool, the arguments and the result of its first call.
@@ -45,9 +49,12 @@ class Contract(BaseModel):
             }
 
         # Of a call, `diff` compares only the shape.
-        return self.model_copy(
-            update={name: entries(getattr(self, name), name not in _CALL_PARTS) for name in Contract.model_fields}
-        )
+        parts = Contract.model_fields.keys() & self.model_fields_set
+        return self.model_copy(update={name: entries(getattr(self, name), name not in _CALL_PARTS) for name in parts})
+
+    @property
+    def has_offers(self) -> bool:
+        return "prompts" in self.model_fields_set
 
 
 class Snapshot(BaseModel):
@@ -80,12 +87,18 @@ def _contract(survey: Survey, visit: Visit) -> Contract:
         "server": visit.greeting,
         "tools": tools if visit.tools.is_whole or "tools" not in visit.capabilities else None,
         "without_apps": {name: others.get(name) for name in tools | others if others.get(name) != tools.get(name)},
-        "resources": visit.resources.by_name if visit.resources.arrived or not visit.resources.pages else None,
+        "resources": _listed(visit.resources),
+        "prompts": _listed(visit.prompts),
+        "templates": _listed(visit.templates),
         "views": {view.uri: _digested(_outcome(view.read), survey.target.secrets) for view in visit.views},
         "arguments": {call.subject: call.arguments for call in reversed(visit.calls)},
         "results": {call.subject: _outcome(call.exchange) for call in reversed(visit.calls)},
     }
     return Contract.model_validate(parts).redacted(survey.target.secrets)
+
+
+def _listed(listing: Listing) -> Json | None:
+    return listing.by_name if listing.arrived or not listing.pages else None
 
 
 def _outcome(exchange: ClientExchange) -> Json:

@@ -5,31 +5,11 @@ import re
 from debug_server.protocol.spec import SILENT, Json
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
-from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, LIFECYCLE, SANDBOX_PROXY, item
+from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, LIFECYCLE, NEVER_STARTS, SANDBOX_PROXY, item, small_page
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
 
-NEVER_STARTS = "Stops waiting for the handshake, says that the view did not start, and still shows the text result."
 NOT_A_DOCUMENT = "Declines to mount it, or says that the view did not start; still shows the text result."
-
-
-def _page(variant: Variant, *, head: str = "", script: str = "") -> str:
-    """A small app that stays at "Loading…", under the reason why."""
-    return f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{variant.id}</title>
-<style>body {{ margin: 14px; color: #1a1d24; background: #fff; font: 13px/1.5 system-ui, sans-serif }}</style>
-{head}
-</head>
-<body>
-<p id="variant"><b>The view of {variant.id} is broken on purpose.</b> {variant.summary}</p>
-<div id="root">Loading…</div>
-{script and f'<script type="module">{script}</script>'}
-</body>
-</html>"""
 
 
 @Variant(
@@ -91,7 +71,7 @@ send({ id: 1, method: "ui/initialize", params });
     duty=Duty.MAY_STALL,
 ).at(VIEW)
 def script_error(read: Json, context: Context) -> None:
-    item(read)["text"] = _page(script_error, script=_READS_PROCESS_ENV)
+    item(read)["text"] = small_page(script_error, script=_READS_PROCESS_ENV)
 
 
 @Variant(
@@ -107,7 +87,7 @@ def relative_assets(read: Json, context: Context) -> None:
         '<script type="module" crossorigin src="/assets/index-B4x9kQ2e.js"></script>\n'
         '<link rel="stylesheet" crossorigin href="/assets/index-Cw7nT1pa.css">'
     )
-    item(read)["text"] = _page(relative_assets, head=assets)
+    item(read)["text"] = small_page(relative_assets, head=assets)
 
 
 _WAITS_FOR_OPENAI = """
@@ -129,4 +109,4 @@ render();
     duty=Duty.MAY_STALL,
 ).at(VIEW)
 def openai_only(read: Json, context: Context) -> None:
-    item(read)["text"] = _page(openai_only, script=_WAITS_FOR_OPENAI)
+    item(read)["text"] = small_page(openai_only, script=_WAITS_FOR_OPENAI)

@@ -1,10 +1,12 @@
 """What the view and bridge variants are built from."""
 
+import html
 from functools import cache
 
 from debug_server.documents import VIEWS
 from debug_server.protocol.spec import Json, apps_clause
 from debug_server.variants.context import Context
+from debug_server.variants.registry import Variant
 
 RESOURCE_FORMAT = apps_clause("ui-resource-format")
 CONTENT_REQUIREMENTS = apps_clause("content-requirements")
@@ -12,6 +14,8 @@ RESOURCE_DISCOVERY = apps_clause("resource-discovery")
 LIFECYCLE = apps_clause("lifecycle")
 HOST_NOTIFICATIONS = apps_clause("notifications-host--view")
 SANDBOX_PROXY = apps_clause("sandbox-proxy")
+
+NEVER_STARTS = "Stops waiting for the handshake, says that the view did not start, and still shows the text result."
 
 # In the reference view, what goes before this shows under the variant's banner, and runs before the view's script.
 ADDITIONS_GO_BEFORE = '<section id="input"'
@@ -30,9 +34,9 @@ def ui_meta(holder: Json) -> Json:
 
 def extend_view(read: Json, context: Context, markup: str, **config: object) -> None:
     """Serves the reference view with this markup in it, also where `--view` names a file."""
-    html = context.render_view(extended=True, **config)
-    place = html.index(ADDITIONS_GO_BEFORE)
-    item(read)["text"] = html[:place] + markup + html[place:]
+    page = context.render_view(extended=True, **config)
+    place = page.index(ADDITIONS_GO_BEFORE)
+    item(read)["text"] = page[:place] + markup + page[place:]
 
 
 def bend_view(read: Json, context: Context, code: str, markup: str = "") -> None:
@@ -40,6 +44,25 @@ def bend_view(read: Json, context: Context, code: str, markup: str = "") -> None
     parts = "{ bridge, host, handshake, sizing }"
     script = f'<script>addEventListener("debug-server:view", ({{ detail: {parts} }}) => {{\n{code}\n}});</script>'
     extend_view(read, context, markup + script)
+
+
+def small_page(variant: Variant, *, head: str = "", body: str = "", script: str = "") -> str:
+    """A small app that says "Loading…", under what is wrong with it."""
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{variant.id}</title>
+<style>body {{ margin: 14px; color: #1a1d24; background: #fff; font: 13px/1.5 system-ui, sans-serif }}</style>
+{head}
+</head>
+<body>
+<p id="variant"><b>The view of {variant.id} is broken on purpose.</b> {html.escape(variant.summary, quote=False)}</p>
+<div id="root">Loading…</div>{body}
+{script and f'<script type="module">{script}</script>'}
+</body>
+</html>"""
 
 
 def card(title: str, body: str) -> str:

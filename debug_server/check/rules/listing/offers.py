@@ -1,4 +1,4 @@
-"""What a server offers besides tools: prompts, templates, completions and icons."""
+"""What a server offers besides tools: prompts, resources, templates, completions and icons."""
 
 import re
 from collections.abc import Iterator
@@ -12,11 +12,15 @@ from debug_server.check.analysis.shapes import (
 from debug_server.check.collect.observed import Visit
 from debug_server.check.collect.replies import SeenReply, refusal
 from debug_server.check.rule import Findings, Sighting, rule
-from debug_server.protocol.spec import METHOD_NOT_FOUND, MISSING_CAPABILITY, SERVER_INFO_KEY, core_clause
-from debug_server.protocol.values import dig, field_problems, list_at, object_at, shown, some, text_at
+from debug_server.client.exchange import ClientExchange
+from debug_server.protocol.spec import METHOD_NOT_FOUND, MISSING_CAPABILITY, SERVER_INFO_KEY, Json, core_clause
+from debug_server.protocol.values import dig, field_problems, from_base64, list_at, object_at, shown, some, text_at, why_not_base64
 
 _TEMPLATE = re.compile(r"(?:[^{}]|\{[+#./;?&]?[\w.%]+(?:\*|:\d+)?(?:,[\w.%]+(?:\*|:\d+)?)*\})*")
 _MAX_VALUES = 100
+_URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:[^{}]*")
+# All that the TypeScript SDK takes.
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)")
 
 
 def _message_problems(message: Any, where: str, version: str) -> Iterator[str]:
@@ -63,6 +67,94 @@ def prompt_refused(reply: SeenReply) -> Findings:
         yield Sighting(f"{said}; its arguments were made up", "Try the prompt in a host, with real arguments.", "note")
     elif said:
         yield said
+
+
+@rule(
+    Visit,
+    "listing.prompt-name",
+    "warning",
+    "Hosts offer a prompt as a slash command, and Claude Code and Gemini CLI have failed on one with a space",
+    expected="A prompt's name has no spaces.",
+    fix="Use hyphens in `name`, and put the words for people in `title`.",
+    aside=True,
+)
+def prompt_name(visit: Visit) -> Findings:
+    if spaced := [shown(name, 60) for name in visit.prompts.by_name if re.search(r"\s", name)]:
+        yield Sighting(f"the name is {some(spaced, 3)}", subject=visit.prompts.method)
+
+
+@rule(
+    Visit,
+    "listing.resource-uri",
+    "warning",
+    core_clause("schema#resource"),
+    expected="A listed resource's `uri` is a URI: it has a scheme, and no variables.",
+    fix="Start it with a scheme, as in file:///notes.txt. List a template in resources/templates/list only.",
+    aside=True,
+)
+def resource_uri(visit: Visit) -> Findings:
+    if wrong := [shown(uri, 80) for uri in visit.resources.by_name if not _URI.fullmatch(uri)]:
+        yield Sighting(f"uri is {some(wrong, 3)}", subject=visit.resources.method)
+
+
+@rule(
+    Visit,
+    "listing.last-modified",
+    "warning",
+    "The TypeScript SDK rejects the whole list over a `lastModified` in any other form",
+    expected="`annotations.lastModified` is a date and time with a zone, such as 2025-01-12T15:00:58Z.",
+    fix="Add the zone. In Python, use datetime.now(UTC).isoformat().",
+    aside=True,
+)
+def last_modified(visit: Visit) -> Findings:
+    for listing in (visit.resources, visit.templates):
+        times = (text_at(item, "annotations", "lastModified") for item in listing.items)
+        if wrong := next((time for time in times if time and not _TIMESTAMP.fullmatch(time)), None):
+            yield Sighting(f"lastModified is {shown(wrong)}", subject=listing.method)
+
+
+def _resource_reads(visit: Visit) -> Iterator[tuple[str, ClientExchange]]:
+    return ((each.request["params"]["uri"], each) for each in visit.further if each.method == "resources/read")
+
+
+@rule(
+    Visit,
+    "listing.resource-refused",
+    "warning",
+    core_clause("server/resources#reading-resources"),
+    expected="A listed resource can be read. The first that is no view is tried.",
+    fix="Serve the resource at exactly its listed URI, or take it out of the list.",
+    aside=True,
+)
+def resource_refused(visit: Visit) -> Findings:
+    for uri, read in _resource_reads(visit):
+        if (said := refusal(read)) and dig(read.error, "code") != MISSING_CAPABILITY:
+            yield Sighting(said, subject=uri)
+
+
+@rule(
+    Visit,
+    "listing.resource-contents",
+    "error",
+    core_clause("server/resources#resource-contents"),
+    expected="A read returns `contents`. Each item has a `uri`, and `text` or a base64 `blob`.",
+    fix='Return {"contents": [{"uri": "...", "mimeType": "text/plain", "text": "..."}]}. '
+    "Encode binary data as base64, with no prefix.",
+    aside=True,
+)
+def resource_contents(visit: Visit) -> Findings:
+    for uri, read in _resource_reads(visit):
+        if read.result is not None and read.result.get("resultType") != "input_required":
+            yield from (Sighting(problem, subject=uri) for problem in _contents_problems(read.result))
+
+
+def _contents_problems(result: Json) -> Iterator[str]:
+    yield from field_problems(result, "", {"contents": list})
+    for index, item in enumerate(list_at(result, "contents")):
+        body = "blob" if isinstance(dig(item, "blob"), str) else "text"
+        yield from field_problems(item, f"contents[{index}]", {"uri": str, body: str}, {"mimeType": str})
+        if (blob := text_at(item, "blob")) and from_base64(blob) is None:
+            yield f"contents[{index}].blob is {why_not_base64(blob)}"
 
 
 @rule(
