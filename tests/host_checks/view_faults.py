@@ -17,6 +17,7 @@ class Fault:
     # The control to send in the view, or the host's button to press.
     control: str = ""
     button: str = ""
+    path: str = "/mcp"
 
 
 def greeting(change):
@@ -89,6 +90,13 @@ VIEW_FAULTS = {
         greeting("context.availableDisplayModes = ['inline']"), control="Change display mode"
     ),
     "display-mode-notified": Fault(sending(CHANGED, "delete m.params.displayMode"), control="Change display mode"),
+    "display-mode-declared": Fault(
+        ("this.resource.meta.availableDisplayModes ?? ", ""), path="/variant/view-modes-inline-only/mcp"
+    ),
+    "state-context": Fault(greeting("delete context.viewState")),
+    "state-saved": unsupported("ui/set-view-state", "Save view state"),
+    "state-limit": Fault(receiving("ui/set-view-state", "m.params.state = {}"), path="/variant/view-state-too-large/mcp"),
+    "state-restored": context("viewState = {debugServer: {text: 'another'}}"),
     "sandbox-attribute": Fault(("sandbox: SANDBOX_FLAGS,", ""), (f', sandbox: "{FLAGS}"', "")),
     "permissions-undeclared": Fault(("allow: Object.keys(grantedPermissions(meta))", "allow: ['camera']")),
     "permissions-reported": Fault(greeting("m.result.hostCapabilities.sandbox.permissions = {camera: {}}")),

@@ -241,3 +241,17 @@ _bad_retry("call-retry-id", lambda retry: retry.update(id=1))
 def roots(run, faulty):
     client = Client(f"{run}/variant/flow-roots/mcp", capabilities=ASKABLE)
     client.post(retry_of(client, client.call(), {"roots": [{"uri": "/home/me" if faulty else "file:///home/me"}]}))
+
+
+@script("capabilities-respected")
+def capabilities_respected(run, faulty):
+    Client(f"{run}/mcp", "legacy").result("prompts/list")
+    client = Client(f"{run}/variant/prompt-undeclared/mcp", "legacy")
+    client.post(client.message("prompts/list" if faulty else "tools/list"))
+
+
+@script("offers-arguments")
+def prompt_arguments(run, faulty):
+    client = Client(f"{run}/mcp")
+    given = {"colour": "red"} if faulty else {"subject": "a boat"}
+    client.post(client.message("prompts/get", {"name": "debug-sample", "arguments": given}))

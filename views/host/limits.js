@@ -19,6 +19,7 @@ export const LIMITS = {
   addressCharacters: 4000,
   policyCharacters: 16_000,
   viewHeight: 4000,
+  viewStateBytes: 65_536,
   viewTools: 50,
   viewToolResultCharacters: 10_000_000,
   viewRequestsInFlight: 64,

@@ -1,3 +1,4 @@
+import { forgetState } from "./view/state.js";
 import { byId } from "../common/dom.js";
 import { askOwnServer } from "./api.js";
 import { Connection } from "./connection.js";
@@ -87,6 +88,7 @@ async function callFromForm() {
   const args = stage.readArguments(() => fields.arguments.read());
   if (!args) return;
   keepForm();
+  forgetState(stage.view);
   const action = repeatOnChange(name, args);
   setStatus({ call: "running" });
   const isOutdated = !options.unattended && (await monitor.isOutdated());

@@ -120,7 +120,8 @@ export class Observer {
     if (this.asked.size >= MOST_MESSAGES) this.#makeRoom();
     const { displayMode, availableDisplayModes } = params?.mode ? this.#host.context : /** @type {any} */ ({});
     const modes = params?.mode && { mode: abridge(displayMode ?? null), modes: abridge(availableDisplayModes ?? null) };
-    const subject = word(params?.name ?? params?.uri ?? params?.mode ?? "");
+    const stateBytes = params?.state === undefined ? "" : new Blob([JSON.stringify(params.state)]).size;
+    const subject = word(params?.name ?? params?.uri ?? params?.mode ?? stateBytes);
     this.asked.set(id, { method: word(method), subject, probe, outcome: "none", ms, ...modes });
   }
 

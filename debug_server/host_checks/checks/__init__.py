@@ -6,8 +6,8 @@ from debug_server.host_checks.registry import CHECKS
 
 __all__ = ["CHECKS"]
 
-_ON_THE_WIRE = "transport sessions streams envelope negotiation listings calls answers"
-_BEYOND_IT = "bridge lifecycle fidelity proxying context layout sandbox csp actions model"
+_ON_THE_WIRE = "transport sessions streams envelope negotiation listings offers calls answers"
+_BEYOND_IT = "bridge lifecycle fidelity proxying context layout sandbox csp actions view_state model"
 
 for _group in f"{_ON_THE_WIRE} {_BEYOND_IT}".split():
     importlib.import_module(f"{__name__}.{_group}")

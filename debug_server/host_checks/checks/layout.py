@@ -22,12 +22,13 @@ from debug_server.host_checks.registry import (
     unclear,
 )
 from debug_server.host_checks.values import DISPLAY_MODES, are_dimensions, is_length
-from debug_server.protocol.spec import apps_clause
+from debug_server.protocol.spec import apps_clause, apps_type_clause
 
 each_mount = of_each_mount("Size and display mode")
 
 DIMENSIONS = apps_clause("container-dimensions")
 REQUIREMENTS = apps_clause("requirements")
+RESOURCE_META = apps_type_clause("McpUiResourceMeta")
 REQUEST_MODE = "ui/request-display-mode"
 
 # Room for a border, and for rounding under zoom.
@@ -155,3 +156,37 @@ def mode_notified(mount: Mount) -> Assessment | None:
         if mode not in announced:
             return overdue(f"It switched to {mode}, and no host-context-changed said so.")
     return held(f"It announced {listing(dict.fromkeys(changes))}.") if changes else None
+
+
+@each_mount(
+    "display-mode-declared",
+    "Keeps to the display modes that the view's resource declares",
+    "should",
+    RESOURCE_META,
+    needs="view-modes-inline-only",
+)
+def mode_declared(mount: Mount) -> Assessment | None:
+    if not isinstance(declared := mount.record.declared.get("availableDisplayModes"), list):
+        return None
+    contexts = [mount.context, *(each.params for each in mount.heard(CONTEXT_CHANGED))]
+    used = [each.get("displayMode") for each in contexts if isinstance(each, dict)]
+    requests = mount.asked(REQUEST_MODE)
+    # A host that has none of the view's modes can still show it inline.
+    if odd := [mode for mode in (*used, *map(_mode_of, requests)) if mode not in (*declared, "inline", None)]:
+        return broken(f"The resource declares {quote(declared)}, and it used {quote(odd[0])}.")
+    if any(request.outcome == "none" for request in requests):
+        return unclear("A request for a mode has had no reply.")
+    return held(f"It kept to {quote(declared)}.")
+
+
+@each_mount(
+    "display-mode-preferred",
+    "Whether it starts a view in its preferred mode",
+    "fact",
+    RESOURCE_META,
+    needs="view-modes-preferred",
+)
+def mode_preferred(mount: Mount) -> Assessment | None:
+    if (wanted := mount.record.declared.get("preferredDisplayMode")) is None:
+        return None
+    return trait(f"The resource prefers {quote(wanted)}, and displayMode is {quote(mount.context.get('displayMode'))}.")

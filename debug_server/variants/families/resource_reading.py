@@ -81,7 +81,6 @@ def _number_each_read(read: Json, context: Context) -> None:
     _TTL,
     expect="Has the contents both times. It should take the second from its cache.",
     uses=(READ, READ),
-    checks=("cache-reused",),
 ).at(CONTENTS)
 def cache_fresh(read: Json, context: Context) -> None:
     read.update(ttlMs=_AN_HOUR_MS, cacheScope="public")

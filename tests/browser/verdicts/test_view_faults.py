@@ -12,7 +12,7 @@ from tests.support.verdicts import ReferenceHost, Verdicts, expect_report
 def test_a_host_with_one_fault(page, server, check):
     fault = VIEW_FAULTS[check]
     host = ReferenceHost(page, server, [fault.host] if fault.host else [], [fault.sandbox] if fault.sandbox else [])
-    host.open(fault.arguments)
+    host.open(fault.arguments, path=fault.path)
     if fault.button:
         host.click(fault.button)
     if fault.control:

@@ -19,6 +19,8 @@ export const options = {
   view: query.get("view"),
   call: isOn("call"),
   unattended: isOn("unattended"),
+  /** Ignores the preferredDisplayMode of a view, as any host may. */
+  startsInline: isOn("inline"),
   seconds: timeout > 0 ? Math.min(timeout, LIMITS.longestRequestSeconds) : LIMITS.requestSeconds,
   /** Whether a person waits for the connection, and has not asked for more time. */
   failsFast: !(timeout > 0 || isOn("unattended")),

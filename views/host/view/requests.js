@@ -1,12 +1,14 @@
 import { isObject } from "../../common/json-text.js";
 import { INVALID_PARAMS, METHOD_NOT_FOUND } from "../../common/spec.js";
 import { isVisibleTo } from "../client/listing.js";
+import { LIMITS } from "../limits.js";
 import { warn } from "../page/notices.js";
 import { showMessage, showModelContext } from "../page/panels.js";
 import { Refusal } from "../problem.js";
 import { contentFault } from "../results.js";
 import { quote } from "../values.js";
 import { downloadFile, openLink } from "./outside.js";
+import { saveState } from "./state.js";
 
 /** @import { Json } from "../values.js" */
 /** @import { View } from "./view.js" */
@@ -28,6 +30,7 @@ export function hostCapabilities(view) {
     serverResources: { listChanged: Boolean(resources?.listChanged) },
     message: MODALITIES,
     updateModelContext: { ...MODALITIES, structuredContent: {} },
+    viewState: { maxBytes: LIMITS.viewStateBytes },
     sandbox: view.sandbox,
   };
 }
@@ -149,6 +152,7 @@ const HANDLERS = new Map([
   ["ui/message", addMessage],
   ["ui/update-model-context", updateModelContext],
   ["ui/request-display-mode", requestDisplayMode],
+  ["ui/set-view-state", saveState],
   ["ui/open-link", openLink],
   ["ui/download-file", downloadFile],
 ]);

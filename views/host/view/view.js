@@ -11,6 +11,7 @@ import { HOST_INFO } from "../client/negotiation.js";
 import { LIMITS } from "../limits.js";
 import { showInConsole } from "../page/console.js";
 import { fail, warn } from "../page/notices.js";
+import { options } from "../page/options.js";
 import { showLogMessage } from "../page/panels.js";
 import { setStatus } from "../page/status.js";
 import { asProblem, Problem, Refusal, RemoteError } from "../problem.js";
@@ -20,6 +21,7 @@ import { changedFields, hostContext } from "./context.js";
 import { createFrame, grantedPermissions, sandboxUnreachable } from "./frame.js";
 import { Layout } from "./layout.js";
 import { answerView, hostCapabilities } from "./requests.js";
+import { savedState } from "./state.js";
 import { ViewTools } from "./tools.js";
 import { reportIncident, reportPolicy } from "./trouble.js";
 
@@ -191,13 +193,15 @@ export class View {
         "handshake-twice",
       );
     else setStatus({ handshake: "initialize" });
+    const isFirst = !this.#app;
     this.#app = params;
+    if (isFirst && !options.startsInline) this.#startInPreferredMode();
     this.#context = hostContext(this.call.toolInfo, this.layout);
     return {
       protocolVersion: APPS_VERSION,
       hostInfo: HOST_INFO,
       hostCapabilities: hostCapabilities(this),
-      hostContext: this.#context,
+      hostContext: { ...this.#context, viewState: savedState(this) },
     };
   }
 
@@ -209,14 +213,26 @@ export class View {
     this.#initialized = true;
     clearTimeout(this.#timer);
     setStatus({ view: "ready", handshake: "initialized" });
-    this.layout.offerModes(this.#supportedModes(), (mode) => this.switchMode(mode));
+    this.#offerModes();
     this.deliver();
     this.syncContext();
     if (this.#app.appCapabilities.tools) this.#tools = new ViewTools(this.bridge, this.#app.appInfo);
     this.#tools?.refresh();
   }
 
-  /** Every view starts inline, so the user can always go back there. */
+  #startInPreferredMode() {
+    const mode = this.resource.meta.preferredDisplayMode;
+    if (!this.#supportedModes().includes(mode)) return;
+    // The way back must be there even if the handshake never ends.
+    this.#offerModes();
+    this.layout.show(mode);
+  }
+
+  #offerModes() {
+    this.layout.offerModes(this.#supportedModes(), (mode) => this.switchMode(mode));
+  }
+
+  /** The user can always go back to inline. */
   #supportedModes() {
     const declared = this.resource.meta.availableDisplayModes ?? this.#app?.appCapabilities.availableDisplayModes;
     return DISPLAY_MODES.filter((mode) => mode === "inline" || !Array.isArray(declared) || declared.includes(mode));
