@@ -25,6 +25,8 @@ TOPICS = {
     "http": "The HTTP response and the connection",
     "era": "Version negotiation and fallback",
     "flow": "What happens during a call",
+    "prompt": "Prompts, their messages and suggestions",
+    "resource": "Resources, templates, caching and subscriptions",
 }
 
 IF_BROKEN = {"must": "`fail`", "should": "`warn`", "fact": "always `info`"}

@@ -10,7 +10,22 @@ from debug_server.variants.registry import CATALOGUE, Variant
 
 __all__ = ["CATALOGUE", "FAMILIES", "UnknownName", "Variant", "find", "gallery", "matching", "selects"]
 
-FAMILIES = ("result", "error", "size", "schema", "tool", "view", "bridge", "rpc", "sse", "http", "era", "flow", "prompt", "resource")
+FAMILIES = (
+    "result",
+    "error",
+    "size",
+    "schema",
+    "tool",
+    "view",
+    "bridge",
+    "rpc",
+    "sse",
+    "http",
+    "era",
+    "flow",
+    "prompt",
+    "resource",
+)
 
 for _module in pkgutil.iter_modules(families.__path__):
     importlib.import_module(f"{families.__name__}.{_module.name}")

@@ -10,6 +10,7 @@ from debug_server.protocol.spec import ERAS, VERSIONS, Era, Json, Transport
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import CALL_POINTS, CONNECTION_POINTS, VIEW_POINTS, Change, Edit, Point
+from debug_server.variants.uses import Use
 
 Legality = Literal["valid", "unusual", "violation"]
 
@@ -50,6 +51,8 @@ class Variant:
     # The tool to call and the arguments to give, in order to meet the variant.
     tool: str = DEBUG_TOOL
     arguments: Json = field(default_factory=dict)
+    # What a user does first, for a variant of prompts or resources.
+    uses: tuple[Use, ...] = ()
     # Calls to tools whose names start with this are answered too, as `debug-tool` would answer.
     also_answers: str | None = None
     # The tool that the view calls unasked, to show whether the host lets it.
@@ -139,6 +142,7 @@ class Variant:
             "path": self.path,
             "tool": self.tool,
             "arguments": self.arguments,
+            "uses": [use.describe() for use in self.uses],
             "pinnable": self.can_pin,
             "inGallery": self.in_gallery,
             "needsHttp": self.needs_http,

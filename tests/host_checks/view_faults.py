@@ -95,7 +95,9 @@ VIEW_FAULTS = {
     ),
     "state-context": Fault(greeting("delete context.viewState")),
     "state-saved": unsupported("ui/set-view-state", "Save view state"),
-    "state-limit": Fault(receiving("ui/set-view-state", "m.params.state = {}"), path="/variant/view-state-too-large/mcp"),
+    "state-limit": Fault(
+        receiving("ui/set-view-state", "m.params.state = {}"), path="/variant/view-state-too-large/mcp"
+    ),
     "state-restored": context("viewState = {debugServer: {text: 'another'}}"),
     "sandbox-attribute": Fault(("sandbox: SANDBOX_FLAGS,", ""), (f', sandbox: "{FLAGS}"', "")),
     "permissions-undeclared": Fault(("allow: Object.keys(grantedPermissions(meta))", "allow: ['camera']")),

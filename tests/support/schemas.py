@@ -19,6 +19,8 @@ RESULT_TYPES = {
     "resources/read": "ReadResourceResult",
     "prompts/list": "ListPromptsResult",
     "prompts/get": "GetPromptResult",
+    "completion/complete": "CompleteResult",
+    "resources/subscribe": "EmptyResult",
 }
 
 

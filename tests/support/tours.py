@@ -29,11 +29,22 @@ def meet(host, name, tool, arguments):
     return host.called
 
 
+def make_uses(host, uses):
+    """The requests among them, with no stream for news. tests/variants/test_offers.py listens."""
+    for use in uses:
+        if use.method == "subscriptions/listen":
+            for uri in use.params["notifications"].get("resourceSubscriptions", ()) if host.era == "legacy" else ():
+                host.ask("resources/subscribe", {"uri": uri})
+        elif not use.is_notification:
+            host.ask(use.method, use.params)
+
+
 def by_url(server, name, era):
     variant = CATALOGUE[name]
     with connected(server, variant.path, era, name) as host:
         host.knock()
         host.seen = host.look_around(variant.tool)
+        make_uses(host, variant.uses)
         meet(host, name, variant.tool, variant.arguments)
     return host
 

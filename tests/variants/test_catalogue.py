@@ -13,7 +13,7 @@ from tests.support.client import ERAS, MODERN, text_of
 from tests.support.kinds import SAMPLE, in_each_era, one_of_each_kind
 from tests.support.paths import ROOT
 from tests.support.server import running_server
-from tests.support.tours import SLOW, by_parameter, by_url, connected, in_gallery, known_good, meet
+from tests.support.tours import SLOW, by_parameter, by_url, connected, in_gallery, known_good, make_uses, meet
 from tests.support.visit import on_stdio
 from tests.support.wire_faults import faults
 
@@ -59,6 +59,8 @@ _BEYOND_ANY_SCHEMA = """
     sse-cut sse-unterminated sse-not-sse http-redirect-loop http-notification-200 http-notification-204 http-get-200
     http-get-404 http-502-html http-wrong-type http-202 flow-input-undeclared flow-input-empty
     flow-progress-backwards flow-progress-wrong-token flow-logging-unasked flow-ignores-cancel
+    prompt-unserved resource-unserved resource-not-found
+    resource-template-in-list resource-template-unclosed
 """
 BEYOND_ANY_SCHEMA = set(_BEYOND_ANY_SCHEMA.split())
 # These differ from known-good in timing alone, or only for another kind of client.
@@ -161,7 +163,7 @@ def essence(host, name):
         headers = {
             key: key in ("date", "content-length", "mcp-session-id") or heard.headers[key] for key in heard.headers
         }
-        if heard.method != "resources/list":
+        if heard.method != "resources/list" or name.startswith("resource-"):
             parts.append([heard.status, sorted(headers.items()), heard.body.decode("latin-1")])
     text = (
         str(parts).replace(f"variants/{name}.html", "mcp-app.html").replace(f'"variant":"{name}"', '"variant":"none"')
@@ -170,10 +172,11 @@ def essence(host, name):
     return re.sub(r'\b[A-Z]+-[0-9A-F]{6}\b|test-[0-9a-f]{12}|(?<="id":)\d{1,6}\b', "", text)
 
 
-def visit_known_good(server, era):
+def visit_known_good(server, era, uses=()):
     with connected(server, "/mcp", era) as host:
         host.knock()
         host.seen = host.look_around()
+        make_uses(host, uses)
         host.use()
     assert faults(host) == []
     return host
@@ -185,12 +188,14 @@ def known_good_essence(server):
 
 
 @each(CASES)
-def test_by_its_url_a_variant_is_honoured_and_differs_from_known_good(visits, known_good_essence, name, era):
+def test_by_its_url_a_variant_is_honoured_and_differs_from_known_good(server, visits, known_good_essence, name, era):
     host = visits(by_url, name, era)
     assert bool(host.called.refusal) == ((name, era) in NEEDS_STDIO), host.called.refusal
     # This era is the one that its variant leaves alone.
     is_spared = (name, era) == ("era-legacy-only", "legacy")
-    is_same = essence(host, name) == known_good_essence[era]
+    uses = CATALOGUE[name].uses
+    good = essence(visit_known_good(server, era, uses), name) if uses else known_good_essence[era]
+    is_same = essence(host, name) == good
     assert is_same == (name in SAME_BYTES or is_spared)
 
 

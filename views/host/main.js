@@ -1,4 +1,3 @@
-import { forgetState } from "./view/state.js";
 import { byId } from "../common/dom.js";
 import { askOwnServer } from "./api.js";
 import { Connection } from "./connection.js";
@@ -14,6 +13,7 @@ import { options } from "./page/options.js";
 import { selectPanel } from "./page/panels.js";
 import { setStatus } from "./page/status.js";
 import { quote } from "./values.js";
+import { forgetState } from "./view/state.js";
 
 /** @import { Action } from "./connection.js" */
 /** @import { Server } from "./client/server.js" */

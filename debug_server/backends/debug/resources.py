@@ -12,7 +12,15 @@ from debug_server.server.call import Call
 from debug_server.server.faults import require_fit
 from debug_server.server.messaging import flows
 from debug_server.variants import CATALOGUE, Variant
-from debug_server.variants.points import CONNECTION_POINTS, CONTENTS, READ_FLOW, RESOURCE_LIST, RESOURCES, TEMPLATES, VIEW
+from debug_server.variants.points import (
+    CONNECTION_POINTS,
+    CONTENTS,
+    READ_FLOW,
+    RESOURCE_LIST,
+    RESOURCES,
+    TEMPLATES,
+    VIEW,
+)
 from debug_server.variants.steps import CannotHonour, RpcError
 
 

@@ -33,7 +33,7 @@ def further_requests(visit: Visit) -> Iterator[tuple[str, Json]]:
 
 
 def _worth_reading(resource: Json) -> str:
-    """The URI of a resource that is no view, that a host reads through the server, and that is not known to be large."""
+    """Its URI, unless it is a view, a web address, a template, or known to be large."""
     uri, size = resource["uri"], resource.get("size")
     is_large = isinstance(size, int | float) and size > _MAX_READ_BYTES
     is_view = "html" in text_at(resource, "mimeType")

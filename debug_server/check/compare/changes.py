@@ -87,9 +87,7 @@ def _contract_changes(first: Contract, second: Contract, same_era: bool) -> Iter
         if before is None or after is None:
             if before is not after:
                 method = "resources/templates/list" if part == "templates" else f"{part}/list"
-                yield Change(
-                    section, "", method, *("fails" if side is None else "answers" for side in (before, after))
-                )
+                yield Change(section, "", method, *("fails" if side is None else "answers" for side in (before, after)))
             continue
         absent = "as with Apps" if part == "without_apps" else ABSENT
         for old, new in _partners(before, after, moves if section == "View read" else {}):

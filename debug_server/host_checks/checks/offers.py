@@ -11,7 +11,13 @@ from debug_server.protocol.values import member
 client = of_client("Prompts and resources")
 
 _PROMPT_METHODS = ("prompts/list", "prompts/get")
-_OFFER_METHODS = (*_PROMPT_METHODS, "resources/list", "resources/templates/list", "resources/subscribe", "completion/complete")
+_OFFER_METHODS = (
+    *_PROMPT_METHODS,
+    "resources/list",
+    "resources/templates/list",
+    "resources/subscribe",
+    "completion/complete",
+)
 
 
 def _own(seen: Seen, method: str) -> list[Request]:
@@ -40,7 +46,9 @@ def used(seen: Seen) -> Assessment | None:
 )
 def capabilities_respected(seen: Seen) -> Assessment | None:
     greetings = [each for each in (*seen.sent("initialize"), *seen.sent("server/discover")) if each.result]
-    bare = {each.entry.endpoint: each for each in greetings if "prompts" not in member(each.result or {}, "capabilities")}
+    bare = {
+        each.entry.endpoint: each for each in greetings if "prompts" not in member(each.result or {}, "capabilities")
+    }
     asked = [request.entry for method in _PROMPT_METHODS for request in _own(seen, method)]
     for entry in asked:
         if entry.endpoint in bare and entry.seq > bare[entry.endpoint].entry.seq:

@@ -24,7 +24,9 @@ SAVING = apps_type_clause("McpUiSetViewStateRequest")
 _UNDECLARED = inapplicable("It does not declare viewState.")
 
 
-@each_mount("state-context", "Gives the saved state once, with its limit", "should", apps_type_clause("McpUiHostContext"))
+@each_mount(
+    "state-context", "Gives the saved state once, with its limit", "should", apps_type_clause("McpUiHostContext")
+)
 def in_context(mount: Mount) -> Assessment:
     if not mount.declares("viewState"):
         return broken("It gives viewState, and does not declare it.") if "viewState" in mount.context else _UNDECLARED
@@ -42,8 +44,10 @@ def in_context(mount: Mount) -> Assessment:
 def _saves(mount: Mount, *, too_large: bool) -> list[Asked]:
     """Those that were answered. The view gives the size of each as its subject."""
     most = member(mount.capabilities, "viewState").get("maxBytes")
+    if not isinstance(most, int | float):
+        return []
     answered = [each for each in mount.asked("ui/set-view-state") if each.outcome != "none"]
-    return [each for each in answered if each.subject.isdecimal() and is_length(most) and (int(each.subject) > most) == too_large]
+    return [each for each in answered if each.subject.isdecimal() and (int(each.subject) > most) == too_large]
 
 
 @each_mount("state-saved", "Accepts ui/set-view-state", "should", SAVING, needs="a click on Save view state")
@@ -78,4 +82,6 @@ def restored(mount: Mount) -> Assessment | None:
         return _UNDECLARED
     if STATE_KEY not in (state := member(mount.context, "viewState")):
         return None
-    return held("It gave back what the view had saved.") if state == SAMPLE_STATE else broken(f"It gave {quote(state)}.")
+    return (
+        held("It gave back what the view had saved.") if state == SAMPLE_STATE else broken(f"It gave {quote(state)}.")
+    )

@@ -103,7 +103,9 @@ class BrowserSession:
     def _url(self, showing: Showing) -> str:
         call = showing.call
         query = {"tool": call.tool, "arguments": json.dumps(call.arguments), "call": "1"} if call else {}
-        return self._site.url(**(query or {"view": showing.uri}), era=showing.era, unattended="1", inline="1", theme="light")
+        return self._site.url(
+            **(query or {"view": showing.uri}), era=showing.era, unattended="1", inline="1", theme="light"
+        )
 
     def _gate(self) -> Gate:
         server = address_of(self._target.url)

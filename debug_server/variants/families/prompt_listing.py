@@ -109,12 +109,12 @@ def icon_sizes_string(listing: Json, context: Context) -> None:
 @Variant(
     "prompt-list-changed",
     "A call adds a number to the sample prompt's title, and announces that the list of prompts has changed.",
-    # The modern list must not change as a side effect of a request.
-    {"legacy": "valid", "modern": "violation"},
+    # In the modern era a request must not change which items are listed, so only a title changes.
+    {"legacy": "valid", "modern": "unusual"},
     _CAPABILITIES,
     expect="If it listens for changes, lists the prompts again, and has the new title.",
     uses=around_a_change(Announce("prompts"), LIST_PROMPTS),
-    duty=Duty.DELIVER | Duty.ON_LISTENING,
+    duty=Duty.ON_LISTENING,
 ).at(PROMPTS)
 def list_changed(listing: Json, context: Context) -> None:
     if changes := changes_so_far(context):

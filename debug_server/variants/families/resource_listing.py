@@ -93,7 +93,9 @@ def template_in_list(listing: Json, context: Context) -> None:
 ).at(RESOURCE_LIST)
 def described(listing: Json, context: Context) -> None:
     annotations = {"audience": ["user", "assistant"], "priority": 0.5, "lastModified": "2025-01-12T15:00:58+01:00"}
-    items(listing, context)[-1].update(title="Welcome", icons=icons(), size=len(welcome()["text"]), annotations=annotations)
+    items(listing, context)[-1].update(
+        title="Welcome", icons=icons(), size=len(welcome()["text"]), annotations=annotations
+    )
 
 
 @Variant(
@@ -124,12 +126,12 @@ def icon_unsafe(listing: Json, context: Context) -> None:
 @Variant(
     "resource-list-changed",
     "A call gives the sample resource a numbered title, and announces that the list of resources has changed.",
-    # The modern list must not change as a side effect of a request.
-    {"legacy": "valid", "modern": "violation"},
+    # In the modern era a request must not change which items are listed, so only a title changes.
+    {"legacy": "valid", "modern": "unusual"},
     _CAPABILITIES,
     expect="If it listens for changes, lists the resources again, and has the new title.",
     uses=around_a_change(Announce("resources"), LIST_RESOURCES),
-    duty=Duty.DELIVER | Duty.ON_LISTENING,
+    duty=Duty.ON_LISTENING,
 ).at(RESOURCE_LIST)
 def list_changed(listing: Json, context: Context) -> None:
     if changes := changes_so_far(context):

@@ -5,7 +5,14 @@ import re
 from debug_server.protocol.spec import SILENT, Json
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
-from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, LIFECYCLE, NEVER_STARTS, SANDBOX_PROXY, item, small_page
+from debug_server.variants.families.view_parts import (
+    CONTENT_REQUIREMENTS,
+    LIFECYCLE,
+    NEVER_STARTS,
+    SANDBOX_PROXY,
+    item,
+    small_page,
+)
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
 

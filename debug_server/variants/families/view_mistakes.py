@@ -90,7 +90,7 @@ _mistake(
     "view-blank-link",
     'The view has a plain link with target="_blank", in place of a request for ui/open-link.',
     body='<p><a href="https://example.com/" target="_blank">Open example.com</a></p>',
-    expect="Mounts the view, and sends it the result. A click on the link may do nothing, and must not replace the host.",
+    expect="Mounts the view, and sends it the result. A click on the link may do nothing.",
     duty=Duty.UNSEEN,
 )
 _mistake(

@@ -38,6 +38,22 @@ def hash_of_public_url(request):
     return claude_domain(f"https://{request.headers.get('x-forwarded-host')}/mcp")
 
 
+def listing_note(**fields):
+    view = {"uri": URI, "name": "view", "mimeType": MIME}
+    return {"resources": [view, {"uri": "w://notes", "name": "notes", **fields}]}
+
+
+def reading(**item):
+    def read(request, good):
+        if "notes" not in request.params["uri"]:
+            return good
+        hints = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"} if request.modern else {}
+        result = {"contents": [{"uri": request.params["uri"], **item}], **hints}
+        return {"jsonrpc": "2.0", "id": good["id"], "result": result}
+
+    return {"resources/read": read}
+
+
 PUBLIC = {"connector_url": "https://weather.example/mcp"}
 
 CASES = [
@@ -64,6 +80,18 @@ CASES = [
         {"prompts/get": refuses(-32602)},
         verdict="info",
     ),
+    Case("listing.prompt-name", "a walk", {**PROMPTS, "prompts.0.name": "a walk"}),
+    Case("listing.resource-uri", "{day}", listing_note(uri="w://notes/{day}")),
+    Case("listing.resource-uri", "notes.txt", listing_note(uri="notes.txt"), reading(text="a")),
+    Case("listing.resource-uri", None, listing_note(uri="file:///my notes/ü.txt"), reading(text="a")),
+    Case("listing.last-modified", "15:00:58", {"resources.0.annotations.lastModified": "2025-01-12T15:00:58"}),
+    Case("listing.last-modified", None, {"resources.0.annotations.lastModified": "2025-01-12T15:00:58.5+01:00"}),
+    Case("listing.resource-refused", "-32", listing_note()),
+    Case("listing.resource-refused", None, listing_note(size=10**9)),
+    Case("listing.resource-refused", None, listing_note(uri="https://weather.example/notes.txt")),
+    Case("listing.resource-contents", "contents[0].text is absent", listing_note(), reading(content="a")),
+    Case("listing.resource-contents", "contents[0].blob", listing_note(), reading(blob="a note")),
+    Case("listing.resource-contents", None, listing_note(), reading(blob="")),
     Case("listing.completion", "101 values", {**COMPLETES, "completion.values": ["a"] * 101}),
     Case("listing.completion", "not an object", {**COMPLETES, "completion": ["Oslo"]}),
     Case("listing.completion", None, COMPLETES),

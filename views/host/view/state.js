@@ -36,7 +36,11 @@ export function saveState(view, { state }) {
   const bytes = new TextEncoder().encode(JSON.stringify(state)).length;
   if (bytes > LIMITS.viewStateBytes) {
     const advice = "Keep it within hostCapabilities.viewState.maxBytes.";
-    throw new Refusal(INVALID_PARAMS, `Its state is ${bytes} bytes, and the limit is ${LIMITS.viewStateBytes}.`, advice);
+    throw new Refusal(
+      INVALID_PARAMS,
+      `Its state is ${bytes} bytes, and the limit is ${LIMITS.viewStateBytes}.`,
+      advice,
+    );
   }
   if (!forgotten.has(view)) sessionStorage.setItem(SLOT, JSON.stringify([instanceOf(view), state]));
   return {};

@@ -14,7 +14,17 @@ from debug_server.check.collect.replies import SeenReply, refusal
 from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.client.exchange import ClientExchange
 from debug_server.protocol.spec import METHOD_NOT_FOUND, MISSING_CAPABILITY, SERVER_INFO_KEY, Json, core_clause
-from debug_server.protocol.values import dig, field_problems, from_base64, list_at, object_at, shown, some, text_at, why_not_base64
+from debug_server.protocol.values import (
+    dig,
+    field_problems,
+    from_base64,
+    list_at,
+    object_at,
+    shown,
+    some,
+    text_at,
+    why_not_base64,
+)
 
 _TEMPLATE = re.compile(r"(?:[^{}]|\{[+#./;?&]?[\w.%]+(?:\*|:\d+)?(?:,[\w.%]+(?:\*|:\d+)?)*\})*")
 _MAX_VALUES = 100
