@@ -2,7 +2,6 @@
 
 from debug_server.names import SAMPLE_URI
 from debug_server.protocol.spec import LEGACY_RESOURCE_NOT_FOUND, LEGACY_VERSION, Json, core_clause
-from debug_server.samples import attachments
 from debug_server.samples.blocks import as_base64
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
@@ -47,14 +46,14 @@ def blob_invalid(read: Json, context: Context) -> None:
 
 @Variant(
     "resource-several-contents",
-    "One read returns two items, as for a folder: the text, and a PDF with a URI of its own.",
+    "One read returns two items, as for a folder. The second has a URI of its own.",
     VALID,
     core_clause("server/resources#reading-resources"),
     expect="Has both items intact.",
     uses=(READ,),
 ).at(CONTENTS)
 def several_contents(read: Json, context: Context) -> None:
-    read["contents"].append(attachments.pdf(context.marker("pdf")))
+    read["contents"].append({"uri": f"{SAMPLE_URI}?part=2", "mimeType": "text/plain", "text": "The second part."})
 
 
 @Variant(
