@@ -81,6 +81,9 @@ class ClientConnection:
         hello = await self.request("initialize", params)
         if hello.status in _FALLBACK_STATUSES and await self._fall_back(hello):
             hello = await self.request("initialize", params)
+        elif self.fallback and self.fallback.opening.status == 401:
+            # The stream of HTTP+SSE is behind a login, which says more than the POST's refusal.
+            hello = replace(self.fallback.opening, request=hello.request, failure="status")
         self.greeting = hello.result or {}
         if session := hello.headers.get(SESSION_HEADER):
             self.headers[SESSION_HEADER] = session
@@ -201,8 +204,7 @@ async def first_refusal(target: Target) -> ClientExchange | None:
             if connection.is_open:
                 listing = await connection.request("tools/list")
                 return listing if listing.status == 401 else None
-            opening = connection.fallback.opening if connection.fallback else hello
-        if refusal := next((each for each in (hello, opening) if each.status == 401), None):
-            return refusal
+        if hello.status == 401:
+            return hello
         failures.append(hello)
     return failures[0]

@@ -5,9 +5,14 @@ import json
 from contextlib import aclosing
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from debug_server.check import LoginOptions, check
+from debug_server.check import Checkup, LoginOptions, check
 from debug_server.check.collect.login.fetcher import Fetcher
+from debug_server.check.collect.login.observed import Fetched, LoginWalk, Lookup, web_url
+from debug_server.check.collect.observed import Survey
+from debug_server.client.exchange import ClientExchange
 from debug_server.client.target import Target
 from tests.check.cases.login import CALL, SIGNED_IN, as_step, challenge
 from tests.check.fake import Fake, Raw, serving_fakes
@@ -73,6 +78,29 @@ def test_a_remote_server_cannot_name_this_machine(serve, host):
 
     assert asyncio.run(fetch(serve(fake := Fake()).replace("127.0.0.1", host))).is_withheld
     assert fake.requests == []
+
+
+URLS = st.from_regex(
+    r"(https?://)?(\[::1?\]?|localhost|a\.b|10\.0\.0\.1|é|)(:(0|80|99999|x))?(/|/mcp|#|%ff)*", fullmatch=True
+)
+VALUES = st.recursive(URLS | st.none() | st.integers() | st.text(max_size=5), lambda inner: st.lists(inner, max_size=2))
+KEYS = ["resource", "authorization_servers", "issuer", "token_endpoint", "authorization_endpoint"]
+DOCUMENTS = st.dictionaries(st.sampled_from(KEYS), VALUES, min_size=1)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(URLS, URLS, DOCUMENTS, DOCUMENTS)
+def test_any_metadata_is_judged_and_none_of_this_passes(named, issuer, resource, server):
+    def found(document):
+        fetched = Fetched(named, ClientExchange({}, status=200), json.dumps(document).encode())
+        return Lookup("", [fetched], fetched)
+
+    target = Target.at("https://a.b/mcp")
+    refusal = ClientExchange({}, status=401, headers=challenge(f'Bearer resource_metadata="{named}"'))
+    walk = LoginWalk(
+        target, "", refusal, found(resource), issuer=issuer if web_url(issuer) else "", server=found(server)
+    )
+    assert Checkup.of(Survey(target, login_walk=walk)).errors
 
 
 @signs_in

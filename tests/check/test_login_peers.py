@@ -54,20 +54,24 @@ class Provider:
 
 
 @contextmanager
-def python_sdk():
+def python_sdk(path="/mcp"):
     origin = f"http://127.0.0.1:{(port := free_port())}"
     registration = ClientRegistrationOptions(enabled=True, valid_scopes=["read"], default_scopes=["read"])
     auth = AuthSettings(
         issuer_url=origin,
-        resource_server_url=f"{origin}/mcp",
+        resource_server_url=origin + path,
         validate_token_resource=True,
         required_scopes=["read"],
         client_registration_options=registration,
     )
     server = MCPServer("guarded", version="1.0", log_level="CRITICAL", auth=auth, auth_server_provider=Provider())
     server.tool("greet", description="Greets.")(lambda name: f"Hello, {name}")
-    with serving(server.streamable_http_app(), port):
-        yield f"{origin}/mcp"
+    with serving(server.sse_app() if path == "/sse" else server.streamable_http_app(), port):
+        yield origin + path
+
+
+def python_sdk_on_sse():
+    return python_sdk("/sse")
 
 
 @contextmanager
@@ -90,7 +94,7 @@ def typescript_2():
 @pytest.mark.parametrize(
     ("peer", "warnings"),
     # The example of 1.x throws a plain Error for an unknown token, so it does answer one with 500.
-    [(python_sdk, []), (typescript_1, ["login.bad-token"]), (typescript_2, [])],
+    [(python_sdk, []), (python_sdk_on_sse, []), (typescript_1, ["login.bad-token"]), (typescript_2, [])],
 )
 def test_a_login_from_an_sdk_has_no_error(peer, warnings, monkeypatch):
     monkeypatch.setenv("BROWSER", BROWSER)

@@ -7,6 +7,7 @@ from tests.check.fake import DROP, Raw, as_json
 from tests.check.protected import MISSING, PAGE, Protected, oauth_error
 
 CALL = "tools/call"
+PUBLIC = {"connector_url": "https://weather.example/mcp"}
 NO_CORS = {"access-control-allow-origin": DROP}
 TOOL_ERROR = {"isError": True, "content": [{"type": "text", "text": "Token expired"}]}
 
@@ -141,6 +142,8 @@ CASES = [
     walked("login.resource", "/mc", "fail", resource={"resource": "{base}/mc"}),
     walked("login.resource", "some hosts", "warn", resource={"resource": "{base}/mcp/"}),
     walked("login.resource", "origin alone", "info", False, resource={"resource": "{origin}"}),
+    replace(walked("login.resource", "hosts are given", "warn"), options=PUBLIC),
+    replace(walked("login.resource", None, resource={"resource": PUBLIC["connector_url"]}), options=PUBLIC),
     walked("login.no-issuer", "absent", "fail", resource={"authorization_servers": DROP}),
     walked("login.no-issuer", "http://[", "fail", resource={"authorization_servers": ["http://["]}),
     walked("login.issuer", "other.example", "fail", server={"issuer": "https://other.example"}),

@@ -104,8 +104,7 @@ class LoginWalk:
     """The steps that a host takes before it registers."""
 
     target: Target
-    # The URL that hosts are given.
-    public_url: str
+    connector_url: str
     # The first request that the server wanted a login for; with --login there may be none.
     refusal: ClientExchange | None
     # At the URL in the challenge, and at the well-known URLs.
@@ -116,6 +115,13 @@ class LoginWalk:
     probes: dict[Literal["preflight", "cross-origin", "made-up-token"], ClientExchange] = field(default_factory=dict)
 
     subject = ""
+
+    @property
+    def public_url(self) -> str:
+        """The URL to hold the metadata against. A server may make its own from each request's host."""
+        resource = web_url(self.resource_document.get("resource"))
+        is_own = resource and origin(resource) == origin(urlsplit(self.target.url))
+        return self.target.url if is_own or not self.connector_url else self.connector_url
 
     @property
     def renamed_header(self) -> str:

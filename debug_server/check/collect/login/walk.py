@@ -28,7 +28,7 @@ from debug_server.protocol.values import dig, object_at, text_at
 
 
 async def walk_login(survey: Survey, refusal: ClientExchange | None) -> LoginWalk:
-    walk = LoginWalk(survey.target, survey.connector_url or survey.target.url, refusal)
+    walk = LoginWalk(survey.target, survey.connector_url, refusal)
     async with aclosing(Fetcher(survey.target)) as fetcher:
         await _find_resource_metadata(walk, fetcher)
         await _find_server_metadata(walk, fetcher)

@@ -95,6 +95,10 @@ def resource(walk: LoginWalk) -> Findings:
         yield Sighting(f"{said}; most hosts accept the origin alone", severity="note", subject=RESOURCE)
     elif (path or "/") != (wanted or "/"):
         yield Sighting(f"{said}; some hosts refuse even this difference", severity="warning", subject=RESOURCE)
+    elif walk.connector_url and origin(urlsplit(walk.connector_url)) != origin(url):
+        said = f"resource is {shown(value)} here, and hosts are given {walk.connector_url}"
+        fix = "Unless the server makes `resource` from each request, set it to that URL. Check that URL to be sure."
+        yield Sighting(said, fix, "warning", RESOURCE)
 
 
 @rule(
