@@ -5,6 +5,7 @@ import json
 from contextlib import aclosing
 
 import pytest
+from anyio.from_thread import start_blocking_portal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,11 +13,14 @@ from debug_server.check import Checkup, LoginOptions, check
 from debug_server.check.collect.login.fetcher import Fetcher
 from debug_server.check.collect.login.observed import Fetched, LoginWalk, Lookup, web_url
 from debug_server.check.collect.observed import Survey
+from debug_server.cli.login import signed_in
 from debug_server.client.exchange import ClientExchange
 from debug_server.client.target import Target
+from debug_server.reference_host.site import running_site
 from tests.check.cases.login import CALL, SIGNED_IN, as_step, challenge
 from tests.check.fake import Fake, Raw, serving_fakes
 from tests.check.protected import MISSING, Protected, oauth_error
+from tests.reference_host.test_relay import post
 from tests.support.redirects import BROWSER
 from tests.support.server import run_command
 
@@ -184,3 +188,15 @@ def test_the_command_prints_the_url_and_no_secret(serve, tmp_path, steps):
 def test_diff_signs_in(serve):
     done = run_command("diff", serve(Fake(on=Protected().on)), serve(Fake()), "--login", "--call", "forecast")
     assert done.returncode == 0, done.stderr
+
+
+@signs_in
+def test_preview_signs_in_and_again_after_the_server_has_forgotten_everything(serve, capfd):
+    login = Protected()
+    target = signed_in(Target.at(serve(Fake(on=login.on))), LoginOptions())
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(running_site(target)) as site:
+        assert post(site, "ping").json()["result"] == {}
+        for kept in (login.scopes, login.clients):
+            kept.clear()
+        assert post(site, "ping").json()["result"] == {}
+    assert login.asked.count("register") == 2 and "only in memory" in capfd.readouterr().err

@@ -36,7 +36,8 @@ _CLIENT_NAME = "debug-server"
 # A registered client cannot have the SDK's default, whose path differs for each authorization server.
 _PLAIN_REDIRECT_URI = "http://127.0.0.1:0/callback"
 # A server that refuses every token must not open one browser tab after another.
-_SECONDS_BETWEEN_SIGN_INS = 120
+_SIGN_IN_WINDOW_SECONDS = 120
+_MOST_SIGN_INS_IN_WINDOW = 3
 
 
 def with_login(target: Target, options: LoginOptions) -> Target:
@@ -60,7 +61,8 @@ class Login:
         self.may_open_browser = True
         self._target = target
         self._signing_in: asyncio.Task[None] | None = None
-        self._asked_at: dict[tuple[str, ...], float] = {}
+        self._asked_at: dict[tuple[str, ...], list[float]] = {}
+        self._was_accepted = False
         self._deadlines: set[asyncio.Timeout] = set()
         redirect_uri = options.redirect_uri or (_PLAIN_REDIRECT_URI if options.client_id else None)
         settings = ServerSettings(
@@ -97,12 +99,13 @@ class Login:
     async def renew(self, sent: str, reply: httpx2.Response) -> bool:
         """Whether the reply refuses the token that was sent, and there is now another one to try."""
         if not (challenge := Challenge.from_response(reply, self._target.url)):
+            self._was_accepted |= bool(sent) and reply.is_success
             return False
         try:
             await self._auth.get_access_token(rejected_token=sent.removeprefix("Bearer "), challenge=challenge)
-        except AuthorizationRequiredError:
+        except AuthorizationRequiredError as error:
             if reply.request.method == "POST":
-                await self._sign_in_again(challenge)
+                await self._sign_in_again(challenge, error)
         except OAuthError as error:
             self._say(f"The login could not be refreshed: {self._described(error)}")
         return await self.authorization() != sent
@@ -134,11 +137,19 @@ class Login:
         finally:
             self._deadlines.discard(deadline)
 
-    async def _sign_in_again(self, challenge: Challenge) -> None:
+    def _may_sign_in(self, challenge: Challenge) -> bool:
+        """Soon again only if the last token worked for a while, as when the server has since restarted."""
+        start, purpose = time.monotonic() - _SIGN_IN_WINDOW_SECONDS, _purpose(challenge)
+        recent = sum(when > start for when in self._asked_at.get(purpose, ()))
+        most = _MOST_SIGN_INS_IN_WINDOW if self._was_accepted and not purpose else 1
+        return self.may_open_browser and recent < most
+
+    async def _sign_in_again(self, challenge: Challenge, why: OAuthError) -> None:
         if not self._signing_in or self._signing_in.done():
-            last = self._asked_at.get(_purpose(challenge))
-            if not self.may_open_browser or (last and time.monotonic() - last < _SECONDS_BETWEEN_SIGN_INS):
+            if not self._may_sign_in(challenge):
                 return
+            if why.error_code == "invalid_client":
+                self._say("The authorization server has forgotten this client. It may keep its clients only in memory.")
             self._signing_in = asyncio.create_task(self._sign_in(challenge))
         now = asyncio.get_running_loop().time
         left = {each: when - now() for each in self._deadlines if (when := each.when()) and not each.expired()}
@@ -155,7 +166,7 @@ class Login:
             self._say(f"The login failed at the {self.failure.step}: {self.failure}")
 
     async def _sign_in(self, challenge: Challenge | None) -> None:
-        self.failure = None
+        self.failure, self._was_accepted = None, False
         try:
             seconds = BROWSER_TIMEOUTS * self._target.timeout
             await authorize_in_browser(self._auth, challenge, open_url=self._open_browser, timeout=seconds)
@@ -163,7 +174,7 @@ class Login:
             self.failure = self._described(error)
         except LoginError as error:
             self.failure = error
-        self._asked_at[_purpose(challenge)] = time.monotonic()
+        self._asked_at.setdefault(_purpose(challenge), []).append(time.monotonic())
 
     async def _open_browser(self, start_url: str) -> None:
         """`start_url` is on this machine and redirects, so no program is started with text from the server."""
