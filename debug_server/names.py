@@ -16,6 +16,14 @@ SAMPLE_PREFIX = "debug://sample/"
 SAMPLE_URI = f"{SAMPLE_PREFIX}welcome.txt"
 SENT_PREFIX = "debug://sent/"
 
+# The login's place, its tool for a step-up, and the clients that it knows beforehand. None of this is secret.
+LOGIN_MOUNT = "auth"
+WRITE_TOOL = "debug-write"
+CLIENT_ID = "debug-client"
+CLIENT_SECRET = "debug-secret"
+PUBLIC_CLIENT_ID = "debug-public-client"
+CLIENT_DOCUMENT = "https://debug-server.invalid/client.json"
+
 NOTICE_KEY = "debug-server/notice"
 NO_VARIANT = "none"
 DEFAULT_RUN = "default"

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from debug_server import __version__
 from debug_server.backends.conformance import CONFORMANCE
 from debug_server.backends.debug.backend import DEBUG
+from debug_server.backends.debug.behind_login import BEHIND_LOGIN
 from debug_server.backends.debug.view import read_own_view
 from debug_server.dashboard.access import for_owner
 from debug_server.dashboard.routes import page_routes
@@ -18,6 +19,8 @@ from debug_server.journal.outputs import LogFile, print_entry
 from debug_server.journal.store import EntryListener
 from debug_server.journal.terminal import say
 from debug_server.mocks.model.app import ScriptedModel
+from debug_server.mocks.oauth.app import OAuthServer
+from debug_server.names import LOGIN_MOUNT
 from debug_server.pipes import print_in_background
 from debug_server.processes import on_stop
 from debug_server.reference_host.sandbox import sandbox_app
@@ -59,7 +62,8 @@ async def _serve_http(service: Service, main: list[socket], sandbox: list[socket
         "model": ScriptedModel(service),
         "stdio": for_owner(partial(serve_pipe, service, DEBUG), settings),
     }
-    app = App(service, {"": DEBUG, "conformance": CONFORMANCE}, page_routes(service), mounted)
+    backends = {"": DEBUG, "conformance": CONFORMANCE, LOGIN_MOUNT: BEHIND_LOGIN}
+    app = App(service, backends, page_routes(service), mounted, OAuthServer(service))
     with on_stop(partial(asyncio.get_running_loop().call_soon_threadsafe, stop.set)):
         async with serving({app: main, guarded(sandbox_app(), settings): sandbox}, settings.limits):
             if url_file:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Mapping
+from typing import Protocol
 
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute
@@ -22,6 +23,17 @@ _MOUNTED_PATH = re.compile(r"(?:/run/([^/]*))?(?:/(variant)/([^/]*))?/([^/]+)(/.
 
 # An ASGI application that also takes the endpoint beside which it stands, and the rest of the path.
 MountedApp = Callable[[Endpoint, str, Scope, Receive, Send], Awaitable[None]]
+# Takes a run, "variant" or "gallery" with its name, and a backend's key. Raises `UnknownName`.
+FindEndpoint = Callable[[str | None, str | None, str | None, str | None], Endpoint]
+
+
+class Login(Protocol):
+    """Guards the endpoints that have a login. Some of its paths are at the origin's root, so it is not mounted."""
+
+    def protect(self, responder: Responder, endpoint: Endpoint, scope: Scope) -> Responder: ...
+
+    async def serve(self, find: FindEndpoint, scope: Scope, receive: Receive, send: Send) -> bool:
+        """False if the request is no step of a login."""
 
 
 class App:
@@ -31,12 +43,14 @@ class App:
         backends: Mapping[str, Backend | Responder],
         pages: list[BaseRoute] | None = None,
         mounted: Mapping[str, MountedApp] | None = None,
+        login: Login | None = None,
     ) -> None:
         """A backend is served at `/<its key>/mcp`. The one under "" has `/mcp`, the variants and the galleries.
 
         A mounted app has the path of `/mcp` or of a variant, with its key in place of `mcp`.
         """
         self._mounted = mounted or {}
+        self._login = login
         self.service = service
         self._transports = HttpTransports(service)
         self._responders = {
@@ -61,9 +75,12 @@ class App:
                 return
             usual = endpoint.variant.transport if endpoint.variant else "streamable-http"
             endpoint.transport = "sse" if last_word == "sse" else usual
-            endpoint.address = settings.public_url or f"{scope['scheme']}://{headers['host'].lower()}"
+            endpoint.address = guard.own_address(settings, scope, headers)
             endpoint.url = endpoint.address + scope.get("root_path", "") + path
-            await self._transports.serve(self._responders[mount or ""], endpoint, headers, scope, receive, send)
+            responder = self._responders[mount or ""]
+            if self._login and endpoint.has_login:
+                responder = self._login.protect(responder, endpoint, scope)
+            await self._transports.serve(responder, endpoint, headers, scope, receive, send)
         elif (route := _MOUNTED_PATH.fullmatch(path)) and route[4] in self._mounted:
             try:
                 endpoint = self._endpoint(route[1], route[2], route[3], None)
@@ -71,7 +88,7 @@ class App:
                 await guard.refuse(404, str(unknown), scope, receive, send, readable_by=headers)
                 return
             await self._mounted[route[4]](endpoint, route[5] or "", scope, receive, send)
-        else:
+        elif not (self._login and await self._login.serve(self._endpoint, scope, receive, send)):
             await self._pages(scope, receive, _noting_errors(scope, send))
 
     def _endpoint(self, run: str | None, kind: str | None, name: str | None, mount: str | None) -> Endpoint:

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from debug_server.names import DEBUG_TOOL, DEFAULT_RUN
+from debug_server.names import DEBUG_TOOL, DEFAULT_RUN, LOGIN_MOUNT
 from debug_server.protocol.spec import Transport
 from debug_server.variants import Variant
 
+_LOGIN_PATH = f"/{LOGIN_MOUNT}/mcp"
 TO_END_A_PIN = 'To end it, call debug-tool with variant "none" and pin true.'
 
 
@@ -21,6 +22,10 @@ class Endpoint:
     # This server's own address, and the MCP URL in use. Both are empty on stdio.
     address: str = ""
     url: str = ""
+
+    @property
+    def has_login(self) -> bool:
+        return self.variant.needs_login if self.variant else self.path == _LOGIN_PATH
 
     @property
     def pin_reminder(self) -> str | None:

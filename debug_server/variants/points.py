@@ -6,12 +6,15 @@ from typing import Generic, TypeVar
 
 from debug_server.protocol.spec import Json
 from debug_server.variants.context import Context, CorrectReply
+from debug_server.variants.login import LoginContext, LoginSetup
 from debug_server.variants.steps import Delivery, Flow
 
 Change = TypeVar("Change")
 
 # Edits its first argument in place, or raises `RpcError`. `orjson.Fragment` puts raw JSON text anywhere in it.
 Edit = Callable[[Json, Context], None]
+# The same for a step of a login. It may raise `OAuthError`, or give a delivery to send in place of the usual one.
+LoginEdit = Callable[[Json, LoginContext], Delivery | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,28 @@ RESULT: Point[Edit] = Point("result")
 # How the reply to a call is delivered.
 DELIVERY: Point[Callable[[CorrectReply, Context], Delivery]] = Point("delivery")
 
+# How the endpoint's login is set up.
+LOGIN: Point[Callable[[LoginSetup], None]] = Point("login")
+# The parameters of `WWW-Authenticate` in a 401 or a 403.
+CHALLENGE: Point[LoginEdit] = Point("challenge")
+# The two metadata documents, and the error at a well-known URL that has neither.
+RESOURCE_METADATA: Point[LoginEdit] = Point("resource metadata")
+SERVER_METADATA: Point[LoginEdit] = Point("server metadata")
+MISSING_DOCUMENT: Point[LoginEdit] = Point("missing document")
+# What the host sent to each endpoint of the authorization server, and then the reply.
+REGISTRATION_REQUEST: Point[LoginEdit] = Point("registration request")
+REGISTRATION: Point[LoginEdit] = Point("registration")
+AUTHORIZATION_REQUEST: Point[LoginEdit] = Point("authorization request")
+REDIRECT: Point[LoginEdit] = Point("redirect")
+TOKEN_REQUEST: Point[LoginEdit] = Point("token request")
+TOKEN: Point[LoginEdit] = Point("token")
+TOKEN_ERROR: Point[LoginEdit] = Point("token error")
+
+LOGIN_POINTS = frozenset(
+    {LOGIN, CHALLENGE, RESOURCE_METADATA, SERVER_METADATA, MISSING_DOCUMENT, REGISTRATION_REQUEST, REGISTRATION}
+    | {AUTHORIZATION_REQUEST, REDIRECT, TOKEN_REQUEST, TOKEN, TOKEN_ERROR}
+)
 OFFER_POINTS = frozenset({PROMPTS, RESOURCE_LIST, TEMPLATES, PAGES, PROMPT, CONTENTS, COMPLETION})
-CONNECTION_POINTS = frozenset({REQUEST, HEADERS, DISCOVERY, LISTING, *OFFER_POINTS})
+CONNECTION_POINTS = frozenset({REQUEST, HEADERS, DISCOVERY, LISTING, *OFFER_POINTS, *LOGIN_POINTS})
 VIEW_POINTS = frozenset({RESOURCES, READ_FLOW, VIEW})
 CALL_POINTS = frozenset({ARGUMENTS, FLOW, RESULT, DELIVERY})

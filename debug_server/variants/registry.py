@@ -9,7 +9,7 @@ from debug_server.protocol.clauses import clause_in
 from debug_server.protocol.spec import ERAS, VERSIONS, Era, Json, Transport
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
-from debug_server.variants.points import CALL_POINTS, CONNECTION_POINTS, VIEW_POINTS, Change, Edit, Point
+from debug_server.variants.points import CALL_POINTS, CONNECTION_POINTS, LOGIN_POINTS, VIEW_POINTS, Change, Edit, Point
 from debug_server.variants.uses import Use
 
 Legality = Literal["valid", "unusual", "violation"]
@@ -62,6 +62,9 @@ class Variant:
     # True if its subject is in `content`. Some hosts give the model `structuredContent` instead, so that is left out.
     is_about_blocks: bool = False
     needs_http: bool = False
+    needs_login: bool = field(default=False, init=False)
+    # True if a host has to ask at the origin's root, where no path says which run it belongs to.
+    needs_root: bool = False
     # What its `/mcp` URL speaks.
     transport: Transport = "streamable-http"
     # True if a host may drop the whole listing over this one tool, which keeps it out of galleries.
@@ -90,6 +93,8 @@ class Variant:
             if CATALOGUE.setdefault(self.id, self) is not self:
                 raise ValueError(f"two variants are named {self.id}")
             self.changes[point] = change
+            if point in LOGIN_POINTS:
+                self.needs_login = self.needs_http = True
             return self
 
         return register

@@ -1,0 +1,220 @@
+"""Serves each endpoint's login, and records its requests in the endpoint's run."""
+
+import re
+from contextlib import suppress
+from dataclasses import fields
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qsl
+
+import orjson
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from debug_server.addresses import is_loopback
+from debug_server.journal.entries import Body, LoginTraffic
+from debug_server.journal.logins import LoginFacts
+from debug_server.mocks.oauth import clients, gate, metadata, pages
+from debug_server.mocks.oauth.routes import Route, route_of
+from debug_server.mocks.oauth.site import Site
+from debug_server.mocks.oauth.store import Store
+from debug_server.mocks.oauth.trails import Trails
+from debug_server.names import CLIENT_DOCUMENT
+from debug_server.protocol.redaction import MASKED, mask_headers, mask_name, mask_query
+from debug_server.protocol.spec import Json
+from debug_server.server.app import FindEndpoint
+from debug_server.server.endpoint import Endpoint
+from debug_server.server.guard import cors_headers, host_name, own_address, preflight, request_headers
+from debug_server.server.service import Service
+from debug_server.server.transport.http import Responder
+from debug_server.server.transport.uploads import Upload, Uploads
+from debug_server.settings import origin_of
+from debug_server.variants import UnknownName
+from debug_server.variants.login import OAuthError, json_delivery
+from debug_server.variants.steps import Delivery
+
+if TYPE_CHECKING:
+    from debug_server.mocks.oauth.client_documents import ClientDocuments
+
+MOST_BYTES = 8 * 1024
+_FACT_LENGTH = 500
+_FORM_TYPE = "application/x-www-form-urlencoded"
+_VERBS = {"registration": ("POST",), "token": ("POST",), "refresh": ("POST",), "authorization": ("GET", "POST")}
+_PROXY_HEADERS = re.compile(r"forwarded|via|x-forwarded-.*|x-real-ip|cf-connecting-ip")
+
+
+class OAuthServer:
+    def __init__(self, service: Service, store: Store | None = None) -> None:
+        self._service = service
+        self._uploads = Uploads(service.limits)
+        self._store = store or Store(service.limits.logins)
+        self._trails = Trails(service.limits.logins, self._store.clock)
+        public = service.settings.public_url or ""
+        self._prefix = public.removeprefix(origin_of(public))
+
+    @cached_property
+    def documents(self) -> "ClientDocuments":
+        from debug_server.mocks.oauth.client_documents import ClientDocuments
+
+        return ClientDocuments()
+
+    def protect(self, responder: Responder, endpoint: Endpoint, scope: Scope) -> Responder:
+        base, leaf = re.split(r"(?=/(?:mcp|sse)/?$)", scope["path"])[-2:]
+        site = Site(self._store, endpoint, endpoint.address, base, leaf)
+        return gate.Gate(responder, site, self._service.limits, partial(self._trails.note, scope, endpoint, base))
+
+    async def serve(self, find: FindEndpoint, scope: Scope, receive: Receive, send: Send) -> bool:
+        if (route := route_of(scope["path"], self._prefix)) is None:
+            return False
+        headers = request_headers(scope)
+        upload = await self._uploads.read(headers, receive)
+        try:
+            if (found := self._find_site(route, find, scope, upload)) is None:
+                return False
+            site, is_certain = found
+            entry = self._begin(route, site, scope, upload)
+            entry.facts.is_guessed = not is_certain
+            try:
+                delivery = await self._answer(route, site, scope, upload, entry)
+                body = b"".join(step for step in delivery.steps if isinstance(step, bytes))
+                response = Response(body, delivery.status, delivery.headers | cors_headers(headers))
+                entry.status, entry.response_headers = delivery.status, mask_headers(response.raw_headers)
+                entry.response.add(body)
+            finally:
+                _mask_facts(entry)
+                self._service.journal.close(entry, "stopped" if entry.status is None else "done")
+        finally:
+            self._uploads.release(upload)
+        await response(scope, receive, send)
+        return True
+
+    def _find_site(self, route: Route, find: FindEndpoint, scope: Scope, upload: Upload) -> tuple[Site, bool] | None:
+        """With whether it is certainly the caller's."""
+        endpoint, base, is_certain, headers = None, route.base or "", True, request_headers(scope)
+        with suppress(UnknownName):
+            named = find(route.run, None if route.variant is None else "variant", route.variant, route.mount)
+            endpoint = named if named.has_login else None
+        if route.base is not None:
+            self._trails.note(scope, endpoint, base)
+        else:
+            named_client = dict(parse_qsl((scope["query_string"] or upload.body[:MOST_BYTES]).decode("latin-1")))
+            if trail := self._trails.follow(scope, named_client.get("client_id")):
+                endpoint, base, is_certain = trail.endpoint, trail.base, trail.is_certain
+        if endpoint is None:
+            return None
+        address = own_address(self._service.settings, scope, headers)
+        return Site(self._store, endpoint, address, base, route.leaf, route.tenant, headers), is_certain
+
+    def _begin(self, route: Route, site: Site, scope: Scope, upload: Upload) -> LoginTraffic:
+        query, room, variant = scope["query_string"], self._service.limits.excerpt_bytes, site.endpoint.variant
+        facts = LoginFacts(issuer=site.issuer, place=route.place)
+        facts.has_token_in_url = gate.has_token(query.decode("latin-1"))
+        facts.has_bearer_token = bool(self._store.access_tokens.get(gate.bearer_token(site.headers)))
+        if b"code_challenge_method=S256" not in query:
+            # Then the challenge is the verifier itself.
+            query = re.sub(rb"(?<=code_challenge=)[^&]+", MASKED.encode(), query)
+        entry = LoginTraffic(
+            run=site.endpoint.run,
+            client="",
+            endpoint=site.endpoint.path,
+            variants=(variant.id,) if variant else (),
+            verb=scope["method"],
+            target=mask_name(scope["path"], _FACT_LENGTH) + (query and b"?" + mask_query(query)).decode("latin-1"),
+            request_headers=mask_headers(scope["headers"]),
+            request=Body(room),
+            response=Body(room),
+            step="other" if scope["method"] == "OPTIONS" else route.step,
+            facts=facts,
+        )
+        entry.request.add(upload.body)
+        entry.request.lacks_end = not upload.is_whole
+        self._service.journal.add(entry)
+        return entry
+
+    async def _answer(self, route: Route, site: Site, scope: Scope, upload: Upload, entry: LoginTraffic) -> Delivery:
+        if entry.verb == "OPTIONS":
+            return preflight(site.headers)
+        try:
+            if not upload.is_whole or len(upload.body) + len(scope["query_string"]) > MOST_BYTES:
+                raise OAuthError("invalid_request", f"The request is cut short, or over {MOST_BYTES:,} bytes.", 413)
+            if entry.verb not in (verbs := _VERBS.get(route.step, ("GET",))):
+                error = OAuthError("invalid_request", f"Use {verbs[0]}.", 405)
+                error.delivery = json_delivery(error.fields, 405)
+                error.delivery.headers["allow"] = ", ".join(verbs)
+                raise error
+            return await self._take_step(route, site, scope, upload.body, entry)
+        except OAuthError as error:
+            entry.problem = str(error)
+            is_for_a_person = route.step == "authorization"
+            return error.delivery or (
+                pages.refusal(error) if is_for_a_person else json_delivery(error.fields, error.status)
+            )
+
+    async def _take_step(self, route: Route, site: Site, scope: Scope, body: bytes, entry: LoginTraffic) -> Delivery:
+        if route.step == "resource-metadata":
+            return metadata.resource_metadata(site, entry.facts)
+        if route.step == "server-metadata":
+            return metadata.server_metadata(site, entry.facts)
+        if not site.has_tenant or (route.step == "registration" and not site.setup.has_registration):
+            raise OAuthError("not_found", "This authorization server has no such endpoint.", 404)
+        if route.step == "other":
+            return json_delivery({"keys": []})
+        if route.step == "registration":
+            delivery = clients.register(site, _json_object(body), entry.facts)
+            if route.base is None and entry.facts.client_id:
+                self._trails.note_client(entry.facts.client_id, site.endpoint, site.base)
+            return delivery
+        # This loads oauthlib.
+        from debug_server.mocks.oauth import endpoints
+
+        if route.step == "token":
+            if not site.headers.get("content-type", "").lower().startswith(_FORM_TYPE):
+                raise OAuthError("invalid_request", f"Send the parameters in the body, as {_FORM_TYPE}.")
+            asked = _parameters(body)
+            entry.step = "refresh" if asked.get("grant_type") == "refresh_token" else "token"
+            return endpoints.token(site, asked, entry.facts)
+        asked, decision = _parameters(scope["query_string"]), _parameters(body).get("decision")
+        if decision and not _is_from_own_page(site):
+            raise OAuthError("access_denied", "Only this server's own consent page may send a decision.", 403)
+        client_id = asked.get("client_id", "")
+        is_document = client_id.startswith(("https://", "http://")) and client_id != CLIENT_DOCUMENT
+        if is_document and site.setup.takes_client_documents:
+            entry.facts.client_id, entry.facts.client_kind = client_id, "document"
+            client = await self.documents.fetch(client_id, for_local_user=self._is_local_user(scope, site.headers))
+            self._store.clients.put(client_id, client)
+        return endpoints.authorize(site, asked, decision if entry.verb == "POST" else None, entry)
+
+    def _is_local_user(self, scope: Scope, headers: dict[str, str]) -> bool:
+        """A tunnel's callers come from loopback too, and so does a browser that a web page has sent here."""
+        settings = self._service.settings
+        names = (settings.host, (scope.get("client") or ("",))[0], host_name(headers["host"].lower()))
+        is_relayed = settings.public_url is not None or any(map(_PROXY_HEADERS.fullmatch, headers))
+        return all(map(is_loopback, names)) and not is_relayed and headers.get("sec-fetch-site", "none") == "none"
+
+
+def _is_from_own_page(site: Site) -> bool:
+    origin = site.headers.get("origin", site.origin).lower()
+    return origin == site.origin or origin.partition("://")[2] == site.headers["host"].lower()
+
+
+def _parameters(encoded: bytes) -> Json:
+    pairs = parse_qsl(encoded.decode(errors="replace"), keep_blank_values=True)
+    # RFC 8707 lets `resource` alone be repeated.
+    names = [name for name, _ in pairs if name != "resource"]
+    if len(set(names)) < len(names):
+        raise OAuthError("invalid_request", "A parameter is given twice.")
+    return dict(pairs)
+
+
+def _json_object(body: bytes) -> Json:
+    with suppress(orjson.JSONDecodeError):
+        if isinstance(value := orjson.loads(body), dict):
+            return value
+    raise OAuthError("invalid_client_metadata", "The body must be a JSON object.")
+
+
+def _mask_facts(entry: LoginTraffic) -> None:
+    for field in fields(entry.facts):
+        if isinstance(value := getattr(entry.facts, field.name), str):
+            setattr(entry.facts, field.name, mask_name(value, _FACT_LENGTH))
+    entry.problem = mask_name(entry.problem, _FACT_LENGTH)
