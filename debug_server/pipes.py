@@ -23,10 +23,10 @@ def write_all(descriptor: int, data: bytes) -> None:
             select.select([], [descriptor], [])
 
 
-def print_in_background(text: str) -> None:
+def print_in_background(text: str, descriptor: int = 1) -> None:
     def write() -> None:
         with suppress(OSError):
-            write_all(1, f"{text}\n".encode(sys.stdout.encoding, "backslashreplace"))
+            write_all(descriptor, f"{text}\n".encode(sys.stdout.encoding, "backslashreplace"))
 
     threading.Thread(target=write, daemon=True).start()
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -93,3 +94,23 @@ def base_url(typed: str, flag: str) -> str:
 
 def origin_of(url: str) -> str:
     return "/".join(url.split("/", 3)[:3])
+
+
+def public_address(typed: str) -> str:
+    url = base_url(typed, "--public-url")
+    if not url.startswith(("http://", "https://")) or "*" in url:
+        raise SettingError(f"--public-url {typed!r} must be one http or https address")
+    return url
+
+
+def allowed_origins(options: Iterable[str]) -> tuple[str, ...]:
+    typed = [part for option in options for part in option.split(",") if part]
+    return tuple(
+        word if (word := each.strip().lower()) in ("*", "null") else origin_of(base_url(each, "--allow-origin"))
+        for each in typed
+    )
+
+
+def local_url(settings: Settings) -> str:
+    name = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
+    return f"http://{f'[{name}]' if ':' in name else name}:{settings.port}"

@@ -11,7 +11,7 @@ from debug_server.protocol.redaction import Secrets, remember, remembered
 def hide_credentials(words: Sequence[str]) -> None:
     given = Secrets(words, inherited=os.environ)
     # A server's callers see some of what it redacts, so they could test guesses at its secrets.
-    if words[0] != "serve":
+    if words[0] not in ("serve", "proxy", "replay"):
         remember(given)
     if sys.stderr is not None:
         sys.stderr = _RedactedStream(sys.stderr, given)

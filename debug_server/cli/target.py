@@ -79,6 +79,7 @@ def read_target(
     server: str | None = None,
     env: list[str] | None = None,
     cwd: Path | None = None,
+    serves_others: bool = False,
 ) -> Target:
     """The one server that the arguments name; otherwise the command ends with status 2."""
     names, command = split_command(words)
@@ -90,7 +91,9 @@ def read_target(
             "name one server: its URL, a host's settings file, or `--` and then its command. "
             "Put each --header and --call in quotes"
         )
-    return make_target(command or names[0], headers, timeout, server=server, env=env, cwd=cwd)
+    return make_target(
+        command or names[0], headers, timeout, server=server, env=env, cwd=cwd, serves_others=serves_others
+    )
 
 
 def make_target(
@@ -101,6 +104,7 @@ def make_target(
     server: str | None = None,
     env: list[str] | None = None,
     cwd: Path | None = None,
+    serves_others: bool = False,
 ) -> Target:
     fields = [header.partition(":") for header in headers or []]
     if not all(colon for _, colon, _ in fields):
@@ -117,7 +121,8 @@ def make_target(
         )
     except TargetError as error:
         could_not_run(str(error))
-    remember(target.secrets)
+    if not serves_others:
+        remember(target.secrets)
     return target
 
 

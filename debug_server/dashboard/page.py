@@ -10,8 +10,8 @@ from debug_server.dashboard.replies import PRIVATE
 from debug_server.documents import document
 
 
-def dashboard_page() -> Response:
-    page = document("dashboard", {})
+def dashboard_page(*, is_relay: bool = False) -> Response:
+    page = document("dashboard", {"isRelay": is_relay})
     scripts = _hashes(r'<script type="module">(.*?)</script>', page)
     styles = _hashes(r"<style>(.*?)</style>", page)
     policy = (

@@ -15,8 +15,12 @@ from debug_server.names import VIEW_URI
 from debug_server.protocol.outline import Difference
 from debug_server.protocol.spec import Json
 
-Milestone = Literal["listed", "called", "view-read", "script-ran", "handshake", "result-delivered"]
+Milestone = Literal[
+    "listed", "called", "answered", "view-read", "view-called", "script-ran", "handshake", "result-delivered"
+]
 STAGES: tuple[Milestone, ...] = ("listed", "called", "view-read", "script-ran", "handshake", "result-delivered")
+# Another server's view reports nothing. It is seen to run only if it calls a tool that no model may call.
+_RELAYED_STAGES: tuple[Milestone, ...] = ("listed", "called", "answered", "view-read", "view-called")
 
 
 @dataclass
@@ -29,6 +33,8 @@ class Journey:
     read_comparison: Callable[[], CallComparison | None] | None = field(default=None, repr=False)
     # The seq of the last GET that came back for the call's stream.
     resumed_by: int | None = None
+    # The seq of the latest read of its view, if that failed.
+    failed_read: int | None = None
 
     @cached_property
     def comparison(self) -> CallComparison | None:
@@ -55,6 +61,12 @@ class Journey:
             return None
         return [each for each in self.fields if each.change != "intact"]
 
+    @property
+    def stages(self) -> tuple[Milestone, ...]:
+        if not self.call.is_relayed:
+            return STAGES
+        return _RELAYED_STAGES if self.call.view and not self.call.is_app_only else _RELAYED_STAGES[:3]
+
     def describe(self) -> Json:
         differences = self.differences
         return {
@@ -71,7 +83,10 @@ class Journey:
             "transport": self.call.transport,
             "batch": self.call.batch,
             "resumedBy": self.resumed_by,
-            "stages": {stage: "yes" if stage in self.reached else "not-observed" for stage in STAGES},
+            "stages": {stage: "yes" if stage in self.reached else "not-observed" for stage in self.stages},
+            "view": self.call.view,
+            "failedRead": self.failed_read,
+            "reason": self.call.reason,
             "evidence": self.reached,
             "fields": [asdict(each) for each in self.fields],
             "differences": None if differences is None else [asdict(each) for each in differences],
@@ -90,6 +105,9 @@ def _of_client(client: str, entries: Sequence[Entry]) -> Iterator[Journey]:
     # By endpoint and URI: the latest read, which a host may have cached, and the calls that still wait for one.
     reads: dict[tuple[str, str], int] = {}
     waiting: dict[tuple[str, str], list[Journey]] = {}
+    failed_reads: dict[tuple[str, str], int] = {}
+    # By endpoint, the latest relayed call that links a view.
+    opened: dict[str, Journey] = {}
     for entry in entries:
         if isinstance(entry, Event):
             lookup = read_event(entry, Lookup) if entry.type == LOOKUP_EVENT else None
@@ -105,15 +123,23 @@ def _of_client(client: str, entries: Sequence[Entry]) -> Iterator[Journey]:
                 # A read after the call's view has run is for a later call.
                 if not {"view-read", "script-ran"} <= journey.reached.keys():
                     journey.reached["view-read"] = entry.seq
+        elif entry.method == "resources/read" and entry.state != "open":
+            failed_reads[entry.endpoint, entry.name] = entry.seq
         elif calls_debug_tool(entry):
             journey = by_seq[entry.seq] = Journey(entry, client, {"called": entry.seq})
-            if entry.endpoint in listings:
+            if entry.endpoint in listings and not (entry.is_relayed and entry.view is None):
                 journey.reached["listed"] = listings[entry.endpoint]
             view = (entry.endpoint, next((each.view_uri for each in variants_of(entry)), VIEW_URI))
+            if entry.is_relayed:
+                view = (entry.endpoint, "" if entry.is_app_only else entry.view or "")
+                _note_relayed(journey, opened)
             if view in reads:
                 journey.reached["view-read"] = reads[view]
             # A read that follows several calls cannot be laid to any but the last.
             waiting[view] = [journey]
+    for journey in by_seq.values():
+        if "view-read" not in journey.reached:
+            journey.failed_read = failed_reads.get((journey.call.endpoint, journey.call.view or ""))
     mounts = MountIndex(entries)
     for later in (each for calls in mounts.later_calls.values() for each in calls.values()):
         if later.heading.call in by_seq:
@@ -125,6 +151,17 @@ def _of_client(client: str, entries: Sequence[Entry]) -> Iterator[Journey]:
             by_seq[heading.call].read_comparison = partial(mounts.read, name)
             _note_view(by_seq[heading.call], event, heading.clues.has_result)
     yield from by_seq.values()
+
+
+def _note_relayed(journey: Journey, opened: dict[str, Journey]) -> None:
+    call = journey.call
+    if call.response.size and was_answered(call):
+        journey.reached["answered"] = call.seq
+    journey.is_from_view = call.is_app_only
+    if call.is_app_only and (opener := opened.get(call.endpoint)):
+        opener.reached.setdefault("view-called", call.seq)
+    elif call.view and not call.is_app_only:
+        opened[call.endpoint] = journey
 
 
 def _note_view(journey: Journey, event: Event, has_result: bool) -> None:

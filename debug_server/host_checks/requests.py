@@ -91,10 +91,10 @@ def has_odd_delivery(entry: Traffic) -> bool:
 
 
 def calls_debug_tool(entry: Traffic) -> bool:
-    """Whether this calls `debug-tool`, or a tool that stands for it."""
+    """Whether this calls `debug-tool`, or a tool that stands for it, as every tool of a relayed server does."""
     if entry.method != "tools/call":
         return False
-    if entry.name == DEBUG_TOOL or entry.name in CATALOGUE:
+    if entry.is_relayed or entry.name == DEBUG_TOOL or entry.name in CATALOGUE:
         return True
     return any(
         entry.name == variant.tool or (variant.also_answers and entry.name.startswith(variant.also_answers))

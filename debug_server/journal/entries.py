@@ -241,6 +241,11 @@ class Traffic(_Request):
     resumes: int | None = None
     # How long the client was told to wait before it resumes, if we ended the connection.
     retry_ms: int | None = None
+    # True if another server answered it. Of such a call: the view that its tool links, if the tool was listed, and
+    # whether only a view may call that tool.
+    is_relayed: bool = False
+    view: str | None = None
+    is_app_only: bool = False
     task: TaskNote | None = None
     # Of a call that asked for a task where none is offered, or for none where the tool runs only as one.
     task_mismatch: Literal["not-offered", "not-asked-for"] | None = None

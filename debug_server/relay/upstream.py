@@ -15,6 +15,8 @@ from debug_server.protocol.values import member
 # In the server's order, with lower-case names, and without those that belong to one connection.
 Headers = Sequence[tuple[str, str]]
 
+_MOST_HELD_BYTES = 2**20
+
 
 @dataclass(slots=True)
 class UpstreamRequest:
@@ -72,6 +74,31 @@ class Upstream(Protocol):
         """Returns when the reply is over. Is cancelled when the host closes the request."""
 
     async def close(self) -> None: ...
+
+
+class HeldReply:
+    """Keeps a small reply, such as a refusal, in place of sending it."""
+
+    def __init__(self) -> None:
+        self.status, self.body, self.is_whole = 0, b"", False
+        self.headers: Headers = ()
+
+    async def start(self, status: int, headers: Headers) -> None:
+        self.status, self.headers = status, headers
+
+    async def write(self, chunk: bytes) -> None:
+        self.body += chunk
+        if len(self.body) > _MOST_HELD_BYTES:
+            raise NoReply(f"The server answered {self.status} with over {_MOST_HELD_BYTES:,} bytes.")
+
+    async def end(self) -> None:
+        self.is_whole = True
+
+    async def pass_on(self, reply: ReplyWriter) -> None:
+        await reply.start(self.status, self.headers)
+        await reply.write(self.body)
+        if self.is_whole:
+            await reply.end()
 
 
 def header(headers: Headers, name: str) -> str:

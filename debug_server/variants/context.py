@@ -66,6 +66,8 @@ class Context:
     # Kept between requests, apart for each run, endpoint and client.
     recall: Callable[[], Json]
 
+    # True if the message is another server's, which has nothing of `debug-tool` in it.
+    is_relayed: bool = field(default=False, init=False)
     # Set while a view is read: its HTML, with these entries added to the reference view's config.
     render_view: Callable[..., str] = str
 

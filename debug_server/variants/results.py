@@ -32,8 +32,8 @@ def own_blocks(result: Json, context: Context) -> list[Json]:
 
 
 def replace_blocks(result: Json, context: Context, *blocks: object) -> None:
-    first, arguments = own_blocks(result, context)[0], context.arguments
-    if first["type"] == "text" and "largeInputLength" in arguments and "structuredContent" not in result:
+    first, arguments = next(iter(own_blocks(result, context)), {}), context.arguments
+    if "largeInputLength" in arguments and first["type"] == "text" and "structuredContent" not in result:
         # That block's last line was the only word about `largeInput`.
         blocks += (text_block(first["text"].rpartition("\n")[2]),)
     result["content"][_own_span(result, context)] = blocks
@@ -41,7 +41,10 @@ def replace_blocks(result: Json, context: Context, *blocks: object) -> None:
 
 def between_texts(result: Json, context: Context, block: Json) -> None:
     """Puts the block between two texts, which show what a host lost with it; or alone, if one block was asked for."""
-    if context.arguments["multipleBlocks"]:
+    if context.is_relayed:
+        kept = [each for each in own_blocks(result, context) if each is not block] or [caption(context, "Before")]
+        replace_blocks(result, context, *kept, block, caption(context, "After", 1))
+    elif context.arguments["multipleBlocks"]:
         replace_blocks(result, context, caption(context, "Before"), block, caption(context, "After", 1))
     else:
         replace_blocks(result, context, block)
@@ -55,8 +58,8 @@ def caption(context: Context, heading: str, number: int = 0) -> Json:
 
 def add_line(result: Json, context: Context, line: str) -> Json:
     """Adds to the call's first text block, or to a new one if it has none. Returns that block."""
-    first = own_blocks(result, context)[0]
-    if first["type"] != "text":
+    first = next(iter(own_blocks(result, context)), {})
+    if first.get("type") != "text":
         first = caption(context, "Debug text content")
         result["content"].insert(_own_span(result, context).start, first)
     first["text"] += f"\n{line}"
@@ -73,7 +76,7 @@ def set_content(result: Json, context: Context, content: object) -> None:
     refuse_notices(result, context)
     refuse_padding(context, "text", "image")
     result["content"] = content
-    for name in BLOCK_PARAMETERS:
+    for name in () if context.is_relayed else BLOCK_PARAMETERS:
         result.get("structuredContent", {}).get("config", {}).pop(name, None)
 
 
@@ -95,6 +98,8 @@ def _asked(context: Context) -> str:
 
 
 def _own_span(result: Json, context: Context) -> slice:
+    if context.is_relayed:
+        return slice(0, None)
     start = len(context.remarks) + (NOTICE_KEY in result.get("_meta", {}))
     several = context.arguments["multipleBlocks"] or context.arguments["contentType"] == "mixed"
     return slice(start, start + (3 if several else 1))

@@ -6,7 +6,6 @@ from debug_server.backends.debug.arguments import input_schema, read_arguments
 from debug_server.backends.debug.choice import Choice, choose, settle_arguments
 from debug_server.backends.debug.known_good import tool_result
 from debug_server.backends.debug.notices import add_notices
-from debug_server.backends.debug.padding import padded
 from debug_server.names import DEBUG_TOOL, DEBUG_TOOL_PURPOSE, VIEW_URI
 from debug_server.protocol.spec import Json
 from debug_server.protocol.values import member
@@ -15,6 +14,7 @@ from debug_server.server.call import Call
 from debug_server.server.messaging import flows
 from debug_server.variants import Variant
 from debug_server.variants.context import Context
+from debug_server.variants.padding import padded
 from debug_server.variants.points import DELIVERY, FLOW, RESULT, TOOL
 from debug_server.variants.steps import CannotHonour
 

@@ -124,7 +124,7 @@ class _Surveyor:
             is_silent = opening.failure == "timeout" and opening.content_type in (SSE_TYPE, "")
             if fallback.announced is not None or (is_silent and visit.hello.status != 400 and not visit.hello.error):
                 visit.old_transport = OldTransport(opening, fallback.announced)
-        self._prune(visit, visit.hello)
+        prune(visit, visit.hello)
 
     async def _start_processes(self, visits: list[Visit]) -> dict[int, ClientConnection]:
         """Starts a process for each visit that needs its own, all at once, since starting is most of the wait."""
@@ -200,7 +200,7 @@ class _Surveyor:
         if exchange.failure in ("timeout", "too-large"):
             self._given_up.add((method, params.get("name") or params.get("uri") or ""))
         self._has_broken_off |= exchange.failure in ("cut", "unreachable")
-        self._prune(visit, exchange)
+        prune(visit, exchange)
         return exchange
 
     def _may_ask(self, stage: Stage, method: str, name: str = "") -> bool:
@@ -215,13 +215,6 @@ class _Surveyor:
         else:
             return True
         return False
-
-    def _prune(self, visit: Visit, exchange: ClientExchange) -> None:
-        deep = [item for depth, item in descendants([exchange.response, exchange.others]) if depth == MAX_DEPTH + 1]
-        if containers := [item for item in deep if isinstance(item, dict | list)]:
-            visit.too_deep.append(exchange)
-            for container in containers:
-                container.clear()
 
     async def _list(self, visit: Visit, connection: ClientConnection, listing: Listing) -> None:
         method = listing.method
@@ -297,6 +290,14 @@ class _Surveyor:
                     break
                 call.rounds.append(await self._ask(visit, connection, "tools/call", {**params, "requestState": state}))
             visit.calls.append(call)
+
+
+def prune(visit: Visit, exchange: ClientExchange) -> None:
+    deep = [item for depth, item in descendants([exchange.response, exchange.others]) if depth == MAX_DEPTH + 1]
+    if containers := [item for item in deep if isinstance(item, dict | list)]:
+        visit.too_deep.append(exchange)
+        for container in containers:
+            container.clear()
 
 
 def _cancel_forms(message: Json) -> Json | None:

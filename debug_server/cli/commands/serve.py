@@ -8,7 +8,7 @@ import typer
 from debug_server.cli.exits import could_not_run
 from debug_server.names import NO_VARIANT
 from debug_server.protocol.spec import Json
-from debug_server.settings import DEFAULT_PORT, Limits, SettingError, Settings, base_url, origin_of
+from debug_server.settings import DEFAULT_PORT, Limits, SettingError, Settings, allowed_origins, public_address
 
 
 def _option(name: str, metavar: str | None, purpose: str, *aliases: str, **more: Any) -> Any:
@@ -52,8 +52,8 @@ def command(
             host=host.strip().strip("[]") or "127.0.0.1",
             port=port,
             sandbox_port=sandbox_port,
-            public_url=_public_url(public_url) if public_url else None,
-            allowed_origins=tuple(_origin(part) for typed in allow_origin or () for part in typed.split(",") if part),
+            public_url=public_address(public_url) if public_url else None,
+            allowed_origins=allowed_origins(allow_origin or ()),
             token=(token or "").strip() or None,
             log_file=log_file.expanduser() if log_file else None,
             variant=variant if variant and variant.strip().lower() != NO_VARIANT else None,
@@ -67,18 +67,6 @@ def command(
         launch(settings, stdio=stdio, url_file=url_file)
     except (SettingError, SavedFileError) as error:
         could_not_run(str(error))
-
-
-def _public_url(typed: str) -> str:
-    url = base_url(typed, "--public-url")
-    if not url.startswith(("http://", "https://")) or "*" in url:
-        raise SettingError(f"--public-url {typed!r} must be one http or https address")
-    return url
-
-
-def _origin(typed: str) -> str:
-    word = typed.strip().lower()
-    return word if word in ("*", "null") else origin_of(base_url(typed, "--allow-origin"))
 
 
 def _view_meta(typed: str) -> Json:

@@ -1,7 +1,7 @@
 """Writes one HTTP response. Every byte of an MCP reply leaves through here, and is journalled as it goes."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from starlette.types import Receive, Scope, Send
@@ -79,6 +79,22 @@ class HttpResponse:
             else:
                 await self._write([step or b""], last=step is None)
 
+    async def start(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
+        """Another server's head, with nothing added. `write` and `end` send its body."""
+        fields, repeats = dict[str, str](), []
+        for name, value in headers:
+            if name in fields:
+                repeats.append((name, value))
+            elif name != "date":
+                fields[name] = value
+        await self._start(status, fields, repeats)
+
+    async def write(self, chunk: bytes) -> None:
+        await self._write([chunk], last=False)
+
+    async def end(self) -> None:
+        await self._write([], last=True)
+
     async def start_stream(self) -> None:
         self._events = asyncio.Lock()
         async with self._events:
@@ -88,6 +104,13 @@ class HttpResponse:
         assert self._events is not None
         async with self._events:
             await self._write(pieces, last=False)
+
+    async def send_pieces(self, event: Iterable[bytes]) -> None:
+        """One event that is too large to hold."""
+        assert self._events is not None
+        async with self._events:
+            for piece in event:
+                await self.write(piece)
 
     async def relay(self, changes: Subscription) -> None:
         """Sends each change notification as an event, until the subscription is closed."""
@@ -100,20 +123,24 @@ class HttpResponse:
         async with self._events:
             await self._write([], last=True, ending=state)
 
-    async def _start(self, status: int, fields: dict[str, str]) -> None:
+    async def _start(self, status: int, fields: dict[str, str], repeats: list[tuple[str, str]] | None = None) -> None:
+        """Only a relayed head has `repeats`."""
         if self.state != "open":
             return
         exchange = self._exchange
-        fields = fields | self.headers | cors_headers(exchange.request.headers)
+        if repeats is None:
+            fields = fields | self.headers | cors_headers(exchange.request.headers)
         variant = exchange.endpoint.variant
         if variant is not None and HEADERS in variant.changes:
             fields[":status"] = str(status)
             variant.edit(HEADERS, fields, self._service.context(exchange))
             status = int(fields.pop(":status"))
-        has_body = status != 204 and exchange.request.verb != "HEAD"
+        has_body = status not in (204, 304) and exchange.request.verb != "HEAD"
         if "content-length" not in fields and has_body and self._scope["http_version"] == "1.1":
             fields["transfer-encoding"] = "chunked"
         headers = [(name.encode(), value.encode("latin-1")) for name, value in fields.items()]
+        if repeats:
+            headers += [(name.encode(), value.encode("latin-1")) for name, value in repeats if name in fields]
         await self._send({"type": "http.response.start", "status": status, "headers": headers})
         exchange.entry.status = status
         exchange.entry.response_headers = mask_headers([*self._scope.get("server_headers", ()), *headers])

@@ -1,6 +1,6 @@
 """HTTP behaviour of the whole endpoint: redirects, notifications, the GET stream, CORS and sessions."""
 
-from debug_server.names import DEBUG_TOOL
+from debug_server.names import LOG_TOOL, MODEL_ONLY_TOOL, REFRESH_TOOL, REPORT_TOOL
 from debug_server.protocol.spec import INVALID_REQUEST, LEGACY_VERSION, SILENT, Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
@@ -16,6 +16,7 @@ SESSIONS = core_clause("basic/transports#session-management", LEGACY_VERSION)
 CARRIES_ON = "Carries on, and delivers the result of the call."
 
 _REDIRECTED = "redirected=1"
+_SIDE_TOOLS = (REFRESH_TOOL, LOG_TOOL, MODEL_ONLY_TOOL, REPORT_TOOL)
 
 
 @Variant(
@@ -144,7 +145,7 @@ def no_session(headers: Json, context: Context) -> None:
 def session_expired(context: Context) -> Delivery | None:
     request, own, shared = context.request, context.recall_session(), context.recall()
     session = request.headers.get("mcp-session-id")
-    is_the_call = request.method == "tools/call" and request.params.get("name") == DEBUG_TOOL
+    is_the_call = request.method == "tools/call" and request.params.get("name") not in _SIDE_TOOLS
     if session is None:
         message = "http-session-expired needs a session to end. Send initialize first."
         return rpc_refusal(400, INVALID_REQUEST, message, request.message.get("id")) if is_the_call else None

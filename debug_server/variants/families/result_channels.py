@@ -73,6 +73,15 @@ def structured_only(result: Json, context: Context) -> None:
 structured_only.also(ARGUMENTS)(fixing(includeMeta=False))
 
 
+Variant(
+    "result-text-only",
+    "The result has content, and no structuredContent.",
+    VALID,
+    TOOL_RESULT,
+    expect="Treats the call as a success, and gives the text to the model and to the view.",
+).at(ARGUMENTS)(fixing(includeStructuredContent=False))
+
+
 @Variant(
     "result-meta-only",
     f"content is empty, there is no structuredContent, and all the data is in _meta. {_CORE_ALONE}",
@@ -84,7 +93,7 @@ structured_only.also(ARGUMENTS)(fixing(includeMeta=False))
 def meta_only(result: Json, context: Context) -> None:
     set_content(result, context, [])
     everyone = people(context.arguments["seed"], context.arguments["locale"])
-    result["_meta"]["debugInfo"]["people"] = [person._asdict() for person in everyone]
+    result.setdefault("_meta", {}).setdefault("debugInfo", {})["people"] = [person._asdict() for person in everyone]
 
 
 meta_only.also(ARGUMENTS)(fixing(includeStructuredContent=False))
@@ -129,7 +138,7 @@ empty_text.also(ARGUMENTS)(fixing(includeStructuredContent=False, includeMeta=Fa
     excludes=("includeStructuredContent",),
 ).at(RESULT)
 def structured_array(result: Json, context: Context) -> None:
-    everyone = result["structuredContent"].pop("people")
+    everyone = result["structuredContent"].pop("people", [])
     result["structuredContent"] = [result["structuredContent"], *everyone]
 
 

@@ -25,7 +25,7 @@ def _risky(name: str, summary: str, legality: Mapping[Era, Legality], clause: st
 
 
 def _properties(tool: Json) -> Json:
-    properties: Json = tool["inputSchema"]["properties"]
+    properties: Json = tool["inputSchema"].setdefault("properties", {})
     return properties
 
 
@@ -45,7 +45,8 @@ def ref(tool: Json, context: Context) -> None:
 def ref_recursive(tool: Json, context: Context) -> None:
     node = {"$ref": "#/$defs/Node"}
     fields = {"label": {"type": "string"}, "children": {"type": "array", "items": node}}
-    tool["inputSchema"]["$defs"] = {"Node": {"type": "object", "description": "Any tree.", "properties": fields}}
+    definition = {"type": "object", "description": "Any tree.", "properties": fields}
+    tool["inputSchema"].setdefault("$defs", {})["Node"] = definition
     _properties(tool)["tree"] = node
 
 
@@ -67,7 +68,7 @@ def root_one_of(tool: Json, context: Context) -> None:
 
 @_risky("schema-root-untyped", 'The input schema lacks type: "object".', VIOLATION, _TOOL_SCHEMA).at(TOOL)
 def root_untyped(tool: Json, context: Context) -> None:
-    del tool["inputSchema"]["type"]
+    tool["inputSchema"].pop("type", None)
 
 
 @_risky("schema-array-no-items", "An added parameter, tags, is an array with no items.", UNUSUAL, _USAGE).at(TOOL)
@@ -109,7 +110,7 @@ def unknown_type(tool: Json, context: Context) -> None:
 
 @_risky("schema-no-properties", 'The input schema is just {"type": "object"}.', VALID, _TOOL_SCHEMA).at(TOOL)
 def no_properties(tool: Json, context: Context) -> None:
-    del tool["inputSchema"]["properties"]
+    tool["inputSchema"] = {"type": "object"}
 
 
 @Variant(
@@ -122,7 +123,8 @@ def no_properties(tool: Json, context: Context) -> None:
     duty=Duty.MAY_REFUSE,
 ).at(TOOL)
 def draft_07(tool: Json, context: Context) -> None:
-    tool["inputSchema"] = {"$schema": "http://json-schema.org/draft-07/schema#", **tool["inputSchema"]}
+    dialect = {"$schema": "http://json-schema.org/draft-07/schema#"}
+    tool["inputSchema"] = dialect | tool["inputSchema"] | dialect
 
 
 @_risky("schema-missing", "The tool has no inputSchema.", VIOLATION, _TOOL_SCHEMA).at(TOOL)

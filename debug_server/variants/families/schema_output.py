@@ -17,6 +17,9 @@ def _people_schema() -> Json:
 
 
 def _declare(tool: Json, context: Context) -> None:
+    if context.is_relayed:
+        tool.setdefault("outputSchema", {"type": "object"})
+        return
     tool["outputSchema"] = {
         "type": "object",
         "properties": {"marker": {"type": "string"}, "config": {"type": "object"}, "people": _people_schema()},

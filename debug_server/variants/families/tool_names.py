@@ -45,4 +45,5 @@ _renamed("tool-name-spaces", "debug tool with spaces", "has spaces, against the 
 ).at(LISTING)
 def name_duplicate(listing: Json, context: Context) -> None:
     cursor_of(context)
-    listing["tools"].append(plain_tool(DEBUG_TOOL, "The second tool of this name, with no parameters and no view."))
+    name = listing["tools"][0]["name"]
+    listing["tools"].append(plain_tool(name, "The second tool of this name, with no parameters and no view."))

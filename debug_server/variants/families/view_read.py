@@ -79,7 +79,8 @@ def no_body(read: Json, context: Context) -> None:
     duty=Duty.MAY_DECLINE,
 ).at(VIEW)
 def uri_mismatch(read: Json, context: Context) -> None:
-    item(read)["uri"] = item(read)["uri"].removesuffix(".html")
+    uri = item(read)["uri"]
+    item(read)["uri"] = uri.removesuffix(".html") if uri.endswith(".html") else f"{uri}.html"
 
 
 @Variant(
@@ -184,4 +185,7 @@ def text_and_blob(read: Json, context: Context) -> None:
 def changing(read: Json, context: Context) -> None:
     title = f"Read number {context.count('view reads')}, at {datetime.now(UTC).isoformat(' ', 'milliseconds')}"
     advice = "<p>Call the tool again. If this heading stays the same, the host has cached the view.</p>"
-    extend_view(read, context, card(title, advice))
+    if context.is_relayed:
+        item(read)["text"] += card(title, advice)
+    else:
+        extend_view(read, context, card(title, advice))
