@@ -4,11 +4,10 @@ No variant declares which it is: each is tried on the messages of a small server
 """
 
 from functools import cache
-from typing import Any
 
 import orjson
 
-from debug_server.names import DEBUG_TOOL
+from debug_server.names import DEBUG_TOOL, VARIANT_VIEW_PREFIX, VIEW_URI
 from debug_server.protocol.spec import APP_MIME_TYPE, BATCH_VERSION, LEGACY_VERSION, MODERN_VERSION, Json
 from debug_server.variants import transforms
 from debug_server.variants.context import Context, Incoming
@@ -31,7 +30,9 @@ _RESULTS: dict[str, Json] = {
     "resources/read": {"contents": [{"uri": _VIEW, "mimeType": APP_MIME_TYPE, "text": "<!doctype html><p>Stock"}]},
 }
 _MODERN_FIELDS = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
-_OUR_NAMES = (DEBUG_TOOL.encode(), b"debug://")
+# A variant that writes the address, or a view's URI, points at something that the proxy does not serve.
+_OUR_ADDRESS = "http://own.localhost"
+_OUR_NAMES = (f'"{DEBUG_TOOL}"'.encode(), _OUR_ADDRESS.encode(), VIEW_URI.encode(), VARIANT_VIEW_PREFIX.encode())
 
 
 @cache
@@ -69,7 +70,7 @@ def _try(variant: Variant, method: str) -> bool:
         version or (MODERN_VERSION if is_modern else LEGACY_VERSION),
         {},
         "streamable-http",
-        "http://debug-tool.example",
+        _OUR_ADDRESS,
         "http://shop.example/mcp",
         lambda: memory,
     )
@@ -77,7 +78,7 @@ def _try(variant: Variant, method: str) -> bool:
     if ARGUMENTS in variant.changes and context.arguments["contentType"] == "resourceLink":
         raise CannotHonour("it links debug-server's own resources")
     has_flow = _try_flow(variant, context)
-    sent = orjson.dumps({"id": 1, "result": _RESULTS[method] | (_MODERN_FIELDS if is_modern else {})})
+    sent = orjson.dumps({"jsonrpc": "2.0", "id": 1, "result": _RESULTS[method] | (_MODERN_FIELDS if is_modern else {})})
     try:
         steps = transforms.apply(variant, orjson.loads(sent), sent, context).delivery.steps
     except RpcError:
@@ -89,9 +90,9 @@ def _try(variant: Variant, method: str) -> bool:
 
 
 def _try_flow(variant: Variant, context: Context) -> bool:
-    flow = transforms.flow(variant, context)
-    step: Any
-    for step in flow or ():
-        if not isinstance(step, Wait | Progress | Log):
-            raise CannotHonour("it needs debug-server's own session with the host")
-    return flow is not None
+    if (flow := transforms.flow(variant, context)) is None:
+        return False
+    steps = (isinstance(step, Wait | Progress | Log) for step in flow)
+    if not (next(steps, False) and all(steps)):
+        raise CannotHonour("it needs debug-server's own session with the host")
+    return True

@@ -12,6 +12,7 @@ from debug_server.cli import app
 from tests.check.fake import Fake, error, serving_fakes
 from tests.support.client import HEADERS, Client, http
 from tests.support.paths import COMMAND, ROOT
+from tests.support.proxy import running_proxy
 from tests.support.server import run_command, running_server, wait_for
 
 # Also the start or the end of one that was cut, and a Basic login.
@@ -123,6 +124,22 @@ def previewed(out, name, *words):
     out.commands.add("preview")
 
 
+def of_a_proxy(out):
+    with serving_fakes() as serve:
+        url = serve(Fake({"tool.name": "echo"}, {"*": repeat_credentials})) + "?jwt=Planted_target"
+        for name, words in {"proxy URL": [url, *HEADER_FLAGS], "proxy": ["--", *CARELESS, "server", *IN_WORDS]}.items():
+            with running_proxy(*words, env=IN_ENVIRONMENT) as proxy:
+                client = Client(f"{proxy.url}/mcp", "legacy")
+                assert "Planted" in client.post(client.message("tools/list")).text
+                client.reply("tools/call", {"name": "echo"})
+                for path in ("journal", "journal/3?readable=1", "calls", "findings", "report", "report?format=html"):
+                    out.texts[f"{name}: {path}"] = proxy.api(f"runs/default/{path}").text
+                out.texts[f"{name}: about"] = proxy.api("relay").text
+            out.texts[name] = proxy.output
+            assert "[hidden]" in out.texts[f"{name}: journal"]
+    out.commands.add("proxy")
+
+
 def of_a_host(out):
     files = [*out.files("test", "json", "junit", "html", "baseline"), "--update-baseline"]
     out.run("test", 0, "test", "--only", "result-empty,sse-plain", *files, "--", *CARELESS, "host", *IN_WORDS)
@@ -179,7 +196,7 @@ def of_mistakes(out):
 def test_no_output_of_any_command_has_a_credential(tmp_path):
     out = Outputs(tmp_path)
     out.file("").mkdir()
-    parts = (of_a_stdio_server, of_a_settings_file, of_an_http_server, of_a_host, of_our_own_server, of_mistakes)
+    parts = (of_a_stdio_server, of_a_settings_file, of_an_http_server, of_a_proxy, of_a_host, of_our_own_server, of_mistakes)
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda part: part(out), parts))
     assert out.commands == {command.name for command in app.registered_commands}
