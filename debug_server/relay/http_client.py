@@ -8,7 +8,7 @@ import ssl
 import time
 from collections import deque
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -26,6 +26,7 @@ _HOP_BY_HOP = frozenset(
 _NOT_SENT = _HOP_BY_HOP | {"host", "content-length", "expect"}
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 5
+_MOST_RENEWALS = 2
 _MOST_HEAD_BYTES = 256 * 1024
 _READ_BYTES = 256 * 1024
 _CONNECT_SECONDS = 30
@@ -168,8 +169,20 @@ class HttpClient:
 
     async def _authorized(self, verb: str, path: str, headers: Mapping[str, str], body: bytes) -> _Response:
         """The one place where the user's credentials are added. A browser's preflight never carries any."""
-        own = {} if verb == "OPTIONS" else self._target.headers
-        return await self._open(verb, path, {**headers, **own}, body)
+        own, login = ({}, None) if verb == "OPTIONS" else (self._target.headers, self._target.login)
+        for renewals_left in reversed(range(_MOST_RENEWALS + 1)):
+            if token := login and await login.authorization():
+                own = {**own, "authorization": token}
+            response = await self._open(verb, path, {**headers, **own}, body)
+            if not (login and renewals_left and response.status in (401, 403)):
+                break
+            refusal = httpx2.Response(response.status, headers=response.headers, request=httpx2.Request(verb, self.url))
+            with ExitStack() as unused:
+                unused.callback(response.close)
+                if not await login.renew(token or "", refusal):
+                    unused.pop_all()
+                    break
+        return response
 
     async def _open(self, verb: str, path: str, headers: Mapping[str, str], body: bytes) -> _Response:
         lines = [f"{name}: {value}\r\n" for name, value in headers.items() if name not in _NOT_SENT]

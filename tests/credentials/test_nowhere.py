@@ -196,7 +196,15 @@ def of_mistakes(out):
 def test_no_output_of_any_command_has_a_credential(tmp_path):
     out = Outputs(tmp_path)
     out.file("").mkdir()
-    parts = (of_a_stdio_server, of_a_settings_file, of_an_http_server, of_a_proxy, of_a_host, of_our_own_server, of_mistakes)
+    parts = (
+        of_a_stdio_server,
+        of_a_settings_file,
+        of_an_http_server,
+        of_a_proxy,
+        of_a_host,
+        of_our_own_server,
+        of_mistakes,
+    )
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda part: part(out), parts))
     assert out.commands == {command.name for command in app.registered_commands}
