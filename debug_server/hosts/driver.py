@@ -9,6 +9,8 @@ from typing import Any
 
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.protocol.spec import Era, Json
+from debug_server.variants import CATALOGUE
+from debug_server.variants.uses import Use
 
 
 class Rejected(Exception):
@@ -42,6 +44,11 @@ class Case:
     # With `--transport stdio`, the server's program and its arguments, to start in place of using `url`.
     command: tuple[str, ...] = ()
 
+    @property
+    def uses(self) -> tuple[Use, ...]:
+        """The steps to take before the call."""
+        return CATALOGUE[self.variant].uses if self.variant in CATALOGUE else ()
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -70,6 +77,13 @@ class Connection(ABC):
     @abstractmethod
     async def call(self, tool: str, arguments: Json) -> Reply:
         """Raises `Rejected` if the host refuses or fails the call. Any other exception counts as a crash."""
+
+    async def use(self, method: str, params: Json) -> Json | None:
+        """Takes one step of a prompt or resource variant, and gives the result as the host holds it.
+
+        Raises `Rejected` if the host reports an error. None if the driver cannot make the host do that.
+        """
+        return None
 
     async def cancel(self) -> bool:
         """Cancels as a user would, and says whether it could. The task that runs `call` is cancelled afterwards."""

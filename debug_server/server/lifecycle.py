@@ -23,7 +23,7 @@ async def _discover(call: Call, introduction: Json) -> Json:
 
 
 async def _listen(call: Call, introduction: Json) -> Json:
-    return await subscriptions.listen(call, introduction["capabilities"])
+    return await subscriptions.listen(call, (await _discover(call, introduction))["capabilities"])
 
 
 async def _set_log_level(call: Call, introduction: Json) -> Json:

@@ -8,9 +8,10 @@ from tests.support.client import Client, http, stdio_client, text_of
 from tests.support.server import running_server
 
 EVERYTHING = {"toolsListChanged": True, "promptsListChanged": True, "resourceSubscriptions": ["test://static-text"]}
+NO_PROMPTS = {name: value for name, value in EVERYTHING.items() if name != "promptsListChanged"}
 
 
-@pytest.mark.parametrize(("path", "granted"), [("/mcp", {"toolsListChanged": True}), ("/conformance/mcp", EVERYTHING)])
+@pytest.mark.parametrize(("path", "granted"), [("/variant/prompt-undeclared/mcp", NO_PROMPTS), ("/mcp", EVERYTHING)])
 def test_only_what_the_capabilities_offer_is_acknowledged(server, path, granted):
     client = Client(server.new_run() + path)
     with client.stream(client.message("subscriptions/listen", {"notifications": EVERYTHING})) as messages:

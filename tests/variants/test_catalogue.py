@@ -65,6 +65,7 @@ _BEYOND_ANY_SCHEMA = """
 BEYOND_ANY_SCHEMA = set(_BEYOND_ANY_SCHEMA.split())
 # These differ from known-good in timing alone, or only for another kind of client.
 SAME_BYTES = {"view-slow-read", "view-gated"}
+ONLY_IN_PROSE = {("prompt-completion-too-many", "legacy")}
 NEEDS_STDIO = {("flow-ignores-cancel", "modern")}
 
 CASES = in_each_era(CATALOGUE.values())
@@ -145,7 +146,7 @@ def test_importing_the_catalogue_loads_nothing_heavy():
 @each(CASES)
 def test_legality_agrees_with_the_official_schemas(visits, name, era):
     found = faults(visits(by_url, name, era))
-    if CATALOGUE[name].legality[era] != "violation" or name in BEYOND_ANY_SCHEMA:
+    if CATALOGUE[name].legality[era] != "violation" or name in BEYOND_ANY_SCHEMA or (name, era) in ONLY_IN_PROSE:
         assert found == []
     else:
         assert found, "no schema objects to this violation"

@@ -12,6 +12,7 @@ from debug_server.hosts.child import Child, child_process
 from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.spec import Json
+from debug_server.protocol.values import object_at
 from debug_server.settings import MIB
 
 # Room for the largest variant, however a program escapes it.
@@ -41,14 +42,30 @@ class _Invocation(Connection):
         self._case = case
         self._said: Json = {}
         self._child: Child | None = None
+        self._steps_taken = 0
+        self._run_for_steps: tuple[Child, int] | None = None
 
-    async def call(self, tool: str, arguments: Json) -> Reply:
-        values = case_values(replace(self._case, tool=tool, arguments=arguments))
+    async def _run(self, case: Case) -> tuple[Child, int]:
+        values = case_values(case)
         words, env = filled(self._words, values, self._case), os.environ | variables(values)
         async with child_process(words, env, stdout_bytes=_LAST_LINE_BYTES) as child:
             self._child = child
             status = await _finish(child)
-        self._said = said = last_line(child.stdout)
+        self._said = last_line(child.stdout)
+        return child, status
+
+    async def use(self, method: str, params: Json) -> Json | None:
+        """One run takes every step and makes the call."""
+        self._run_for_steps = self._run_for_steps or await self._run(self._case)
+        said = object_at(self._said, "uses", self._steps_taken)
+        self._steps_taken += 1
+        if said.get("error"):
+            raise Rejected(_text(said["error"]))
+        return object_at(said, "result") if "result" in said else None
+
+    async def call(self, tool: str, arguments: Json) -> Reply:
+        child, status = self._run_for_steps or await self._run(replace(self._case, tool=tool, arguments=arguments))
+        said = self._said
         reply = Reply(said.get("result"), _text(said.get("model")), _text(said.get("warning") or None))
         # Many languages write an error that did not happen as "" or false.
         if said.get("error") or (said.get("error") is not None and reply == Reply()):
@@ -72,6 +89,7 @@ def case_values(case: Case) -> dict[str, str]:
         "tool": case.tool,
         "arguments": json.dumps(case.arguments),
         "variant": case.variant,
+        "uses": json.dumps([use.describe() for use in case.uses]),
         "next_tool": MODEL_ONLY_TOOL,
         "era": case.era or "",
         "command": json.dumps(case.command) if case.command else "",

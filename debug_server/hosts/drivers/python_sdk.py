@@ -13,6 +13,7 @@ from typing import Any
 from mcp import Client, StdioServerParameters, stdio_client, types
 
 from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply, innermost
+from debug_server.hosts.drivers.python_sdk_uses import SdkUses
 from debug_server.protocol.spec import Json
 
 
@@ -29,6 +30,7 @@ class PythonSdk(Driver):
 
     @asynccontextmanager
     async def connect(self, case: Case) -> AsyncIterator[Connection]:
+        uses = SdkUses()
         client = Client(
             _stdio_server(*case.command) if case.command else case.url,
             mode="legacy" if case.era == "legacy" else "auto",
@@ -36,15 +38,17 @@ class PythonSdk(Driver):
             elicitation_callback=_decline,
             sampling_callback=_sample,
             list_roots_callback=_no_roots,
+            message_handler=uses.on_message,
             log_level="debug",
         )
-        connection = _OpenClient(client)
+        connection = _OpenClient(client, uses)
         try:
             await connection.opened.wait()
             if connection.holder.done():
                 raise Rejected(connection.holder.result())
             yield connection
         finally:
+            uses.close()
             connection.closing.set()
             if not connection.opened.is_set():
                 connection.holder.cancel()
@@ -60,8 +64,8 @@ async def _stdio_server(program: str, *arguments: str) -> AsyncIterator[Any]:
 
 
 class _OpenClient(Connection):
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, client: Client, uses: SdkUses) -> None:
+        self._client, self._uses = client, uses
         self.opened, self.closing = asyncio.Event(), asyncio.Event()
         # After a network error the client closes, and cancels the task that entered it. So it gets a task of its own.
         self.holder = asyncio.create_task(self._hold())
@@ -86,6 +90,12 @@ class _OpenClient(Connection):
         except Exception as error:
             raise Rejected(_describe(error)) from None
         return Reply(result.model_dump(by_alias=True, exclude_unset=True))
+
+    async def use(self, method: str, params: Json) -> Json:
+        try:
+            return await self._uses.make(self._client, method, params)
+        except Exception as error:
+            raise Rejected(_describe(error)) from None
 
     async def cancel(self) -> bool:
         """Cancelling the task is how this SDK cancels a call."""

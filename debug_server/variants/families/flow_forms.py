@@ -43,7 +43,8 @@ _form(
     VALID,
     {
         "name": {"default": "Ada", "title": "Name", "type": "string"},
-        "share": {"default": 0.5, "title": "Share", "type": "number"},
+        # A whole number, since the JSON schema published for 2025-11-25 admits no other default.
+        "share": {"default": 1.0, "title": "Share", "type": "number"},
         "vegan": {"default": False, "title": "Vegan", "type": "boolean"},
         "size": {"default": "m", "enum": ["s", "m"], "title": "Size", "type": "string"},
     },

@@ -1,7 +1,8 @@
 // A host for `debug-server test -- node typescript.js 1|2`, on either generation of the TypeScript SDK.
 import { callListed, listedTool, newClient } from "./client.js";
+import { makeUses } from "./uses.js";
 
-const { MCP_URL, MCP_TOOL, MCP_ARGUMENTS, MCP_NEXT_TOOL, MCP_ERA, MCP_COMMAND, MCP_VARIANT } = process.env;
+const { MCP_URL, MCP_TOOL, MCP_ARGUMENTS, MCP_NEXT_TOOL, MCP_ERA, MCP_COMMAND, MCP_VARIANT, MCP_USES } = process.env;
 const isFirst = process.argv[2] === "1";
 const sdk = await import(isFirst ? "./sdk1.js" : "./sdk2.js");
 const { client, transport } = newClient(sdk, { url: MCP_URL, era: MCP_ERA });
@@ -23,6 +24,7 @@ async function callAsTask(name, args) {
 const line = {};
 try {
   await client.connect(MCP_COMMAND ? await stdioTransport(JSON.parse(MCP_COMMAND)) : transport);
+  line.uses = await makeUses(sdk, client, JSON.parse(MCP_USES));
   const call = (name, args) => callListed(sdk, client, name, args);
   // Only these need the task client, which takes a while to load.
   await (MCP_VARIANT.startsWith("task-") ? callAsTask : call)(MCP_TOOL, JSON.parse(MCP_ARGUMENTS)).then(
