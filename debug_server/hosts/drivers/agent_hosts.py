@@ -66,11 +66,18 @@ def _opencode(case: Case, prompt: str) -> Launch:
     }
     server = {"type": "local", "command": case.command} if case.command else {"type": "remote", "url": case.url}
     settings = {"model": "scripted/scripted", "provider": {"scripted": provider}, "mcp": {_SERVER: server}}
-    off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "PROJECT_CONFIG")
+    off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "PROJECT_CONFIG", "FFF")
+    files = {
+        ".config/opencode/opencode.json": settings | {"share": "disabled", "snapshot": False},
+        # These say that its plugin library is installed and that no other model exists, which saves half its time.
+        ".config/opencode/package-lock.json": {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}},
+        ".config/opencode/node_modules/.package-lock.json": {},
+        ".cache/opencode/models.json": {},
+    }
     return Launch(
         ["run", "--pure", "--title", "test", prompt],
-        {".config/opencode/opencode.json": json.dumps(settings | {"share": "disabled"})},
-        ("npm_config_offline", *(f"OPENCODE_DISABLE_{name}" for name in off)),
+        {path: json.dumps(value) for path, value in files.items()},
+        ("npm_config_offline", "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER", *(f"OPENCODE_DISABLE_{name}" for name in off)),
     )
 
 
