@@ -19,7 +19,10 @@ if (window === top) {
   const withText = (/** @type {string} */ selector, /** @type {string} */ text) =>
     /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]).find((each) => each.textContent === text);
   const tab = (/** @type {string} */ name) => withText("[data-testid=connection-status] label", name);
-  const pause = () => new Promise((done) => setTimeout(done, POLL_MS));
+
+  /** @type {Set<number>} A step that still waits when its case ends must not go on in the next case. */
+  const pauses = new Set();
+  const pause = () => new Promise((done) => pauses.add(setTimeout(done, POLL_MS)));
 
   /** @param {(polls: number) => any} look */
   const until = async (look) => {
@@ -29,6 +32,21 @@ if (window === top) {
       await pause();
     }
   };
+
+  // Loading the page is most of a case's time, so the next case mounts the Inspector anew in the same page. React gives
+  // its root only to the code that made it, and this catches it. Where that fails, each case loads the page.
+  /** @type {any} */
+  let root;
+  /** @type {unknown} */
+  let app;
+  Object.defineProperty(Object.prototype, "_internalRoot", {
+    configurable: true,
+    set(value) {
+      Reflect.deleteProperty(Object.prototype, "_internalRoot");
+      this._internalRoot = value;
+      root = this;
+    },
+  });
 
   /** @type {Set<string>} A notification goes away by itself, so each is noted as it comes. */
   const appErrors = new Set();
@@ -66,6 +84,31 @@ if (window === top) {
 
   scope.debugServerInspector = {
     delivered: () => delivered,
+
+    /** Unmounts the Inspector with all its state, and says whether it could. */
+    async stop() {
+      for (const each of pauses) clearTimeout(each);
+      pauses.clear();
+      app = root?._internalRoot.current?.memoizedState?.element;
+      if (!app) return false;
+      // Notifications are kept outside React.
+      const closers = () => [...document.querySelectorAll(".mantine-Notification-closeButton")];
+      await until(() => !closers().map((button) => /** @type {HTMLElement} */ (button).click()).length);
+      root.render(null);
+      await until(() => !part("connection-status") && !document.querySelector("iframe"));
+      return true;
+    },
+
+    restart(/** @type {string} */ link, /** @type {string} */ catalog) {
+      scope.debugServerCatalog = JSON.parse(catalog);
+      delivered = undefined;
+      appErrors.clear();
+      sessionStorage.clear();
+      // Nobody looks at it, and this saves painting it.
+      document.documentElement.style.opacity = "0";
+      history.replaceState(null, "", link);
+      root.render(app);
+    },
 
     connect: () => until(() => lostConnection() || (part("connection-status")?.dataset.status === "connected" && {})),
 

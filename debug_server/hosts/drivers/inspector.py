@@ -21,9 +21,15 @@ class _Page(WebHost):
         self._went_well = False
 
     async def open(self) -> None:
-        await self.page.add_init_script(self._inspector.page_script(self.case))
-        await self.page.goto(self._inspector.link(self.case), wait_until="commit")
+        if self.page.url.startswith(self._inspector.url):
+            await self._do("restart", self._inspector.link(self.case), self._inspector.catalog(self.case))
+        else:
+            await self.page.add_init_script(self._inspector.page_script(self.case))
+            await self.page.goto(self._inspector.link(self.case), wait_until="commit")
         await self._do("connect")
+
+    async def leave(self) -> bool:
+        return bool(await self._do("stop"))
 
     async def call(self, tool: str, arguments: Json) -> Reply:
         if tool != self.case.tool or not await self._do("hasApp"):

@@ -37,11 +37,14 @@ class RunningInspector:
         query = {"serverUrl": case.url, "transport": "http", "autoConnect": self.token}
         return f"{self.url}/?{urlencode(query | {'openApp': case.tool, 'appArgs': arguments})}"
 
+    def catalog(self, case: Case) -> str:
+        server = {"type": "streamable-http", "url": case.url, "protocolEra": case.era or "legacy"}
+        return json.dumps({"mcpServers": {"deep-link": server}})
+
     def page_script(self, case: Case) -> str:
         """To run in the page before the link is opened. It gives the page a catalog of this one server."""
-        server = {"type": "streamable-http", "url": case.url, "protocolEra": case.era or "legacy"}
-        catalog = json.dumps({"mcpServers": {"deep-link": server}})
-        return f"globalThis.debugServerCatalog = {catalog};" + (VIEWS / "driver" / "inspector.js").read_text("utf-8")
+        script = (VIEWS / "driver" / "inspector.js").read_text("utf-8")
+        return f"globalThis.debugServerCatalog = {self.catalog(case)};{script}"
 
 
 def find_inspector(environment: Mapping[str, str]) -> Path:

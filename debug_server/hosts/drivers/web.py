@@ -1,9 +1,11 @@
-"""The base for hosts that run in a browser. It gives each case a fresh page, and watches the view in it."""
+"""The base for hosts that run in a browser. It gives each case a clean page, and watches the view in it."""
 
+import asyncio
 import json
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, field
 
 from playwright.async_api import Browser, Error, Page, async_playwright
 
@@ -20,6 +22,9 @@ from debug_server.settings import origin_of
 
 # With a process for each frame, starting processes is most of a run. The rules between origins hold all the same.
 _THRIFTY_FLAGS = ["--disable-gpu", "--disable-site-isolation-trials"]
+# A case is over before optimized code or a garbage collection would pay for itself.
+_THRIFTY_FLAGS += ["--js-flags=--max-opt=2 --single-threaded --min-semi-space-size=16"]
+_LEAVING_SECONDS = 10
 _STORAGE = "local_storage,indexeddb,service_workers,cache_storage,file_systems"
 _HOLDS_TEXT = "text => document.body?.textContent.includes(text)"
 
@@ -42,6 +47,10 @@ class WebHost(Connection):
     async def open(self) -> None:
         """Loads the host and connects it to `self.case.url`. Raises `Rejected` if the host says that it cannot."""
 
+    async def leave(self) -> bool:
+        """Ends the case so that nothing of it remains, if the next case may have this page. Its code then stays warm."""
+        return False
+
     async def result_in_view(self) -> Reply:
         """Ends a call in a host that shows a result nowhere but in the view."""
         while self.view.got == "nothing":
@@ -63,6 +72,37 @@ class WebHost(Connection):
                     self.view.stage, self.view.variant = "shown", self.case.variant
 
 
+@dataclass
+class _Window:
+    """It is used again, since a new one costs more than the case itself."""
+
+    blank: Page
+    # The host's tab, while a case has it or if the last one has left it.
+    page: Page | None = None
+    view: ViewSighting = field(default_factory=ViewSighting)
+    origins: set[str] = field(default_factory=set)
+
+    async def tab(self) -> Page:
+        if self.page is None:
+            self.page = await self.blank.context.new_page()
+            self.page.on("framenavigated", lambda frame: self.origins.add(origin_of(frame.url)))
+            await self.page.expose_function("debugServerSaw", lambda news: _take(self.view, json.loads(news)))
+            await self.page.add_init_script(path=VIEWS / "driver" / "watch.js")
+        return self.page
+
+    async def clean(self, *, keeps_tab: bool) -> None:
+        context, self.view = self.blank.context, ViewSighting()
+        self.page = self.page if keeps_tab else None
+        for page in context.pages:
+            if page not in (self.blank, self.page):
+                await page.close()
+        await context.clear_cookies()
+        devtools = await context.new_cdp_session(self.blank)
+        for origin in [origin for origin in self.origins if origin.startswith("http")]:
+            await devtools.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": _STORAGE})
+        await devtools.detach()
+
+
 class WebDriver(Driver):
     at_once = 12
     host: type[WebHost]
@@ -70,7 +110,7 @@ class WebDriver(Driver):
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        self._spare: list[Page] = []
+        self._spare: list[_Window] = []
         async with async_playwright() as playwright:
             try:
                 self.browser = await playwright.chromium.launch(
@@ -91,38 +131,34 @@ class WebDriver(Driver):
     @asynccontextmanager
     async def connect(self, case: Case) -> AsyncIterator[Connection]:
         with _blaming_the_driver():
-            async with self._fresh_page() as page:
-                host = self.new_host(page, case)
-                await page.expose_function("debugServerSaw", lambda news: _take(host.view, json.loads(news)))
-                probes = f"globalThis.debugServerProbes = {json.dumps(case.variant == NO_VARIANT)};"
-                await page.add_init_script(probes + (VIEWS / "driver" / "watch.js").read_text("utf-8"))
+            window = self._spare.pop() if self._spare else await self._new_window()
+            host, is_control = self.new_host(await window.tab(), case), case.variant == NO_VARIANT
+            window.view, is_sound = host.view, False
+            try:
+                if is_control:
+                    await host.page.add_init_script("globalThis.debugServerProbes = true")
                 await host.open()
                 yield host
+                is_sound = True
+            except Rejected:
+                is_sound = True
+                raise
+            finally:
+                # A window that could not be cleaned is left for the browser's end.
+                with suppress(Exception):
+                    await window.clean(keeps_tab=is_sound and not is_control and await _has_left(host))
+                    self._spare.append(window)
 
-    @asynccontextmanager
-    async def _fresh_page(self) -> AsyncIterator[Page]:
-        """A new tab with empty storage. Its window is used again, since a new one costs more than the case itself."""
-        blank = self._spare.pop() if self._spare else await self._new_window()
-        page, origins = await blank.context.new_page(), set()
-        page.on("framenavigated", lambda frame: origins.add(origin_of(frame.url)))
-        try:
-            yield page
-        finally:
-            # A window that could not be cleaned is left for the browser's end.
-            with suppress(Exception):
-                for each in blank.context.pages[1:]:
-                    await each.close()
-                await blank.context.clear_cookies()
-                devtools = await blank.context.new_cdp_session(blank)
-                for origin in filter(lambda origin: origin.startswith("http"), origins):
-                    await devtools.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": _STORAGE})
-                await devtools.detach()
-                self._spare.append(blank)
-
-    async def _new_window(self) -> Page:
+    async def _new_window(self) -> _Window:
         context = await self.browser.new_context(viewport={"width": 1280, "height": 720}, reduced_motion="reduce")
         context.set_default_timeout(0)
-        return await context.new_page()
+        return _Window(await context.new_page())
+
+
+async def _has_left(host: WebHost) -> bool:
+    with suppress(Error, TimeoutError):
+        return await asyncio.wait_for(host.leave(), _LEAVING_SECONDS)
+    return False
 
 
 @contextmanager
