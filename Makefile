@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PEERS := tests/node_modules/.bin
+FRAMEWORKS := tests/hosts/drivers/frameworks
 # The tests often wait, so more workers than cores pay. In the order of their names, the long files do not come last.
 PYTEST := $(BIN)/python -m pytest --dist loadfile --no-loadscope-reorder --ignore tests/container --ignore tests/corpus
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test-fast snapshots test test-corpus test-container bench docs lint format setup
+.PHONY: run test-fast snapshots test test-corpus test-container grid bench docs lint format setup
 
 run: .venv/.runs
 	$(BIN)/debug-server $(ARGS)
@@ -30,6 +31,10 @@ test-corpus: setup tests/corpus/node_modules/.installed tests/corpus/.venv/.inst
 # Needs root on Debian: it installs buildah, and makes its base image from Debian's packages.
 test-container: setup
 	$(BIN)/python -m pytest tests/container
+
+# Real hosts against the catalogue: see docs/host-grid.md.
+grid: setup $(FRAMEWORKS)/node_modules/.installed $(FRAMEWORKS)/.venv/.installed
+	$(BIN)/python -m tests.hosts.grid $(ARGS)
 
 bench: setup
 	@command -v wrk >/dev/null || { echo "The benchmark needs wrk. On Debian: apt-get install wrk" >&2; exit 1; }
@@ -68,8 +73,8 @@ setup: .venv/.tests tests/node_modules/.installed
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
-tests/node_modules/.installed: tests/package.json | .venv/.tests
-	cd tests && $(BIN)/npm install --no-package-lock --no-audit --no-fund --loglevel=error
+tests/node_modules/.installed $(FRAMEWORKS)/node_modules/.installed: %/node_modules/.installed: %/package.json | .venv/.tests
+	cd $* && $(BIN)/npm install --no-package-lock --no-audit --no-fund --loglevel=error
 	touch $@
 
 # Without peer dependencies: Skybridge names its development tools as one.
@@ -81,4 +86,9 @@ tests/corpus/node_modules/.installed: tests/corpus/package.json | .venv/.tests
 tests/corpus/.venv/.installed: tests/corpus/requirements.txt | .venv/.tests
 	$(BIN)/python -m venv --without-pip $(@D)
 	$(BIN)/python -m pip --python $(@D)/bin/python install --quiet --requirement $<
+	touch $@
+
+$(FRAMEWORKS)/.venv/.installed: $(FRAMEWORKS)/requirements.txt pyproject.toml | .venv/.tests
+	$(BIN)/python -m venv --without-pip $(@D)
+	$(BIN)/python -m pip --python $(@D)/bin/python install --quiet --editable . --requirement $<
 	touch $@
