@@ -7,7 +7,6 @@
 
   /** @param {import("../reference/main.js").View} view */
   const watch = ({ config, bridge }) => {
-    // The probes serve the host checks, which are judged on the control alone.
     const awaitsReport = Boolean(scope.debugServerProbes && config.probes?.automatic);
     if (config.probes) config.probes.automatic = awaitsReport;
     const triesCall = Boolean(config.tryTool);

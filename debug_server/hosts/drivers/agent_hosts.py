@@ -74,10 +74,11 @@ def _opencode(case: Case, prompt: str) -> Launch:
         ".config/opencode/node_modules/.package-lock.json": {},
         ".cache/opencode/models.json": {},
     }
+    switches = ["npm_config_offline", "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER"]
     return Launch(
         ["run", "--pure", "--title", "test", prompt],
         {path: json.dumps(value) for path, value in files.items()},
-        ("npm_config_offline", "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER", *(f"OPENCODE_DISABLE_{name}" for name in off)),
+        [*switches, *(f"OPENCODE_DISABLE_{name}" for name in off)],
     )
 
 

@@ -14,11 +14,11 @@ from debug_server.documents import VIEWS
 from debug_server.hosts.driver import Case, Connection, Driver, DriverError, Rejected, Reply
 from debug_server.hosts.live import ServerError
 from debug_server.hosts.view_sighting import ViewSighting
-from debug_server.names import NO_VARIANT
 from debug_server.probe_paths import PROBE_PREFIX
 from debug_server.protocol.outline import outline
 from debug_server.protocol.spec import Json
 from debug_server.settings import origin_of
+from debug_server.variants import CATALOGUE
 
 # With a process for each frame, starting processes is most of a run. The rules between origins hold all the same.
 _THRIFTY_FLAGS = ["--disable-gpu", "--disable-site-isolation-trials"]
@@ -48,7 +48,7 @@ class WebHost(Connection):
         """Loads the host and connects it to `self.case.url`. Raises `Rejected` if the host says that it cannot."""
 
     async def leave(self) -> bool:
-        """Ends the case so that nothing of it remains, if the next case may have this page. Its code then stays warm."""
+        """Ends the case, and says whether nothing of it remains. If so, the next case gets this page as it is."""
         return False
 
     async def result_in_view(self) -> Reply:
@@ -132,10 +132,12 @@ class WebDriver(Driver):
     async def connect(self, case: Case) -> AsyncIterator[Connection]:
         with _blaming_the_driver():
             window = self._spare.pop() if self._spare else await self._new_window()
-            host, is_control = self.new_host(await window.tab(), case), case.variant == NO_VARIANT
+            host = self.new_host(await window.tab(), case)
+            # The view's probes serve checks, which are judged on the control and on a variant that names some.
+            has_probes = case.variant not in CATALOGUE or bool(CATALOGUE[case.variant].checks)
             window.view, is_sound = host.view, False
             try:
-                if is_control:
+                if has_probes:
                     await host.page.add_init_script("globalThis.debugServerProbes = true")
                 await host.open()
                 yield host
@@ -146,7 +148,7 @@ class WebDriver(Driver):
             finally:
                 # A window that could not be cleaned is left for the browser's end.
                 with suppress(Exception):
-                    await window.clean(keeps_tab=is_sound and not is_control and await _has_left(host))
+                    await window.clean(keeps_tab=is_sound and not has_probes and await _has_left(host))
                     self._spare.append(window)
 
     async def _new_window(self) -> _Window:

@@ -72,6 +72,6 @@ class VercelAi(AgentCommand):
             self.words = ["node", f"{folder}/agent.mjs"]
             options = ["--bundle", "--minify", "--platform=node", "--format=esm", "--log-level=error"]
             # Some of its dependencies call `require`.
-            options += ['--banner:js=const require = process.getBuiltinModule("module").createRequire(import.meta.url);']
+            options += ['--banner:js=const require=process.getBuiltinModule("module").createRequire(import.meta.url);']
             subprocess.run(["esbuild", FOLDER / "vercel-ai.js", *options, f"--outfile={self.words[1]}"], check=True)
             yield
