@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
@@ -19,6 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("debug-server")
     group.addoption("--debug-server-url", metavar="URL", help="use this running debug-server, and start none")
     group.addoption("--debug-server-token", metavar="TEXT", help="its token; by default DEBUG_SERVER_TOKEN")
+    group.addoption("--debug-server-load", metavar="FILE", action="append", default=[], help="add your own variants")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -27,6 +29,13 @@ def pytest_configure(config: pytest.Config) -> None:
         f"{_MARK}(*patterns, era=None, legality=None): run the test once for each variant that matches, "
         f"given as the argument {_VARIANT_ARGUMENT}",
     )
+    for file in config.getoption("debug_server_load"):
+        from debug_server.own_variants import LoadError, load
+
+        try:
+            load(Path(file))
+        except LoadError as error:
+            raise pytest.UsageError(f"--debug-server-load {error}") from None
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -26,10 +26,11 @@ from debug_server.server import faults, kernel, lifecycle
 from debug_server.server.call import Backend, Call
 from debug_server.server.exchange import Exchange
 from debug_server.server.messaging.rounds import InputRequired
+from debug_server.server.own_replies import note_error
 from debug_server.server.service import Service
 from debug_server.settings import limit_variable
 from debug_server.variants.framing import rpc_refusal
-from debug_server.variants.points import DELIVERY
+from debug_server.variants.points import DELIVERY, REPLY
 from debug_server.variants.steps import CannotHonour, Delivery, RpcError
 
 Value = TypeVar("Value")
@@ -40,6 +41,16 @@ _REASON_LENGTH = 500
 
 async def dispatch(service: Service, backend: Backend, exchange: Exchange) -> Delivery | None:
     """None for a request that was cancelled, which gets no reply."""
+    variant = exchange.endpoint.variant
+    if variant is None or REPLY not in variant.changes or variant.method != exchange.request.method:
+        return await _answer(service, backend, exchange)
+    # The variant writes the whole response.
+    exchange.channel = None if exchange.endpoint.transport == "streamable-http" else exchange.channel
+    correct = await _answer(service, backend, exchange)
+    return correct and faults.rewrite(service, exchange, variant, correct)
+
+
+async def _answer(service: Service, backend: Backend, exchange: Exchange) -> Delivery | None:
     message = exchange.request.message
     try:
         if isinstance(exchange.request.payload, Batch):
@@ -63,7 +74,7 @@ async def dispatch(service: Service, backend: Backend, exchange: Exchange) -> De
 
 def _refusal(exchange: Exchange, error: RpcError) -> Delivery:
     entry, payload = exchange.entry, exchange.request.payload
-    entry.error_code, entry.limit = error.code, error.limit
+    note_error(entry, error)
     status = error.status or (kernel.modern_status(error.code) if entry.era == "modern" else 200)
     request_id = payload.request_id if isinstance(payload, NotJson) else jsonrpc.request_id(exchange.request.message)
     return rpc_refusal(status, error.code, error.message, request_id, error.data)

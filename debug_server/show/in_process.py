@@ -117,8 +117,18 @@ class InProcessServer(httpx2.AsyncBaseTransport):
     @property
     def has_refused(self) -> bool:
         """Whether a call was told that the variant cannot be honoured."""
-        entries = (entry for run in self.service.journal.runs.values() for entry in run.entries)
-        return any(isinstance(entry, Traffic) and entry.outcome == "refused" for entry in entries)
+        return any(entry.outcome == "refused" for entry in self._traffic)
+
+    @property
+    def failure(self) -> str:
+        """Why a user's own variant could not act, if so."""
+        return next((entry.reason for entry in self._traffic if entry.outcome == "variant-failed"), "")
+
+    @property
+    def _traffic(self) -> list[Traffic]:
+        return [
+            entry for run in self.service.journal.runs.values() for entry in run.entries if isinstance(entry, Traffic)
+        ]
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         # curl sends its own.

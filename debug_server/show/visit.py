@@ -7,13 +7,13 @@ from contextlib import aclosing
 from debug_server.backends.debug.arguments import DEFAULTS
 from debug_server.client.connection import ClientConnection
 from debug_server.client.target import Target
-from debug_server.names import DEBUG_TOOL, SAMPLE_PROMPT, VIEW_URI
+from debug_server.names import DEBUG_TOOL, SAMPLE_PROMPT, SAMPLE_URI, VIEW_URI
 from debug_server.protocol.spec import LOG_LEVEL_KEY, Era, Json
 from debug_server.protocol.sse import SSE_TYPE
-from debug_server.protocol.values import member
+from debug_server.protocol.values import list_at, member, text_at
 from debug_server.show.in_process import AwaitAnswer, InProcessServer, Trip, settle
 from debug_server.variants import Variant
-from debug_server.variants.points import FLOW, HEADERS, REQUEST, RESOURCES, VIEW_POINTS
+from debug_server.variants.points import FLOW, HEADERS, REPLY, REQUEST, RESOURCES, VIEW_POINTS
 from debug_server.variants.uses import LISTEN, Use
 
 # A stop is one thing that a host does, which may take several requests. Both visits number their requests alike.
@@ -26,6 +26,11 @@ _SECONDS_WORTH_CANCELLING = 10
 _FROM_A_BROWSER = {"origin": "http://localhost:6274"}
 _LIST_CHANGES = {"toolsListChanged": True, "resourcesListChanged": True}
 _FOR_FLOWS: Json = {"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {}}
+_PLAIN_PARAMS: dict[str, Json] = {
+    "logging/setLevel": {"level": "info"},
+    "resources/subscribe": {"uri": SAMPLE_URI},
+    "resources/unsubscribe": {"uri": SAMPLE_URI},
+}
 _ANSWERS: dict[str, Json] = {
     "elicitation/create": {"action": "decline"},
     "sampling/createMessage": {"role": "assistant", "content": {"type": "text", "text": "Hello."}, "model": "none"},
@@ -59,25 +64,34 @@ class PlainVisit:
     async def run(self) -> None:
         self._server.on_trip = self._keep
         async with aclosing(self._client):
-            if HEADERS in self._variant.changes:
+            if HEADERS in self._variant.changes or self._variant.method == "OPTIONS":
                 asking = {"access-control-request-method": "POST", "access-control-request-headers": "content-type"}
                 await self._http.probe("OPTIONS", _FROM_A_BROWSER | asking, self._client.target.timeout)
             await self._client.open()
             if self._client.is_open:
                 await self._look_and_call()
+            if self._variant.method == "DELETE":
+                self._stop = "use"
+                await self._http.probe("DELETE", self._client.headers, self._client.target.timeout, has_body=True)
             self._server.on_trip = lambda trip: None
 
     async def _look_and_call(self) -> None:
-        changes, is_modern = self._variant.changes, self._client.era == "modern"
+        changes, method, is_modern = self._variant.changes, self._variant.method, self._client.era == "modern"
         if self._variant.uses:
             await self._use_all()
             return
         if is_modern and HEADERS in changes:
             await self._client.notify("notifications/cancelled", {"requestId": STOPS.index("greet")})
         stops = {"tools/list": ("list", self._list)}
+        if REPLY in changes and method not in (
+            *stops,
+            "resources/read",
+            *(trip.method for trip in self.trips.values()),
+        ):
+            await self._send_once(method)
         if RESOURCES in changes:
             await self._request("resources", "resources/list")
-        if not VIEW_POINTS.isdisjoint(changes):
+        if not VIEW_POINTS.isdisjoint(changes) or method == "resources/read":
             stops["resources/read"] = ("read", self._read)
         stops["tools/call"] = ("call", self._call)
         listening = None if {REQUEST, FLOW}.isdisjoint(changes) else asyncio.create_task(self._listen())
@@ -88,13 +102,21 @@ class PlainVisit:
             await settle(4)
             listening.cancel()
             await asyncio.wait([listening])
-        for method, (stop, make_stop) in stops.items():
-            if method in self.stateful_methods:
+        for asked, (stop, make_stop) in stops.items():
+            if asked in self.stateful_methods:
                 self.repeats[stop, self._counts[stop]] = (stop, 0)
                 await make_stop()
         # A modern client cancels by closing the stream, after which there is nothing to show.
         if not is_modern and FLOW in changes and self.trips["call", 0].seconds >= _SECONDS_WORTH_CANCELLING:
             await self._cancel(self.trips["call", 0].message["params"])
+
+    async def _send_once(self, method: str) -> None:
+        """For a user's own variant, which may name any method."""
+        self._stop = "use"
+        if method.startswith("notifications/"):
+            await self._client.notify(method)
+        else:
+            await self._request("use", method, _PLAIN_PARAMS.get(method))
 
     async def _use_all(self) -> None:
         streams = []
@@ -129,7 +151,7 @@ class PlainVisit:
         cursors: list[object] = []
         while len(cursors) < _MOST_PAGES and len(set(map(str, cursors))) == len(cursors):
             page = await self._request("list", "tools/list", {"cursor": cursors[-1]} if cursors else {})
-            tools = (tool for tool in page.get("tools", ()) if tool.get("name") == self._tool_name)
+            tools = (tool for tool in list_at(page, "tools") if text_at(tool, "name") == self._tool_name)
             self.has_output_schema |= any("outputSchema" in tool for tool in tools)
             if page.get("nextCursor") is None:
                 return
@@ -151,7 +173,9 @@ class PlainVisit:
             self.is_asked_for_more = result.get("resultType") == "input_required" and bool(asked or state)
             if not self.is_asked_for_more:
                 return
-            params = params | {"inputResponses": {key: _ANSWERS.get(asked[key].get("method"), {}) for key in asked}}
+            params = params | {
+                "inputResponses": {key: _ANSWERS.get(text_at(asked[key], "method"), {}) for key in asked}
+            }
             params |= {"requestState": state} if state else {}
 
     async def _cancel(self, params: Json) -> None:

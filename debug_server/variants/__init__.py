@@ -10,7 +10,8 @@ from debug_server.variants.registry import CATALOGUE, Variant
 
 __all__ = ["CATALOGUE", "FAMILIES", "UnknownName", "Variant", "find", "gallery", "matching", "selects"]
 
-FAMILIES = (
+# `--load` adds to them.
+FAMILIES = [
     "result",
     "error",
     "size",
@@ -25,7 +26,7 @@ FAMILIES = (
     "flow",
     "prompt",
     "resource",
-)
+]
 
 for _module in pkgutil.iter_modules(families.__path__):
     importlib.import_module(f"{families.__name__}.{_module.name}")

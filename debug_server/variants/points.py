@@ -26,6 +26,8 @@ class Point(Generic[Change]):
 REQUEST: Point[Callable[[Context], Delivery | None]] = Point("request")
 # The HTTP headers of every response, by lower-case name, with its status under `:status`.
 HEADERS: Point[Edit] = Point("headers")
+# The whole response to each message of the variant's `method`, which is not `tools/call`.
+REPLY: Point[Callable[[Delivery, Context], Delivery]] = Point("reply")
 # The result of `initialize` or `server/discover`.
 DISCOVERY: Point[Edit] = Point("discovery")
 # The result of `tools/list`, after TOOL.
@@ -82,6 +84,6 @@ LOGIN_POINTS = frozenset(
     | {AUTHORIZATION_REQUEST, REDIRECT, TOKEN_REQUEST, TOKEN, TOKEN_ERROR}
 )
 OFFER_POINTS = frozenset({PROMPTS, RESOURCE_LIST, TEMPLATES, PAGES, PROMPT, CONTENTS, COMPLETION})
-CONNECTION_POINTS = frozenset({REQUEST, HEADERS, DISCOVERY, LISTING, *OFFER_POINTS, *LOGIN_POINTS})
+CONNECTION_POINTS = frozenset({REQUEST, REPLY, HEADERS, DISCOVERY, LISTING, *OFFER_POINTS, *LOGIN_POINTS})
 VIEW_POINTS = frozenset({RESOURCES, READ_FLOW, VIEW})
 CALL_POINTS = frozenset({ARGUMENTS, FLOW, RESULT, DELIVERY})

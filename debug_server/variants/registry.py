@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, cast
+from typing import Any, Literal, cast, get_args
 
 from debug_server.names import DEBUG_TOOL, VARIANT_VIEW_PREFIX, VIEW_URI
 from debug_server.protocol.clauses import clause_in
@@ -12,11 +12,14 @@ from debug_server.variants.duties import Duty
 from debug_server.variants.points import CALL_POINTS, CONNECTION_POINTS, LOGIN_POINTS, VIEW_POINTS, Change, Edit, Point
 from debug_server.variants.uses import Use
 
-Legality = Literal["valid", "unusual", "violation"]
+# Only a user's own variant may leave it unstated.
+Legality = Literal["valid", "unusual", "violation", "unstated"]
+LEGALITIES = get_args(Legality)
 
 VALID: dict[Era, Legality] = dict.fromkeys(ERAS, "valid")
 UNUSUAL: dict[Era, Legality] = dict.fromkeys(ERAS, "unusual")
 VIOLATION: dict[Era, Legality] = dict.fromkeys(ERAS, "violation")
+UNSTATED: dict[Era, Legality] = dict.fromkeys(ERAS, "unstated")
 
 # For `excludes`, where a variant sends nothing of the result.
 RESULT_PARAMETERS = (
@@ -79,7 +82,11 @@ class Variant:
     duty_in: tuple[str, ...] = VERSIONS
     # Only where `clause_in` would not find the legacy spec's section.
     legacy_clause: str = ""
+    # The one JSON-RPC method, or HTTP verb, whose replies it changes, where its points do not say.
+    method: str = ""
 
+    # The name of the file that a user loaded it from.
+    origin: str = field(default="", init=False)
     changes: dict[Point[Any], Any] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:

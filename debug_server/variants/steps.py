@@ -5,7 +5,7 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from debug_server.protocol.spec import JSON_TYPE, Json
+from debug_server.protocol.spec import INTERNAL_ERROR, JSON_TYPE, Json
 
 
 @dataclass(frozen=True)
@@ -141,6 +141,13 @@ class RpcError(Exception):
         """`status` is for HTTP, where it does not follow from the code. `limit` names the cause in `Limits`."""
         super().__init__(message)
         self.code, self.message, self.data, self.status, self.limit = code, message, data, status, limit
+
+
+class VariantFailed(RpcError):
+    """A user's own variant could not act, so nothing that follows says anything about the host."""
+
+    def __init__(self, variant_id: str, cause: str) -> None:
+        super().__init__(INTERNAL_ERROR, f"debug-server could not serve {variant_id}. {cause}.")
 
 
 class CannotHonour(Exception):

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from debug_server.cli.exits import could_not_run
+from debug_server.cli.own_variants import LoadFiles, load_own
 from debug_server.names import NO_VARIANT
 from debug_server.protocol.spec import Json
 from debug_server.settings import DEFAULT_PORT, Limits, SettingError, Settings, allowed_origins, public_address
@@ -33,6 +34,7 @@ def command(
     ] = None,
     stdio: Annotated[bool, _option("stdio", None, "Serves on standard input and output, not HTTP.")] = False,
     variant: Annotated[str | None, _option("variant", "ID", "Puts this variant in force on /mcp.")] = None,
+    load: LoadFiles = None,
     view: Annotated[Path | None, _option("view", "FILE", "Your own HTML, in place of the reference view.")] = None,
     view_meta: Annotated[str | None, _option("view-meta", "JSON", "The view's _meta.ui.")] = None,
     no_probes: Annotated[bool, _option("no-probes", None, "The view calls, reads and loads nothing unasked.")] = False,
@@ -47,6 +49,7 @@ def command(
     from debug_server.cli.launch import launch
     from debug_server.report.files import Output, SavedFileError, check_outputs
 
+    load_own(load)
     try:
         settings = Settings(
             host=host.strip().strip("[]") or "127.0.0.1",
@@ -63,7 +66,7 @@ def command(
             limits=Limits.from_environment(),
         )
         if settings.log_file:
-            check_outputs([Output("--log-file", settings.log_file, "log")], [settings.view or ""])
+            check_outputs([Output("--log-file", settings.log_file, "log")], [settings.view or "", *(load or ())])
         launch(settings, stdio=stdio, url_file=url_file)
     except (SettingError, SavedFileError) as error:
         could_not_run(str(error))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from debug_server.cli.exits import could_not_run
+from debug_server.cli.own_variants import LoadFiles, load_own
 from debug_server.protocol.spec import Json
 from debug_server.settings import DEFAULT_PORT, SettingError, base_url
 
@@ -22,12 +23,14 @@ def command(
     ] = f"http://localhost:{DEFAULT_PORT}",
     full: Annotated[bool, typer.Option("--full", help="Leave nothing out of long bodies.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    load: LoadFiles = None,
 ) -> None:
     """Print a variant's exact exchange, its difference from known-good, and a curl line."""
     import asyncio
 
     from debug_server.variants import UnknownName, find
 
+    load_own(load)
     try:
         variant, address = find(variant_id), base_url(url, "--url")
     except (UnknownName, SettingError) as error:
@@ -43,6 +46,8 @@ def command(
         could_not_run(str(error))
     text = json.dumps(shown, indent=2) if as_json else "\n".join(_lines(shown, full))
     typer.echo(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    if failure := shown.get("failure"):
+        could_not_run(failure.removeprefix("debug-server "))
 
 
 def _lines(shown: Json, full: bool) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from debug_server.cli.exits import could_not_run
+from debug_server.cli.own_variants import LoadFiles, load_own
 
 _COLOURS = {"valid": "green", "unusual": "yellow", "violation": "red"}
 
@@ -13,10 +14,12 @@ _COLOURS = {"valid": "green", "unusual": "yellow", "violation": "red"}
 def command(
     pattern: Annotated[str, typer.Argument(help="An id, a family, a glob or part of an id; commas join several.")] = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    load: LoadFiles = None,
 ) -> None:
     """List the catalogue of variants."""
     from debug_server.variants import FAMILIES, matching
 
+    load_own(load)
     chosen = matching(pattern)
     if not chosen:
         could_not_run(f"no variant matches {pattern!r}. The families are {', '.join(FAMILIES)}.")

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import debug_server
 from debug_server.hosts.live import LiveServer, ServerError
+from debug_server.own_variants import loaded_files
 from debug_server.processes import ProcessTree
 from debug_server.settings import limit_variable
 
@@ -45,7 +46,7 @@ class LocalServer(LiveServer):
 
 @contextmanager
 def local_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterator[LocalServer]:
-    """A server on loopback. Only `flags`, `env` and the user's limits set it up. Raises `ServerError`."""
+    """A server on loopback. Only `flags`, `env` and the user's limits and variants set it up. Raises `ServerError`."""
     token = secrets.token_urlsafe(18)
     inherited = {name: value for name, value in os.environ.items() if not _is_serve_setting(name)}
     package_folder = str(Path(debug_server.__file__).parent.parent)
@@ -53,6 +54,7 @@ def local_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterator[
     url_file = Path(folder.name, "url")
     url_file.touch()
     words = ["serve", "--port", "0", "--sandbox-port", "0", "--url-file", str(url_file), *flags]
+    words += [f"--load={file}" for file in loaded_files()]
     process = subprocess.Popen(
         # -P: a folder named `mcp` in the user's project must not stand in for the SDK.
         [sys.executable, "-P", "-c", _CHILD, package_folder, *words],

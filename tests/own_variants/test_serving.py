@@ -1,0 +1,105 @@
+"""Loaded variants work wherever built-in ones do."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.client import Client, http, stdio_client, text_of
+from tests.support.paths import ROOT
+from tests.support.server import running_server, wait_for
+
+JSON_FILE, PYTHON_FILE = (Path(__file__).with_name(name) for name in ("variants.json", "variants.py"))
+LOAD = ["--load", str(JSON_FILE), "--load", str(PYTHON_FILE)]
+
+
+@pytest.fixture(scope="module")
+def own_server():
+    # As in a container.
+    with running_server(env={"DEBUG_SERVER_LOAD": f"{JSON_FILE}:{PYTHON_FILE}"}) as server:
+        yield server
+
+
+@pytest.fixture
+def connect(own_server):
+    return lambda variant, era="legacy", **options: Client(f"{own_server.url}/variant/{variant}/mcp", era, **options)
+
+
+def test_a_status_headers_and_a_body(connect, era):
+    client = connect("my-busy", era)
+    response = client.post(client.call_message())
+    assert (response.status_code, response.headers["content-type"], response.content) == (503, "text/plain", b"busy")
+    assert "debug-tool" in client.tools()
+
+
+def test_a_patch_changes_its_place_alone(own_server, connect, era):
+    good = Client(f"{own_server.url}/mcp", era).result("tools/list")
+    good["tools"][0]["title"] = 7
+    assert connect("my-title", era).result("tools/list") == good
+
+
+def test_the_result_that_is_kept_is_the_patched_one(own_server, era):
+    run = own_server.new_run()
+    result = Client(f"{run}/mcp", era).call(variant="my-text")
+    assert result["content"][0]["text"] == "Grüezi"
+    journal = f"{own_server.url}/api/runs/{run.rpartition('/')[2]}/journal"
+    seq = http.get(journal).json()["entries"][-1]["seq"]
+    assert http.get(f"{journal}/{seq}/result").json()["result"] == result
+
+
+def test_a_notification_a_handshake_and_a_get(own_server, connect):
+    accepted = connect("my-accepted").notify("notifications/initialized")
+    assert (accepted.status_code, accepted.content) == (200, b'{"ok":true}')
+    old = connect("my-old")
+    assert (old.discovery["protocolVersion"], old.session) == ("2025-06-18", None)
+    refused = http.get(f"{own_server.url}/variant/my-no-stream/mcp")
+    assert (refused.status_code, refused.text) == (404, "Cannot GET /mcp")
+
+
+@pytest.mark.parametrize(
+    ("variant", "method", "said"),
+    [
+        (
+            "my-miss",
+            "tools/list",
+            "variants.json: variants[7].patch[0] does not apply: the reply has no /result/tools/99",
+        ),
+        ("my-call-miss", "tools/call", 'variants[8].patch[0] does not apply: /jsonrpc is "2.0"'),
+        ("mine-broken", "tools/call", "variants.py: line 14: KeyError"),
+        ("mine-early", "ping", "variants.py: line 19: ZeroDivisionError"),
+    ],
+)
+def test_a_variant_that_cannot_act_tells_the_host_and_the_terminal(own_server, connect, variant, method, said):
+    assert said in connect(variant, handshake=False).reply(method, {"name": "debug-tool"})["error"]["message"]
+    wait_for(lambda: said in own_server.output)
+
+
+def test_the_catalogue_shows_the_exchange_of_any_method(own_server):
+    listed = {each["id"]: each for each in http.get(f"{own_server.url}/api/variants").json()}
+    assert listed["my-busy"]["legality"] == {"legacy": "unstated", "modern": "unstated"}
+    for variant, change in [
+        ("my-prompts", "null"),
+        ("my-no-stream", "404"),
+        ("my-accepted", "200"),
+        ("my-busy", "503"),
+    ]:
+        shown = http.get(f"{own_server.url}/api/variants/{variant}/exchange").json()
+        assert any(line[0] == "+" and change in line for line in shown["steps"][shown["curlStep"]]["difference"])
+
+
+def test_stdio_is_not_spoilt_by_what_the_file_prints():
+    with stdio_client("legacy", *LOAD, "--variant", "mine-shouting") as client:
+        assert text_of(client.call()).isupper()
+
+
+def test_the_pytest_plugin(tmp_path):
+    (tmp_path / "test_host.py").write_text(
+        "import httpx2, pytest\n"
+        "@pytest.mark.debug_server_variants('my-no-stream')\n"
+        "def test_it(debug_server, debug_server_variant):\n"
+        "    assert httpx2.get(debug_server.variant_url(debug_server_variant), trust_env=False).status_code == 404\n"
+    )
+    words = [sys.executable, "-m", "pytest", "-q", f"--debug-server-load={JSON_FILE}", "--rootdir", tmp_path, tmp_path]
+    done = subprocess.run(words, cwd=ROOT, capture_output=True, text=True)
+    assert "1 passed" in done.stdout, done.stdout + done.stderr
