@@ -118,6 +118,31 @@ def test_noise_is_ignored_and_an_unknown_method_is_refused(host):
     host.shows("notices", "not JSON-RPC")
 
 
+def test_a_views_state_outlasts_a_reload_and_not_a_new_call(host, scripted):
+    def restored():
+        return host.shake_hands().hello["hostContext"]["viewState"]
+
+    assert host.call("show") and restored() is None
+    most = host.hello["hostCapabilities"]["viewState"]["maxBytes"]
+    state = {"a": "é" * ((most - len('{"a":""}')) // 2)}
+    assert host.ask("ui/set-view-state", {"state": state})["result"] == {}
+    for refused in ({"a": state["a"] + "x"}, [], "text"):
+        assert host.ask("ui/set-view-state", {"state": refused})["error"]["code"] == -32602
+    host.page.reload()
+    assert restored() == state
+    host.click("call")
+    assert host.expect(calls="2") and restored() is None
+    assert not scripted.seen("ui/set-view-state")
+
+
+@pytest.mark.parametrize(("query", "mode"), [({}, "fullscreen"), ({"inline": "1"}, "inline")])
+def test_a_view_starts_in_the_mode_that_its_resource_prefers(host, scripted, query, mode):
+    ui = {"availableDisplayModes": ["sidebar", "fullscreen"], "preferredDisplayMode": "fullscreen"}
+    scripted.scripts["resources/read"] = view_contents(_meta={"ui": ui})
+    assert host.call("show", **query).shake_hands().hello["hostContext"]["displayMode"] == mode
+    assert host.ask("ui/request-display-mode", {"mode": "pip"})["result"] == {"mode": mode}
+
+
 def test_size_and_display_modes_follow_what_the_view_declared(host):
     host.call("show").shake_hands(availableDisplayModes=["inline", "fullscreen"])
     frame = host.page.get_by_test_id("sandbox")

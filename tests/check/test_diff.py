@@ -49,6 +49,24 @@ def test_each_change_is_placed_in_the_contract(checked, changes, expected):
     assert listed(diff(checked(), checked(changes)))[0] == expected
 
 
+def test_prompts_and_templates_are_compared(checked):
+    offers = {"greeting.capabilities.prompts": {}, "templates": [{"uriTemplate": "w://{city}", "name": "city"}]}
+    before = checked(offers)
+    after = checked({**offers, "prompts.0.arguments.0.required": True, "templates": []})
+    assert [(each.group, each.id) for each in diff(before, after).differences] == [
+        ("Prompts", "arguments[0].required"),
+        ("Templates", "removed"),
+    ]
+    failing = checked(offers, {"prompts/list": lambda request, _: error(request)})
+    assert listed(diff(before, failing)) == [("Prompts", "prompts/list", "answers → fails")]
+
+
+def test_an_older_snapshot_has_no_prompts_to_compare(checked):
+    comparison = diff(FORMAT_1, checked({"templates": [{"uriTemplate": "w://{city}", "name": "city"}]}))
+    assert "Templates" not in {each.group for each in comparison.differences}
+    assert {"Prompts", "Templates"} <= {each.id for each in comparison.not_compared}
+
+
 def test_new_html_a_new_tool_and_a_failing_read_all_show(checked):
     more = {"item.text": page("new"), "tools": [*GOOD["tools"], {"name": "other"}]}
     assert [path for _, path, _ in listed(diff(checked(), checked(more)))] == ["added", "contents[0].text"]

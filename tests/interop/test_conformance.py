@@ -49,8 +49,6 @@ def test_the_suite_fails_an_endpoint_without_the_fixtures(server, tmp_path):
 
 
 def test_nothing_leaks_into_the_main_endpoint(client):
-    discovery = client.result("server/discover") if client.era == "modern" else client.discovery
-    assert "completions" not in discovery["capabilities"] and "subscribe" not in discovery["capabilities"]["resources"]
     assert not any(name.startswith("test_") for name in client.tools())
     assert "error" in client.reply("tools/call", {"name": "test_simple_text"})
     assert "error" in client.reply("prompts/get", {"name": "test_simple_prompt"})

@@ -87,9 +87,9 @@ def _contract(survey: Survey, visit: Visit) -> Contract:
         "server": visit.greeting,
         "tools": tools if visit.tools.is_whole or "tools" not in visit.capabilities else None,
         "without_apps": {name: others.get(name) for name in tools | others if others.get(name) != tools.get(name)},
-        "resources": _listed(visit.resources),
-        "prompts": _listed(visit.prompts),
-        "templates": _listed(visit.templates),
+        "resources": visit.resources.by_name if visit.resources.arrived or not visit.resources.pages else None,
+        "prompts": _whole(visit.prompts, "prompts" in visit.capabilities),
+        "templates": _whole(visit.templates, "resources" in visit.capabilities),
         "views": {view.uri: _digested(_outcome(view.read), survey.target.secrets) for view in visit.views},
         "arguments": {call.subject: call.arguments for call in reversed(visit.calls)},
         "results": {call.subject: _outcome(call.exchange) for call in reversed(visit.calls)},
@@ -97,8 +97,9 @@ def _contract(survey: Survey, visit: Visit) -> Contract:
     return Contract.model_validate(parts).redacted(survey.target.secrets)
 
 
-def _listed(listing: Listing) -> Json | None:
-    return listing.by_name if listing.arrived or not listing.pages else None
+def _whole(listing: Listing, is_declared: bool) -> Json | None:
+    """None in place of a part of the list, whose missing items would read as removed."""
+    return listing.by_name if listing.is_whole or not is_declared else None
 
 
 def _outcome(exchange: ClientExchange) -> Json:

@@ -18,6 +18,9 @@ LEFT_OVER = {
     "batch-receive": ("not-observed", "Needs the variant era-batch-requests."),
     # It declares no roots.
     "call-roots": ("not-observed", "Needs a call that asks for roots."),
+    # It has no prompts of its own to show.
+    "offers-arguments": ("not-observed", "Needs the prompt debug-sample."),
+    "capabilities-respected": ("not-observed", "Needs prompt-undeclared, and a server with prompts."),
 }
 NO_SESSIONS = ("not-applicable", "Only the legacy era on Streamable HTTP has sessions.")
 NO_HANDSHAKE = ("not-applicable", "The modern era has no handshake.")
@@ -107,6 +110,10 @@ def test_the_reference_host_passes_every_check_that_applies_to_it(page, server, 
         meet("sse-resume", "stream-resume")
     meet("view-csp-declared", "csp-declared")
     meet("view-permissions", "permissions-declared")
+    meet("view-modes-preferred", "display-mode-preferred")
+    meet("view-state-too-large", "state-limit")
+    meet("view-state", "state-saved")
+    meet("view-state", "state-restored")
     verdicts = meet("tool-paginated", "list-pagination")
 
     assert verdicts.problems == {}
