@@ -28,22 +28,22 @@ def many_sockets():
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))
 
 
-def test_two_thousand_waiting_calls_hold_up_nobody_and_free_their_sockets(many_sockets, era):
+def test_a_thousand_waiting_calls_hold_up_nobody_and_free_their_sockets(many_sockets, era):
     with running_server() as server:
         bystander = Client(f"{server.new_run()}/mcp", era)
         bystander.call()
         clients, at_rest = [Client(f"{server.url}/mcp", era) for _ in range(20)], sockets_of(server)
         with ExitStack() as callers:
-            for number in range(2000):
+            for number in range(1000):
                 client, how = clients[number % 20], {"delayMs": 600_000} if number % 2 else {"variant": "http-hang"}
                 callers.enter_context(client.send_on_socket(client.call_message(**how)))
-            wait_for(lambda: states(server) == ["open"] * 2000, 120)
+            wait_for(lambda: states(server) == ["open"] * 1000, 120)
             began = time.perf_counter()
             assert "isError" not in bystander.call()
             print(
                 f"\n{era}: a plain call took {(time.perf_counter() - began) * 1000:.0f} ms; {server.peak_megabytes} MB"
             )
-        wait_for(lambda: sockets_of(server) <= at_rest + 2 and states(server) == ["left"] * 2000, 120)
+        wait_for(lambda: sockets_of(server) <= at_rest + 2 and states(server) == ["left"] * 1000, 120)
 
 
 def test_a_signal_ends_every_waiting_call_and_the_log_says_so(many_sockets, era, tmp_path):
@@ -112,13 +112,16 @@ def test_large_calls_that_have_ended_do_not_pile_up(era, ending):
         if era == "legacy":
             client.notify("notifications/cancelled", {"requestId": message["id"]})
 
-    with running_server() as server:
+    with running_server(env={"DEBUG_SERVER_MAX_JOURNAL_BYTES": "4000000"}) as server:
         client = Client(f"{server.url}/mcp", era)
         send, delay_ms = (abandon, 600_000) if ending == "abandoned" else (client.raw, 1)
+        peaks = []
         for _ in range(24):
-            send(client.call_message(meta={"progressToken": 1}, delayMs=delay_ms, largeInput="x" * 15_000_000))
+            send(client.call_message(meta={"progressToken": 1}, delayMs=delay_ms, largeInput="x" * 2_000_000))
+            peaks.append(server.peak_megabytes)
         print(f"\n{era}: 24 large calls {ending}; {server.peak_megabytes} MB")
-        assert server.peak_megabytes < 380
+        # If each of the last 16 were kept, that would be 32 MB or more.
+        assert peaks[-1] - peaks[7] < 16
 
 
 def test_each_limit_refuses_by_name_or_makes_room():

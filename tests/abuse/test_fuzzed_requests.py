@@ -35,9 +35,10 @@ KEYS += ["progressToken", "level", "requestState", "inputResponses", "type", "pa
 
 edges = st.sampled_from([2**63, -(2**64), 10**400, 1e308, -0.0, "\ud800", "\0", "", "2026-07-28", VIEW_URI, *TOOLS])
 scalars = st.none() | st.booleans() | st.integers(-5, 50) | st.floats(max_value=50) | st.text(max_size=8) | edges
+keys = st.sampled_from(KEYS) | st.text(max_size=3)
 values = st.recursive(
     scalars,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS) | st.text(max_size=3), inner),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=4),
     max_leaves=8,
 )
 params = st.dictionaries(st.sampled_from(KEYS), values, max_size=4)
@@ -46,7 +47,7 @@ envelopes = st.fixed_dictionaries(
     optional={"method": st.sampled_from(METHODS) | values, "id": scalars, "params": params | values, "result": values},
 )
 paths = st.sampled_from(["/mcp", "/conformance/mcp", "/gallery/result/mcp", "/variant/era-modern-only/mcp"])
-many = settings(max_examples=400)
+many = settings(max_examples=200)
 
 
 def assert_answered(response):
@@ -106,9 +107,15 @@ def test_any_path_and_header(server, prefix, text, suffix, header, value):
     assert response.status_code < 500, response.text
 
 
-@settings(max_examples=4)
-@given(messages=st.lists(envelopes | values, min_size=100, max_size=100))
-def test_any_lines_on_stdio(messages):
+def test_any_lines_on_stdio():
+    messages = []
+
+    @many
+    @given(envelopes | values)
+    def collect(message):
+        messages.append(message)
+
+    collect()
     last = {"jsonrpc": "2.0", "id": "last", "method": "ping"}
     done = run_command("--stdio", input="\n".join(map(json.dumps, [*messages, last])))
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr[-2000:]

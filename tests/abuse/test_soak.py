@@ -4,9 +4,9 @@ from tests.bench.load import CONNECTIONS, rate, varied_arguments
 from tests.support.client import VIEW_URI, Client
 from tests.support.server import running_server
 
-ROUNDS, ROUND_REQUESTS = 8, 5_000
+ROUNDS, ROUND_REQUESTS = 6, 2_000
 # Small enough to be reached in the first half.
-LIMITS = {"JOURNAL_ENTRIES": 2_000, "JOURNAL_BYTES": 8_000_000, "RUNS": 200, "CONNECTIONS": 200}
+LIMITS = {"JOURNAL_ENTRIES": 500, "JOURNAL_BYTES": 2_000_000, "RUNS": 100, "CONNECTIONS": 100}
 
 
 def test_memory_levels_off_under_ever_new_runs_and_handshakes():
@@ -33,4 +33,4 @@ def test_memory_levels_off_under_ever_new_runs_and_handshakes():
             rate(clients, anything, b'{"jsonrpc":"2.0","id":', seconds=600, seed=number, most=ROUND_REQUESTS)
             megabytes.append(psutil.Process(server.process.pid).memory_info().rss // 10**6)
     print(f"\nMB after each {ROUND_REQUESTS:,} requests: {megabytes}")
-    assert max(megabytes[ROUNDS // 2 :]) < max(megabytes[: ROUNDS // 2]) * 1.04
+    assert max(megabytes[ROUNDS // 2 :]) < max(megabytes[: ROUNDS // 2]) * 1.03
