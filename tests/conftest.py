@@ -20,6 +20,7 @@ pytest_plugins = ["tests.tiers"]
 
 def pytest_configure(config):
     """Servers keep their tokens in a folder of this test run, not in the user's home."""
+    config.addinivalue_line("markers", "site_isolation: in this module's browser, each site has its own process")
     state = tempfile.TemporaryDirectory(prefix="debug-server-state-", ignore_cleanup_errors=True)
     config.add_cleanup(state.cleanup)
     os.environ["XDG_STATE_HOME"] = state.name
@@ -41,14 +42,20 @@ def server():
 
 # Playwright's event loop stays current while it runs, which would break `asyncio.run` in other modules.
 @pytest.fixture(scope="module")
-def browser():
+def browser(request):
     # Imported here, since the fast tests run without Playwright.
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        # As in a desktop browser, each site has a process of its own.
-        yield playwright.chromium.launch(executable_path=chromium_path(), args=[*QUIET_FLAGS, "--site-per-process"])
+        # In a desktop browser each site has a process of its own, which makes a page cost a third more.
+        is_isolated = request.node.get_closest_marker("site_isolation")
+        flags = [
+            *QUIET_FLAGS,
+            "--disable-gpu",
+            "--site-per-process" if is_isolated else "--disable-site-isolation-trials",
+        ]
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=flags)
 
 
 @pytest.fixture

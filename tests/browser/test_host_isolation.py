@@ -4,6 +4,8 @@ import pytest
 
 from tests.reference_host.scripted import URI, view_contents
 
+pytestmark = pytest.mark.site_isolation
+
 pytest_plugins = ["tests.reference_host.host_fixtures"]
 
 

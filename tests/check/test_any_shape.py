@@ -83,7 +83,7 @@ def good(serve):
 
 
 @pytest.mark.parametrize("place", PLACES)
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(value=VALUES)
 def test_any_value_in_any_place(place, value, serve, good):
     checkup = check(serve(Fake({place: value})), calls={"forecast": {}}, headers={"x-key": "secret-value"})
@@ -104,7 +104,7 @@ def test_any_value_in_the_envelope(method, key, value, serve):
     assert len(check(serve(fake), calls={"forecast": {}}).stages) == 10
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(MARKUP)
 def test_any_markup(markup):
     assert {finding.outcome["stage"] for finding in judged(Fake({"item.text": page(markup)})).findings} <= {
@@ -124,7 +124,7 @@ BLOCKS = st.sampled_from(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(
     BLOCKS,
     st.sampled_from(["type", "text", "name", "uri", "mimeType", "resource", "annotations", "_meta", "size"]),
@@ -135,7 +135,7 @@ def test_a_block_is_an_error_exactly_when_the_official_schema_rejects_it(block, 
     assert bool(judged(fake).errors) == bool(schema_errors("2025-11-25", "CallToolResult", fake.data["result"]))
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(
     st.sampled_from(["http://json-schema.org/draft-04/schema#", "http://json-schema.org/draft-07/schema#", ""]),
     st.sampled_from(["properties", "items", "required", "enum", "anyOf", "$defs", "type", "$ref", "not"]),

@@ -206,7 +206,7 @@ def test_another_kind_of_file_is_named_and_not_overwritten(text, cause):
 
 
 def test_a_file_on_standard_output_is_alone_there():
-    done = run_command("report", SAMPLE_REPORT, "--json", "-", env={"PYTHONIOENCODING": "ascii"})
+    done = run_command("report", SAMPLE_REPORT, "--json", "-", env={"PYTHONIOENCODING": "ascii"}, input="")
     assert json.loads(done.stdout)["host"] in done.stderr
 
 

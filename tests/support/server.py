@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.support.client import TOKEN
+from tests.support.forked import Forked
 from tests.support.paths import COMMAND, ROOT
 
 
@@ -35,15 +36,21 @@ def peak_megabytes(pid):
     return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 // 10**6
 
 
-def run_command(*words, env=None, **options):
-    """`debug-server WORDS`, run to its end."""
-    options = {"capture_output": True, "text": True, "timeout": 240, "cwd": ROOT, **options}
-    return subprocess.run([*COMMAND, *map(str, words)], env={**os.environ, **(env or {})}, **options)
+def run_command(*words, env=None, cwd=ROOT, **options):
+    """`debug-server WORDS`, run to its end. With options of `subprocess.run`, it has pipes and a new interpreter."""
+    env = {**os.environ, **(env or {})}
+    if options:
+        options = {"capture_output": True, "text": True, "timeout": 240, **options}
+        return subprocess.run([*COMMAND, *map(str, words)], env=env, cwd=cwd, **options)
+    with tempfile.TemporaryDirectory() as folder:
+        printed = [Path(folder, name) for name in ("stdout", "stderr")]
+        status = Forked(words, env, cwd, [os.devnull, *printed]).wait(240)
+        return subprocess.CompletedProcess(words, status, *(path.read_text() for path in printed))
 
 
 @dataclass
 class Server:
-    process: subprocess.Popen
+    process: Forked
     log: Path
     port: int = 0
 
@@ -73,14 +80,9 @@ class Server:
 def running_server(*flags, env=None):
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "output")
-        with log.open("wb") as sink:
-            process = subprocess.Popen(
-                [*COMMAND, *map(str, flags)],
-                stdout=sink,
-                stderr=sink,
-                cwd=ROOT,
-                env={**os.environ, "DEBUG_SERVER_PORT": "0", "DEBUG_SERVER_TOKEN": TOKEN, **(env or {})},
-            )
+        log.touch()
+        environment = {**os.environ, "DEBUG_SERVER_PORT": "0", "DEBUG_SERVER_TOKEN": TOKEN, **(env or {})}
+        process = Forked(flags, environment, ROOT, [os.devnull, log, log])
         server = Server(process, log)
         try:
             started = wait_for(lambda: re.search(r":(\d+)/mcp", server.output) or process.poll() is not None)

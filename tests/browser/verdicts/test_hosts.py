@@ -10,6 +10,8 @@ from debug_server.host_checks.registry import ONE_MOUNT
 from tests.host_checks.model_faults import MARKER
 from tests.support.verdicts import DECIDED, ReferenceHost, Verdicts, expect_report, journal_of
 
+pytestmark = pytest.mark.site_isolation
+
 
 def test_one_mount_in_the_reference_host_decides_all_that_it_should(page, server, era):
     host = ReferenceHost(page, server).open(era=era)

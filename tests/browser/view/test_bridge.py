@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.support.reference_view import copied_json, expect_step, view_html
 
+pytestmark = pytest.mark.site_isolation
+
 GREETING = {"protocolVersion": "2026-01-26", "hostInfo": {"name": "Scripted", "version": "9"}, "hostCapabilities": {}}
 RESULT = {"jsonrpc": "2.0", "method": "ui/notifications/tool-result", "params": {"content": []}}
 # A page cannot change its origin and keep its frames, so only a made-up event has the parent as source and another.

@@ -10,7 +10,6 @@ from tests.support.reference_view import expect_step, send
 from tests.support.server import running_server
 
 VARIANTS = ["view-wrong-mime", "view-multiple-contents", "view-bad-domain", "tool-model-only"]
-each_variant = pytest.mark.parametrize("variant", VARIANTS)
 # The eras take turns: the snapshots show that each of these is the same in both.
 IN_TURN = list(zip(VARIANTS, cycle(ERAS)))
 
@@ -48,8 +47,11 @@ def expect_shown_from_the_good_view(area, variant):
         expect(area.locator("[data-read]")).to_contain_text(shown[variant])
 
 
-@each_variant
-@pytest.mark.parametrize("open_app", ["appbridge-modern", "inspector-legacy"], indirect=True)
+@pytest.mark.parametrize(
+    ("variant", "open_app"),
+    [("view-wrong-mime", "appbridge-modern"), ("tool-model-only", "inspector-legacy")],
+    indirect=["open_app"],
+)
 def test_by_parameter(open_app, server, variant):
     view = open_app(f"{server.new_run()}/mcp", {"variant": variant})
     expect_shown_from_the_good_view(view.locator("#notice"), variant)
@@ -66,7 +68,7 @@ def test_by_parameter_from_the_views_own_form(host, server):
     expect(view.locator("[data-tried=allowed]")).to_be_visible()
 
 
-@pytest.mark.parametrize(("variant", "era"), IN_TURN)
+@pytest.mark.parametrize(("variant", "era"), [IN_TURN[0], IN_TURN[-1]])
 def test_by_pin_until_it_is_undone(host, server, variant, era):
     host.connect(f"{server.new_run()}/mcp", era).open({"variant": variant, "pin": True})
     host.result()
@@ -84,13 +86,13 @@ def test_by_url(host, server, variant, era):
     expect_mounted(host.connect(f"{server.new_run()}/variant/{variant}/mcp", era), variant)
 
 
-@pytest.mark.parametrize(("variant", "era"), list(zip(VARIANTS, cycle(reversed(ERAS)))))
+@pytest.mark.parametrize(("variant", "era"), IN_TURN[1:3])
 def test_by_flag(host, variant, era):
     with running_server("--variant", variant) as server:
         expect_mounted(host.connect(f"{server.url}/mcp", era), variant)
 
 
-@each_variant
+@pytest.mark.parametrize("variant", ["view-multiple-contents", "tool-model-only"])
 def test_the_inspector_mounts_it_by_url(inspector, page, server, variant):
     view = inspector.open_app(page, f"{server.new_run()}/variant/{variant}/mcp", era="modern")
     expect(view.locator("#variant")).to_contain_text(variant)

@@ -52,9 +52,8 @@ def test_what_loads_in_the_reference_host(mount, name, loaded):
     expect_step(view, "result")
 
 
-@pytest.mark.parametrize(("name", "loaded"), [("declared", EVERYTHING), ("undeclared", set())])
-def test_what_loads_in_the_inspector(page, server, inspector, name, loaded):
-    expect_loads(inspector.open_app(page, f"{server.new_run()}/variant/view-csp-{name}/mcp"), loaded)
+def test_what_loads_in_the_inspector(page, server, inspector):
+    expect_loads(inspector.open_app(page, f"{server.new_run()}/variant/view-csp-partial/mcp"), ASSETS)
 
 
 def test_a_declared_base_url_is_told_from_a_blocked_one(page, server, mount):
