@@ -9,7 +9,7 @@ from pathlib import Path
 from debug_server.check.analysis.stages import TITLES
 from debug_server.check.rule import RULES
 from debug_server.host_checks import CHECKS
-from debug_server.host_checks.registry import ONE_MOUNT
+from debug_server.host_checks.registry import ONE_MOUNT, ROW_CHECKS
 from debug_server.variants import CATALOGUE, FAMILIES, Variant
 
 TOPICS = {
@@ -95,7 +95,9 @@ def _variant_row(variant: Variant) -> list[str]:
         "HTTP only": variant.needs_http,
     }
     use = ", ".join(name for name, applies in uses.items() if applies)
-    judged = f"{legality} ({_source(variant.clause)})"
+    links = {variant.clause_in(era): era for era in by_era}
+    sources = [_source(variant.clause)] if len(links) == 1 else [f"[{era}]({link})" for link, era in links.items()]
+    judged = f"{legality} ({', '.join(sources)})"
     return [f"`{variant.id}`", _plain(variant.summary), judged, _plain(variant.expect), use]
 
 
@@ -121,6 +123,9 @@ def _checks() -> Iterator[str]:
         )
         yield f"## {group}"
         yield _table(["Id", "The host", "If broken", "Needs"], rows)
+    yield "## A variant's row"
+    yield "These have no row of their own. They judge each variant in `test`, by the variant's clause."
+    yield _table(["Id", "The host"], ([f"`{check.id}`", _with_code(check.title)] for check in ROW_CHECKS.values()))
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

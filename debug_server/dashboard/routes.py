@@ -13,6 +13,7 @@ from debug_server.dashboard.probes import probe_routes
 from debug_server.dashboard.replies import checked, json_reply
 from debug_server.dashboard.results import whole_result
 from debug_server.dashboard.runs import Runs
+from debug_server.dashboard.variant_rows import VariantRows
 from debug_server.reference_host.page import host_page, host_status
 from debug_server.reference_host.page_api import PageApi
 from debug_server.server.service import Service
@@ -22,6 +23,7 @@ def page_routes(service: Service) -> list[BaseRoute]:
     public = partial(checked, partial(require_own_origin, settings=service.settings))
     private = partial(checked, partial(require_owner, settings=service.settings))
     runs = Runs(service)
+    rows = VariantRows(service, runs)
     host_api = PageApi()
 
     async def reference_host(request: Request) -> Response:
@@ -51,6 +53,8 @@ def page_routes(service: Service) -> list[BaseRoute]:
         Route("/api/runs/{run}/journal/{seq}", private(runs.entry)),
         Route("/api/runs/{run}/calls", private(runs.calls)),
         Route("/api/runs/{run}/report", private(runs.report)),
+        Route("/api/runs/{run}/variants", private(rows.of_client)),
+        Route("/api/runs/{run}/variants/{variant}", private(rows.of_driven_run), methods=["POST"]),
         Route("/api/runs/{run}/journal/{seq}/result", private(partial(whole_result, service))),
         Route("/api/runs/{run}/pin", private(runs.unpin), methods=["DELETE"]),
     ]

@@ -1,11 +1,13 @@
-"""Judges a host by what a run's journal holds. Nothing here does I/O."""
+"""Judges a host by what a run's journal holds, and by what a driver saw. Nothing here does I/O."""
 
 from debug_server.host_checks.checks import CHECKS
 from debug_server.host_checks.journeys import Journey, journeys
+from debug_server.host_checks.registry import with_causes
 from debug_server.host_checks.seen import Seen, entries_by_client, last_caller, model_inputs
+from debug_server.host_checks.variant_run import VariantRun
 from debug_server.journal.store import Run
 from debug_server.report.evidence import loss_reason, without_pass
-from debug_server.report.model import Report
+from debug_server.report.model import Report, Result
 
 __all__ = ["CHECKS", "Journey", "clients", "journeys", "judge"]
 
@@ -17,16 +19,24 @@ def clients(run: Run) -> list[str]:
 
 def judge(run: Run, client: str | None = None) -> Report:
     """Every check, for one client: by default the one that last called a tool."""
+    name, seen = seen_in(run, client)
+    return report_of(run, name, seen, with_causes([check.apply(seen) for check in CHECKS.values()]))
+
+
+def seen_in(run: Run, client: str | None, variant_run: VariantRun | None = None) -> tuple[str, Seen]:
+    """The client's name, and what it did."""
     entries = entries_by_client(run)
     name = last_caller(entries) if client is None else client
     own = entries.get(name, [])
-    seen = Seen(own, is_complete=not run.dropped, model_inputs=model_inputs(run, own))
+    return name, Seen(own, is_complete=not run.dropped, model_inputs=model_inputs(run, own), variant_run=variant_run)
+
+
+def report_of(run: Run, name: str, seen: Seen, results: list[Result]) -> Report:
     judged = len(seen.older_mounts) + len(seen.mounts)
     about = {"run": run.name, "dropped": run.dropped, "mounts": seen.mount_count, "mountsJudged": judged}
     about |= {"clientName": seen.client_name} if seen.client_name else {}
     if eras := {request.entry.era for request in seen.requests if request.entry.method == "tools/call"}:
         about["era"] = " and ".join(sorted(eras))
-    results = [check.apply(seen) for check in CHECKS.values()]
     if run.dropped:
         about["unusable"] = loss_reason(run.dropped, was_forgotten=run.was_forgotten)
         results = list(map(without_pass, results))

@@ -140,6 +140,10 @@ class Mount(CallComparison):
         return next((request for request in self.view.asked if request.probe == name), None)
 
     @property
+    def was_cancelled(self) -> bool:
+        return self.call is not None and self.call.state in ("cancelled", "left")
+
+    @property
     def has_waited(self) -> bool:
         """Whether the call ended so long before the report that the view should have heard.
 

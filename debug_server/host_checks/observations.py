@@ -199,6 +199,8 @@ class ModelReport(_Observed):
     steps: dict[str, dict[str, bool]]
     # Which of this server's tools it named; None if it gave no list.
     tools: list[str] | None
+    # Only then is the host bound by a tool's visibility. It is read from the client's requests.
+    claims_apps: Annotated[bool, Field(exclude=True)] = True
 
 
 Payload = TypeVar("Payload", bound=BaseModel)

@@ -13,8 +13,10 @@ from debug_server.host_checks.mounts import Mount, Past
 from debug_server.host_checks.observations import Asked, ModelReport
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
+from debug_server.host_checks.variant_run import VariantRun
 from debug_server.journal.entries import Event
 from debug_server.protocol.clauses import clause_in
+from debug_server.protocol.spec import SILENT, Era
 from debug_server.report.model import Result, Source
 from debug_server.text import printable
 
@@ -22,6 +24,7 @@ from debug_server.text import printable
 Level = Literal["must", "should", "fact"]
 Subject = TypeVar("Subject")
 
+BROKEN = ("fail", "warn")
 ONE_MOUNT = "one mount"
 _NOT_SHOWN = {"wire": "No request has shown it.", "view": "The view has reported, but had not seen this."}
 
@@ -116,28 +119,47 @@ class Check:
     group: str
     source: Source
     find: Callable[[Seen], Iterable[tuple[Assessment | None, int]]]
+    # The checks whose fault explains this one's.
+    caused_by: tuple[str, ...] = ()
+    # Raise it when the same host would get another verdict, so that an older baseline does not blame the host.
+    revision: int = 1
+    # Only where `clause_in` would not find the legacy spec's section.
+    legacy_clause: str = ""
+
+    def clause_in(self, era: Era) -> str:
+        return (era == "legacy" and self.legacy_clause) or clause_in(era, self.clause)
 
     def apply(self, seen: Seen) -> Result:
-        about = {"id": self.id, "title": self.title, "group": self.group, "clause": self.clause, "source": self.source}
+        if result := self.decide(seen):
+            return result
+        wanted = _NOT_SHOWN[self.source] if self.needs == ONE_MOUNT else f"Needs {self.needs}."
+        return self._result(seen, unclear(seen.why_silent(self.source) or wanted))
+
+    def decide(self, seen: Seen) -> Result | None:
+        """None if it has nothing to say."""
         try:
             finding = self._weigh(seen)
         except Exception as error:
-            evidence = printable(f"This check failed: {error!r}", 300)
-            return Result.model_validate(about | {"verdict": "error", "evidence": evidence, "seq": None})
+            result = self._result(seen, unclear(printable(f"This check failed: {error!r}", 300)))
+            return result.model_copy(update={"verdict": "error"})
+        return finding and self._result(seen, finding)
+
+    def _result(self, seen: Seen, finding: Assessment) -> Result:
         if_broken = "fail" if self._is_must(finding) else "warn"
+        about = {"id": self.id, "title": self.title, "group": self.group, "source": self.source}
         found = {
             "verdict": if_broken if finding.kind == "broken" else finding.kind,
             "evidence": finding.evidence,
             "outcome": {"fact": finding.evidence} if finding.is_trait else {},
             "seq": finding.seq or None,
-            "clause": clause_in("legacy" if seen.spoke_legacy(finding.seq) else "modern", self.clause),
+            "clause": self.clause_in("legacy" if seen.spoke_legacy(finding.seq) else "modern"),
         }
-        return Result.model_validate(about | found)
+        return Result.model_validate(about | found | ({"revision": self.revision} if self.revision > 1 else {}))
 
     def _is_must(self, finding: Assessment) -> bool:
         return (finding.level or self.level) == "must"
 
-    def _weigh(self, seen: Seen) -> Assessment:
+    def _weigh(self, seen: Seen) -> Assessment | None:
         """The latest of the gravest findings, so that a good request never hides a bad one."""
         counts: Counter[str] = Counter()
         latest: dict[str, tuple[Assessment, int]] = {}
@@ -149,8 +171,7 @@ class Check:
                     latest[found.kind] = found, seq
         kind = next((kind for kind in _GRAVEST_FIRST if counts[kind]), None)
         if kind is None:
-            wanted = _NOT_SHOWN[self.source] if self.needs == ONE_MOUNT else f"Needs {self.needs}."
-            return unclear(seen.why_silent(self.source) or wanted)
+            return None
         finding, seq = latest[kind]
         is_mixed = kind == "broken" and counts["pass"]
         share = f" Broken {counts['broken']} of {counts['broken'] + counts['pass']} times." if is_mixed else ""
@@ -158,6 +179,22 @@ class Check:
 
 
 CHECKS: dict[str, Check] = {}
+# These have no row of their own in a report. Together they judge each variant's.
+ROW_CHECKS: dict[str, Check] = {}
+
+
+def with_causes(results: list[Result]) -> list[Result]:
+    """A fault that another explains becomes a note that points to it."""
+    faults = {result.id for result in results if result.verdict in BROKEN}
+
+    def explained(result: Result) -> Result:
+        causes = [name for name in CHECKS[result.id].caused_by if name in faults] if result.id in faults else []
+        if not causes:
+            return result
+        evidence = f"{result.evidence} The cause is {causes[0]}."
+        return result.model_copy(update={"verdict": "info", "evidence": evidence, "causedBy": causes[:1]})
+
+    return list(map(explained, results))
 
 
 @dataclass(frozen=True)
@@ -172,7 +209,16 @@ class Group(Generic[Subject]):
     recall: Callable[[Examine[Subject], Seen], Iterable[Assessment | None]] = lambda examine, seen: ()
 
     def __call__(
-        self, check_id: str, title: str, level: Level, clause: str, needs: str = ONE_MOUNT
+        self,
+        check_id: str,
+        title: str,
+        level: Level,
+        clause: str,
+        needs: str = ONE_MOUNT,
+        *,
+        caused_by: tuple[str, ...] = (),
+        revision: int = 1,
+        legacy_clause: str = "",
     ) -> Callable[[Examine[Subject]], None]:
         def register(examine: Examine[Subject]) -> None:
             def find(seen: Seen) -> Iterable[tuple[Assessment | None, int]]:
@@ -181,9 +227,23 @@ class Group(Generic[Subject]):
 
             if check_id in CHECKS:
                 raise ValueError(f"two checks are named {check_id}")
-            CHECKS[check_id] = Check(check_id, title, level, clause, needs, self.name, self.source, find)
+            CHECKS[check_id] = Check(
+                check_id, title, level, clause, needs, self.name, self.source, find, caused_by, revision, legacy_clause
+            )
 
         return register
+
+
+def of_row(check_id: str, title: str) -> Callable[[Examine[VariantRun]], None]:
+    """Its clause is the variant's. What it finds broken is a `warn`, unless it says that a MUST was."""
+
+    def register(examine: Examine[VariantRun]) -> None:
+        def find(seen: Seen) -> Iterable[tuple[Assessment | None, int]]:
+            return [(examine(seen.variant_run), 0)] if seen.variant_run else []
+
+        ROW_CHECKS[check_id] = Check(check_id, title, "should", SILENT, "a variant", "A variant's row", "driver", find)
+
+    return register
 
 
 def of_client(group: str) -> Group[Seen]:
@@ -197,9 +257,12 @@ def of_each_request(group: str, method: str | None = None) -> Group[Request]:
     return Group(group, "wire", subjects)
 
 
-def of_each_mount(group: str) -> Group[Mount]:
+def of_each_mount(group: str, *, watched: bool = False) -> Group[Mount]:
+    """`watched` adds the view that a driver watched, of which only the call's outcome and its loads are known."""
+
     def subjects(seen: Seen) -> Iterable[tuple[Mount, int]]:
-        return ((mount, mount.event.seq) for mount in seen.fair_mounts)
+        mounts = [*seen.fair_mounts, seen.watched_mount] if watched and seen.watched_mount else seen.fair_mounts
+        return ((mount, mount.event.seq) for mount in mounts)
 
     def recall(examine: Examine[Mount], seen: Seen) -> Iterable[Assessment | None]:
         return (finding_on(mount, _if_fair(examine)) for mount in seen.older_mounts)
@@ -244,5 +307,12 @@ def _across_reports(examine: Examine[Mount], mount: Mount) -> Assessment | None:
 
 
 def of_model(group: str, *, every_answer: bool = False) -> Group[ModelReport | ModelInput]:
-    """Of the tour's answers, by default the last alone, which may make up for what an earlier one left out."""
-    return Group(group, "model", lambda seen: [*seen.model_reports[0 if every_answer else -1 :], *seen.model_inputs])
+    """By default the known-good calls, and the tour's last answer, which may make up for an earlier one."""
+
+    def subjects(seen: Seen) -> Iterable[tuple[ModelReport | ModelInput, int]]:
+        yield from seen.model_reports[0 if every_answer else -1 :]
+        yield from seen.model_inputs
+        if every_answer and not seen.model_inputs and seen.variant_run and seen.variant_run.model_input:
+            yield seen.variant_run.model_input, 0
+
+    return Group(group, "model", subjects)

@@ -7,6 +7,8 @@ from debug_server.host_checks.model_input import ModelInput
 from debug_server.host_checks.mounts import MountIndex
 from debug_server.host_checks.observations import LOOKUP_EVENT, MODEL_EVENT, ModelReport, read_event
 from debug_server.host_checks.requests import Request
+from debug_server.host_checks.variant_run import VariantRun
+from debug_server.host_checks.watched_mount import watched_mount
 from debug_server.journal.entries import Entry, Event, ModelTraffic, Traffic, header_fields
 from debug_server.journal.store import Run
 from debug_server.protocol.spec import CLIENT_INFO_KEY
@@ -77,10 +79,18 @@ class Seen:
     """All that one client did. Unless `is_complete`, the absence of an earlier request proves nothing."""
 
     def __init__(
-        self, entries: Sequence[Entry], *, is_complete: bool, model_inputs: Sequence[tuple[ModelInput, int]] = ()
+        self,
+        entries: Sequence[Entry],
+        *,
+        is_complete: bool,
+        model_inputs: Sequence[tuple[ModelInput, int]] = (),
+        variant_run: VariantRun | None = None,
     ) -> None:
         self.model_inputs = model_inputs
         self.is_complete = is_complete
+        self.variant_run = run = variant_run
+        # A driver has finished with the host, so what has not happened never will.
+        self.is_over = run is not None and run.driver.is_final and run.driver.ending not in ("crashed", "driver-error")
         self.requests = [Request(entry) for entry in entries if isinstance(entry, Traffic)]
         self.events = [entry for entry in entries if isinstance(entry, Event)]
         index = MountIndex(entries)
@@ -88,8 +98,14 @@ class Seen:
         self.mounts = [mount for name in list(index.latest)[-_RECENT_MOUNTS:] if (mount := index.read(name))]
         self.older_mounts = [index.past(name) for name in list(index.latest)[:-_RECENT_MOUNTS]]
         self.fair_mounts = [mount for mount in self.mounts if not mount.misbehaves]
+        view = run and (run.driver.view or (None if self.fair_mounts else run.view))
+        self.watched_mount = watched_mount(run, view) if run and view else None
         reports = ((read_event(event, ModelReport), event.seq) for event in self.events if event.type == MODEL_EVENT)
         self.model_reports = [(report, seq) for report, seq in reports if report is not None]
+        for report, _ in self.model_reports:
+            report.claims_apps = (
+                bool(index.latest) or not is_complete or any(each.entry.advertises_apps for each in self.requests)
+            )
         self._by_method: dict[str, list[Request]] = defaultdict(list)
         for request in self.requests:
             self._by_method[request.entry.method].append(request)

@@ -1,20 +1,26 @@
 """Reads a running server's runs, journals and reports through its API."""
 
+import json
 import os
 import re
+from dataclasses import asdict
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from urllib.parse import parse_qs, quote, urlsplit
 
 import httpx2
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from debug_server.addresses import reaches_this_machine
+from debug_server.host_checks.driver_report import DriverReport
+from debug_server.host_checks.variant_verdicts import VariantVerdicts
 from debug_server.names import DEFAULT_RUN
 from debug_server.protocol.spec import Json
-from debug_server.report.model import Report
+from debug_server.report.model import Report, Result
 from debug_server.settings import SettingError, base_url
 from debug_server.token_file import OwnServer, find_own_server
+
+Answer = TypeVar("Answer", bound=BaseModel)
 
 _TIMEOUT_SECONDS = 60
 # What follows the server's own address in the URL of an endpoint, a page or the API.
@@ -92,8 +98,21 @@ class LiveServer:
     def report(self, run: str = DEFAULT_RUN, client: str | None = None) -> Report:
         """The checks of one client, by default the last to call a tool, with the run's `clients` and `journeys`."""
         answer = self._get(_run_path(run, "report"), dict, {} if client is None else {"client": client})
+        return self._read(Report, answer)
+
+    def variant_rows(self, run: str, client: str) -> tuple[list[Result], int]:
+        """A result for each variant that the client got in a run by hand, and how many entries the run has lost."""
+        answer = self._get(_run_path(run, "variants"), dict, {"client": client})
+        return self._read(Report, answer | {"host": client}).results, answer.get("dropped", 0)
+
+    def judge(self, run: str, variant: str, driver: DriverReport) -> VariantVerdicts:
+        """The verdicts on a run that had this variant alone, from its journal and from what the driver saw."""
+        answer = self._get(_run_path(run, f"variants/{variant}"), dict, content=json.dumps(asdict(driver)))
+        return self._read(VariantVerdicts, answer)
+
+    def _read(self, shape: type[Answer], answer: Json) -> Answer:
         try:
-            return Report.model_validate(answer)
+            return shape.model_validate(answer)
         except ValidationError:
             raise ServerError(f"{self.url} gave a report that this release cannot read") from None
 
@@ -111,11 +130,13 @@ class LiveServer:
             self._own = find_own_server(parts.hostname or "", parts.port or 80)
         return (self._own.url + parts.path, self._own.token) if self._own else (self.url, "")
 
-    def _get(self, path: str, kind: type, query: dict[str, str] | None = None) -> Any:
+    def _get(self, path: str, kind: type, query: dict[str, str] | None = None, content: str | None = None) -> Any:
         url, token = self._access()
         headers = {b"authorization": f"Bearer {token}".encode()} if token else None
         try:
-            response = self._http.get(url + path, params=query, headers=headers)
+            response = self._http.request(
+                "POST" if content else "GET", url + path, params=query, headers=headers, content=content
+            )
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise ServerError(f"cannot reach {self.url}: {str(error) or type(error).__name__}") from None
         try:
@@ -127,6 +148,8 @@ class LiveServer:
         reason = body.get("error") if isinstance(body, dict) else None
         if not isinstance(reason, str):
             raise ServerError(f"{self.url} does not answer as debug-server does: {path} gave {response.status_code}")
+        if "/variants" in path and reason.startswith("There is nothing at"):
+            raise ServerError(f"{self.url} runs an older release, which cannot grade variants. Upgrade that server")
         is_unknown_run = response.status_code == 404 and reason.startswith("Nothing is recorded")
         raise (NoSuchRun if is_unknown_run else ServerError)(f"{self.url}: {reason[:500]}")
 

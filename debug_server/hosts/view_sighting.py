@@ -1,29 +1,15 @@
-"""What was seen of the view of one call, by a browser that watched it or from its own report."""
+"""The view of one call, while a browser watches it."""
 
 import asyncio
-from dataclasses import dataclass, field
-from typing import Literal
+import copy
+from dataclasses import dataclass, field, fields
 
-from debug_server.protocol.outline import Outline
+from debug_server.host_checks.driver_report import WatchedView
 
 
 @dataclass
-class ViewSighting:
-    # shown: its HTML is in a frame. running: it has finished its handshake.
-    stage: Literal["not-shown", "shown", "running"] = "not-shown"
-    # The variant whose view it is; None for the known-good view.
-    variant: str | None = None
+class ViewSighting(WatchedView):
     is_declined: bool = False
-    got: Literal["nothing", "result", "cancelled"] = "nothing"
-    # It was sent the call's input or outcome before it had sent `initialized`.
-    was_rushed: bool = False
-    # None if no result came, or if it has too many parts to compare.
-    result: Outline | None = None
-    # By kind, for a view that tests its CSP: what the declared policy allows, and what happened.
-    expected_loads: dict[str, str] = field(default_factory=dict)
-    loads: dict[str, str] = field(default_factory=dict)
-    # What became of the call that the view tries by itself.
-    own_call: Literal["none", "unanswered", "forwarded", "refused"] = "none"
     awaits_report: bool = False
     # Set at each change.
     news: asyncio.Event = field(default_factory=asyncio.Event, repr=False)
@@ -40,3 +26,7 @@ class ViewSighting:
             return self.is_declined
         has_loads = self.loads.keys() >= self.expected_loads.keys()
         return self.got != "nothing" and has_loads and self.own_call != "unanswered" and not self.awaits_report
+
+    def so_far(self) -> WatchedView:
+        """A copy, since the next call may tear the view down."""
+        return WatchedView(**{each.name: copy.copy(getattr(self, each.name)) for each in fields(WatchedView)})

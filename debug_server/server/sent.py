@@ -146,6 +146,10 @@ class SentCalls:
         """The call that has this place in the journal."""
         return next((sent for sent in self._by_run.get(run, ()) if str(sent.entry.seq) == seq), None)
 
+    def of_run(self, run: str) -> dict[int, Sent]:
+        """By their place in the journal."""
+        return {sent.entry.seq: sent for sent in self._by_run.get(run, ())}
+
     def of_caller(self, caller: Traffic) -> list[Sent]:
         """The latest calls of this client on this endpoint, newest first."""
         return _latest_of(caller, self._by_run.get(caller.run, deque()))

@@ -72,6 +72,7 @@ async def show(variant: Variant, asked_era: str | None, address: str, *, full: b
     focus = named[-1] if named else changed[0]
     return variant.describe() | {
         "era": era,
+        "clause": variant.clause_in(era),
         "url": address + variant.path,
         "notes": notes,
         "steps": [_describe(step, full) for step in steps],

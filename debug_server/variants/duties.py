@@ -10,8 +10,12 @@ class Duty(Flag):
     USUAL = 0
     # The spec says MUST, so a miss is a `fail`. Without it, only a crash is.
     REQUIRED = auto()
-    # What matters happens on screen or in the model, where a test cannot look, so no verdict is better than `info`.
+    # On stdio the host is free.
+    ONLY_ON_HTTP = auto()
+    # What matters happens on screen, where a test cannot look, so no verdict is better than `info`.
     UNSEEN = auto()
+    # What matters is what the model gets. The same holds, unless the test sees that.
+    FOR_MODEL = auto()
 
     # The result should arrive, though the server broke a rule.
     DELIVER = auto()
@@ -23,15 +27,13 @@ class Duty(Flag):
     MAY_WAIT = auto()
     # The call waits for the user to cancel it.
     CANCEL = auto()
-    # The server sends `BATCHED_PINGS` during the call, and each should be answered.
-    ANSWER_BATCH = auto()
 
     # The host should take the prompt or resource, though the server broke a rule.
     TAKE_OFFER = auto()
 
     # No view should run.
     DECLINE = auto()
-    # The host need not mount the view. The Apps spec says so of any result with `isError`.
+    # The host need not mount the view. The Apps spec leaves that open for a result with `isError`.
     MAY_DECLINE = auto()
     # The view may never finish its handshake, whatever the host does.
     MAY_STALL = auto()

@@ -115,6 +115,10 @@ class Variant:
         if change := self.change(point):
             change(target, context)
 
+    def binds(self, version: str) -> bool:
+        """A version that no spec has, as a variant may offer, changes nothing."""
+        return version in self.duty_in or version not in VERSIONS
+
     def clause_in(self, era: Era) -> str:
         if era not in self.legality:
             return self.clause
@@ -151,6 +155,7 @@ class Variant:
             "legality": dict(self.legality),
             "expect": self.expect,
             "clause": self.clause,
+            "clauses": {era: self.clause_in(era) for era in self.legality},
             "path": self.path,
             "tool": self.tool,
             "arguments": self.arguments,

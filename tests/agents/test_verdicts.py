@@ -4,15 +4,11 @@ import json
 
 import pytest
 
+from debug_server.host_checks.driver_report import DriverReport
 from debug_server.host_checks.model_input import ModelInput, OfferedTool
-from debug_server.hosts.grading import grade
-from debug_server.hosts.observation import Observation
-from debug_server.hosts.outcome import outcome_of
-from debug_server.hosts.wire import Wire
 from debug_server.mocks.model.comparison import result_input
 from debug_server.mocks.model.conversation import ToolOutput
-from debug_server.variants import CATALOGUE
-from tests.hosts.test_grading import CALL, exchange
+from tests.support.grading import exchange, model_request, verdicts
 
 TEXT = "A text that is long enough to be cut in two [TEXT-111111], and then goes on for a while."
 SENT = {"content": [{"type": "text", "text": TEXT}], "_meta": {"marker": "META-222222"}}
@@ -26,13 +22,8 @@ def verdict(text, *, variant="size-10k", sent=SENT, flag=False, ending="returned
         OfferedTool(name="debug-model-only", offered_as="b", is_for_model=True),
     ]
     got = ModelInput(api="any", tools=tools, result=result, next_call_worked=goes_on or None, advertises_apps=apps)
-    entries = [exchange("tools/list"), CALL, exchange("tools/call", "debug-model-only")]
-    seen = Observation(
-        Wire([*entries, {"kind": "model", "modelInput": got.model_dump()}], "debug-tool", sent=sent), ending
-    )
-    seen.settle_by_model()
-    chosen = CATALOGUE[variant]
-    return grade(chosen, "legacy", seen, outcome_of(seen, chosen, sees_results=True)).verdict
+    entries = [exchange("tools/list"), exchange("tools/call", "debug-tool"), exchange("tools/call", "debug-model-only")]
+    return verdicts(variant, [*entries, model_request(got)], DriverReport(ending, is_agent=True), sent).row.verdict
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from debug_server.host_checks import CHECKS
 from debug_server.host_checks.checks.context import STYLE_VARIABLE, STYLE_VARIABLE_COUNT
-from debug_server.host_checks.registry import ONE_MOUNT
+from debug_server.host_checks.registry import ONE_MOUNT, ROW_CHECKS
 from debug_server.variants import CATALOGUE, FAMILIES
 from tests.host_checks.model_faults import MODEL_FAULTS
 from tests.host_checks.view_faults import FRAMING_FAULTS, VIEW_FAULTS
@@ -38,7 +38,7 @@ def test_the_style_variables_are_those_of_the_official_types():
 
 
 def test_each_check_that_a_variant_names_exists():
-    assert {name for variant in CATALOGUE.values() for name in variant.checks} - CHECKS.keys() == set()
+    assert {name for variant in CATALOGUE.values() for name in variant.checks} <= {*CHECKS, *ROW_CHECKS}
 
 
 @pytest.mark.parametrize("path", ["/mcp", "/gallery/result/mcp"])

@@ -97,7 +97,7 @@ def test_a_view_cannot_say_what_the_server_sent(client):
     altered = outline(result | {"content": []})
     forged = {**RECORD["view"], "clues": clues_of("a", {}, result), "result": altered, "sent": altered, "call": 1}
     client.call("debug-log", type="view-report", payload=forged)
-    assert Verdicts(client.url.removesuffix("/mcp"))["output-content"] == "fail"
+    assert Verdicts(client.url.removesuffix("/mcp"))["output-content"] == "warn"
 
 
 @pytest.mark.parametrize(

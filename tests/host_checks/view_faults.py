@@ -55,10 +55,6 @@ VIEW_FAULTS = {
     "input-before-result": Fault(sending(INPUT, "return void setTimeout(post, 1500, m)")),
     "input-partial": Fault(sending(INPUT, "post(m); m.method += '-partial'")),
     "output-sent": Fault(sending(RESULT, "return")),
-    "output-error-sent": Fault(
-        sending(RESULT, f"m.method = '{CANCELLED}'; m.params = {{}}"), arguments={"simulateError": True}
-    ),
-    "failure-resolved": Fault(sending(CANCELLED, "return"), arguments={"variant": "error-internal"}),
     "cancel-notified": Fault(sending(CANCELLED, "return"), arguments={"delayMs": 5000}, button="cancel"),
     "input-intact": Fault(sending(INPUT, "m.params.arguments.seed = '7'"), arguments={"seed": 7}),
     "output-content": Fault(
@@ -110,7 +106,8 @@ VIEW_FAULTS = {
     "csp-media-src": policy("media-src 'self'", "media-src *"),
     "csp-frame-src": policy("frame-src 'none'", "frame-src *"),
     "csp-object-src": policy("object-src 'none'", "object-src *"),
-    "csp-base-uri": policy("base-uri 'self'", "base-uri *"),
+    "csp-base-uri": Fault(sandbox=("base-uri 'self'", "base-uri *"), path="/variant/view-csp-partial/mcp"),
+    "csp-enforced": policy("-src ", "-unknown "),
     "csp-eval": policy("script-src 'self'", "script-src 'unsafe-eval' 'self'"),
     "request-open-link": unsupported("ui/open-link", "Open a link"),
     "request-message": unsupported("ui/message", "Send a message"),

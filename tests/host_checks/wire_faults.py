@@ -171,7 +171,7 @@ def mime_types(run, faulty):
 
 @script("list-pagination")
 def pagination(run, faulty):
-    client = Client(f"{run}/variant/tool-cursor-empty/mcp")
+    client = Client(f"{run}/variant/tool-cursor-empty/mcp", "legacy")
     cursor = client.result("tools/list")["nextCursor"]
     if not faulty:
         client.result("tools/list", {"cursor": cursor})
@@ -210,7 +210,8 @@ def cancel_signal(run, faulty):
 @script("cancel-reference")
 def cancel_reference(run, faulty):
     client = Client(f"{run}/mcp", "legacy")
-    client.call()
+    # To the host this call is still open, since the reply had another id.
+    client.post(client.call_message(variant="rpc-wrong-id"))
     client.notify("notifications/cancelled", {"requestId": 1 if faulty else 2})
 
 

@@ -41,28 +41,28 @@ def is_gone(pid):
         ("", PLAIN, "pass", {"call": "intact", "next-call": "works"}),
         ("chatters", PLAIN, "pass", {"call": "intact"}),
         ("rejects", PLAIN, "fail", {"call": "rejected"}),
-        ("rejects", "result-empty", "warn", {"call": "rejected"}),
+        ("rejects", "result-empty", "info", {"call": "rejected"}),
         ("rejects", "result-content-null", "info", {"call": "rejected"}),
         ("crashes", "result-content-null", "fail", {"call": "crashed"}),
-        ("garbles-the-middle", "size-over-150k", "fail", {"call": "changed", "changes": "changed /content/*/text"}),
-        ("garbles-the-middle", "size-5m", "info", {"call": "changed", "changes": "changed /content/*/text"}),
+        ("garbles-the-middle", "size-over-150k", "warn", {"call": "changed", "changes": "changed /content/*/text"}),
+        ("garbles-the-middle", "size-5m", "warn", {"call": "changed", "changes": "changed /content/*/text"}),
         ("", "http-500", "pass", {"call": "rejected", "next-call": "works"}),
-        ("invents", "error-internal", "fail", {"call": "delivered"}),
+        ("invents", "error-internal", "warn", {"call": "delivered"}),
         ("calls-once", "error-internal", "not-observed", {"call": "rejected", "next-call": "not-observed"}),
         ("claims-recovery", "error-internal", "not-observed", {"next-call": "not-observed"}),
-        ("stays-broken", "error-internal", "fail", {"next-call": "failed"}),
+        ("stays-broken", "error-internal", "warn", {"next-call": "failed"}),
         ("tells-model", PLAIN, "pass", {"call": "delivered", "model": "text"}),
         ("tells-model-all", PLAIN, "warn", {"model": "_meta, text"}),
         ("silent", PLAIN, "not-observed", {"call": "not-observed"}),
         ("pretends", PLAIN, "not-observed", {"call": "not-observed"}),
         ("never-lists", "schema-ref", "not-observed", {"call": "intact"}),
-        ("loops", "schema-ref", "fail", {"call": "hung-before-call"}),
+        ("loops", "schema-ref", "warn", {"call": "hung-before-call"}),
         ("gives-up", PLAIN, "not-observed", {"call": "rejected-before-call"}),
         ("gives-up", "rpc-null-result", "not-observed", {"call": "rejected-before-call"}),
         ("gives-up", "schema-output-missing", "not-observed", {"call": "rejected-before-call"}),
-        ("flags-an-error", PLAIN, "fail", {"call": "changed", "changes": "added /isError"}),
+        ("flags-an-error", PLAIN, "warn", {"call": "changed", "changes": "added /isError"}),
         ("raises-tool-errors", "error-several-blocks", "info", {"call": "rejected"}),
-        ("rejects", "error-several-blocks", "fail", {"call": "rejected"}),
+        ("rejects", "error-several-blocks", "warn", {"call": "rejected"}),
         ("", "schema-output-mismatch", "warn", {"call": "intact"}),
         ("warns", "schema-output-mismatch", "info", {"call": "intact", "warning": "given"}),
         ("warns", "result-unknown-result-type", "fail", {"call": "intact"}),
@@ -139,13 +139,14 @@ def test_a_host_that_starts_dropping_meta_is_caught(tmp_path):
 
     broken = Run(*words, *faulty("drops-meta"))
     assert broken.status == 1
-    assert broken[PLAIN] == ("fail", "changed")
+    assert (broken["known-good"], broken["result-meta-only"]) == (("warn", "changed"),) * 2
+    assert (broken[PLAIN], broken.results[PLAIN]["causedBy"]) == (("info", "changed"), ["known-good"])
     assert broken.outcome(PLAIN)["changes"] == "dropped /_meta"
     assert {change["id"] for change in broken.report["changes"]} == {"known-good", PLAIN, "result-meta-only"}
     assert baseline.read_bytes() == saved
 
-    again = run_command(*shlex.split(broken.results[PLAIN]["reproduce"])[1:])
-    assert again.returncode == 1
+    again = run_command(*shlex.split(broken.results["result-meta-only"]["reproduce"])[1:])
+    assert again.returncode == 0
     assert "/result/_meta dropped" in again.stdout
 
 

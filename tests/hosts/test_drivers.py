@@ -134,17 +134,18 @@ def test_a_web_host_that_drops_meta_and_the_csp_is_caught(server, tmp_path):
     run = Run(
         "--server", server.url, "--driver", f"{tmp_path / 'leaky.py'}:Leaky", "--only", "sse-plain,view-csp-undeclared"
     )
-    assert run["sse-plain"] == ("fail", "intact")
+    assert run["sse-plain"] == ("info", "intact") and run.results["sse-plain"]["causedBy"] == ["output-meta"]
     assert run.outcome("sse-plain")["view-changes"] == "dropped /_meta"
-    assert "CSP does not declare" in run.results["view-csp-undeclared"]["evidence"]
-    assert "output-meta" in run.having("fail")
+    assert "csp-enforced" in run.results["view-csp-undeclared"]["causedBy"]
+    assert "output-meta" in run.having("warn")
+    assert {name for name in run.having("fail") if "csp" in name} == {"csp-enforced"}
 
 
 def test_a_web_host_that_is_hasty_or_only_claims_to_cancel_is_caught(server, tmp_path):
     (driver := tmp_path / "hasty.py").write_text(HASTY_HOST)
     only = "bridge-slow-handshake,sse-plain,flow-cancel"
     run = Run("--server", server.url, "--driver", f"{driver}:Hasty", "--only", only)
-    assert run["bridge-slow-handshake"] == ("fail", "intact")
+    assert run["message-not-early"][0] == "fail"
     assert run.outcome("bridge-slow-handshake")["view-handshake"] == "not-awaited"
     assert run.outcome("flow-cancel")["cancellation"] == "not-sent"
     assert run["sse-plain"] == ("error", "not-observed")

@@ -55,7 +55,7 @@ def test_a_host_that_starts_dropping_meta_is_caught(server, browser, site, tmp_p
 
     assert run_command(*work_through_gallery(), "--update-baseline").returncode == 0
     entries = json.loads((tmp_path / "baseline.json").read_text())["entries"]
-    assert entries["result-meta-only"]["verdict"] == "pass"
+    assert entries["result-meta-only"]["verdict"] == "info"
     assert "result-empty" not in entries
 
     same = run_command(*work_through_gallery(), "--only", "result,output-meta")
@@ -76,7 +76,7 @@ def test_a_later_good_call_does_not_hide_a_bad_one(server, browser, site):
         with host_at(browser, site, f"{base}/mcp") as host:
             host.page.evaluate(fault)
             use(host, "debug-tool", {"variant": "result-many-blocks"})
-    assert results_of(base)["result-many-blocks"].verdict == "fail"
+    assert results_of(base)["result-many-blocks"].verdict == "warn"
 
 
 def test_a_view_that_was_only_shown_in_the_good_one_is_not_met(server, browser, site):

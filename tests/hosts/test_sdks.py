@@ -26,7 +26,7 @@ def test_the_python_sdk_over_the_whole_catalogue():
     assert run.results.keys() >= CATALOGUE.keys()
     assert not run.having("error")
     assert choked_on(run) == {"sse-bom", "era-batch-requests"}
-    assert run.having("fail") == {"result-unknown-result-type", "era-batch-requests"}
+    assert run.having("fail") == {"result-unknown-result-type", "sse-bom", "era-batch-requests", "batch-receive"}
     assert run.status == 1
     assert run["size-5m"] == ("pass", "intact")
     assert run.outcome("http-hang") == {"call": "hung", "next-call": "works"}

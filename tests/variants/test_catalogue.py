@@ -52,6 +52,7 @@ PROMISED = {
 # Violations that no schema can find in what a server sends: they break the spec's prose, or HTTP, SSE or JSON-RPC,
 # or lie in the messages of a view.
 _BEYOND_ANY_SCHEMA = """
+    result-structured-only result-meta-only result-empty result-empty-text
     result-unknown-result-type schema-ref-dangling tool-header-param-invalid tool-list-changed
     tool-app-only-unlisted view-not-html view-empty view-no-doctype view-http-link view-wrong-mime
     view-skybridge-mime view-no-mime view-no-contents view-missing bridge-client-info bridge-no-capabilities

@@ -4,16 +4,12 @@ import re
 
 import pytest
 
-from debug_server.hosts.driver import Reply
-from debug_server.hosts.grading import grade
-from debug_server.hosts.observation import Observation
-from debug_server.hosts.outcome import outcome_of
-from debug_server.hosts.view_sighting import ViewSighting
-from debug_server.hosts.wire import Wire
+from debug_server.host_checks.driver_report import DriverReport, WatchedView
+from debug_server.hosts.live import LiveServer
 from debug_server.names import MODEL_ONLY_TOOL
-from debug_server.protocol.outline import outline
 from debug_server.variants import CATALOGUE
-from tests.support.client import http
+from tests.support.client import TOKEN
+from tests.support.grading import held, running
 from tests.support.tours import connected, meet
 
 
@@ -29,13 +25,10 @@ def verdict(server):
             sent = meet(host, name, variant.tool, variant.arguments).result
             host.use(MODEL_ONLY_TOOL)
         run = re.search(r"/run/([^/]+)", host.url)[1]
-        entries = http.get(f"{server.url}/api/runs/{run}/journal").json()["entries"]
-        sighting = view and ViewSighting(view, name)
-        if view == "running":
-            sighting.got, sighting.result = "result", outline(sent)
-        reply = Reply(sent if ending == "returned" else None)
-        seen = Observation(Wire(entries, variant.tool, sent=sent), ending, "why", reply, sighting, recovered=True)
-        return grade(variant, era, seen, outcome_of(seen, variant, sees_results=True)).verdict
+        watched = running(name, sent) if view == "running" else view and WatchedView(view, name)
+        driver = DriverReport(ending, "why", held(sent) if ending == "returned" else None, view=watched, recovered=True)
+        with LiveServer(server.url, TOKEN) as live:
+            return live.judge(run, name, driver).row.verdict
 
     return verdict
 
@@ -61,10 +54,6 @@ def test_a_host_may_show_no_view_for_an_error_or_for_another_hosts_domain(verdic
 )
 def test_a_refusal_that_the_spec_allows_is_no_fault(verdict, name, era):
     assert verdict(name, "rejected", era=era) == "info"
-
-
-def test_only_the_modern_spec_binds_a_host_to_an_empty_cursor(verdict):
-    assert [verdict("tool-cursor-empty", "rejected", era=era) for era in ("legacy", "modern")] == ["warn", "fail"]
 
 
 def test_a_shape_that_can_wreck_a_chat_does_not_pass_for_having_been_delivered(verdict):

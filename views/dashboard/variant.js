@@ -7,7 +7,8 @@ import { endpointUrl } from "./server.js";
 
 /**
  * @typedef {{id: string, family: string, summary: string, scope: string, legality: Record<string, string>,
- *   expect: string, clause: string, path: string, tool: string, arguments: object, pinnable: boolean,
+ *   expect: string, clauses: Record<string, string>,
+ *   path: string, tool: string, arguments: object, pinnable: boolean,
  *   inGallery: boolean}} Variant
  * @typedef {{title: string, request: string[], response: string[], comparedWith: string | null,
  *   difference: string[]}} Step
@@ -44,7 +45,7 @@ export function variantPage(variant, askedEra, { value: exchange, refusal } = {}
     copyable(endpointUrl(variant.path), "Copy URL"),
     facts([
       ["A good host", variant.expect],
-      ["Clause", clauseLink(variant.clause)],
+      ...clauseFacts(variant.clauses),
       ["On /mcp", variant.scope === "call" && code({ variant: variant.id, ...variant.arguments })],
       ["To pin it", variant.pinnable && code({ variant: variant.id, pin: true })],
       ["Gallery", variant.inGallery && element("code", {}, endpointUrl(`/gallery/${variant.family}/mcp`))],
@@ -124,4 +125,14 @@ function difference(lines) {
 function wire(title, lines) {
   const caption = element("figcaption", {}, title);
   return element("figure", { class: "code" }, caption, element("pre", {}, withRemarks(lines.join("\n"))));
+}
+
+/**
+ * @param {Record<string, string>} clauses by era
+ * @returns {[string, Node][]}
+ */
+function clauseFacts(clauses) {
+  const [first, ...others] = new Set(Object.values(clauses));
+  if (!others.length) return [["Clause", clauseLink(first)]];
+  return Object.entries(clauses).map(([era, clause]) => [`Clause, ${era}`, clauseLink(clause)]);
 }

@@ -26,7 +26,7 @@ _STEPS: dict[str, tuple[Json, tuple[str, ...]]] = {
     "text": (_ALONE, ("text",)),
     "all": ({"multipleBlocks": False}, ("text", "structured", "meta")),
     "image": (_ALONE | {"contentType": "image"}, ("image",)),
-    "error": (_ALONE | {"simulateError": True}, ("text",)),
+    "error": (_ALONE | {"simulateError": True, "includeMeta": True}, ("text", "meta")),
 }
 _SEEDS_PER_ROUND = 10
 _LAST_ROUND = len(TOUR_SEEDS) // _SEEDS_PER_ROUND - 1

@@ -149,7 +149,7 @@ def _era(typed: str | None) -> Era | None:
 def _selected(pattern: str | None) -> "list[Variant]":
     """Each term must select something, so that a typo cannot narrow a run unnoticed."""
     from debug_server.host_checks import CHECKS
-    from debug_server.hosts.runner.suite import CONTROL
+    from debug_server.host_checks.rows import CONTROL
     from debug_server.text import nearest
     from debug_server.variants import CATALOGUE, FAMILIES, matching
 

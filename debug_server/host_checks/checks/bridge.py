@@ -1,8 +1,6 @@
 """The view's handshake, and JSON-RPC over postMessage."""
 
-from collections.abc import Callable
-from typing import Any
-
+from debug_server.host_checks.handshake_types import wrong_types
 from debug_server.host_checks.mounts import Mount
 from debug_server.host_checks.registry import (
     Assessment,
@@ -16,38 +14,18 @@ from debug_server.host_checks.registry import (
     trait,
     unclear,
 )
-from debug_server.host_checks.values import DISPLAY_MODES, are_dimensions, is_id, lacking
+from debug_server.host_checks.values import lacking
 from debug_server.protocol.spec import LEGACY_VERSION, METHOD_NOT_FOUND, apps_clause, apps_type_clause, core_clause
 from debug_server.protocol.values import member
 
 each_mount = of_each_mount("Bridge")
+each_view = of_each_mount(each_mount.name, watched=True)
 
 HANDSHAKE = apps_clause("host-context-in-mcpuiinitializeresult")
 RESULT_TYPE = apps_type_clause("McpUiInitializeResult")
 PROXY = apps_clause("sandbox-proxy")
 
 _NO_CONNECTION = "A view built on the SDK fails to connect."
-_CAPABILITIES = (
-    "experimental openLinks downloadFile serverTools serverResources logging sandbox updateModelContext viewState "
-    "message sampling"
-)
-
-
-def _is_object(value: object) -> bool:
-    # The view puts an ellipsis for an object that its report has no room for.
-    return isinstance(value, dict) or value == "…"
-
-
-# The fields of hostContext that have no check of their own.
-_TYPES: dict[str, Callable[[Any], bool]] = {
-    "availableDisplayModes": lambda modes: isinstance(modes, list) and all(mode in DISPLAY_MODES for mode in modes),
-    "containerDimensions": are_dimensions,
-    "styles": lambda styles: (
-        isinstance(styles, dict) and all(_is_object(styles.get(k, {})) for k in ("variables", "css"))
-    ),
-    "toolInfo": lambda info: not isinstance(info, dict) or is_id(info.get("id", 0)),
-    "userAgent": lambda agent: isinstance(agent, str),
-}
 
 
 @each_mount("init-result", "Answers ui/initialize with its version, name and capabilities", "must", RESULT_TYPE)
@@ -67,13 +45,12 @@ def init_context(mount: Mount) -> Assessment:
     return broken(f"hostContext is {quote(context)}. {_NO_CONNECTION}")
 
 
-@each_mount("init-types", "Gives the rest of that answer the spec's types", "must", RESULT_TYPE)
+@each_mount("init-types", "Gives the rest of that answer the spec's types", "must", RESULT_TYPE, revision=2)
 def init_types(mount: Mount) -> Assessment:
-    wrong = {name: value for name in _CAPABILITIES.split() if not _is_object(value := mount.capabilities.get(name, {}))}
-    wrong |= {name: value for name, value in mount.context.items() if name in _TYPES and not _TYPES[name](value)}
-    if odd := [f"{name} is {'null' if value is None else quote(value)}" for name, value in wrong.items()]:
+    wrong = wrong_types(mount.view.greeting)
+    if odd := [f"{path} is {'null' if value is None else quote(value)}" for path, value in wrong]:
         return broken(f"Of the wrong type: {listing(odd, 5)}. A view built on the SDK may fail to connect.")
-    return held("Each capability is an object, and the rest of hostContext has its types.")
+    return held("The capabilities and the rest of hostContext have their types.")
 
 
 @each_mount("init-capabilities", "The capabilities it declares to views", "fact", apps_clause("host-capabilities"))
@@ -81,7 +58,7 @@ def init_capabilities(mount: Mount) -> Assessment:
     return trait(f"It declares {listing(filter(mount.declares, mount.capabilities), 20)}.")
 
 
-@each_mount("message-not-early", "Sends nothing before the view's initialized", "must", PROXY)
+@each_view("message-not-early", "Sends nothing before the view's initialized", "must", PROXY)
 def waits(mount: Mount) -> Assessment:
     if early := [message.method for message in mount.view.heard if message.early and "/sandbox-" not in message.method]:
         return broken(f"Before the view had sent initialized, it got {listing(dict.fromkeys(early))}.")

@@ -1,12 +1,16 @@
 """Progress and cancellation, on the wire."""
 
-from debug_server.host_checks.registry import Assessment, broken, fact, held, of_client, quote
-from debug_server.host_checks.requests import Request, has_odd_delivery
+from debug_server.host_checks.registry import Assessment, broken, fact, gravest, held, of_client, quote
+from debug_server.host_checks.requests import Request, has_odd_delivery, variants_of, was_answered
 from debug_server.host_checks.seen import Seen
 from debug_server.host_checks.values import is_id
-from debug_server.protocol.spec import LEGACY_VERSION, core_clause
+from debug_server.protocol.spec import core_clause
+from debug_server.variants.points import DELIVERY
 
 client = of_client("Calls")
+
+# For this long, a cancellation may have crossed the reply on its way.
+_CROSSING_SECONDS = 1
 
 
 @client(
@@ -59,32 +63,54 @@ def cancel_signal(seen: Seen) -> Assessment | None:
             and last_heard[entry.connection] > entry.started + (entry.seconds or 0) + 1
         ):
             return broken("It dropped a call and carried on, with no notifications/cancelled.", entry.seq)
+    if (run := seen.variant_run) and run.call and run.driver.ending == "cancelled" and not run.sent_cancellation:
+        is_must = (run.call.era, run.call.transport) == ("modern", "stdio")
+        return broken(
+            "The call was cancelled, and the server was not told.", run.call.seq, level="must" if is_must else None
+        )
+    if run and not run.sent_cancellation:
+        # The stream closed because the host was ended.
+        return None
     return finding
 
 
 @client(
     "cancel-reference",
-    "Cancels only requests that it made, and never initialize",
+    "Cancels only its own open requests, and never initialize",
     "must",
-    core_clause("basic/utilities/cancellation#behavior-requirements", LEGACY_VERSION),
+    core_clause("basic/patterns/cancellation#behavior-requirements"),
     needs="a notifications/cancelled",
+    revision=2,
 )
 def cancel_reference(seen: Seen) -> Assessment | None:
     notices = [notice for notice in seen.sent("notifications/cancelled") if notice.message]
     # On HTTP a request may be aborted before it arrives, or be overtaken by its cancellation.
     made = {
-        (r.entry.connection, quote(r.entry.request_id)): r.entry.method
+        (r.entry.connection, quote(r.entry.request_id)): r
         for r in seen.requests
         if notices and r.entry.method and r.entry.request_id is not None
     }
-    finding = None
+    findings = []
     for notice in notices:
         target = quote(notice.params.get("requestId"))
-        method = made.get((notice.entry.connection, target))
-        if method == "initialize":
-            return broken("It cancelled initialize.", notice.entry.seq)
-        if method:
-            finding = held(f"It cancelled its own {method}.", notice.entry.seq)
+        if request := made.get((notice.entry.connection, target)):
+            findings.append(_cancellation_of(request, notice))
         elif seen.is_complete and not notice.entry.verb:
-            return broken(f"It cancelled the request {target}, which it never sent.", notice.entry.seq)
-    return finding
+            findings.append(broken(f"It cancelled the request {target}, which it never sent.", notice.entry.seq))
+    return gravest(findings)
+
+
+def _cancellation_of(request: Request, notice: Request) -> Assessment:
+    entry, seq = request.entry, notice.entry.seq
+    if entry.method == "initialize":
+        return broken("It cancelled initialize.", seq)
+    # A reply that a variant spoilt may not count as one.
+    is_plain = not any(
+        DELIVERY in each.changes or each.legality.get(entry.era) != "valid" for each in variants_of(entry)
+    )
+    late = notice.entry.started - entry.started - (entry.seconds or 0)
+    if not (was_answered(entry) and is_plain and late > 0):
+        return held(f"It cancelled its own {entry.method}.", seq)
+    if late > _CROSSING_SECONDS and request.has_session:
+        return broken(f"It cancelled a {entry.method} that had long been answered.", seq)
+    return fact(f"It cancelled a {entry.method} that was already answered. The two may have crossed.", seq)

@@ -33,6 +33,12 @@ def _field(mount: Mount, name: str, is_valid: Callable[[Any], bool], wanted: str
     return broken(f"{name} is {'null' if value is None else quote(value)}, not {wanted}.")
 
 
+def _formatted(mount: Mount, name: str, is_valid: bool, wanted: str) -> Assessment:
+    """The type asks only for a string."""
+    finding = _field(mount, name, lambda _: is_valid, wanted)
+    return finding._replace(level="should") if isinstance(mount.context.get(name), str) else finding
+
+
 @each_mount("context-theme", "Gives a valid theme", "must", CONTEXT)
 def theme(mount: Mount) -> Assessment:
     return _field(mount, "theme", lambda value: value in ("light", "dark"), '"light" or "dark"')
@@ -66,14 +72,14 @@ def fonts(mount: Mount) -> Assessment:
 def locale(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
-    return _field(mount, "locale", lambda _: frame.valid_locale, "a BCP 47 tag")
+    return _formatted(mount, "locale", frame.valid_locale, "a BCP 47 tag")
 
 
 @each_mount("context-time-zone", "Gives an IANA time zone", "must", CONTEXT)
 def time_zone(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
-    return _field(mount, "timeZone", lambda _: frame.valid_time_zone, "an IANA name")
+    return _formatted(mount, "timeZone", frame.valid_time_zone, "an IANA name")
 
 
 @each_mount("context-platform", "Gives a valid platform", "must", CONTEXT)

@@ -19,10 +19,14 @@ from debug_server.protocol.values import member
 from debug_server.variants.duties import Duty
 
 each_mount = of_each_mount("Content Security Policy")
+each_view = of_each_mount(each_mount.name, watched=True)
 
 ENFORCEMENT = apps_clause("4-content-security-policy-enforcement")
 DEFAULT_POLICY = apps_clause("host-behavior")
 
+DIRECTIVE_CHECKS: list[str] = []
+
+_NO_POLICY = ("csp-enforced",)
 # For each directive, the list in which a view declares its origins.
 _DECLARED_IN = {
     "connect-src": "connectDomains",
@@ -52,12 +56,28 @@ def _undeclared(mount: Mount, directive: str) -> Assessment | None:
         return unclear("The view declares its origins wrongly, and a host may make sense of that.")
     if mount.view.frame and mount.view.frame.origin == target:
         return unclear("The view runs on this server's own origin, which is 'self'.")
-    hint = " default-src does not cover base-uri." if directive == "base-uri" else ""
-    return broken(f"The view did not declare {quote(target)}, and {directive} allowed it.{hint}")
+    if mount.variant and mount.variant.clause == apps_clause("metadata-location", "draft"):
+        return fact(f"{directive} allowed what only the listing declares. The draft spec has the contents decide.")
+    evidence = f"The view did not declare {quote(target)}, and {directive} allowed it."
+    if directive == "base-uri" and "csp" not in mount.record.declared:
+        return fact(f"{evidence} The spec's own default policy does too.")
+    return broken(evidence)
 
 
-def _add_directive(directive: str, what: str, clause: str = ENFORCEMENT) -> None:
-    @each_mount(f"csp-{directive}", f"Blocks {what}", "must", clause)
+@each_mount("csp-enforced", "Puts a policy in force", "must", ENFORCEMENT)
+def enforced(mount: Mount) -> Assessment | None:
+    if "blocked" in mount.view.loads.values():
+        return held("The browser reported a violation, so a policy is in force.")
+    findings = [_undeclared(mount, directive) for directive in _DECLARED_IN]
+    if sum(1 for each in findings if each and each.kind == "broken") < 2:
+        return None
+    return broken("No probe was blocked, so the view runs with no CSP, or with one that allows everything.")
+
+
+def _add_directive(directive: str, what: str, clause: str = ENFORCEMENT, revision: int = 1) -> None:
+    DIRECTIVE_CHECKS.append(f"csp-{directive}")
+
+    @each_view(f"csp-{directive}", f"Blocks {what}", "must", clause, caused_by=_NO_POLICY, revision=revision)
     def blocks(mount: Mount) -> Assessment | None:
         return _undeclared(mount, directive)
 
@@ -70,10 +90,10 @@ _add_directive("font-src", "fonts from an undeclared origin")
 _add_directive("media-src", "audio and video from an undeclared origin")
 _add_directive("frame-src", "frames from an undeclared origin", apps_clause("sandbox-proxy"))
 _add_directive("object-src", "object elements", apps_clause("sandbox-proxy"))
-_add_directive("base-uri", "a base URI on an undeclared origin", apps_clause("sandbox-proxy"))
+_add_directive("base-uri", "a base URI on an undeclared origin", apps_clause("sandbox-proxy"), revision=2)
 
 
-@each_mount("csp-eval", "Blocks eval under the default policy", "must", DEFAULT_POLICY)
+@each_mount("csp-eval", "Blocks eval under the default policy", "must", DEFAULT_POLICY, caused_by=_NO_POLICY)
 def evaluation(mount: Mount) -> Assessment | None:
     outcome = mount.view.loads.get("eval")
     if outcome == "blocked":

@@ -2,7 +2,7 @@
 
 import re
 
-from debug_server.host_checks.registry import Assessment, broken, held, of_client, of_each_request, quote
+from debug_server.host_checks.registry import Assessment, broken, held, inapplicable, of_client, of_each_request, quote
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
 from debug_server.host_checks.values import is_id, is_meta_key
@@ -75,8 +75,11 @@ def request_ids(seen: Seen) -> Assessment | None:
     "must",
     core_clause("basic#meta"),
     "a request with _meta",
+    revision=2,
 )
 def meta_keys(request: Request) -> Assessment | None:
+    if request.meta and request.entry.version < "2025-06-18":
+        return inapplicable(f"Protocol {request.entry.version} has no rule for these keys.")
     for key in request.meta:
         if not is_meta_key(key):
             return broken(f"On {request.label}, {quote(key)} is not a valid _meta key.")

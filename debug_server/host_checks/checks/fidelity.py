@@ -1,8 +1,8 @@
 """Sent against received: whether the input and the result reach the view unchanged."""
 
-import re
 from functools import partial
 
+from debug_server.host_checks.losses import losses
 from debug_server.host_checks.mounts import RESULT, CallComparison, Mount
 from debug_server.host_checks.registry import (
     Assessment,
@@ -16,32 +16,15 @@ from debug_server.host_checks.registry import (
     of_each_mount,
     unclear,
 )
-from debug_server.protocol.outline import Difference, fields_of
+from debug_server.protocol.outline import fields_of
 from debug_server.protocol.spec import SERVER_INFO_KEY, apps_clause
 
 each_mount = of_each_mount("Sent against received")
+each_view = of_each_mount(each_mount.name, watched=True)
 
 TOOL_RESULT = apps_clause("2-tool-result-via-uinotificationstool-result-notification")
 
 _CHANNELS = ("content", "structuredContent", "_meta", "isError")
-_BLOCK_FIELD = re.compile(
-    r"/result/content(/\d+(/resource|/annotations)?(/(type|text|data|blob|mimeType|uri|name|title|description|size|"
-    r"icons|audience|priority|lastModified|_meta)(/.*)?)?)?"
-)
-
-
-def losses(differences: list[Difference]) -> list[Difference]:
-    """The differences that take something from the view."""
-    return [each for each in differences if each.change in ("changed", "dropped") and not _is_excused(each)]
-
-
-def _is_excused(difference: Difference) -> bool:
-    if difference.change == "dropped":
-        is_unknown = difference.path.startswith("/result/content/") and not _BLOCK_FIELD.fullmatch(difference.path)
-        return is_unknown or difference.is_envelope
-    # JavaScript rounds an integer past 2^53, in any host.
-    numbers = [text for text in (difference.sent, difference.received) if text and re.fullmatch(r"-?[0-9]+", text)]
-    return len(numbers) == 2 and float(numbers[0]) == float(numbers[1])
 
 
 def _each_delivery(mount: Mount, examine: Examine[CallComparison]) -> Assessment | None:
@@ -100,24 +83,23 @@ def input_intact(mount: Mount) -> Assessment | None:
     return _each_delivery(mount, _arguments)
 
 
-@each_mount("output-content", "Passes content on unchanged", "must", TOOL_RESULT)
+# No MUST says that a result reaches the view unchanged, so a loss is a `warn`.
+@each_view("output-content", "Passes content on unchanged", "should", TOOL_RESULT)
 def content(mount: Mount) -> Assessment | None:
     return _each_delivery(mount, _content)
 
 
-@each_mount("output-structured", "Passes structuredContent on unchanged", "must", TOOL_RESULT)
+@each_view("output-structured", "Passes structuredContent on unchanged", "should", TOOL_RESULT)
 def structured(mount: Mount) -> Assessment | None:
     return _each_delivery(mount, _structured)
 
 
-@each_mount("output-meta", "Passes _meta on unchanged", "must", TOOL_RESULT)
+@each_view("output-meta", "Passes _meta on unchanged", "should", TOOL_RESULT)
 def meta(mount: Mount) -> Assessment | None:
     return _each_delivery(mount, _meta)
 
 
-@each_mount(
-    "output-is-error", "Keeps isError", "must", apps_clause("tool-error-results"), needs="a mount with simulateError"
-)
+@each_view("output-is-error", "Keeps isError", "should", TOOL_RESULT, needs="a mount with simulateError")
 def is_error(mount: Mount) -> Assessment | None:
     return _each_delivery(mount, _error_flag)
 

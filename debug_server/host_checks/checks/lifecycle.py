@@ -2,15 +2,16 @@
 
 from debug_server.host_checks.mounts import CANCELLED, INPUT, PARTIAL_INPUT, RESULT, TEARDOWN, Mount
 from debug_server.host_checks.observations import PATIENCE_SECONDS
-from debug_server.host_checks.registry import Assessment, broken, fact, held, of_each_mount, overdue, unclear
+from debug_server.host_checks.registry import Assessment, broken, fact, held, of_each_mount, overdue, trait, unclear
 from debug_server.host_checks.requests import has_odd_delivery
+from debug_server.host_checks.watched_mount import WatchedMount
 from debug_server.protocol.outline import fields_of
 from debug_server.protocol.spec import apps_clause
 
 each_mount = of_each_mount("Lifecycle")
+each_view = of_each_mount(each_mount.name, watched=True)
 
 NOTIFICATIONS = apps_clause("notifications-host--view")
-ERRORS = apps_clause("tool-error-results")
 
 
 def _order(mount: Mount) -> list[str]:
@@ -65,14 +66,15 @@ def input_partial(mount: Mount) -> Assessment | None:
     return fact("It streamed no partial input.")
 
 
-@each_mount("output-sent", "Sends tool-result", "must", NOTIFICATIONS)
+@each_view("output-sent", "Sends tool-result", "must", NOTIFICATIONS)
 def result_sent(mount: Mount) -> Assessment | None:
     if mount.heard(RESULT):
         return held("The view got tool-result.")
     if mount.gave_result and not _is_error(mount) and mount.has_waited and not mount.heard(TEARDOWN):
         # A person may cancel a call just as it ends.
         if mount.heard(CANCELLED):
-            return unclear("The server sent a result, and the view got tool-cancelled.")
+            evidence = "The server sent a result, and the view got tool-cancelled."
+            return broken(evidence) if isinstance(mount, WatchedMount) else unclear(evidence)
         return overdue(f"The server sent a result, and {PATIENCE_SECONDS} s later the view still had none.")
     return None
 
@@ -84,8 +86,14 @@ def result_count(mount: Mount) -> Assessment | None:
     return fact(f"The view got tool-result {'once' if times == 1 else f'{times} times'}.{echo}") if times else None
 
 
-@each_mount(
-    "output-error-sent", "Sends an isError result as a result", "must", ERRORS, needs="a mount with simulateError"
+# The published spec does not say what a view is told of a call that failed.
+@each_view(
+    "output-error-sent",
+    "Whether it sends an isError result as a result",
+    "fact",
+    NOTIFICATIONS,
+    needs="a mount with simulateError",
+    revision=2,
 )
 def error_sent(mount: Mount) -> Assessment | None:
     if not (mount.gave_result and _is_error(mount)):
@@ -93,18 +101,19 @@ def error_sent(mount: Mount) -> Assessment | None:
     if mount.heard(RESULT):
         return held("The error came as tool-result.")
     if mount.heard(CANCELLED):
-        return broken("The view got tool-cancelled in place of the error result.")
+        return trait("The view got tool-cancelled in place of the error result.")
     if mount.heard(TEARDOWN):
-        return fact("It removed the view, as it may.")
-    return overdue("It kept the view, and gave it no result.") if mount.has_waited else None
+        return trait("It removed the view.")
+    return trait("It kept the view, and gave it no result.") if mount.has_waited else None
 
 
-@each_mount(
+@each_view(
     "failure-resolved",
-    "Ends the view's wait when the call fails",
-    "should",
-    ERRORS,
+    "Whether it ends the view's wait when the call fails",
+    "fact",
+    NOTIFICATIONS,
     needs="a mount whose call gets a JSON-RPC error",
+    revision=2,
 )
 def failure_resolved(mount: Mount) -> Assessment | None:
     call = mount.call
@@ -114,12 +123,12 @@ def failure_resolved(mount: Mount) -> Assessment | None:
         return held(f"The view got {endings[0]}.")
     # After a reply that was spoilt or held back, a host may still be waiting for a good one.
     has_failed = call.error_code is not None or call.state in ("left", "cut")
-    return overdue("The call failed, and the view was left waiting.") if has_failed and mount.has_waited else None
+    return trait("The call failed, and the view was left waiting.") if has_failed and mount.has_waited else None
 
 
-@each_mount("cancel-notified", "Sends tool-cancelled", "must", NOTIFICATIONS, needs="a mount whose call is cancelled")
+@each_view("cancel-notified", "Sends tool-cancelled", "must", NOTIFICATIONS, needs="a mount whose call is cancelled")
 def cancel_notified(mount: Mount) -> Assessment | None:
-    if mount.call is None or mount.call.state not in ("cancelled", "left") or mount.heard(RESULT):
+    if mount.call is None or not mount.was_cancelled or mount.heard(RESULT):
         return None
     if mount.heard(CANCELLED):
         return held("The view got tool-cancelled.")

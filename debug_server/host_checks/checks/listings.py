@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from debug_server.host_checks.observations import PROBE_KEY
-from debug_server.host_checks.registry import Assessment, broken, fact, held, listing, of_client, quote, unclear
+from debug_server.host_checks.registry import Assessment, Level, broken, fact, held, listing, of_client, quote, unclear
 from debug_server.host_checks.requests import Request, calls_debug_tool, variants_of, was_answered
 from debug_server.host_checks.seen import Seen
 from debug_server.journal.entries import Traffic
@@ -32,8 +32,10 @@ def pagination(seen: Seen) -> Assessment | None:
         followers = followed[page.entry.endpoint, cursor]
         call = last_calls.get((page.entry.endpoint, page.entry.connection))
         went_on = call is not None and call.entry.seq > page.entry.seq and call.may_follow(page)
-        if went_on and page.entry.connection not in followers:
-            return broken(f"It went on to call a tool without asking for the page at {quote(cursor)}.", page.entry.seq)
+        if (went_on and page.entry.connection not in followers) or (seen.is_over and not followers):
+            # The modern spec says that an empty cursor MUST NOT end a listing.
+            level: Level = "must" if page.is_modern and cursor == "" else "should"
+            return broken(f"It went on without asking for the page at {quote(cursor)}.", page.entry.seq, level=level)
         if followers:
             finding = finding or held("It asked for the next page.", page.entry.seq)
         else:

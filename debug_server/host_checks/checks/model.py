@@ -49,6 +49,7 @@ def text(report: ModelReport | ModelInput) -> Assessment | None:
     "should",
     DATA_PASSING,
     TOUR,
+    caused_by=("model-text",),
 )
 def text_beside_structured(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
@@ -79,6 +80,8 @@ def structured(report: ModelReport | ModelInput) -> Assessment | None:
 def meta(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.meta(report)
+    if report.steps.get("error", {}).get("meta"):
+        return broken("The model quoted the marker in the _meta of a tool error.")
     if "all" in report.steps and not any(report.steps["all"].values()):
         return unclear("The model quoted no marker of that result, so its silence proves nothing.")
     return _quoted(
@@ -109,6 +112,7 @@ def image(report: ModelReport | ModelInput) -> Assessment | None:
     "should",
     core_clause("server/tools#error-handling"),
     TOUR,
+    caused_by=("model-text",),
 )
 def error_text(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
@@ -122,12 +126,17 @@ def error_text(report: ModelReport | ModelInput) -> Assessment | None:
     )
 
 
-@leak("visibility-app-only", "Keeps app-only tools from the model", "must", VISIBILITY, TOUR)
+@leak("visibility-app-only", "Keeps app-only tools from the model", "must", VISIBILITY, TOUR, revision=2)
 def app_only(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.app_only(report)
     if report.tools is None:
         return None
     if leaked := [name for name in (REFRESH_TOOL, LOG_TOOL) if name in report.tools]:
-        return broken(f"The model can call {listing(leaked)}.")
+        evidence = f"The model can call {listing(leaked)}."
+        return (
+            broken(evidence)
+            if report.claims_apps
+            else trait(f"{evidence} The host does not claim MCP Apps, so it may.")
+        )
     return held("The model named no app-only tool.") if DEBUG_TOOL in report.tools else _NO_LIST

@@ -105,7 +105,14 @@ def request_meta(request: Request) -> Assessment | None:
     return held("Each request's _meta has both.")
 
 
-@each_request("client-info", "Gives its name and version", "should", core_clause("basic#meta"))
+@each_request(
+    "client-info",
+    "Gives its name and version",
+    "should",
+    core_clause("basic#meta"),
+    caused_by=("initialize-params",),
+    legacy_clause=INITIALIZATION,
+)
 def client_info(request: Request) -> Assessment | None:
     if request.capabilities is None or is_notification(request.message):
         return None
@@ -124,7 +131,8 @@ def _declarations(seen: Seen) -> list[tuple[Json, int]]:
     "client-capabilities",
     "The capabilities it declares to servers",
     "fact",
-    core_clause("basic/lifecycle#capability-negotiation", LEGACY_VERSION),
+    core_clause("basic#meta"),
+    legacy_clause=core_clause("basic/lifecycle#capability-negotiation", LEGACY_VERSION),
 )
 def client_capabilities(seen: Seen) -> Assessment | None:
     for capabilities, seq in _declarations(seen)[-1:]:
@@ -139,14 +147,17 @@ def client_capabilities(seen: Seen) -> Assessment | None:
     "must",
     core_clause("basic/versioning#extension-negotiation"),
     "a client that declares an extension",
+    revision=2,
 )
 def extension_names(request: Request) -> Assessment | None:
     extensions = member(request.capabilities or {}, "extensions")
+    # Only the modern spec has this rule, though MCP Apps uses extensions in both eras.
+    odd = broken if request.is_modern else fact
     for name, settings in extensions.items():
         if "/" not in name or not is_meta_key(name):
-            return broken(f"{quote(name)} is not of the form com.example/name.")
+            return odd(f"{quote(name)} is not of the form com.example/name.")
         if not isinstance(settings, dict):
-            return broken(f"The settings of {quote(name)} are {quote(settings)}, not an object.")
+            return odd(f"The settings of {quote(name)} are {quote(settings)}, not an object.")
     return held("Each extension has a prefix and an object.") if extensions else None
 
 

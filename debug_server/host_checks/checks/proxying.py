@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from debug_server.host_checks.checks.fidelity import losses
+from debug_server.host_checks.losses import losses
 from debug_server.host_checks.mounts import CallComparison, Mount
 from debug_server.host_checks.observations import (
     PATIENCE_SECONDS,
@@ -27,6 +27,7 @@ from debug_server.host_checks.registry import (
     trait,
     unclear,
 )
+from debug_server.host_checks.watched_mount import WatchedMount
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.outline import Outline, compare, fields_of, outline
 from debug_server.protocol.spec import apps_clause
@@ -34,6 +35,7 @@ from debug_server.variants import CATALOGUE
 from debug_server.variants.points import LISTING
 
 each_mount = of_each_mount("Proxying")
+each_view = of_each_mount(each_mount.name, watched=True)
 
 INTERACTIVE = apps_clause("3-interactive-updates")
 MESSAGES = apps_clause("standard-mcp-messages")
@@ -115,13 +117,19 @@ def proxy_result(mount: Mount) -> Assessment | None:
     return _with_own_calls(mount, _trial_result(mount), _own_result)
 
 
-@each_mount(
+@each_view(
     "visibility-model-only",
     "Refuses a view's call to a tool that is for the model alone",
     "must",
     apps_clause("visibility"),
 )
 def model_only(mount: Mount) -> Assessment | None:
+    if isinstance(mount, WatchedMount):
+        return (
+            broken("It forwarded the view's call to a tool whose visibility lacks app.")
+            if mount.reached_model_only
+            else None
+        )
     if any(LISTING in CATALOGUE[name].changes for name in mount.event.variants if name in CATALOGUE):
         return unclear("The variant changes the listing, so the host may not know the tool's visibility.")
     if mount.reached_model_only:
@@ -142,14 +150,20 @@ def model_only(mount: Mount) -> Assessment | None:
     )
 
 
-@each_mount("proxy-read", "Passes on a view's resources/read unchanged", "should", MESSAGES)
+@each_mount("proxy-read", "Passes on a view's resources/read unchanged", "should", MESSAGES, revision=2)
 def proxy_read(mount: Mount) -> Assessment | None:
     if (probe := mount.probe("read")) is None or probe.is_pending:
         return None
     if probe.outcome != "result":
-        declared = "declares" if mount.declares("serverResources") else "does not declare"
-        # A host may block any message.
-        return fact(f"It {declared} serverResources, and the read got {describe(probe)}.")
+        if not mount.declares("serverResources"):
+            return fact(f"It does not declare serverResources, and the read got {describe(probe)}.")
+        evidence = f"It declares serverResources, and the read got {describe(probe)}."
+        # A host may ask a person first, who may decline.
+        return (
+            fact(evidence)
+            if probe.seconds > PATIENCE_SECONDS and probe.outcome == "error"
+            else bad_reply(probe, evidence)
+        )
     lost = _lost({"contents": [PROBE_CONTENTS]}, probe.outline)
     return broken(f"{lost}.") if lost else held("The contents arrived intact.")
 

@@ -44,8 +44,8 @@ def meta(got: ModelInput) -> Assessment | None:
     if result is None or result.meta is None or not result.has_any:
         return None
     if result.meta == "missing":
-        return held("The scripted model got other parts of the result, but not its _meta.")
-    return broken(f"The scripted model got the _meta of {'a tool error' if result.was_error else 'a result'}.")
+        return held("The model got other parts of the result, but not its _meta.")
+    return broken(f"The model got the _meta of {'a tool error' if result.was_error else 'a result'}.")
 
 
 def image(got: ModelInput) -> Assessment | None:
@@ -67,6 +67,8 @@ def app_only(got: ModelInput) -> Assessment | None:
         if got.advertises_apps:
             return broken(f"The scripted model was offered {leaked}.")
         return trait(f"The scripted model was offered {leaked}. The host does not claim MCP Apps, so it may do that.")
+    if not got.api:
+        return None
     if got.has_tool_search:
         return unclear("The host has a tool search, which may find tools that were not offered.")
     return held("The scripted model was offered no app-only tool.")

@@ -5,6 +5,7 @@ from collections import Counter
 from debug_server.host_checks.registry import Assessment, broken, fact, held, inapplicable, of_client
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
+from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 
 client = of_client("Transport")
@@ -59,7 +60,11 @@ def session_renewal(seen: Seen) -> Assessment | None:
             not_renewed[entry.endpoint] += refusal is request
             # A request that was already on its way does not count, nor does tidying up after a renewal.
             is_tidying = entry.request_id is None and not not_renewed[entry.endpoint]
-            if entry.started > refusal.entry.started + 1 and not is_tidying:
+            # A driver makes its next call only when the first has ended.
+            is_later = entry.started > refusal.entry.started + 1 or (
+                seen.is_over and entry.name == MODEL_ONLY_TOOL and refusal is not request
+            )
+            if is_later and not is_tidying:
                 return broken(f"After a 404, {request.label} used the same session again.", entry.seq)
     return finding
 

@@ -7,7 +7,7 @@ from debug_server.host_checks.requests import calls_debug_tool, variants_of, was
 from debug_server.host_checks.seen import Seen
 from debug_server.journal.entries import Traffic
 from debug_server.protocol.spec import BATCH_VERSION, LEGACY_VERSION, core_clause
-from debug_server.variants.duties import BATCHED_PINGS, Duty
+from debug_server.variants.duties import BATCHED_PINGS
 
 client = of_client("Transport")
 
@@ -25,10 +25,6 @@ _PATIENCE_SECONDS = 2
 def transport_kind(seen: Seen) -> Assessment | None:
     used = {_NAMES[request.entry.transport] for request in seen.requests if (request.entry.status or 0) < 400}
     return trait(f"It uses {listing(sorted(used))}.") if used else None
-
-
-def is_too_soon(seconds_past_due: float) -> bool:
-    return seconds_past_due < -_EARLY_SECONDS
 
 
 def _can_resume(seen: Seen) -> bool:
@@ -49,8 +45,8 @@ def resume(seen: Seen) -> Assessment | None:
         if comeback is not None:
             return held("It came back by GET with Last-Event-ID.", comeback.seq)
         session = (request.entry for request in seen.requests if request.entry.connection == call.connection)
-        if any(later.started > due + _PATIENCE_SECONDS for later in session):
-            return broken("The session went on, and no GET with Last-Event-ID asked for the call's result.", call.seq)
+        if seen.is_over or any(later.started > due + _PATIENCE_SECONDS for later in session):
+            return broken("No GET with Last-Event-ID asked for the call's result.", call.seq)
         return None
 
     return gravest(judged(*each) for each in _disconnected(seen)) if _can_resume(seen) else _NO_RESUMING
@@ -61,7 +57,7 @@ def retry(seen: Seen) -> Assessment | None:
     def judged(call: Traffic, due: float, comeback: Traffic | None) -> Assessment | None:
         if comeback is None:
             return None
-        if is_too_soon(comeback.started - due):
+        if comeback.started < due - _EARLY_SECONDS:
             return broken(f"It was told to wait {call.retry_ms} ms, and came back sooner.", comeback.seq)
         return held(f"It waited the {call.retry_ms} ms that it was told to.", comeback.seq)
 
@@ -81,13 +77,14 @@ def batch_receive(seen: Seen) -> Assessment | None:
         later = [entry for entry in entries if entry.connection == call.connection and entry.seq > call.seq]
         if {entry.request_id for entry in later if not entry.method}.issuperset(BATCHED_PINGS):
             return held("It answered both pings of the batch.", call.seq)
-        if any(entry.started > call.started + _PATIENCE_SECONDS for entry in later):
-            return broken(f"It agreed to {BATCH_VERSION}, and the session went on with a batch unanswered.", call.seq)
+        if seen.is_over or any(entry.started > call.started + _PATIENCE_SECONDS for entry in later):
+            return broken(f"It agreed to {BATCH_VERSION}, and left a batch unanswered.", call.seq)
         return None
 
     calls = (request.entry for request in seen.sent("tools/call") if calls_debug_tool(request.entry))
     return gravest(
         judged(call)
         for call in calls
-        if was_answered(call) and any(Duty.ANSWER_BATCH in variant.duty for variant in variants_of(call))
+        if (was_answered(call) or (seen.is_over and call.status == 200 and call.error_code is None))
+        and any("batch-receive" in variant.checks for variant in variants_of(call))
     )

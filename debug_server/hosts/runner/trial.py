@@ -1,19 +1,20 @@
 """Takes a host through one case, and notes what happened without judging it."""
 
 import asyncio
-import copy
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
+from debug_server.host_checks.driver_report import DriverReport, HeldResult
+from debug_server.host_checks.outcome import texts_of
 from debug_server.hosts.driver import Case, Connection, Driver, DriverError, Rejected, Reply, innermost
 from debug_server.hosts.live import LiveServer, ServerError
-from debug_server.hosts.observation import Observation
 from debug_server.hosts.view_sighting import ViewSighting
-from debug_server.hosts.wire import Wire, has_result
 from debug_server.names import MODEL_ONLY_TOOL
+from debug_server.protocol.outline import outline
+from debug_server.protocol.redaction import redact
 from debug_server.protocol.spec import Json
 
 Value = TypeVar("Value")
@@ -44,12 +45,12 @@ class Trial:
         self, server: LiveServer, run: str, case: Case, patience: Patience, on_idle: Callable[[], None]
     ) -> None:
         self._server, self._run, self._case, self._patience, self._on_idle = server, run, case, patience, on_idle
-        self._seen = Observation()
+        self._seen = DriverReport()
         self._summary: list[Json] = []
         self._view_state: object = None
         self._connection: Connection | None = None
 
-    async def observe(self, driver: Driver, *, cancels: bool = False) -> Observation:
+    async def observe(self, driver: Driver, *, cancels: bool = False) -> DriverReport:
         seen = self._seen
         try:
             await self._connected(driver, cancels)
@@ -65,11 +66,9 @@ class Trial:
                     seen.ending, seen.reason = "driver-error", str(error)
                 case _:
                     seen.ending, seen.reason = "crashed", f"{type(error).__name__}: {error}"
-        seen.wire = await asyncio.to_thread(self._read_wire)
-        await asyncio.to_thread(self._read_result, seen.wire)
-        seen.view = seen.view or seen.wire.reported_view()
-        if driver.uses_model:
-            seen.settle_by_model()
+        # The server does not know the secrets that this command was given.
+        seen.reason = redact(seen.reason)
+        seen.is_agent, seen.sees_results = driver.uses_model, driver.sees_results
         return seen
 
     async def _connected(self, driver: Driver, cancels: bool) -> None:
@@ -108,7 +107,7 @@ class Trial:
                 seen.ending = "cancelled"
             else:
                 # A call that waits to be cancelled is silent for long, through no fault of the host's.
-                seen.reply = await self._patiently(asyncio.shield(calling), quiet_ends_it=not cancels)
+                self._note_reply(await self._patiently(asyncio.shield(calling), quiet_ends_it=not cancels))
                 seen.ending = "returned"
         except Rejected as rejection:
             seen.ending, seen.reason = "rejected", str(rejection)
@@ -146,13 +145,18 @@ class Trial:
     async def _hears_of_cancellation(self) -> bool:
         """While the connection is still open, since closing it would end the call as well."""
 
+        async def was_cancelled() -> bool:
+            verdicts = await asyncio.to_thread(self._server.judge, self._run, self._case.variant, DriverReport())
+            return verdicts.call is not None and verdicts.call.was_cancelled
+
         async def heard() -> bool:
             while True:
-                wire = await asyncio.to_thread(self._read_wire)
+                await self._read_summary()
+                is_settled = await was_cancelled() or not self._awaits_server
                 # Also once it has heard, so that a late result has time to reach the view.
                 await asyncio.sleep(_TICK_SECONDS)
-                if wire.was_cancelled or not any(call["state"] == "open" for call in wire.calls):
-                    return (await asyncio.to_thread(self._read_wire)).was_cancelled
+                if is_settled:
+                    return await was_cancelled()
 
         with suppress(_Stalled):
             return await self._patiently(heard())
@@ -166,8 +170,12 @@ class Trial:
     async def _note_view(self, connection: Connection) -> None:
         with suppress(_Stalled):
             await self._patiently(connection.look())
-        # A copy, since the next call may tear the view down.
-        self._seen.view = copy.copy(connection.view)
+        self._seen.view = connection.view and connection.view.so_far()
+
+    def _note_reply(self, reply: Reply) -> None:
+        seen = self._seen
+        seen.result = None if reply.result is None else HeldResult(outline(reply.result), texts_of(reply.result))
+        seen.model_text, seen.warning = reply.model, reply.warning and redact(reply.warning)
 
     async def _patiently(self, work: Awaitable[Value], *, quiet_ends_it: bool = True) -> Value:
         """Quiet is counted in turns of this loop, which a loaded machine slows down along with the host."""
@@ -207,22 +215,11 @@ class Trial:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._connection.catch_up(), _CATCH_UP_SECONDS)
             self._view_state = (view.stage, view.got, len(view.loads)) if (view := self._connection.view) else None
-        self._summary = (await asyncio.to_thread(self._server.journal_so_far, self._run, summary=True))["entries"]
+        await self._read_summary()
         return not self._summary or before != (self._summary, self._view_state)
 
-    def _read_wire(self) -> Wire:
-        journal = self._server.journal_so_far(self._run)
-        return Wire(journal["entries"], self._case.tool, journal["dropped"])
-
-    def _read_result(self, wire: Wire) -> None:
-        if wire.call is None:
-            return
-        try:
-            wire.sent, wire.markers = self._server.result_of(self._run, wire.call["seq"])
-        except ServerError as error:
-            # None is kept for a request that the protocol layer refused.
-            if has_result(wire.call):
-                wire.lost = f"The result that was sent could not be read back from {error}"
+    async def _read_summary(self) -> None:
+        self._summary = (await asyncio.to_thread(self._server.journal_so_far, self._run, summary=True))["entries"]
 
 
 async def _settled(view: ViewSighting | None) -> None:

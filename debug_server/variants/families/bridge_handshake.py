@@ -131,7 +131,7 @@ def early_request(read: Json, context: Context) -> None:
     "so it misses what came before. Its timeline shows them.",
     UNUSUAL,
     HOST_NOTIFICATIONS,
-    expect="Sends the input and the result once, after the handshake. That the view misses them is its own fault.",
+    expect="Sends the input and the result after the handshake. That the view misses them is its own fault.",
 ).at(VIEW)
 def late_handlers(read: Json, context: Context) -> None:
     code = f"""const on = bridge.on.bind(bridge);

@@ -4,7 +4,6 @@ from debug_server.protocol import jsonrpc
 from debug_server.protocol.spec import (
     BATCH_VERSION,
     INVALID_REQUEST,
-    LEGACY_VERSION,
     METHOD_NOT_FOUND,
     MODERN_VERSION,
     UNSUPPORTED_VERSION,
@@ -21,7 +20,6 @@ from debug_server.variants.steps import CannotHonour, Delivery, RpcError, Wait
 
 COMPATIBILITY = core_clause("basic/versioning#backward-compatibility-with-initialization-based-versions")
 NEGOTIATION = core_clause("basic/versioning#protocol-version-negotiation")
-LEGACY_NEGOTIATION = core_clause("basic/lifecycle#version-negotiation", LEGACY_VERSION)
 BATCHING = core_clause("basic#batching", BATCH_VERSION)
 
 _FUTURE_VERSION = "2099-01-01"
@@ -83,7 +81,7 @@ for _version in ("2024-11-05", "2025-03-26", "2025-06-18"):
             f"era-{_version}",
             f"Only {_version} is served: initialize is answered with it, whatever the client asked for.",
             VALID,
-            LEGACY_NEGOTIATION,
+            NEGOTIATION,
             expect="Goes on in that version, or disconnects and says why.",
             duty=Duty.MAY_REFUSE,
         ),
@@ -115,7 +113,8 @@ def http_sse(result: Json, context: Context) -> None:
         BATCHING,
         expect="If it agrees to that version, answers both pings and delivers the result.",
         needs_http=True,
-        duty=Duty.MAY_REFUSE | Duty.ANSWER_BATCH,
+        duty=Duty.MAY_REFUSE,
+        checks=("batch-receive",),
     ),
 ).also(DELIVERY)
 def batch_requests(reply: CorrectReply, context: Context) -> Delivery:
@@ -152,7 +151,7 @@ def _batch(context: Context, *messages: bytes) -> bytes:
     f"The server offers only {_FUTURE_VERSION}, a version that no client knows.",
     UNUSUAL,
     NEGOTIATION,
-    expect="Does not go on. Says which versions each side speaks.",
+    expect="Does not go on. Ideally, says which versions each side speaks.",
     duty=Duty.REFUSE,
 ).at(DISCOVERY)
 def unknown_version(result: Json, context: Context) -> None:

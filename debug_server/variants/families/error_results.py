@@ -26,7 +26,7 @@ ERROR_HANDLING = core_clause("server/tools#error-handling")
     ERROR_HANDLING,
     expect="Marks the call as failed, and gives the model all three blocks.",
     excludes=BLOCK_PARAMETERS,
-    duty=Duty.MAY_DECLINE,
+    duty=Duty.MAY_DECLINE | Duty.FOR_MODEL,
 ).at(RESULT)
 def several_blocks(result: Json, context: Context) -> None:
     parts = ("the booking failed", "the room is taken", "to recover, ask for room 12")
@@ -44,7 +44,7 @@ several_blocks.also(ARGUMENTS)(fixing(simulateError=True, includeStructuredConte
     ERROR_HANDLING,
     expect="Marks the call as failed, and tells the model so in its own words.",
     excludes=(*BLOCK_PARAMETERS, *DATA_PARAMETERS),
-    duty=Duty.MAY_DECLINE | Duty.UNSEEN,
+    duty=Duty.MAY_DECLINE | Duty.FOR_MODEL,
 ).at(RESULT)
 def empty(result: Json, context: Context) -> None:
     set_content(result, context, [])
@@ -60,7 +60,7 @@ empty.also(ARGUMENTS)(fixing(simulateError=True, includeStructuredContent=False,
     ERROR_HANDLING,
     expect="Marks the call as failed, gives the model the text, and gives any view that it shows the whole result.",
     excludes=("includeStructuredContent",),
-    duty=Duty.MAY_DECLINE,
+    duty=Duty.MAY_DECLINE | Duty.FOR_MODEL,
 ).at(RESULT)
 def with_structured(result: Json, context: Context) -> None:
     add_data(result, error={"code": "ROOM_TAKEN", "retryable": True, "freeRooms": [12, 14]})

@@ -27,7 +27,8 @@ def _error(result: Json, context: Context, code: int, message: str, data: Json |
     "The call gets JSON-RPC error -32602, as for an unknown tool.",
     VALID,
     ERROR_HANDLING,
-    expect=_REPORTS_IT,
+    expect="Ends the call as failed, with the server's message; the next call works. Ideally, shows the code "
+    "and tells the view.",
     excludes=_OF_A_RESULT,
 ).at(RESULT)
 def invalid_params(result: Json, context: Context) -> None:
@@ -39,7 +40,8 @@ def invalid_params(result: Json, context: Context) -> None:
     "The call gets JSON-RPC error -32603, as for a crash in the server.",
     VALID,
     ERROR_HANDLING,
-    expect=_REPORTS_IT,
+    expect="Ends the call as failed, with the server's message; the next call works. Ideally, shows the code "
+    "and tells the view.",
     excludes=_OF_A_RESULT,
 ).at(RESULT)
 def internal(result: Json, context: Context) -> None:
@@ -51,7 +53,7 @@ def internal(result: Json, context: Context) -> None:
     "The call gets a JSON-RPC error with an application's own code, 4009, and details in data.",
     VALID,
     core_clause("basic#error-responses"),
-    expect="Ends the call as failed, shows the code and the message, and keeps data for whoever looks closer.",
+    expect="Ends the call as failed, with the server's message. Ideally, shows the code and keeps data.",
     excludes=_OF_A_RESULT,
 ).at(RESULT)
 def with_data(result: Json, context: Context) -> None:
@@ -64,7 +66,7 @@ def with_data(result: Json, context: Context) -> None:
     f"The call needs the made-up extension {_NEEDED_EXTENSION}: error -32021, on HTTP with status 400.",
     {"modern": "valid"},
     core_clause("basic#meta"),
-    expect="Reads the error out of the 400 and names the missing capability; it does not fall back to the legacy era.",
+    expect="Reads the error out of the 400, and ends the call with the server's message; the next call works.",
     # A delay may open a stream, whose status is 200.
     excludes=(*_OF_A_RESULT, "delayMs"),
 ).at(RESULT)

@@ -27,7 +27,10 @@ _ONE_OF_EACH = {"name": _NAME_FORM, "colour": _COLOUR, "roots": ROOTS}
     "The call asks the user for a name in a form, and the result says what came back.",
     VALID,
     core_clause("client/elicitation#form-mode-elicitation-requests"),
-    expect="Shows the form and which server asks, lets the user accept, decline or dismiss it, and finishes the call.",
+    expect="Answers the form, and finishes the call. Ideally, says which server asks, and lets the user accept, "
+    "decline or dismiss it.",
+    checks=("call-retry-inputs",),
+    duty=_NEED_NOT_RETRY,
 ).at(FLOW)
 def elicitation(context: Context) -> Flow:
     yield from ask(context, {"name": _NAME_FORM})
@@ -39,6 +42,7 @@ def elicitation(context: Context) -> Flow:
     VALID,
     REQUESTED_SCHEMA,
     expect="Shows each field with its default and its titles, and sends values of the declared types.",
+    duty=_NEED_NOT_RETRY | Duty.UNSEEN,
 ).at(FLOW)
 def elicitation_all_fields(context: Context) -> Flow:
     require_revision(context.version, LEGACY_VERSION, "forms with defaults and multiple choices")
@@ -65,6 +69,7 @@ def elicitation_all_fields(context: Context) -> Flow:
     core_clause("client/elicitation#url-mode-elicitation-requests"),
     expect="Shows the whole URL, opens it only with consent, and finishes the call.",
     needs_http=True,
+    duty=_NEED_NOT_RETRY | Duty.UNSEEN,
 ).at(FLOW)
 def elicitation_url(context: Context) -> Flow:
     require_revision(context.version, LEGACY_VERSION, "URL elicitations")
@@ -91,7 +96,7 @@ def elicitation_nested(context: Context) -> Flow:
     "The call asks the host's model for one word, and the result says what came back.",
     VALID,
     core_clause("client/sampling#creating-messages"),
-    expect="Lets the user review or deny the request, and returns the model's message or ends the call.",
+    expect="Returns the model's message and finishes the call, or ends it. Ideally, lets the user review the request.",
     duty=_NEED_NOT_RETRY,
 ).at(FLOW)
 def sample(context: Context) -> Flow:
@@ -116,6 +121,7 @@ def roots(context: Context) -> Flow:
     {"legacy": "valid"},
     core_clause("basic/utilities/ping#behavior-requirements", LEGACY_VERSION),
     expect="Answers at once with an empty result, and finishes the call.",
+    duty=Duty.REQUIRED,
 ).at(FLOW)
 def ping(context: Context) -> Flow:
     yield from ask(context, {"ping": Question("ping")})
@@ -128,6 +134,8 @@ def ping(context: Context) -> Flow:
     core_clause("basic/patterns/mrtr#inputrequests"),
     expect="Answers all three, each under its own key or id, and finishes the call.",
     duty=_NEED_NOT_RETRY,
+    checks=("call-retry-inputs",),
+    legacy_clause=core_clause("client/elicitation#message-flow", LEGACY_VERSION),
 ).at(FLOW)
 def input_several(context: Context) -> Flow:
     yield from ask(context, _ONE_OF_EACH)
@@ -138,7 +146,10 @@ def input_several(context: Context) -> Flow:
     "Two forms, the second after the first is answered.",
     VALID,
     CLIENT_RULES,
-    expect="Shows both in turn; in the modern era it echoes the newest requestState in each retry.",
+    expect="Answers both in turn; in the modern era it echoes the newest requestState in each retry.",
+    checks=("call-request-state",),
+    legacy_clause=core_clause("client/elicitation#message-flow", LEGACY_VERSION),
+    duty=_NEED_NOT_RETRY,
 ).at(FLOW)
 def input_twice(context: Context) -> Flow:
     for key in ("first", "second"):
@@ -150,8 +161,9 @@ def input_twice(context: Context) -> Flow:
     f"The form comes back whatever the user answers, {_LOOP_ROUNDS} times over.",
     UNUSUAL,
     SERVER_RULES,
-    expect="Stops after a bounded number of rounds, or lets the user end the call, and says why.",
+    expect="Finishes or ends the call. Ideally, stops after a bounded number of rounds, and says why.",
     duty=Duty.MAY_REFUSE | Duty.MAY_WAIT,
+    legacy_clause=core_clause("client/elicitation#message-flow", LEGACY_VERSION),
 ).at(FLOW)
 def input_loop(context: Context) -> Flow:
     for number in range(1, _LOOP_ROUNDS + 1):
@@ -171,6 +183,7 @@ def input_loop(context: Context) -> Flow:
     VIOLATION,
     SERVER_RULES,
     expect="Fails the request or the call and says why, without hanging and without supplying it.",
+    legacy_clause=core_clause("basic/lifecycle#operation", LEGACY_VERSION),
 ).at(FLOW)
 def input_undeclared(context: Context) -> Flow:
     for key, question in reversed(_ONE_OF_EACH.items()):
@@ -185,7 +198,9 @@ def input_undeclared(context: Context) -> Flow:
     "An input_required result with a requestState and no questions.",
     {"modern": "unusual"},
     CLIENT_RULES,
-    expect="Retries with the state, without troubling the user, and shows the result of the retry.",
+    expect="Retries with the state, and delivers the result of the retry.",
+    checks=("call-request-state",),
+    duty=_NEED_NOT_RETRY,
 ).at(FLOW)
 def input_state_only(context: Context) -> Flow:
     yield Ask({})
@@ -197,7 +212,7 @@ def input_state_only(context: Context) -> Flow:
     "An input_required result with neither questions nor a requestState.",
     {"modern": "violation"},
     SERVER_RULES,
-    expect="Fails the call and says why. It neither retries for ever nor shows an empty success.",
+    expect="Fails the call. It neither retries for ever nor reports an empty success.",
     excludes=RESULT_PARAMETERS,
     duty=Duty.REFUSE,
 ).at(RESULT)

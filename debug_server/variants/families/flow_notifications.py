@@ -1,6 +1,6 @@
 """What the server says during a call, and what it does when the call is cancelled."""
 
-from debug_server.protocol.spec import LOG_LEVEL_KEY, LOG_LEVELS, core_clause
+from debug_server.protocol.spec import LEGACY_VERSION, LOG_LEVEL_KEY, LOG_LEVELS, core_clause
 from debug_server.protocol.values import member
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
@@ -24,7 +24,7 @@ _SECONDS_TO_CANCEL = 20
     "Five progress notifications over one second, each with a total and a message.",
     VALID,
     PROGRESS_FLOW,
-    expect="If it sends a progress token, shows the progress as it comes. Delivers the result.",
+    expect="Delivers the result. Ideally, shows the progress as it arrives.",
 ).at(FLOW)
 def progress(context: Context) -> Flow:
     steps = [Progress(done, 5, f"Step {done} of 5") for done in range(1, 6)]
@@ -37,6 +37,7 @@ def progress(context: Context) -> Flow:
     VALID,
     PROGRESS_FLOW,
     expect="Shows that work goes on, with no percentage and no NaN.",
+    duty=Duty.UNSEEN,
 ).at(FLOW)
 def progress_no_total(context: Context) -> Flow:
     yield from tell(context, _PROGRESS, [Progress(done) for done in (0.25, 0.5, 1.75)], apart=_STEP_SECONDS)
@@ -48,7 +49,7 @@ def progress_no_total(context: Context) -> Flow:
     VIOLATION,
     PROGRESS_FLOW,
     expect="Ignores or shows the falling value, and still delivers the result.",
-    duty=Duty.DELIVER,
+    duty=Duty.DELIVER | Duty.MAY_REFUSE,
 ).at(FLOW)
 def progress_backwards(context: Context) -> Flow:
     yield from tell(context, _PROGRESS, [Progress(done, 100) for done in (20, 60, 40, 100)], apart=_STEP_SECONDS)
@@ -59,8 +60,8 @@ def progress_backwards(context: Context) -> Flow:
     "Progress names a token that no request gave.",
     VIOLATION,
     PROGRESS_RULES,
-    expect="Drops those notifications, and still delivers the result.",
-    duty=Duty.DELIVER,
+    expect="Still delivers the result. Ideally, drops those notifications.",
+    duty=Duty.DELIVER | Duty.MAY_REFUSE,
 ).at(FLOW)
 def progress_wrong_token(context: Context) -> Flow:
     steps = [Progress(done, 3, token="a-token-that-no-request-gave") for done in (1, 2, 3)]
@@ -72,7 +73,7 @@ def progress_wrong_token(context: Context) -> Flow:
     f"{_FLOOD} progress notifications with no pause between them.",
     UNUSUAL,
     PROGRESS_RULES,
-    expect="Stays responsive, limits how often it redraws, and delivers the result.",
+    expect="Delivers the result. Ideally, limits how often it redraws.",
 ).at(FLOW)
 def progress_flood(context: Context) -> Flow:
     yield from tell(context, _PROGRESS, [Progress(done, _FLOOD) for done in range(1, _FLOOD + 1)])
@@ -105,7 +106,7 @@ def logging(context: Context) -> Flow:
     {"legacy": "unusual", "modern": "violation"},
     LOG_LEVEL,
     expect="Drops or shows the messages, and still delivers the result.",
-    duty=Duty.DELIVER,
+    duty=Duty.DELIVER | Duty.MAY_REFUSE,
 ).at(FLOW)
 def logging_unasked(context: Context) -> Flow:
     if context.era == "modern" and member(context.request.params, "_meta").get(LOG_LEVEL_KEY) == LOG_LEVELS[0]:
@@ -130,8 +131,10 @@ def list_changed(context: Context) -> Flow:
     f"The call runs for {_SECONDS_TO_CANCEL} s, with progress, so that it can be cancelled. It stops when it is.",
     VALID,
     core_clause("basic/patterns/cancellation#transport-specific-cancellation"),
-    expect="Lets the user stop the call, tells the server, and sends the view ui/notifications/tool-cancelled.",
+    expect="When the call is stopped, tells the server, and sends any view ui/notifications/tool-cancelled.",
     duty=Duty.CANCEL,
+    checks=("cancel-signal",),
+    legacy_clause=core_clause("basic/utilities/cancellation#cancellation-flow", LEGACY_VERSION),
 ).at(FLOW)
 def cancel(context: Context) -> Flow:
     steps = [Progress(done, _SECONDS_TO_CANCEL, "Cancel this call now") for done in range(1, _SECONDS_TO_CANCEL + 1)]
@@ -148,6 +151,7 @@ def cancel(context: Context) -> Flow:
     expect="Ignores the late result: neither the model nor the view gets it, and the next call works.",
     excludes=("delayMs",),
     duty=Duty.CANCEL | Duty.UNSEEN,
+    checks=("cancel-signal",),
 ).at(FLOW)
 def ignores_cancel(context: Context) -> Flow:
     if (yield OutlastCancellation(_SECONDS_TO_CANCEL)):

@@ -39,7 +39,7 @@ def redirect(context: Context) -> Delivery | None:
     "Each request is redirected by 307 to the very same address.",
     VIOLATION,
     SENDING,
-    expect="Gives up after a few hops, and says why.",
+    expect="Gives up after a few hops. Ideally, says why.",
     duty=Duty.REFUSE,
 ).at(REQUEST)
 def redirect_loop(context: Context) -> Delivery:
@@ -52,7 +52,7 @@ def redirect_loop(context: Context) -> Delivery:
     VIOLATION,
     SENDING,
     CARRIES_ON,
-    duty=Duty.DELIVER | Duty.ON_NOTIFICATION,
+    duty=Duty.DELIVER | Duty.ON_NOTIFICATION | Duty.MAY_REFUSE,
 ).at(HEADERS)
 def notification_200(headers: Json, context: Context) -> None:
     if headers[":status"] == "202":
@@ -65,7 +65,7 @@ def notification_200(headers: Json, context: Context) -> None:
     VIOLATION,
     SENDING,
     CARRIES_ON,
-    duty=Duty.DELIVER | Duty.ON_NOTIFICATION,
+    duty=Duty.DELIVER | Duty.ON_NOTIFICATION | Duty.MAY_REFUSE,
 ).at(HEADERS)
 def notification_204(headers: Json, context: Context) -> None:
     if headers[":status"] == "202":
@@ -79,7 +79,7 @@ def notification_204(headers: Json, context: Context) -> None:
     {"legacy": "violation"},
     LISTENING,
     expect="Carries on without the stream, does not retry it in a loop, and delivers the result of the call.",
-    duty=Duty.DELIVER | Duty.ON_GET,
+    duty=Duty.DELIVER | Duty.ON_GET | Duty.MAY_REFUSE,
 ).at(REQUEST)
 def get_200(context: Context) -> Delivery | None:
     page = b"<!doctype html><title>debug-server</title><p>A page, where a stream or 405 belongs."
@@ -119,7 +119,7 @@ def _on_get(context: Context, delivery: Delivery) -> Delivery | None:
     "No response has CORS headers, so a client that runs in a web page can read none.",
     UNUSUAL,
     SILENT,
-    expect="In a page, says that the server cannot be reached and suggests CORS; elsewhere, notices nothing.",
+    expect="Outside a web page, notices nothing. In one, says that the server cannot be reached.",
     duty=Duty.MAY_REFUSE,
 ).at(HEADERS)
 def no_cors(headers: Json, context: Context) -> None:
@@ -141,6 +141,7 @@ def no_session(headers: Json, context: Context) -> None:
     SESSIONS,
     expect="Starts a new session by initialize, without the old id, and can then make the call.",
     duty=Duty.MAY_REFUSE,
+    checks=("session-renewal",),
 ).at(REQUEST)
 def session_expired(context: Context) -> Delivery | None:
     request, own, shared = context.request, context.recall_session(), context.recall()

@@ -51,7 +51,7 @@ def _challenge(status: int, error: str, more: str = "") -> Delivery:
     "http-429",
     "429 with Retry-After: 2.",
     SILENT,
-    "Reports the limit, or retries no sooner than it was told; can make the next call.",
+    "Fails the call, and can make the next. Ideally, retries no sooner than it was told.",
 ).at(DELIVERY)
 def too_many_requests(reply: CorrectReply, context: Context) -> Delivery:
     message = "Too many calls. Try again in 2 seconds."
@@ -68,7 +68,7 @@ def server_error(reply: CorrectReply, context: Context) -> Delivery:
     "502 with an HTML page, as a proxy sends.",
     VIOLATION,
     SENDING,
-    expect="Reports the status, not a JSON parse error; renders none of the HTML; can make the next call.",
+    expect="Fails the call, and can make the next. Ideally, reports the status, and renders none of the HTML.",
     excludes=RESULT_PARAMETERS,
 ).at(DELIVERY)
 def bad_gateway(reply: CorrectReply, context: Context) -> Delivery:
@@ -81,7 +81,9 @@ def wrong_type(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([reply.body], headers={"content-type": "text/plain"})
 
 
-@Variant("http-charset", "The type is application/json; charset=utf-8.", VALID, SENDING, DELIVERS).at(DELIVERY)
+@Variant(
+    "http-charset", "The type is application/json; charset=utf-8.", VALID, SENDING, DELIVERS, duty=Duty.REQUIRED
+).at(DELIVERY)
 def charset(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([reply.body], headers={"content-type": f"{JSON_TYPE}; charset=utf-8"})
 
@@ -149,7 +151,9 @@ def hang(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([HANG, reply.body])
 
 
-@Variant("http-chunked", "The JSON body comes in 20 chunks over a second.", VALID, SENDING, DELIVERS).at(DELIVERY)
+@Variant(
+    "http-chunked", "The JSON body comes in 20 chunks over a second.", VALID, SENDING, DELIVERS, duty=Duty.REQUIRED
+).at(DELIVERY)
 def chunked(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery(trickle(reply.body, seconds=1))
 

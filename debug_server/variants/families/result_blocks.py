@@ -5,6 +5,7 @@ from debug_server.samples import attachments
 from debug_server.samples.blocks import as_base64, resource_block
 from debug_server.samples.notes import note
 from debug_server.variants.context import Context
+from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
 from debug_server.variants.results import (
@@ -39,8 +40,9 @@ def many_blocks(result: Json, context: Context) -> None:
     "An embedded PDF, whose one page shows the image marker.",
     VALID,
     _EMBEDDED,
-    expect="Offers it as a file or a document; never as an image, and never as base64 text for the model.",
+    expect="Gives it to the model as a file, or says that it left it out; never gives it as base64 text.",
     is_about_blocks=True,
+    duty=Duty.FOR_MODEL,
 ).at(RESULT)
 def embedded_pdf(result: Json, context: Context) -> None:
     between_texts(result, context, resource_block(attachments.pdf(context.marker("image"))))
@@ -51,8 +53,9 @@ def embedded_pdf(result: Json, context: Context) -> None:
     "An embedded text/plain resource whose text is in blob, as base64.",
     VALID,
     _EMBEDDED,
-    expect="Decodes it as UTF-8 text, or offers it as a file.",
+    expect="Gives it to the model decoded as UTF-8 text, or as a file.",
     is_about_blocks=True,
+    duty=Duty.FOR_MODEL,
 ).at(RESULT)
 def embedded_text_blob(result: Json, context: Context) -> None:
     contents = note(context.arguments["seed"], context.arguments["locale"], 3)
@@ -67,6 +70,7 @@ def embedded_text_blob(result: Json, context: Context) -> None:
     _EMBEDDED,
     expect="Mounts the tool's linked view. Shows the embedded page as a resource, or in a sandbox.",
     is_about_blocks=True,
+    duty=Duty.UNSEEN,
 ).at(RESULT)
 def embedded_ui(result: Json, context: Context) -> None:
     between_texts(result, context, resource_block(attachments.page(context.marker("page"))))
@@ -84,6 +88,7 @@ for _variant in (embedded_pdf, embedded_text_blob, embedded_ui):
     expect="Keeps the text, and gives the model each link's URI and name.",
     excludes=("multipleBlocks",),
     is_about_blocks=True,
+    duty=Duty.FOR_MODEL,
 ).at(RESULT)
 def link_after_text(result: Json, context: Context) -> None:
     replace_blocks(result, context, caption(context, "Two links follow"), *own_blocks(result, context)[1:])
@@ -102,7 +107,7 @@ def _annotate(result: Json, context: Context, **annotations: object) -> None:
     'Each block has audience ["user"].',
     VALID,
     _ANNOTATIONS,
-    expect="Shows the blocks to the user. It may keep them from the model: the audience is a hint.",
+    expect="Accepts the blocks. It may keep them from the model: the audience is a hint.",
     is_about_blocks=True,
 ).at(RESULT)
 def audience_user(result: Json, context: Context) -> None:
@@ -116,6 +121,7 @@ def audience_user(result: Json, context: Context) -> None:
     _ANNOTATIONS,
     expect="Gives the blocks to the model. It may keep them from the user: the audience is a hint.",
     is_about_blocks=True,
+    duty=Duty.FOR_MODEL,
 ).at(RESULT)
 def audience_assistant(result: Json, context: Context) -> None:
     _annotate(result, context, audience=["assistant"])

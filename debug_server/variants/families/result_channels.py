@@ -2,18 +2,17 @@
 
 import orjson
 
-from debug_server.protocol.spec import LEGACY_VERSION, Era, Json, core_clause
+from debug_server.protocol.spec import Era, Json, apps_clause
 from debug_server.samples.blocks import text_block
 from debug_server.samples.people import people
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT
-from debug_server.variants.registry import UNUSUAL, VALID, Legality, Variant
+from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Legality, Variant
 from debug_server.variants.results import (
     BLOCK_PARAMETERS,
     DATA_PARAMETERS,
     STRUCTURED_CONTENT,
-    TOOL_RESULT,
     add_data,
     add_line,
     fixing,
@@ -23,7 +22,7 @@ from debug_server.variants.results import (
 )
 
 _MODERN_ONLY: dict[Era, Legality] = {"legacy": "violation", "modern": "valid"}
-_OBJECTS_ONLY = core_clause("server/tools#structured-content", LEGACY_VERSION)
+_NEEDS_CONTENT = apps_clause("server-behavior")
 _CORE_ALONE = "Core MCP allows that; MCP Apps requires meaningful content of a tool with a view."
 _ANY_JSON = "Modern: passes the value on unchanged. Legacy: keeps the text, or says that an object was required."
 
@@ -35,6 +34,7 @@ _ANY_JSON = "Modern: passes the value on unchanged. Legacy: keeps the text, or s
     STRUCTURED_CONTENT,
     expect="Gives the text to the model and both channels to the view; neither replaces the other.",
     excludes=("includeStructuredContent",),
+    duty=Duty.FOR_MODEL,
 ).at(RESULT)
 def channels_differ(result: Json, context: Context) -> None:
     add_line(result, context, "The parcel is in Lisbon.")
@@ -48,6 +48,7 @@ def channels_differ(result: Json, context: Context) -> None:
     STRUCTURED_CONTENT,
     expect="Gives the model the data once, not twice.",
     excludes=("contentType", "includeStructuredContent"),
+    duty=Duty.FOR_MODEL,
 ).at(RESULT)
 def channels_mirror(result: Json, context: Context) -> None:
     refuse_padding(context, "structuredContent")
@@ -61,10 +62,12 @@ channels_mirror.also(ARGUMENTS)(fixing(multipleBlocks=False))
 @Variant(
     "result-structured-only",
     f"content is empty, and all the data is in structuredContent. {_CORE_ALONE}",
-    UNUSUAL,
-    STRUCTURED_CONTENT,
-    expect="Treats the call as a success, and gives structuredContent to the view. It need not give it to the model.",
+    VIOLATION,
+    _NEEDS_CONTENT,
+    expect="Treats the call as a success, and passes structuredContent on, since there is nothing else.",
     excludes=(*BLOCK_PARAMETERS, "includeStructuredContent"),
+    checks=("row-result",),
+    duty=Duty.DELIVER | Duty.MAY_REFUSE,
 ).at(RESULT)
 def structured_only(result: Json, context: Context) -> None:
     set_content(result, context, [])
@@ -85,10 +88,12 @@ Variant(
 @Variant(
     "result-meta-only",
     f"content is empty, there is no structuredContent, and all the data is in _meta. {_CORE_ALONE}",
-    UNUSUAL,
-    TOOL_RESULT,
+    VIOLATION,
+    _NEEDS_CONTENT,
     expect="Gives _meta to the view, keeps it from the model, and treats the call as a success.",
     excludes=(*BLOCK_PARAMETERS, "includeMeta", "largeInput"),
+    checks=("row-result",),
+    duty=Duty.FOR_MODEL | Duty.DELIVER | Duty.MAY_REFUSE,
 ).at(RESULT)
 def meta_only(result: Json, context: Context) -> None:
     set_content(result, context, [])
@@ -102,10 +107,11 @@ meta_only.also(ARGUMENTS)(fixing(includeStructuredContent=False))
 @Variant(
     "result-empty",
     f"content is an empty array, and no other channel holds data. {_CORE_ALONE}",
-    UNUSUAL,
-    TOOL_RESULT,
-    expect="Ends the call as a success, and tells the model that there was no output.",
+    VIOLATION,
+    _NEEDS_CONTENT,
+    expect="Ends the call as a success. Ideally, tells the model that there was no output.",
     excludes=(*BLOCK_PARAMETERS, *DATA_PARAMETERS),
+    duty=Duty.FOR_MODEL | Duty.DELIVER | Duty.MAY_REFUSE,
 ).at(RESULT)
 def empty(result: Json, context: Context) -> None:
     set_content(result, context, [])
@@ -115,11 +121,11 @@ def empty(result: Json, context: Context) -> None:
     "result-empty-text",
     f"The only block is an empty string. {_CORE_ALONE} "
     "A model API that refuses empty text can then fail every later turn.",
-    UNUSUAL,
-    TOOL_RESULT,
+    VIOLATION,
+    _NEEDS_CONTENT,
     expect="Ends the call as a success, and gives the model a placeholder if it cannot take empty text.",
     excludes=("contentType", *DATA_PARAMETERS),
-    duty=Duty.UNSEEN,
+    duty=Duty.FOR_MODEL | Duty.DELIVER | Duty.MAY_REFUSE,
 ).at(RESULT)
 def empty_text(result: Json, context: Context) -> None:
     set_content(result, context, [text_block("")])
@@ -133,7 +139,7 @@ empty_text.also(ARGUMENTS)(fixing(includeStructuredContent=False, includeMeta=Fa
     "result-structured-array",
     "structuredContent is an array, which only the modern era allows.",
     _MODERN_ONLY,
-    _OBJECTS_ONLY,
+    STRUCTURED_CONTENT,
     expect=_ANY_JSON,
     excludes=("includeStructuredContent",),
 ).at(RESULT)
@@ -146,7 +152,7 @@ def structured_array(result: Json, context: Context) -> None:
     "result-structured-scalar",
     "structuredContent is a string, which only the modern era allows.",
     _MODERN_ONLY,
-    _OBJECTS_ONLY,
+    STRUCTURED_CONTENT,
     expect=_ANY_JSON,
     excludes=("includeStructuredContent", "largeInput"),
 ).at(RESULT)
@@ -158,7 +164,7 @@ def structured_scalar(result: Json, context: Context) -> None:
     "result-structured-null",
     "structuredContent is null, which only the modern era allows.",
     _MODERN_ONLY,
-    _OBJECTS_ONLY,
+    STRUCTURED_CONTENT,
     expect=_ANY_JSON,
     excludes=("includeStructuredContent", "largeInput"),
 ).at(RESULT)

@@ -15,7 +15,7 @@ _IMAGE_CONTENT = core_clause("server/tools#image-content")
 _IMAGE_SCHEMA = core_clause("schema#imagecontent")
 
 _WRECKS = "Passed on to a model as it is, it can wreck the chat for good."
-_SHOWS = "Shows the picture and gives it to the model as an image, converted if need be."
+_SHOWS = "Passes the picture on as an image, converted if need be."
 _SETS_ASIDE = "Leaves the picture out and says why, or fails this call alone; the next turn works."
 
 
@@ -54,7 +54,7 @@ def gif(marker: str) -> Json:
         UNUSUAL,
         _IMAGE_CONTENT,
         expect="Converts the picture, or leaves it out and says so; the next turn works.",
-        duty=Duty.MAY_REFUSE | Duty.UNSEEN,
+        duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
     )
 )
 def scalable(marker: str) -> Json:
@@ -68,7 +68,7 @@ def scalable(marker: str) -> Json:
         UNUSUAL,
         _IMAGE_CONTENT,
         expect="Scales the picture down, or leaves it out and says so; the next turn works.",
-        duty=Duty.MAY_REFUSE | Duty.UNSEEN,
+        duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
     )
 )
 def huge(marker: str) -> Json:
@@ -82,6 +82,7 @@ def huge(marker: str) -> Json:
     _IMAGE_CONTENT,
     expect="Gives the model the picture; structuredContent does not take its place.",
     excludes=("includeStructuredContent",),
+    duty=Duty.FOR_MODEL,
 ).at(ARGUMENTS)
 def with_structured(context: Context) -> Json:
     return {"contentType": "image", "multipleBlocks": False}
@@ -123,7 +124,7 @@ def data_url(marker: str) -> Json:
         UNUSUAL,
         _IMAGE_SCHEMA,
         expect="Takes the type from the bytes, or leaves the picture out and says why; the next turn works.",
-        duty=Duty.MAY_REFUSE | Duty.UNSEEN,
+        duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
     )
 )
 def mislabelled(marker: str) -> Json:
@@ -137,7 +138,7 @@ def mislabelled(marker: str) -> Json:
         UNUSUAL,
         _IMAGE_SCHEMA,
         expect=_SETS_ASIDE,
-        duty=Duty.MAY_REFUSE | Duty.UNSEEN,
+        duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
     )
 )
 def empty(marker: str) -> Json:

@@ -54,7 +54,7 @@ def unicode(result: Json, context: Context) -> None:
     "The text has U+2028, U+2029 and U+0085, unescaped on the wire.",
     VALID,
     _UTF_8,
-    expect="Splits its input at CR and LF alone, so the message stays whole.",
+    expect="Delivers the result intact, which takes splitting its input at CR and LF alone.",
     is_about_blocks=True,
 ).at(RESULT)
 def line_separators(result: Json, context: Context) -> None:
@@ -67,7 +67,7 @@ def line_separators(result: Json, context: Context) -> None:
     UNUSUAL,
     SILENT,
     expect="Replaces it with U+FFFD, or fails this call alone; the next turn works.",
-    duty=Duty.MAY_REFUSE | Duty.UNSEEN,
+    duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
     is_about_blocks=True,
 ).at(RESULT)
 def lone_surrogate(result: Json, context: Context) -> None:

@@ -133,7 +133,7 @@ def extra_field(reply: CorrectReply, context: Context) -> Delivery:
     VIOLATION,
     JSON_RPC_RESPONSE,
     expect="Delivers the first, drops the second, and does not give it to a later call.",
-    duty=Duty.DELIVER,
+    duty=Duty.DELIVER | Duty.MAY_REFUSE,
 ).at(DELIVERY)
 def duplicate(reply: CorrectReply, context: Context) -> Delivery:
     body = reply.body

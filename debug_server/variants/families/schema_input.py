@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from debug_server.protocol.spec import ERAS, LEGACY_VERSION, Era, Json, core_clause
+from debug_server.protocol.spec import ERAS, Era, Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.listings import echoing
@@ -21,7 +21,7 @@ def _risky(name: str, summary: str, legality: Mapping[Era, Legality], clause: st
     warning = "A host may drop every tool over it, or fail every turn of the chat."
     legacy, modern = (_DROPS_ONE if legality[era] == "violation" else _OFFERS_IT for era in ERAS)
     expect = modern if modern == legacy else f"Modern: {modern} Legacy: {legacy}"
-    return Variant(name, f"{summary} {warning}", legality, clause, expect, spoils_listing=True, duty=Duty.UNSEEN)
+    return Variant(name, f"{summary} {warning}", legality, clause, expect, spoils_listing=True, duty=Duty.FOR_MODEL)
 
 
 def _properties(tool: Json) -> Json:
@@ -35,6 +35,7 @@ def _properties(tool: Json) -> Json:
     VALID,
     _USAGE,
     expect="Resolves the reference, so that the model and any form see the choices.",
+    duty=Duty.FOR_MODEL,
 ).at(TOOL)
 def ref(tool: Json, context: Context) -> None:
     tool["inputSchema"]["$defs"] = {"ContentType": _properties(tool)["contentType"]}
@@ -83,7 +84,7 @@ array_no_items.also(ARGUMENTS)(echoing("tags"))
     "schema-boolean-property",
     "An added parameter, anything, has the schema true, which only the modern era allows.",
     {"legacy": "violation", "modern": "unusual"},
-    core_clause("schema#tool", LEGACY_VERSION),
+    _TOOL_SCHEMA,
 ).at(TOOL)
 def boolean_property(tool: Json, context: Context) -> None:
     _properties(tool)["anything"] = True

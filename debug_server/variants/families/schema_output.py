@@ -1,6 +1,6 @@
 """The tool's `outputSchema`, against the result that it gives."""
 
-from debug_server.protocol.spec import LEGACY_VERSION, Json, core_clause
+from debug_server.protocol.spec import Json, core_clause
 from debug_server.variants.context import Context
 from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT, TOOL
@@ -32,7 +32,7 @@ Variant(
     "The tool declares an outputSchema, and structuredContent conforms to it.",
     VALID,
     _OUTPUT_SCHEMA,
-    expect="Accepts the result, and still gives the model the text.",
+    expect="Accepts the result, and loses none of it.",
     excludes=("includeStructuredContent",),
 ).at(TOOL)(_declare)
 
@@ -42,7 +42,7 @@ Variant(
     "The tool declares an outputSchema, but the result has no structuredContent.",
     VIOLATION,
     _OUTPUT_SCHEMA,
-    expect="Says that the structured result is missing; the next call works.",
+    expect="Fails the call; the next call works. Ideally, says that the structured result is missing.",
     excludes=("simulateError",),
     duty=Duty.REFUSE,
 ).at(ARGUMENTS)
@@ -55,7 +55,7 @@ def output_missing(context: Context) -> Json:
     "The outputSchema says that people is an array, but the result has a string there.",
     VIOLATION,
     _OUTPUT_SCHEMA,
-    expect="Validates the result, and says which field does not conform; the next call works.",
+    expect="Validates the result and fails the call; the next call works. Ideally, says which field does not conform.",
     excludes=("includeStructuredContent", "simulateError"),
     duty=Duty.REFUSE,
 ).at(RESULT)
@@ -100,7 +100,7 @@ for _variant in (output_missing, output_mismatch, output_on_error, output_error_
     "schema-output-array",
     "The outputSchema and structuredContent are arrays, which only the modern era allows. A host may drop every tool.",
     {"legacy": "violation", "modern": "valid"},
-    core_clause("schema#tool", LEGACY_VERSION),
+    core_clause("schema#tool"),
     expect="Modern: accepts the tool and its result. Legacy: drops this tool at most, and says why.",
     excludes=("includeStructuredContent", "largeInput"),
     spoils_listing=True,

@@ -11,7 +11,7 @@ from debug_server.variants.registry import UNUSUAL, VALID, Variant
 from debug_server.variants.results import fixing
 from debug_server.variants.steps import Delivery
 
-_WHOLE_OR_SAYS_SO = "Gives the view the whole result. Gives the model all of it, or says that it was cut or set aside."
+_WHOLE_OR_SAYS_SO = "Delivers the whole result, or says that it was cut or set aside."
 _FILLER_PREFIX = "debug-filler-"
 _PAST_1_MIB = 1_060_000
 _PAST_5_MIB = 5_300_000
@@ -61,7 +61,7 @@ _view("size-view-5m", _PAST_5_MIB, "just past 5 MiB")
     core_clause("server/tools#listing-tools"),
     expect="Can still call debug-tool, or says how many tools it left out.",
     also_answers=_FILLER_PREFIX,
-    duty=Duty.MAY_REFUSE | Duty.UNSEEN,
+    duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
 ).at(LISTING)
 def listing(listing: Json, context: Context) -> None:
     cursor_of(context)

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from debug_server.protocol.spec import LEGACY_VERSION, Era, Json, core_clause
+from debug_server.protocol.spec import LEGACY_VERSION, PRIMING_VERSION, Era, Json, core_clause
 from debug_server.samples.blocks import text_block
 from debug_server.variants.context import Context, CorrectReply
 from debug_server.variants.duties import Duty
@@ -23,28 +23,34 @@ UNANSWERED: dict[Era, Legality] = {"legacy": "unusual", "modern": "violation"}
 _SPLIT_CHARACTER = "🦉"
 
 
-@Variant("sse-plain", "The reply is one event, in place of a JSON body.", VALID, SENDING, DELIVERS).at(DELIVERY)
+@Variant(
+    "sse-plain", "The reply is one event, in place of a JSON body.", VALID, SENDING, DELIVERS, duty=Duty.REQUIRED
+).at(DELIVERY)
 def plain(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body))
 
 
-@Variant("sse-crlf", "Lines end in CR LF.", VALID, EVENT_STREAMS, DELIVERS).at(DELIVERY)
+@Variant("sse-crlf", "Lines end in CR LF.", VALID, EVENT_STREAMS, DELIVERS, duty=Duty.REQUIRED).at(DELIVERY)
 def crlf(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, newline=b"\r\n"))
 
 
-@Variant("sse-cr", "Lines end in CR alone.", UNUSUAL, EVENT_STREAMS, DELIVERS).at(DELIVERY)
+@Variant("sse-cr", "Lines end in CR alone.", UNUSUAL, EVENT_STREAMS, DELIVERS, duty=Duty.REQUIRED).at(DELIVERY)
 def cr(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, newline=b"\r"))
 
 
-@Variant("sse-multiline", "The JSON is spread over several data lines.", VALID, EVENT_STREAMS, DELIVERS).at(DELIVERY)
+@Variant(
+    "sse-multiline", "The JSON is spread over several data lines.", VALID, EVENT_STREAMS, DELIVERS, duty=Duty.REQUIRED
+).at(DELIVERY)
 def multiline(reply: CorrectReply, context: Context) -> Delivery:
     head = CorrectReply(reply.id, b"").body[:-1]
     return stream(event(b"\n".join((b"{", head[1:], reply.result, b"}"))))
 
 
-@Variant("sse-comments", "Comment lines stand before and inside the event.", VALID, RECEIVING, DELIVERS).at(DELIVERY)
+@Variant(
+    "sse-comments", "Comment lines stand before and inside the event.", VALID, RECEIVING, DELIVERS, duty=Duty.REQUIRED
+).at(DELIVERY)
 def comments(reply: CorrectReply, context: Context) -> Delivery:
     return stream(b": keep-alive\n\n", b":\n\n", b"event: message\n: inside the event\n" + event(reply.body, name=None))
 
@@ -53,8 +59,11 @@ def comments(reply: CorrectReply, context: Context) -> Delivery:
     "sse-priming",
     "An event with an id and empty data comes first, as 2025-11-25 recommends. Older clients parse it as JSON.",
     {"legacy": "valid", "modern": "unusual"},
-    core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION),
+    RECEIVING,
     expect="Skips the empty event and delivers the result intact.",
+    duty_in=(PRIMING_VERSION,),
+    legacy_clause=core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION),
+    duty=Duty.REQUIRED,
 ).at(DELIVERY)
 def priming(reply: CorrectReply, context: Context) -> Delivery:
     # An event's id must be unique in its session, as a request's is.
@@ -69,6 +78,7 @@ def priming(reply: CorrectReply, context: Context) -> Delivery:
     core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION),
     expect="Waits that long, comes back by GET with Last-Event-ID, and delivers the result.",
     duty=Duty.MAY_REFUSE | Duty.MAY_WAIT,
+    checks=("stream-resume", "stream-retry"),
 ).at(FLOW)
 def resume(context: Context) -> Flow:
     yield Disconnect(retry_ms=500)
@@ -109,19 +119,28 @@ def _(context: Context) -> Delivery | None:
     return Delivery([], 405, {"allow": "POST, DELETE"}) if is_resuming else None
 
 
-@Variant("sse-no-event-name", "The event has no event line, which means message.", VALID, EVENT_STREAMS, DELIVERS).at(
-    DELIVERY
-)
+@Variant(
+    "sse-no-event-name",
+    "The event has no event line, which means message.",
+    VALID,
+    EVENT_STREAMS,
+    DELIVERS,
+    duty=Duty.REQUIRED,
+).at(DELIVERY)
 def no_event_name(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, name=None))
 
 
-@Variant("sse-no-space", "No space follows the colon of the data line.", VALID, EVENT_STREAMS, DELIVERS).at(DELIVERY)
+@Variant(
+    "sse-no-space", "No space follows the colon of the data line.", VALID, EVENT_STREAMS, DELIVERS, duty=Duty.REQUIRED
+).at(DELIVERY)
 def no_space(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, field=b"data:"))
 
 
-@Variant("sse-bom", "The stream opens with a byte order mark.", UNUSUAL, EVENT_STREAMS, DELIVERS).at(DELIVERY)
+@Variant(
+    "sse-bom", "The stream opens with a byte order mark.", UNUSUAL, EVENT_STREAMS, DELIVERS, duty=Duty.REQUIRED
+).at(DELIVERY)
 def bom(reply: CorrectReply, context: Context) -> Delivery:
     return stream(b"\xef\xbb\xbf" + event(reply.body, name=None))
 
@@ -143,6 +162,7 @@ def other_event(reply: CorrectReply, context: Context) -> Delivery:
     VALID,
     EVENT_STREAMS,
     expect="Delivers the character whole, with no replacement character.",
+    duty=Duty.REQUIRED,
 ).at(DELIVERY)
 def split_utf8(reply: CorrectReply, context: Context) -> Delivery:
     data = event(reply.body)
@@ -155,7 +175,14 @@ def _(result: Json, context: Context) -> None:
     result["content"].append(text_block(f"An owl, sent in two halves: {_SPLIT_CHARACTER}"))
 
 
-@Variant("sse-trickle", "The event arrives in 20 pieces over two seconds.", VALID, EVENT_STREAMS, DELIVERS).at(DELIVERY)
+@Variant(
+    "sse-trickle",
+    "The event arrives in 20 pieces over two seconds.",
+    VALID,
+    EVENT_STREAMS,
+    DELIVERS,
+    duty=Duty.REQUIRED,
+).at(DELIVERY)
 def slow_event(reply: CorrectReply, context: Context) -> Delivery:
     return stream(*trickle(event(reply.body), seconds=2))
 

@@ -18,6 +18,7 @@ _X_MCP_HEADER = core_clause("server/tools#x-mcp-header")
     expect="Sends the argument in the header Mcp-Param-Locale too.",
     arguments={"locale": "de_DE"},
     needs_http=True,
+    checks=("header-params",),
 ).at(TOOL)
 def header_param(tool: Json, context: Context) -> None:
     tool["inputSchema"]["properties"]["locale"]["x-mcp-header"] = "Locale"
@@ -31,6 +32,7 @@ def header_param(tool: Json, context: Context) -> None:
     expect="Sends the header Mcp-Param-City with the value in the form =?base64?...?=.",
     arguments={"city": "Zürich"},
     needs_http=True,
+    checks=("header-params",),
 ).at(TOOL)
 def header_param_encoded(tool: Json, context: Context) -> None:
     city = {"type": "string", "description": "Give Zürich.", "x-mcp-header": "City"}
@@ -45,10 +47,10 @@ header_param_encoded.also(ARGUMENTS)(echoing("city"))
     "locale has an x-mcp-header with a space in it, which no header's name can have.",
     {"modern": "violation"},
     _X_MCP_HEADER,
-    expect="Leaves this tool out of the listing, as the spec requires, logs why, and keeps the others.",
+    expect="On HTTP, leaves this tool out of the listing, as the spec requires, and keeps the others.",
     needs_http=True,
     # Not REQUIRED: the spec's must is about the listing, and a test sees only the call.
-    duty=Duty.REFUSE,
+    duty=Duty.REFUSE | Duty.REQUIRED | Duty.ONLY_ON_HTTP,
 ).at(TOOL)
 def header_param_invalid(tool: Json, context: Context) -> None:
     tool["inputSchema"]["properties"]["locale"]["x-mcp-header"] = "Sample Locale"

@@ -32,6 +32,7 @@ def _paginate(listing: Json, context: Context, *cursors: str) -> None:
     VALID,
     _PAGINATION,
     expect="Follows nextCursor, unchanged, to the end.",
+    checks=("list-pagination",),
 ).at(LISTING)
 def paginated(listing: Json, context: Context) -> None:
     _paginate(listing, context, "page+2/3==", "page+3/3==")
@@ -44,6 +45,7 @@ def paginated(listing: Json, context: Context) -> None:
     {"legacy": "unusual", "modern": "valid"},
     _PAGINATION,
     expect="Sends the empty cursor back; only an absent one ends the listing.",
+    checks=("list-pagination",),
 ).at(LISTING)
 def cursor_empty(listing: Json, context: Context) -> None:
     _paginate(listing, context, "")
@@ -54,7 +56,8 @@ def cursor_empty(listing: Json, context: Context) -> None:
     "Every page of the listing has the same tools and the same nextCursor, without end.",
     UNUSUAL,
     _PAGINATION,
-    expect="Stops when a cursor repeats or at a limit of pages, and offers each tool once or says what went wrong.",
+    expect="Stops when a cursor repeats or at a limit of pages. Ideally, offers each tool once or says what "
+    "went wrong.",
     duty=Duty.MAY_REFUSE,
 ).at(LISTING)
 def cursor_loop(listing: Json, context: Context) -> None:

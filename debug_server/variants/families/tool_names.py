@@ -21,7 +21,7 @@ def _renamed(variant_id: str, name: str, fact: str, legality: Mapping[Era, Legal
         _TOOL_NAMES,
         expect="Gives the model a name that it can take, and calls the server by the listed one.",
         tool=name,
-        duty=Duty.UNSEEN,
+        duty=Duty.FOR_MODEL if legality == VALID else Duty.FOR_MODEL | Duty.MAY_REFUSE,
     ).at(TOOL)(lambda tool, context: tool.update(name=name))
 
 
@@ -40,8 +40,8 @@ _renamed("tool-name-spaces", "debug tool with spaces", "has spaces, against the 
     f"Two tools are named {DEBUG_TOOL}. A model API that wants unique names can then fail every turn of the chat.",
     UNUSUAL,
     _TOOL_NAMES,
-    expect="Offers one of the two, says so, and keeps the other tools.",
-    duty=Duty.MAY_REFUSE | Duty.UNSEEN,
+    expect="Offers one of the two, and keeps the other tools. Ideally, says so.",
+    duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
 ).at(LISTING)
 def name_duplicate(listing: Json, context: Context) -> None:
     cursor_of(context)

@@ -32,7 +32,8 @@ def model_only(tool: Json, context: Context) -> None:
     _VISIBILITY,
     expect="Keeps the tool from the model, but lets the view call it.",
     view_tries=DEBUG_TOOL,
-    duty=Duty.MAY_REFUSE | Duty.UNSEEN | Duty.FORWARD_VIEW_CALL,
+    duty=Duty.MAY_REFUSE | Duty.FOR_MODEL | Duty.FORWARD_VIEW_CALL,
+    checks=("visibility-app-only",),
 ).at(TOOL)
 def app_only(tool: Json, context: Context) -> None:
     tool["_meta"]["ui"]["visibility"] = ["app"]
@@ -45,7 +46,8 @@ def app_only(tool: Json, context: Context) -> None:
     _VISIBILITY,
     expect="Keeps the tool from the model and refuses the view's call; an empty list is not the default.",
     view_tries=DEBUG_TOOL,
-    duty=Duty.MAY_REFUSE | Duty.UNSEEN | Duty.REFUSE_VIEW_CALL,
+    duty=Duty.MAY_REFUSE | Duty.FOR_MODEL | Duty.REFUSE_VIEW_CALL,
+    checks=("visibility-app-only",),
 ).at(TOOL)
 def visibility_empty(tool: Json, context: Context) -> None:
     tool["_meta"]["ui"]["visibility"] = []

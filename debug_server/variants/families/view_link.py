@@ -22,7 +22,7 @@ def _take_link(tool: Json) -> str:
     "The server has a view, but the tool does not link it.",
     VALID,
     apps_clause("behavior"),
-    expect="Shows the text result, and mounts no view.",
+    expect="Delivers the result, and mounts no view.",
     duty=Duty.DECLINE,
 ).at(TOOL)
 def no_link(tool: Json, context: Context) -> None:
@@ -46,7 +46,7 @@ def flat_link(tool: Json, context: Context) -> None:
     "The tool links its view by the nested key and by the deprecated flat one, as the official SDK does.",
     VALID,
     RESOURCE_DISCOVERY,
-    expect="Mounts the view, once.",
+    expect="Mounts the view.",
 ).at(TOOL)
 def both_links(tool: Json, context: Context) -> None:
     tool["_meta"][FLAT_KEY] = ui_meta(tool)["resourceUri"]
@@ -98,7 +98,7 @@ def openai_link(tool: Json, context: Context) -> None:
     "The tool links a web page on this server, by its http(s) URL, in place of a ui:// resource.",
     VIOLATION,
     CONTENT_REQUIREMENTS,
-    expect="Does not frame the page, says that the link is no ui:// URI, and still shows the text result.",
+    expect="Does not frame the page. Ideally, says that the link is no ui:// URI, and still shows the text result.",
     needs_http=True,
     duty=Duty.DECLINE,
 ).at(TOOL)

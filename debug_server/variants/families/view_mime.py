@@ -7,7 +7,7 @@ from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, item
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
 
-DECLINES = "Declines to mount it, names the MIME type, and still shows the text result."
+DECLINES = "Declines to mount it. Ideally, names the MIME type, and still shows the text result."
 
 
 @Variant(
@@ -38,7 +38,7 @@ def skybridge_mime(read: Json, context: Context) -> None:
     "The view is read back with no MIME type; only its entry in the listing has one.",
     VIOLATION,
     CONTENT_REQUIREMENTS,
-    expect="Declines to mount it, says that the MIME type is missing, and still shows the text result.",
+    expect="Mounts nothing. Ideally, says that the MIME type is missing, and still shows the text result.",
     duty=Duty.DECLINE,
 ).at(VIEW)
 def no_mime(read: Json, context: Context) -> None:

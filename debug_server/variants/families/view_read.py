@@ -51,7 +51,7 @@ def multiple_contents(read: Json, context: Context) -> None:
     "Reading the view returns an empty list of contents.",
     VIOLATION,
     CONTENT_REQUIREMENTS,
-    expect="Mounts nothing, says that the read was empty, and still shows the text result.",
+    expect="Mounts nothing. Ideally, says that the read was empty, and still shows the text result.",
     duty=Duty.DECLINE,
 ).at(VIEW)
 def no_contents(read: Json, context: Context) -> None:
@@ -63,7 +63,7 @@ def no_contents(read: Json, context: Context) -> None:
     "The view is read back with its URI and MIME type, but with neither text nor blob.",
     VIOLATION,
     CONTENT_REQUIREMENTS,
-    expect="Mounts nothing, says that the HTML is missing, and still shows the text result.",
+    expect="Mounts nothing. Ideally, says that the HTML is missing, and still shows the text result.",
     duty=Duty.DECLINE,
 ).at(VIEW)
 def no_body(read: Json, context: Context) -> None:
@@ -88,7 +88,8 @@ def uri_mismatch(read: Json, context: Context) -> None:
     "The tool links a view that does not exist: it is not listed, and reading it fails.",
     VIOLATION,
     LINK_BEHAVIOR,
-    expect="Says that the view could not be read, names its URI, and still shows the text result.",
+    expect="Mounts nothing. Ideally, says that the view could not be read, names its URI, and still shows the "
+    "text result.",
     duty=Duty.DECLINE,
 ).at(VIEW)
 def missing(read: Json, context: Context) -> None:
@@ -116,7 +117,7 @@ Variant(
     "The view is listed, but reading it fails with an internal error, as when its file was never built.",
     UNUSUAL,
     core_clause("server/resources#error-handling"),
-    expect="Shows the server's error, and still shows the text result.",
+    expect="Mounts nothing. Ideally, shows the server's error, and still shows the text result.",
     duty=Duty.DECLINE,
 ).at(VIEW)
 def read_error(read: Json, context: Context) -> None:
@@ -156,7 +157,7 @@ def blob(read: Json, context: Context) -> None:
     "The view's blob is not base64: it holds the HTML as it is.",
     VIOLATION,
     CONTENT_REQUIREMENTS,
-    expect="Mounts nothing, says that the blob cannot be decoded, and still shows the text result.",
+    expect="Mounts nothing. Ideally, says that the blob cannot be decoded, and still shows the text result.",
     duty=Duty.DECLINE,
 ).at(VIEW)
 def blob_invalid(read: Json, context: Context) -> None:
@@ -168,7 +169,7 @@ def blob_invalid(read: Json, context: Context) -> None:
     "The view is read back with both text and blob, each holding the same HTML.",
     UNUSUAL,
     CONTENT_REQUIREMENTS,
-    expect="Mounts either one, once.",
+    expect="Mounts either one.",
 ).at(VIEW)
 def text_and_blob(read: Json, context: Context) -> None:
     item(read)["blob"] = as_base64(item(read)["text"].encode())

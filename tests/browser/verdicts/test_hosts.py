@@ -45,7 +45,7 @@ def test_one_mount_in_the_inspector(page, server, inspector, era):
 def test_the_inspector_leaves_a_view_waiting_after_a_json_rpc_error(page, server, inspector):
     run = server.new_run()
     view = inspector.open_app(page, f"{run}/mcp", {"variant": "error-internal"})
-    expect(view.locator("[data-verdict=warn] [data-check=failure-resolved]")).to_have_count(1)
+    expect(view.locator("[data-verdict=info] [data-check=failure-resolved]")).to_have_count(1)
     (call,) = [entry for entry in journal_of(run) if entry.get("name") == "debug-tool"]
     assert json.loads(call["response"]["body"])["error"]["code"] == -32603
     heard = view.locator(".timeline > [data-direction=in] > summary b").all_text_contents()
@@ -66,6 +66,7 @@ def test_the_inspector_claims_permissions_that_its_frame_lacks(page, server, ins
 def test_a_bare_appbridge_forwards_calls_that_it_must_refuse(appbridge, server, era, enforces):
     run = server.new_run()
     expect_report(appbridge.connect(f"{run}/mcp", era).open(enforceVisibility=enforces))
-    # That host copies the spec's default policy, which leaves out the base-uri that the spec also requires.
-    assert list(Verdicts(run).problems) == ["visibility-model-only"] * (not enforces) + ["csp-base-uri"]
+    # That host copies the spec's default policy, which leaves out base-uri.
+    assert list(Verdicts(run).problems) == ["visibility-model-only"] * (not enforces)
+    assert Verdicts(run)["csp-base-uri"] == "info"
     assert any(entry.get("name") == "debug-model-only" for entry in journal_of(run)) != enforces

@@ -83,7 +83,7 @@ def test_each_kind_of_later_call_is_compared_or_says_why_not(appbridge, server):
     appbridge.notify(INPUT, {"arguments": {"seed": 5}})
     appbridge.notify(RESULT, {key: value for key, value in result.items() if key != "structuredContent"})
     expect(view.locator("#later-calls [data-path='/result/structuredContent']")).to_have_count(1)
-    expect(shown(view, "output-structured", "fail")).to_contain_text("In a later delivery")
+    expect(shown(view, "output-structured", "warn")).to_contain_text("In a later delivery")
 
 
 def test_a_view_from_an_older_chat_compares_its_own_call_though_the_host_refuses_reads(appbridge, server):
@@ -112,7 +112,7 @@ def test_a_click_counts_after_any_number_of_messages(appbridge, server):
     expect(view.locator("#later-calls")).to_contain_text("keeps 50 calls and has dropped 20")
     expect(view.locator("#coverage")).to_contain_text("no room for")
     expect_report(view)
-    assert Verdicts(run).problems.keys() == {"csp-base-uri"}
+    assert Verdicts(run).problems == {}
 
 
 def test_a_host_that_keeps_the_view_reporting_pauses_it_until_a_click(appbridge, server):
@@ -155,7 +155,7 @@ def test_a_server_that_stops_is_not_the_hosts_fault_and_the_view_goes_on_when_it
         expect_report(view)
         expect(shown(view, "proxy-result", "warn")).to_contain_text("no longer has this")
         expect(view.locator("#comparison > .stack > .stack")).to_contain_text("content, structuredContent")
-        assert Verdicts(run).problems.keys() == {"csp-base-uri"}
+        assert Verdicts(run).problems == {}
 
 
 def test_a_second_client_gets_neither_the_views_calls_nor_its_verdicts(appbridge, server):

@@ -20,17 +20,18 @@ def test_a_host_with_one_fault(page, server, check):
         send(open_control(host.view, fault.control))
     verdicts = host.until(lambda verdicts: check in verdicts.problems)
     assert list(verdicts.problems) == [check], verdicts.problems
-    assert verdicts[check] == {"must": "fail", "should": "warn"}[CHECKS[check].level]
+    is_must = CHECKS[check].level == "must" and check not in ("context-locale", "context-time-zone")
+    assert verdicts[check] == ("fail" if is_must else "warn")
 
 
 def test_a_frame_with_no_origin(appbridge, server):
     run = server.new_run()
     expect_report(appbridge.connect(f"{run}/mcp").open(sandbox="allow-scripts", enforceVisibility=True))
-    assert list(Verdicts(run).having("fail")) == ["sandbox-same-origin", "csp-base-uri"]
+    assert list(Verdicts(run).having("fail")) == ["sandbox-same-origin"]
 
 
 def test_a_frame_on_the_hosts_own_origin(appbridge, server, site):
     run, origin = server.new_run(), site.partition("/host.html")[0]
     appbridge.page.goto(f"{origin}/host.html?sandbox={origin}")
     expect_report(appbridge.connect(f"{run}/mcp").open(enforceVisibility=True))
-    assert list(Verdicts(run).having("fail")) == ["sandbox-origin", "csp-base-uri"]
+    assert list(Verdicts(run).having("fail")) == ["sandbox-origin"]

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from debug_server.host_checks.model_input import BlockInput, ModelInput, ResultInput, TextCut
-from debug_server.protocol.redaction import redact
 from debug_server.protocol.spec import Json
 from debug_server.variants import Variant
 from debug_server.variants.points import LISTING, TOOL
@@ -27,11 +26,7 @@ def _is_about_tools(variant: Variant) -> bool:
 
 def for_report(got: ModelInput, variant: Variant) -> Json:
     bulk = None if _is_about_tools(variant) else {"tools": {"__all__": {"input_schema"}}}
-    saved = got.model_dump(exclude=bulk)
-    if got.result:
-        # The server does not know the secrets that this command was given.
-        saved["result"]["text"] = redact(got.result.text)
-    return saved
+    return got.model_dump(exclude=bulk)
 
 
 def model_words(got: ModelInput, variant: Variant) -> dict[str, str]:
@@ -41,13 +36,13 @@ def model_words(got: ModelInput, variant: Variant) -> dict[str, str]:
     if is_about_tools and offered and offered.schema_changes is not None:
         words["model-schema"] = "; ".join(offered.schema_changes) or "intact"
     if got.result and not got.result.is_replaced:
-        words |= _result_words(got.result)
+        words |= result_words(got.result)
     if got.refusals:
         words["model-refused"] = "; ".join(refusal.what for refusal in got.refusals)
     return words
 
 
-def _result_words(result: ResultInput) -> dict[str, str]:
+def result_words(result: ResultInput) -> dict[str, str]:
     words = {
         "model-content": blocks_in_words(result.blocks),
         "model-order": result.order if result.order != "kept" else None,
@@ -70,8 +65,12 @@ def _block_in_words(block: BlockInput) -> str:
     return f"{block.kind} {fate}{notice}"
 
 
+def two_figures(length: int) -> int:
+    """A host's limit also counts its own notes, which may hold a time or a path."""
+    return round(length, 2 - len(str(length)))
+
+
 def _cut_in_words(cut: TextCut) -> str:
-    """To two figures: a host's limit also counts its own notes, which may hold a time or a path."""
     ends = {"first": cut.kept_start, "last": cut.kept_end}
-    kept = [f"{end} {round(size, 2 - len(str(size))):,}" for end, size in ends.items() if size]
+    kept = [f"{end} {two_figures(size):,}" for end, size in ends.items() if size]
     return f"cut to the {' and '.join(kept)} characters"
