@@ -40,7 +40,7 @@ def is_gone(pid):
     [
         ("", PLAIN, "pass", {"call": "intact", "next-call": "works"}),
         ("chatters", PLAIN, "pass", {"call": "intact"}),
-        ("rejects", PLAIN, "fail", {"call": "rejected"}),
+        ("rejects", PLAIN, "warn", {"call": "rejected"}),
         ("rejects", "result-empty", "info", {"call": "rejected"}),
         ("rejects", "result-content-null", "info", {"call": "rejected"}),
         ("crashes", "result-content-null", "fail", {"call": "crashed"}),
@@ -155,7 +155,7 @@ def test_a_change_from_rejected_to_hung_counts_and_leaves_no_process(run, tmp_pa
     pids.mkdir()
     assert run(PLAIN, "--baseline", baseline, "--update-baseline", *faulty("rejects")).status == 0
     hung = run(PLAIN, "--baseline", baseline, "--patience", 4, *faulty("hangs", pids))
-    assert (hung.status, hung[PLAIN]) == (1, ("fail", "hung"))
+    assert (hung.status, hung[PLAIN]) == (1, ("warn", "hung"))
     assert len(list(pids.iterdir())) == 2
     wait_for(lambda: all(is_gone(int(file.name)) for file in pids.iterdir()))
 

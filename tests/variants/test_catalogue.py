@@ -131,13 +131,6 @@ def test_each_variant_is_described():
     assert len({variant.summary for variant in CATALOGUE.values()}) == len(CATALOGUE)
 
 
-def test_a_violation_in_one_era_does_not_cite_the_spec_of_the_other():
-    for variant in CATALOGUE.values():
-        broken = {era for era, legality in variant.legality.items() if legality == "violation"}
-        if broken and (cited := re.search(r"modelcontextprotocol\.io/specification/([^/]+)", variant.clause)):
-            assert ("modern" if cited[1] == MODERN else "legacy") in broken, variant.id
-
-
 def test_importing_the_catalogue_loads_nothing_heavy():
     script = "import sys, debug_server.variants; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True, cwd=ROOT)

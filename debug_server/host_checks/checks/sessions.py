@@ -5,6 +5,7 @@ from collections import Counter
 from debug_server.host_checks.registry import Assessment, broken, fact, held, inapplicable, of_client
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
+from debug_server.journal.entries import header_fields
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 
@@ -27,7 +28,7 @@ def session_id(seen: Seen) -> Assessment | None:
     for request in seen.requests:
         entry = request.entry
         if entry.method == "initialize":
-            if b"mcp-session-id" in entry.response_headers:
+            if "mcp-session-id" in header_fields(entry.response_headers):
                 given.add(entry.endpoint)
         elif entry.endpoint in given and not request.is_modern:
             if entry.verb == "GET" and "mcp-session-id" not in request.headers and entry.variants:
