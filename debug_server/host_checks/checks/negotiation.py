@@ -64,6 +64,9 @@ def initialize_first(seen: Seen) -> Assessment | None:
     # A session id shows a handshake, though it may have been with an earlier run of this server.
     if first is None or not seen.is_complete or "mcp-session-id" in first.headers:
         return None
+    # So does a version, from a host that was connected to a stateless server before the proxy started.
+    if first.entry.is_relayed and first.entry.method != "initialize" and "mcp-protocol-version" in first.headers:
+        return None
     if first.entry.method == "initialize":
         return held("Its first request was initialize.", first.entry.seq)
     return broken(f"Its first request was {first.label}.", first.entry.seq)

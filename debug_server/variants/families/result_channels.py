@@ -13,6 +13,7 @@ from debug_server.variants.results import (
     BLOCK_PARAMETERS,
     DATA_PARAMETERS,
     STRUCTURED_CONTENT,
+    TOOL_RESULT,
     add_data,
     add_line,
     fixing,
