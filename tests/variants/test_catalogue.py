@@ -9,7 +9,7 @@ import pytest
 
 from debug_server.protocol.spec import SILENT
 from debug_server.variants import CATALOGUE
-from tests.support.client import ERAS, MODERN, text_of
+from tests.support.client import ERAS, text_of
 from tests.support.kinds import SAMPLE, in_each_era, one_of_each_kind
 from tests.support.paths import ROOT
 from tests.support.server import running_server
