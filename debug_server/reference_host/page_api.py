@@ -11,7 +11,7 @@ from starlette.responses import Response
 from debug_server.client.exchange import parse
 from debug_server.protocol.redaction import mask_body
 from debug_server.protocol.spec import Json
-from debug_server.reference_host.relay import INERT
+from debug_server.reference_host.page_reply import INERT
 from debug_server.schemas.structure import dialect_of
 from debug_server.schemas.validation import NotValidated, mismatches
 

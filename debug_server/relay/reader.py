@@ -13,6 +13,11 @@ _SMALL_BYTES = 16 * 1024
 _GZIP_OR_ZLIB = 47
 
 
+def inflater_for(headers: Headers) -> "zlib._Decompress | None":
+    is_compressed = header(headers, "content-encoding").lower() in ("gzip", "deflate")
+    return zlib.decompressobj(_GZIP_OR_ZLIB) if is_compressed else None
+
+
 class ReplyReader:
     """A JSON body counts as one event."""
 
@@ -24,7 +29,7 @@ class ReplyReader:
         self._chunks: list[bytes] = []
         self._size = self._charged = 0
         encoding = header(headers, "content-encoding").lower()
-        self._inflater = zlib.decompressobj(_GZIP_OR_ZLIB) if encoding in ("gzip", "deflate") else None
+        self._inflater = inflater_for(headers)
         if encoding not in ("", "identity") and not self._inflater:
             self.gap = "it is compressed in a way that the proxy cannot read; add --header 'Accept-Encoding: gzip'"
 

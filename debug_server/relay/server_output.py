@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Literal
 
 from debug_server.client.target import Target
@@ -14,6 +14,7 @@ Source = Literal["stderr", "stdout", "relay"]
 
 _KEPT_LINES = 500
 _LINE_CHARACTERS = 2000
+_SHOWN_CHARACTERS = 1200
 
 
 class ServerOutput:
@@ -33,6 +34,14 @@ class ServerOutput:
         self._total += 1
         if source != "relay":
             self._say(f"server: {text}")
+
+    def stderr_end(self) -> str:
+        """What the latest process wrote last, worded to follow the reason for its end."""
+        lines = takewhile(
+            lambda line: line["source"] != "relay" or not line["text"].startswith("started"), reversed(self._lines)
+        )
+        text = "\n".join([line["text"] for line in lines if line["source"] == "stderr"][::-1])
+        return f"; its stderr ends: {text[-_SHOWN_CHARACTERS:]}" if text else ""
 
     def since(self, seen: int) -> Json:
         """The lines after the first `seen` that are still kept, and how many there have been in all."""

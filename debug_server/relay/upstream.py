@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from debug_server.protocol import jsonrpc
+from debug_server.client.exchange import parse
 from debug_server.protocol.spec import Json, Transport
 from debug_server.protocol.values import member
 
@@ -32,7 +32,10 @@ class UpstreamRequest:
 
     @classmethod
     def post(cls, body: bytes, headers: dict[str, str], connection: str = "") -> "UpstreamRequest":
-        payload = jsonrpc.parse(body)
+        try:
+            payload = parse(body)
+        except ValueError:
+            payload = None
         return cls("POST", headers, body, "", payload if isinstance(payload, dict) else {}, connection)
 
     @property

@@ -22,7 +22,8 @@ for line in sys.stdin:
     if token := message.get("params", {}).get("_meta", {}).get("progressToken"):
         print(json.dumps({"method": "notifications/progress", "params": {"progressToken": token}}), flush=True)
     if "id" in message and message["method"] != "hang":
-        print(json.dumps({"id": message["id"], "result": {"pid": os.getpid(), "seen": seen}}), flush=True)
+        result = {"pid": os.getpid(), "seen": seen, "ids": len({each.get("id") for each in seen})}
+        print(json.dumps({"id": message["id"], "result": result}), flush=True)
 """
 
 
@@ -90,7 +91,7 @@ def test_a_target_that_is_down_is_named():
     assert (response.status_code, url in response.text) == (502, True)
 
 
-def test_stdio_requests_get_their_own_ids_and_a_closed_one_is_cancelled():
+def test_stdio_requests_that_share_an_id_are_kept_apart_and_a_closed_one_is_cancelled():
     said = []
     with previewing([sys.executable, "-c", CHILD], say=said.append) as site:
         hang = {"id": "same", "method": "hang", "params": {"_meta": {"progressToken": "mine"}}}
@@ -98,8 +99,8 @@ def test_stdio_requests_get_their_own_ids_and_a_closed_one_is_cancelled():
             lines = hanging.iter_lines()
             assert '"progressToken": "mine"' in next(lines)
             reply = last_event(post(site, "ping", id="same"))
-        first, second = reply["result"]["seen"]
-        assert (reply["id"], first["id"] == second["id"]) == ("same", False)
+        first, _ = reply["result"]["seen"]
+        assert (reply["id"], reply["result"]["ids"]) == ("same", 2)
         cancelled = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": first["id"]}}
         wait_for(lambda: cancelled in last_event(post(site, "ping"))["result"]["seen"])
     assert "a banner" in said[0]
@@ -117,7 +118,7 @@ def test_a_child_that_dies_is_reported_and_each_connection_gets_a_new_one():
 
 
 def test_each_tab_has_a_process_until_it_leaves_or_the_limit_is_reached(monkeypatch):
-    monkeypatch.setattr("debug_server.reference_host.stdio_relay.MOST_PROCESSES", 2)
+    monkeypatch.setattr("debug_server.reference_host.previewed.MOST_PROCESSES", 2)
     tabs = [{**FROM_PAGE, "debug-server-tab": name} for name in "abc"]
     with previewing([sys.executable, "-c", CHILD]) as site:
         pids = [last_event(post(site, "initialize", tab))["result"]["pid"] for tab in tabs]

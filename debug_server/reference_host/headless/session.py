@@ -129,7 +129,7 @@ async def session(target: Target, offline: bool = False) -> AsyncIterator[Browse
     """Makes all ready, and sends the server nothing. Raises BrowserMissing."""
     stand_in = StandIn(target)
     async with closed_browser() as browser, AsyncExitStack() as serving:
-        site = await serving.enter_async_context(running_site(target, wrap=lambda _: stand_in))
+        site = await serving.enter_async_context(running_site(target, stand_in=stand_in))
         running = BrowserSession(browser, target, offline, site, stand_in)
         try:
             await asyncio.gather(running.fresh_tab(), asyncio.to_thread(_prepare_pages))

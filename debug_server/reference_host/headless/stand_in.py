@@ -1,4 +1,4 @@
-"""Takes the relay's place. The host page gets what the server said before, so it sees just what was judged.
+"""Takes the server's place. The host page gets what the server said before, so it sees just what was judged.
 
 The server is contacted, or started, again only when a view asks for more.
 """
@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from debug_server.client.connection import ClientConnection
 from debug_server.client.target import Target
 from debug_server.protocol.spec import INTERNAL_ERROR, METHOD_NOT_FOUND, Era, Json
-from debug_server.protocol.values import object_at, text_at
+from debug_server.protocol.values import text_at
 from debug_server.reference_host.headless.calls import Calls
 from debug_server.reference_host.headless.mount import ViewRun
-from debug_server.reference_host.relay import RelayResponse
+from debug_server.relay.upstream import ReplyWriter, UpstreamRequest
 
 # A tool call gets this many times the timeout for one reply.
 _CALL_TIMEOUTS = 3
@@ -28,14 +28,13 @@ class StandIn:
         self._target = target
         self._connections: dict[Era, tuple[ClientConnection, asyncio.Task[None]]] = {}
 
-    async def forward(self, method: str, headers: Mapping[str, str], body: bytes, reply: RelayResponse) -> None:
-        request = json.loads(body) if method == "POST" else {}
-        if "id" not in request or "method" not in request:
-            await reply.start(202 if method == "POST" else 405, {})
+    async def forward(self, request: UpstreamRequest, reply: ReplyWriter, tab_id: str) -> None:
+        if "id" not in request.message or not request.method:
+            await reply.start(202 if request.verb == "POST" else 405, [])
             return await reply.end()
-        answer = await self._answer(request["method"], object_at(request, "params"))
-        await reply.start(200, {"content-type": "application/json"})
-        await reply.write(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}).encode())
+        answer = await self._answer(request.method, request.params)
+        await reply.start(200, [("content-type", "application/json")])
+        await reply.write(json.dumps({"jsonrpc": "2.0", "id": request.message["id"], **answer}).encode())
         return await reply.end()
 
     async def status(self, tab_id: str, seen_lines: int) -> Json:
