@@ -8,6 +8,7 @@ import pytest
 from mcp.server.elicitation import render_elicitation_schema
 from pydantic import Field, create_model
 
+from debug_server.check import check
 from debug_server.names import SAMPLE_PROMPT, SAMPLE_URI
 from debug_server.samples.notes import URI_TEMPLATE
 from debug_server.variants.families.flow_forms import SCHEMAS
@@ -43,6 +44,13 @@ def test_a_form_is_what_pydantic_writes_less_its_root_title(name):
 def test_the_python_sdk_sends_the_root_title():
     guest = create_model("Guest", __doc__="Who is coming.", name=str)
     assert SCHEMAS["flow-form-root-title"] == render_elicitation_schema(guest)
+
+
+@pytest.mark.slow
+def test_check_says_when_a_revision_has_no_arrays_in_a_form(server):
+    calls = {"debug-tool": {"variant": "flow-form-string-list"}}
+    (error,) = check(f"{server.new_run()}/variant/era-2025-06-18/mcp", calls=calls, era="legacy").errors
+    assert "2025-06-18 has no arrays" in error.evidence
 
 
 def test_the_sample_prompt_repeats_its_arguments_and_names_a_missing_one(client):

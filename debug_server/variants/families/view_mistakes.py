@@ -14,8 +14,8 @@ from debug_server.variants.registry import UNUSUAL, Variant
 _DELIVERS = "Mounts the view, and sends it the result. What the view then shows is its own fault."
 
 
-def _app(code: str = "") -> str:
-    return f"\n{view_file('small-app.js')}{code}\napp.connect();\n"
+def _app(code: str = "", imports: str = "") -> str:
+    return f"{imports}\n{view_file('small-app.js')}{code}\napp.connect();\n"
 
 
 def _mistake(
@@ -23,6 +23,7 @@ def _mistake(
     summary: str,
     *,
     code: str = "",
+    imports: str = "",
     head: str = "",
     body: str = "",
     expect: str = _DELIVERS,
@@ -33,7 +34,7 @@ def _mistake(
 
     @variant.at(VIEW)
     def serve(read: Json, context: Context) -> None:
-        item(read)["text"] = small_page(variant, head=head, body=body, script=_app(code))
+        item(read)["text"] = small_page(variant, head=head, body=body, script=_app(code, imports))
 
 
 _mistake(
@@ -103,7 +104,7 @@ _mistake(
 _mistake(
     "view-bare-import",
     "The view's script imports a package by its name, which only a bundler can resolve.",
-    code='import { App } from "@modelcontextprotocol/ext-apps";',
+    imports='import { App } from "@modelcontextprotocol/ext-apps";',
     expect=NEVER_STARTS,
     duty=Duty.MAY_STALL,
 )

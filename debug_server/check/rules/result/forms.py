@@ -6,7 +6,7 @@ from typing import Any
 from debug_server.check.collect.observed import SeenCall
 from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.redaction import is_secret_key
-from debug_server.protocol.spec import Json, core_clause
+from debug_server.protocol.spec import LEGACY_VERSION, Json, core_clause
 from debug_server.protocol.values import ABSENT, Fields, dig, field_problems, list_at, object_at, shown, text_at
 
 _FORMATS = ("email", "uri", "date", "date-time")
@@ -18,13 +18,15 @@ def _forms(call: SeenCall) -> list[Json]:
     return [form for form in call.forms if form.get("mode", "form") == "form"]
 
 
-def _field_mistakes(name: str, field: Any) -> Iterator[Sighting]:
+def _field_mistakes(name: str, field: Any, version: str) -> Iterator[Sighting]:
     kind, said = text_at(field, "type"), f"the field {shown(name)} is {shown(field)}"
     choices = dig(field, "items", "enum") or dig(field, "items", "anyOf")
     if not kind and (dig(field, "anyOf") or dig(field, "$ref") or list_at(field, "type")):
         yield Sighting(said, "Give it one `type`, written out in place. If it is optional, leave it out of `required`.")
     elif kind not in _DEFAULTS or dig(field, "items", "type") not in (ABSENT, "string"):
         yield Sighting(said)
+    elif kind == "array" and version < LEGACY_VERSION:
+        yield Sighting(f"{said}, and {version} has no arrays in a form", "For this revision, ask for one string.")
     elif kind == "array" and not choices:
         yield Sighting(said, "List the choices in `items.enum`, or ask for one string.")
     elif kind == "string" and field.get("format", "email") not in _FORMATS:
@@ -51,7 +53,7 @@ def form(call: SeenCall) -> Findings:
         fix = 'Send {"message": "...", "requestedSchema": {"type": "object", "properties": {...}}}.'
         yield from (Sighting(problem, fix) for problem in problems)
         for name, field in object_at(schema, "properties").items():
-            yield from _field_mistakes(name, field)
+            yield from _field_mistakes(name, field, call.visit.version)
 
 
 @rule(
