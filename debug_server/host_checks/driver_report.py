@@ -38,6 +38,14 @@ class HeldResult:
 
 
 @dataclass
+class UseReport:
+    """What the host made of one step of a prompt or resource variant: the result's main field, or an error."""
+
+    outline: Outline | None = None
+    error: str | None = None
+
+
+@dataclass
 class DriverReport:
     ending: Ending = "hung"
     # What the host or the driver said of it.
@@ -48,6 +56,8 @@ class DriverReport:
     # What the host said was wrong with a result that it delivered all the same.
     warning: str | None = None
     view: WatchedView | None = None
+    # In the order of the variant's `uses`, as far as the driver could take them.
+    uses: list[UseReport] = field(default_factory=list)
     recovered: bool | None = None
     # The driver cancelled, and no word of it had reached the server when it stopped waiting for one.
     kept_cancellation: bool = False

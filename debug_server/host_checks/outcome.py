@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from debug_server.host_checks.driver_report import HeldResult, WatchedView
 from debug_server.host_checks.losses import losses
 from debug_server.host_checks.model_outcome import blocks_in_words, model_words, result_words, two_figures
+from debug_server.host_checks.use_outcomes import use_outcomes
 from debug_server.host_checks.variant_run import VariantRun, has_result
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.outline import Difference, Outline, compare, fields_of, outline
@@ -111,6 +112,8 @@ def _described(run: VariantRun) -> Outcome:
             words["next-call"] = _recovery(run)
     if run.scripted and run.requests:
         words |= model_words(run.scripted, run.variant)
+    if run.variant.uses and run.requests:
+        words["uses"] = ", ".join(each.word for each in use_outcomes(run))
     if driver.ending == "cancelled":
         words["cancellation"] = "sent" if run.sent_cancellation else "not-sent"
     return outcome

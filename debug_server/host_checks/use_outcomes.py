@@ -40,7 +40,9 @@ def use_outcomes(run: VariantRun) -> Iterator[UseOutcome]:
                 yield _request(use, fetches[:1], report)
             elif len(fetches) > 1:
                 again = _request(use, fetches[-1:], report)
-                yield again._replace(word="asked-again") if again.word == "intact" and _is_fresh(run, fetches) else again
+                yield (
+                    again._replace(word="asked-again") if again.word == "intact" and _is_fresh(run, fetches) else again
+                )
             elif fetches and report and report.error is None:
                 yield UseOutcome(use.method, "cached" if _is_fresh(run, fetches) else "stale")
             else:
@@ -86,7 +88,11 @@ def _request(use: Use, fetches: list[list[Request]], report: UseReport | None) -
     if report is None or report.outline is None or None in results:
         return UseOutcome(use.method, "asked")
     key = use.result_key
-    sent = [item for each in results for item in list_at(each, key)] if use.method in LISTS else (results[0] or {}).get(key)
+    sent = (
+        [item for each in results for item in list_at(each, key)]
+        if use.method in LISTS
+        else (results[0] or {}).get(key)
+    )
     changes = compare(f"/{key}", ours, report.outline) if (ours := outline(sent)) else []
     lost = [f"{each.change} {each.path}" for each in changes if each.change in ("changed", "dropped")]
     return UseOutcome(use.method, "changed" if lost else "intact", "; ".join(lost[:4]))
@@ -94,4 +100,5 @@ def _request(use: Use, fetches: list[list[Request]], report: UseReport | None) -
 
 def _is_error(request: Request) -> bool:
     """A variant that answers in place of the backend leaves no code in the entry."""
-    return request.entry.error_code is not None or request.result == {} and b'"error"' in request.entry.response.excerpt
+    entry = request.entry
+    return entry.error_code is not None or (request.result == {} and b'"error"' in entry.response.excerpt)

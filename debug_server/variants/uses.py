@@ -11,6 +11,8 @@ LISTEN = "subscriptions/listen"
 # By method, the key of its items.
 LISTS = {"prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates"}
 
+_RESULT_KEYS = LISTS | {"prompts/get": "messages", "resources/read": "contents", "completion/complete": "completion"}
+
 
 @dataclass(frozen=True)
 class Use:
@@ -22,6 +24,11 @@ class Use:
     @property
     def is_notification(self) -> bool:
         return self.method.startswith("notifications/")
+
+    @property
+    def result_key(self) -> str:
+        """The field of the result that a host is there to pass on."""
+        return _RESULT_KEYS.get(self.method, "")
 
     def describe(self) -> Json:
         return {"method": self.method, "params": self.params}

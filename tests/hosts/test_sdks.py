@@ -25,12 +25,14 @@ def test_the_python_sdk_over_the_whole_catalogue():
     run = Run("--driver", "python-sdk")
     assert run.results.keys() >= CATALOGUE.keys()
     assert not run.having("error")
-    assert choked_on(run) == {"sse-bom", "era-batch-requests"}
+    assert choked_on(run) == {"sse-bom", "era-batch-requests", "prompt-undeclared"}
     assert run.having("fail") == {"result-unknown-result-type", "sse-bom", "era-batch-requests", "batch-receive"}
     assert run.status == 1
     assert run["size-5m"] == ("pass", "intact")
     assert run.outcome("http-hang") == {"call": "hung", "next-call": "works"}
     assert run.outcome("http-truncated") == {"call": "rejected", "next-call": "failed"}
+    assert [name for name in run.having("not-observed") if name in CATALOGUE and CATALOGUE[name].uses] == []
+    assert run.outcome("resource-updated")["uses"] == "intact, told, intact"
     assert run.outcome("flow-cancel")["cancellation"] == "sent"
     assert run.having("not-observed") >= {name for name, each in CATALOGUE.items() if each.has_own_view}
 

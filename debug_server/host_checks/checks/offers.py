@@ -1,15 +1,22 @@
 """How a client uses prompts and resources."""
 
+from debug_server.host_checks.checks.row_call import missed, quoted
 from debug_server.host_checks.observations import PROBE_KEY
-from debug_server.host_checks.registry import Assessment, broken, fact, held, listing, of_client, quote
+from debug_server.host_checks.registry import Assessment, broken, fact, held, listing, of_client, of_row, quote, unclear
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
+from debug_server.host_checks.use_outcomes import UseOutcome, use_outcomes
+from debug_server.host_checks.variant_run import VariantRun
 from debug_server.names import SAMPLE_PROMPT
 from debug_server.protocol.spec import core_clause
 from debug_server.protocol.values import member
+from debug_server.variants.duties import Duty
+from debug_server.variants.points import REQUEST
+from debug_server.variants.uses import LISTS
 
 client = of_client("Prompts and resources")
 
+_GRAVEST_FIRST = ("broken", "not-observed", "info", "pass")
 _PROMPT_METHODS = ("prompts/list", "prompts/get")
 _OFFER_METHODS = (
     *_PROMPT_METHODS,
@@ -53,6 +60,8 @@ def capabilities_respected(seen: Seen) -> Assessment | None:
     for entry in asked:
         if entry.endpoint in bare and entry.seq > bare[entry.endpoint].entry.seq:
             return broken(f"The server declared no prompts, and it sent {entry.method}.", entry.seq)
+    if bare and seen.variant_run and seen.variant_run.driver.uses:
+        return held("Told to list prompts where none were declared, it did not ask the server.")
     # A host that never uses prompts has shown nothing.
     return held("It asked for prompts only where they were declared.") if bare and asked else None
 
@@ -72,3 +81,58 @@ def prompt_arguments(seen: Seen) -> Assessment | None:
             return broken(f"subject is required, and the arguments are {quote(given)}.", request.entry.seq)
         finding = held("It gave the required argument.", request.entry.seq)
     return finding
+
+
+@of_row("row-uses", "Takes the prompts or resources")
+def uses(run: VariantRun) -> Assessment | None:
+    # A check that the variant names says whether the host was right not to ask.
+    outcomes = [each for each in use_outcomes(run) if each.word != "not-asked" or not run.variant.checks]
+    findings = [_judge(run, each) for each in outcomes]
+    if not findings or run.driver.ending == "crashed":
+        return None
+    # What follows a notification that was never sent shows nothing.
+    if unsent := [found for each, found in zip(outcomes, findings, strict=True) if each.word == "not-sent"]:
+        return unsent[0]
+    worst = min(findings, key=lambda each: _GRAVEST_FIRST.index(each.kind))
+    return worst._replace(
+        evidence=" ".join(dict.fromkeys(each.evidence for each in findings if each.kind == worst.kind))
+    )
+
+
+def _judge(run: VariantRun, outcome: UseOutcome) -> Assessment:
+    method, word, detail = outcome
+    is_free = run.legality == "violation" and Duty.TAKE_OFFER not in run.variant.duty
+    match word:
+        case "not-asked":
+            return unclear(f"The host never sent {method}{detail and f': {quoted(detail)}'}.")
+        case "asked":
+            return (fact if is_free else unclear)(f"It sent {method}, and nothing showed what it made of the reply.")
+        case "intact":
+            return (fact if is_free else held)(f"It has the reply to {method} intact.")
+        case "changed":
+            return (fact if is_free else broken)(f"The reply to {method} was altered: {detail}.")
+        case "rejected":
+            text = f"It rejected the reply to {method}: {quoted(detail)}."
+            return fact(text) if is_free else missed(run, text)
+        case "first-pages":
+            return missed(run, f"It did not follow nextCursor to the end of {method}.")
+        case "cached":
+            return held(f"It took the second {method} from its cache.")
+        case "asked-again":
+            return fact(f"It sent {method} again while the first reply was fresh.")
+        case "stale":
+            return missed(run, f"It took the second {method} from its cache, though that was stale.")
+        case "got-error":
+            return (held if REQUEST in run.variant.changes else unclear)(f"Its {method} got an error.")
+        case "error-reported":
+            return held(f"It reported the error that {method} got.")
+        case "error-hidden":
+            return (fact if method in LISTS else broken)(f"Its {method} got an error, and it reported a success.")
+        case "not-sent":
+            return unclear(f"The host was not listening for {method}.")
+        case "sent":
+            return unclear(f"It was sent {method}, and nothing showed what it made of that.")
+        case "told":
+            return held(f"It passed on {method}.")
+        case "not-told":
+            return missed(run, f"It was sent {method}, and did not pass it on.")

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from debug_server.host_checks.driver_report import DriverReport, HeldResult
+from debug_server.host_checks.driver_report import DriverReport, HeldResult, UseReport
 from debug_server.host_checks.outcome import texts_of
 from debug_server.hosts.driver import Case, Connection, Driver, DriverError, Rejected, Reply, innermost
 from debug_server.hosts.live import LiveServer, ServerError
@@ -101,6 +101,7 @@ class Trial:
 
     async def _use(self, connection: Connection, cancels: bool) -> None:
         seen, self._connection = self._seen, connection
+        await self._take_steps(connection)
         calling = asyncio.create_task(connection.call(self._case.tool, self._case.arguments))
         try:
             if cancels and await self._cancel_midway(connection, calling):
@@ -128,6 +129,17 @@ class Trial:
             seen.recovered = await self._patiently(connection.call_again(MODEL_ONLY_TOOL))
         except _Stalled:
             seen.recovered = False
+
+    async def _take_steps(self, connection: Connection) -> None:
+        for use in self._case.uses:
+            try:
+                result = await self._patiently(connection.use(use.method, use.params))
+            except Rejected as rejection:
+                self._seen.uses.append(UseReport(error=redact(str(rejection))))
+                continue
+            if result is None:
+                return
+            self._seen.uses.append(UseReport(outline(result.get(use.result_key))))
 
     async def _cancel_midway(self, connection: Connection, calling: asyncio.Task[Reply]) -> bool:
         def is_under_way() -> bool:
