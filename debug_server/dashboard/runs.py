@@ -15,6 +15,7 @@ from debug_server.backends.debug.judging import in_thread
 from debug_server.dashboard.bodies import readable_bodies
 from debug_server.dashboard.replies import PRIVATE, Refusal, json_reply
 from debug_server.host_checks import clients, journeys, judge
+from debug_server.host_checks.login_attempts import login_attempts
 from debug_server.journal.entries import AnyEntry, Event, LoginTraffic, ModelTraffic
 from debug_server.journal.outputs import entry_json
 from debug_server.journal.store import Run
@@ -138,7 +139,15 @@ def _calls(run: Run, last: int | None, also: Collection[int] = ()) -> Json:
     found = journeys(run)
     first = 0 if last is None else len(found) - last
     shown = [journey for index, journey in enumerate(found) if index >= first or journey.seq in also]
-    return {"calls": len(found), "journeys": [journey.describe() for journey in shown]}
+    attempts = login_attempts(run)
+    logins = [
+        each for index, each in enumerate(attempts) if last is None or index >= len(attempts) - last or each.seq in also
+    ]
+    return {
+        "calls": len(found),
+        "journeys": [journey.describe() for journey in shown],
+        **({"loginCount": len(attempts), "logins": [each.describe() for each in logins]} if attempts else {}),
+    }
 
 
 def _is_on(request: Request, name: str) -> bool:

@@ -7,6 +7,7 @@ import { update } from "../common/update.js";
 import { get, ofRun } from "./api.js";
 import { carriageBadges, outcome } from "./entry.js";
 import { rowsBeingRead } from "./list.js";
+import { loginCard } from "./logins.js";
 import { droppedNote, entryLink, variantLinks } from "./parts.js";
 import { adjust, place } from "./place.js";
 import { Answers, currentRun, runKey, versionOf } from "./server.js";
@@ -28,7 +29,7 @@ const WHAT_FOLLOWS = {
 };
 const AFTER_A_FAILURE = "The call did not succeed, so the host may have had no result to show.";
 
-/** @type {Answers<{calls: number, journeys: Journey[], dropped: number}>} */
+/** @type {Answers<{calls: number, journeys: Journey[], loginCount?: number, logins?: import("./logins.js").Attempt[], dropped: number}>} */
 const answers = new Answers();
 const room = () => Math.max(PAGE, Number.parseInt(place().calls, 10) || 0);
 
@@ -51,13 +52,21 @@ export const callsTab = {
   checked: () => answers.get(runKey())?.checked,
 
   draw() {
-    const { calls = 0, journeys = [], dropped = 0 } = answers.get(runKey())?.value ?? {};
-    update(byId("journeys"), journeys.toReversed().map(card));
-    byId("more-calls").hidden = calls <= journeys.length;
+    const { calls = 0, journeys = [], loginCount = 0, logins = [], dropped = 0 } = answers.get(runKey())?.value ?? {};
+    const newestFirst = [...journeys, ...logins].sort((one, other) => other.seq - one.seq);
+    update(
+      byId("journeys"),
+      newestFirst.map((each) => ("steps" in each ? loginCard(each) : card(each))),
+    );
+    byId("more-calls").hidden = calls <= journeys.length && loginCount <= logins.length;
     const none = dropped
       ? "No call of debug-tool is left."
       : "A host has connected, but has not called debug-tool yet.";
-    const shown = calls ? `${journeys.length} of ${count(calls, "call")}, newest first.` : none;
+    const counts = [
+      calls && `${journeys.length} of ${count(calls, "call")}`,
+      loginCount && `${logins.length} of ${count(loginCount, "login")}`,
+    ].filter(Boolean);
+    const shown = counts.length ? `${counts.join(" and ")}, newest first.` : none;
     const lost = dropped ? ` ${droppedNote(dropped)} They may have shown more calls and stages.` : "";
     update(byId("calls-note"), shown + lost);
   },

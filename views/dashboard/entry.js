@@ -11,7 +11,7 @@ import { entryLink, facts, muted, variantLinks } from "./parts.js";
  *   variant: string | null, size: number, type?: string, era?: string, verb?: string, method?: string, name?: string,
  *   status?: number | null, state?: string, problem?: string, durationMs?: number | null,
  *   transport?: string, batch?: number | null, resumes?: number | null, resumedBy?: number | null,
- *   api?: string, answer?: string}} Summary
+ *   api?: string, answer?: string, step?: string}} Summary
  */
 
 /** @type {Record<string, string>} */
@@ -25,6 +25,7 @@ const STATES = {
 
 /** @param {Summary} entry */
 export function title(entry) {
+  if (entry.kind === "login") return ["login", entry.step?.replace("-", " ") ?? ""];
   if (entry.kind === "model") return ["model", entry.answer || entry.api || entry.verb || ""];
   return entry.kind === "event" ? ["event", entry.type ?? ""] : [entry.method || entry.verb || "", entry.name ?? ""];
 }

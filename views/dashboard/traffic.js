@@ -109,7 +109,7 @@ function filterOf({ filter, from, kind }) {
 function drawList(journal) {
   const here = place();
   const all = [...(journal?.entries.values() ?? [])].reverse();
-  const clients = new Set(all.filter(({ kind }) => kind !== "model").map(({ client }) => client));
+  const clients = new Set(all.filter(({ kind }) => !["model", "login"].includes(kind)).map(({ client }) => client));
   setOptions(byId("traffic-client"), [...clients].sort(), here.from, "All clients");
   const found = all.filter(filterOf(here));
   const current = entryInstance() === journal?.instance ? here.entry : "";
