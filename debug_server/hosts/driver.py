@@ -7,6 +7,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from debug_server.hosts.logins import LoginDetails, login_details
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.protocol.spec import Era, Json
 from debug_server.variants import CATALOGUE
@@ -48,6 +49,12 @@ class Case:
     def uses(self) -> tuple[Use, ...]:
         """The steps to take before the call."""
         return CATALOGUE[self.variant].uses if self.variant in CATALOGUE else ()
+
+    @property
+    def login(self) -> LoginDetails | None:
+        """Set if the host has to sign in. The authorization URL redirects at once to a loopback redirect URI."""
+        needs_login = self.variant in CATALOGUE and CATALOGUE[self.variant].needs_login
+        return login_details(self.variant, self.url) if needs_login else None
 
 
 @dataclass(frozen=True)
@@ -115,6 +122,8 @@ class Driver(ABC):
     sees_results = True
     # True if the host is an agent that uses `case.model_url`. It is then graded by what that model got.
     uses_model = False
+    # False if the host is known not to sign in with nobody there. Otherwise one known-good login shows whether it does.
+    may_sign_in = True
     # For the report, when a call ends with an empty `Reply`.
     why_silent = ""
 

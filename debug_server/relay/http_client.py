@@ -174,6 +174,8 @@ class HttpClient:
             if token := login and await login.authorization():
                 own = {**own, "authorization": token}
             response = await self._open(verb, path, {**headers, **own}, body)
+            if login and token and response.status < 300:
+                login.was_accepted = True
             if not (login and renewals_left and response.status in (401, 403)):
                 break
             refusal = httpx2.Response(response.status, headers=response.headers, request=httpx2.Request(verb, self.url))

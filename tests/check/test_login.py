@@ -16,12 +16,12 @@ from debug_server.check.collect.observed import Survey
 from debug_server.cli.login import signed_in
 from debug_server.client.exchange import ClientExchange
 from debug_server.client.target import Target
+from debug_server.hosts.unattended_browser import BROWSER
 from debug_server.reference_host.site import running_site
 from tests.check.cases.login import CALL, SIGNED_IN, as_step, challenge
 from tests.check.fake import Fake, Raw, serving_fakes
 from tests.check.protected import MISSING, Protected, oauth_error
 from tests.reference_host.test_relay import post
-from tests.support.redirects import BROWSER
 from tests.support.server import run_command
 
 signs_in = pytest.mark.slow

@@ -11,10 +11,10 @@ from mcp.server.mcpserver import MCPServer
 from mcp.shared.auth import OAuthToken
 
 from debug_server.check import check
+from debug_server.hosts.unattended_browser import BROWSER
 from tests.check.test_peers import listening
 from tests.check.test_sdk_servers import serving
 from tests.support.paths import LOOPBACK, NODE, PEERS, TESTS
-from tests.support.redirects import BROWSER
 from tests.support.server import free_port
 
 

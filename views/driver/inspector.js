@@ -4,11 +4,14 @@ if (window === top) {
   const scope = globalThis;
   const POLL_MS = 100;
   const APPS_TAB_POLLS = 20;
-  const ANSWERS = ["Decline", "Send Response", "Cancel"];
+  const ANSWERS = ["Decline", "Send Response", "Authorize", "Cancel"];
 
   // The Inspector keeps a deep link's server under one name in one file, which pages side by side would fight over.
   const realFetch = fetch;
   scope.fetch = async (/** @type {any} */ url, /** @type {RequestInit} */ options) => {
+    const clientMetadataUrl = scope.debugServerLogin?.clientDocument;
+    if (clientMetadataUrl && String(url).endsWith("/api/storage/client"))
+      return Response.json({ cimd: { enabled: true, clientMetadataUrl } });
     if (!String(url).endsWith("/api/servers")) return realFetch(url, options);
     if (options.method === "GET") return Response.json(scope.debugServerCatalog);
     return Response.json({ error: "The server already exists" }, { status: 409 });

@@ -59,10 +59,11 @@ class Login:
         # Of the last sign-in, if it failed.
         self.failure: LoginError | None = None
         self.may_open_browser = True
+        # Whether the server has taken a token of the last sign-in.
+        self.was_accepted = False
         self._target = target
         self._signing_in: asyncio.Task[None] | None = None
         self._asked_at: dict[tuple[str, ...], list[float]] = {}
-        self._was_accepted = False
         self._deadlines: set[asyncio.Timeout] = set()
         redirect_uri = options.redirect_uri or (_PLAIN_REDIRECT_URI if options.client_id else None)
         settings = ServerSettings(
@@ -99,7 +100,7 @@ class Login:
     async def renew(self, sent: str, reply: httpx2.Response) -> bool:
         """Whether the reply refuses the token that was sent, and there is now another one to try."""
         if not (challenge := Challenge.from_response(reply, self._target.url)):
-            self._was_accepted |= bool(sent) and reply.is_success
+            self.was_accepted |= bool(sent) and reply.is_success
             return False
         try:
             await self._auth.get_access_token(rejected_token=sent.removeprefix("Bearer "), challenge=challenge)
@@ -141,7 +142,7 @@ class Login:
         """Soon again only if the last token worked for a while, as when the server has since restarted."""
         start, purpose = time.monotonic() - _SIGN_IN_WINDOW_SECONDS, _purpose(challenge)
         recent = sum(when > start for when in self._asked_at.get(purpose, ()))
-        most = _MOST_SIGN_INS_IN_WINDOW if self._was_accepted and not purpose else 1
+        most = _MOST_SIGN_INS_IN_WINDOW if self.was_accepted and not purpose else 1
         return self.may_open_browser and recent < most
 
     async def _sign_in_again(self, challenge: Challenge, why: OAuthError) -> None:
@@ -166,7 +167,7 @@ class Login:
             self._say(f"The login failed at the {self.failure.step}: {self.failure}")
 
     async def _sign_in(self, challenge: Challenge | None) -> None:
-        self.failure, self._was_accepted = None, False
+        self.failure, self.was_accepted = None, False
         try:
             seconds = BROWSER_TIMEOUTS * self._target.timeout
             await authorize_in_browser(self._auth, challenge, open_url=self._open_browser, timeout=seconds)

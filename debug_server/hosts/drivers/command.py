@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from debug_server.hosts.child import Child, child_process
 from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply
+from debug_server.hosts.unattended_browser import BROWSER
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.spec import Json
 from debug_server.protocol.values import object_at
@@ -90,6 +91,7 @@ def case_values(case: Case) -> dict[str, str]:
         "arguments": json.dumps(case.arguments),
         "variant": case.variant,
         "uses": json.dumps([use.describe() for use in case.uses]),
+        "login": json.dumps(case.login.describe()) if case.login else "",
         "next_tool": MODEL_ONLY_TOOL,
         "era": case.era or "",
         "command": json.dumps(case.command) if case.command else "",
@@ -97,7 +99,9 @@ def case_values(case: Case) -> dict[str, str]:
 
 
 def variables(values: Mapping[str, str]) -> dict[str, str]:
-    return {f"MCP_{name.upper()}": value for name, value in values.items()}
+    # A host must not open the user's own browser once for each login.
+    browser = {"BROWSER": BROWSER} if values["login"] else {}
+    return {f"MCP_{name.upper()}": value for name, value in values.items()} | browser
 
 
 def filled(words: Sequence[str], values: Mapping[str, str], case: Case) -> list[str]:

@@ -6,12 +6,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from playwright.async_api import Page
+from playwright.async_api import Error, Page
 
 from debug_server.hosts.driver import Case, Rejected, Reply
 from debug_server.hosts.drivers.inspector_process import RunningInspector, running_inspector
 from debug_server.hosts.drivers.web import WebDriver, WebHost
 from debug_server.protocol.spec import Json
+
+_MOST_PAGE_LOADS = 8
 
 
 class _Page(WebHost):
@@ -32,7 +34,8 @@ class _Page(WebHost):
         return bool(await self._do("stop"))
 
     async def call(self, tool: str, arguments: Json) -> Reply:
-        if tool != self.case.tool or not await self._do("hasApp"):
+        # After a login, the Inspector has forgotten the link to the Apps tab.
+        if tool != self.case.tool or self.case.login or not await self._do("hasApp"):
             self.view.decline()
             await self._do("callInTools", tool)
         else:
@@ -56,7 +59,19 @@ class _Page(WebHost):
 
     async def _do(self, step: str, *arguments: str) -> Any:
         """A step of `views/driver/inspector.js`."""
-        outcome = await self.page.evaluate(f"given => debugServerInspector.{step}(...given)", arguments)
+        for _ in range(_MOST_PAGE_LOADS):
+            try:
+                outcome = await self.page.evaluate(f"given => debugServerInspector.{step}(...given)", arguments)
+                break
+            except Error as error:
+                if not (self.case.login and "navigat" in error.message):
+                    raise
+            # A sign-in leaves the page and comes back, and then a user starts the step again.
+            await self.page.wait_for_load_state("domcontentloaded")
+            if not self.page.url.startswith(self._inspector.url):
+                raise Rejected("The sign-in ended on a page of the authorization server.")
+        else:
+            raise Rejected(f"The Inspector was still signing in after {_MOST_PAGE_LOADS} page loads.")
         if isinstance(outcome, dict) and "error" in outcome:
             raise Rejected(outcome["error"])
         return outcome

@@ -17,6 +17,7 @@ from urllib.parse import urlencode
 from debug_server.documents import VIEWS
 from debug_server.hosts.child import Child, child_process
 from debug_server.hosts.driver import Case, DriverError
+from debug_server.protocol.spec import Json
 
 _PROGRAM = "mcp-inspector"
 _PACKAGE = "@modelcontextprotocol/inspector"
@@ -38,13 +39,16 @@ class RunningInspector:
         return f"{self.url}/?{urlencode(query | {'openApp': case.tool, 'appArgs': arguments})}"
 
     def catalog(self, case: Case) -> str:
-        server = {"type": "streamable-http", "url": case.url, "protocolEra": case.era or "legacy"}
+        server: Json = {"type": "streamable-http", "url": case.url, "protocolEra": case.era or "legacy"}
+        if case.login and case.login.client_id:
+            server["oauth"] = {"clientId": case.login.client_id, "clientSecret": case.login.client_secret}
         return json.dumps({"mcpServers": {"deep-link": server}})
 
     def page_script(self, case: Case) -> str:
         """To run in the page before the link is opened. It gives the page a catalog of this one server."""
         script = (VIEWS / "driver" / "inspector.js").read_text("utf-8")
-        return f"globalThis.debugServerCatalog = {self.catalog(case)};{script}"
+        login = json.dumps(case.login and case.login.describe())
+        return f"globalThis.debugServerCatalog = {self.catalog(case)};globalThis.debugServerLogin = {login};{script}"
 
 
 def find_inspector(environment: Mapping[str, str]) -> Path:

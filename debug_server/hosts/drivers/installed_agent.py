@@ -28,6 +28,7 @@ class Launch:
 
 class InstalledAgent(Driver):
     uses_model = True
+    may_sign_in = False
     # Each takes hundreds of megabytes.
     at_once = 6
 

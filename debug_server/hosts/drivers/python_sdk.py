@@ -13,7 +13,9 @@ from typing import Any
 from mcp import Client, StdioServerParameters, stdio_client, types
 
 from debug_server.hosts.driver import Case, Connection, Driver, Rejected, Reply, innermost
+from debug_server.hosts.drivers.python_sdk_login import sdk_auth
 from debug_server.hosts.drivers.python_sdk_uses import SdkUses
+from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.spec import Json
 
 
@@ -40,8 +42,9 @@ class PythonSdk(Driver):
             list_roots_callback=_no_roots,
             message_handler=uses.on_message,
             log_level="debug",
+            auth=sdk_auth(case.url, case.login) if case.login else None,
         )
-        connection = _OpenClient(client, uses)
+        connection = _OpenClient(client, uses, calls_in_parallel=bool(case.login and case.login.calls_in_parallel))
         try:
             await connection.opened.wait()
             if connection.holder.done():
@@ -64,7 +67,8 @@ async def _stdio_server(program: str, *arguments: str) -> AsyncIterator[Any]:
 
 
 class _OpenClient(Connection):
-    def __init__(self, client: Client, uses: SdkUses) -> None:
+    def __init__(self, client: Client, uses: SdkUses, *, calls_in_parallel: bool) -> None:
+        self._other_tools = [MODEL_ONLY_TOOL] if calls_in_parallel else []
         self._client, self._uses = client, uses
         self.opened, self.closing = asyncio.Event(), asyncio.Event()
         # After a network error the client closes, and cancels the task that entered it. So it gets a task of its own.
@@ -84,7 +88,10 @@ class _OpenClient(Connection):
     async def call(self, tool: str, arguments: Json) -> Reply:
         try:
             await self._require_listed(tool)
-            result = await self._client.call_tool(tool, arguments, progress_callback=_ignore)
+            result, *_ = await asyncio.gather(
+                self._client.call_tool(tool, arguments, progress_callback=_ignore),
+                *(self._client.call_tool(other, {}) for other in self._other_tools if other != tool),
+            )
         except Rejected:
             raise
         except Exception as error:

@@ -52,3 +52,4 @@ class _Page(WebHost):
 class ReferenceHost(WebDriver):
     name = f"Reference host {__version__}"
     host = _Page
+    may_sign_in = False

@@ -132,6 +132,9 @@ class WebDriver(Driver):
     async def connect(self, case: Case) -> AsyncIterator[Connection]:
         with _blaming_the_driver():
             window = self._spare.pop() if self._spare else await self._new_window()
+            if case.login:
+                # A login loads the page again, and the tab's scripts would then be those of an earlier case.
+                await window.clean(keeps_tab=False)
             host = self.new_host(await window.tab(), case)
             # The view's probes serve checks, which are judged on the control and on a variant that names some.
             has_probes = case.variant not in CATALOGUE or bool(CATALOGUE[case.variant].checks)
@@ -148,7 +151,7 @@ class WebDriver(Driver):
             finally:
                 # A window that could not be cleaned is left for the browser's end.
                 with suppress(Exception):
-                    await window.clean(keeps_tab=is_sound and not has_probes and await _has_left(host))
+                    await window.clean(keeps_tab=is_sound and not (has_probes or case.login) and await _has_left(host))
                     self._spare.append(window)
 
     async def _new_window(self) -> _Window:

@@ -7,12 +7,12 @@ export const ANSWERS = {
 
 export const CAPABILITIES = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} };
 
-export function newClient(sdk, { url, era, name = sdk.NAME, extensions }) {
+export function newClient(sdk, { url, era, name = sdk.NAME, extensions, authProvider }) {
   const capabilities = { ...CAPABILITIES, extensions };
   const versionNegotiation = era === "modern" ? { mode: "auto" } : undefined;
   const client = new sdk.Client({ name, version: "1.0.0" }, { capabilities, versionNegotiation });
   for (const [method, answer] of Object.entries(ANSWERS)) client.setRequestHandler(sdk.handle(method), () => answer);
-  return { client, transport: new sdk.StreamableHTTPClientTransport(new URL(url)) };
+  return { client, transport: new sdk.StreamableHTTPClientTransport(new URL(url), { authProvider }) };
 }
 
 /** Reads every page, and stops when a cursor repeats. */
