@@ -68,6 +68,7 @@ class Settings:
     token: str | None = None
     command_token: str | None = None
     log_file: Path | None = None
+    record: Path | None = None
     variant: str | None = None
     view: Path | None = None
     view_meta: Json | None = None

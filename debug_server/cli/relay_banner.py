@@ -8,6 +8,7 @@ from debug_server import __version__
 from debug_server.cli.banner import dashboard_link, table
 from debug_server.cli.relay_options import RELAY_PORT
 from debug_server.client.target import Target
+from debug_server.own_variants import loaded_files
 from debug_server.protocol.spec import Json
 from debug_server.relay.app import key_path
 from debug_server.settings import Settings, local_url
@@ -29,8 +30,10 @@ def banner(settings: Settings, target: Target, stdio: bool) -> str:
         ("Public endpoint", settings.public_url and f"{settings.public_url}{key}/mcp  (keep it secret)"),
         ("From a web page", not settings.public_url and f"{local}{key}/mcp  (keep it secret)"),
         dashboard,
+        ("Recording to", settings.record and printable(str(settings.record))),
     ]
-    return f"{heading}\n\n{table(rows)}{_stdio_advice(settings, target) if target.command else ''}"
+    advice = _stdio_advice(settings, target) if target.command and not target.recording else ""
+    return f"{heading}\n\n{table(rows)}{advice}"
 
 
 def settings_entry(settings: Settings, target: Target) -> Json:
@@ -38,6 +41,8 @@ def settings_entry(settings: Settings, target: Target) -> Json:
     options = ["--stdio", "--cwd", str(target.cwd or Path.cwd())]
     options += ["--port", str(settings.port)] if settings.port != RELAY_PORT else []
     options += ["--variant", settings.variant] if settings.variant else []
+    options += ["--record", str(settings.record.absolute())] if settings.record else []
+    options += [word for file in loaded_files() for word in ("--load", str(file))]
     command = target.redact([target.find_program() or target.command[0], *target.command[1:]])
     entry: Json = {"command": sys.executable, "args": ["-m", "debug_server", "proxy", *options, "--", *command]}
     return entry | ({"env": dict.fromkeys(target.given, "…")} if target.given else {})

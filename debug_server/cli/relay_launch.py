@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -23,6 +24,7 @@ from debug_server.relay.carrier import Carrier
 from debug_server.relay.server_output import ServerOutput
 from debug_server.relay.stdio_host import StdioHost
 from debug_server.relay.upstream import Upstream
+from debug_server.report.files import SavedFileError
 from debug_server.server.runtime.event_loop import run_server
 from debug_server.server.runtime.sockets import bind, port_of
 from debug_server.server.runtime.uvicorn_server import serving
@@ -43,12 +45,14 @@ def launch_relay(
     stdio: bool = False,
     url_file: Path | None = None,
     output: ServerOutput | None = None,
+    on_bound: Callable[[], None] = lambda: None,
 ) -> None:
     """`target` names the server, and has the credentials to hide. `output` is what its process printed."""
     try:
         _check(target, settings, stdio)
         listeners = _bind(settings, stdio)
-    except (SettingError, UnknownName) as error:
+        on_bound()
+    except (SettingError, UnknownName, SavedFileError) as error:
         could_not_run(str(error))
     port = port_of(listeners)
     with announced(port) as command_token:
@@ -83,7 +87,12 @@ def _check(target: Target, settings: Settings, stdio: bool) -> None:
         refuse_fixture(variant := find(settings.variant))
         if stdio and variant.needs_http:
             raise SettingError(f"{variant.id} needs HTTP, so it cannot be served with --stdio")
-    if target.url and target.is_local and urlsplit(target.url).port == settings.port and not stdio:
+    if (
+        target.url
+        and target.is_local
+        and urlsplit(target.url).port == settings.port
+        and not (stdio or target.recording)
+    ):
         raise SettingError(f"port {settings.port} is that of the server itself. Choose another with --port.")
     if len(os.environ.get(MARK_VARIABLE, "").split()) > _MOST_MARKS:
         raise SettingError("the proxy starts itself again and again. Give it the server's own command, after `--`.")

@@ -43,6 +43,8 @@ class Target:
     call_arguments: Sequence[Any] = ()
     # It gives each request to the server its token.
     login: "Login | None" = None
+    # The file that stands for the server. Nothing is contacted or started then.
+    recording: Path | None = None
 
     @classmethod
     def at(
@@ -81,6 +83,8 @@ class Target:
 
     @property
     def label(self) -> str:
+        if self.recording:
+            return str(self.recording)
         return str(self.redact(self.origin.label if self.origin else self.url or redact_command(self.command)))
 
     def find_program(self) -> str | None:

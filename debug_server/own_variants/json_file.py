@@ -204,7 +204,11 @@ def _register(entry: _Entry, file_name: str, place: str) -> None:
         variant.at(REPLY)(rewrite.of_reply)
     elif entry.status or entry.has_body:
         variant.at(REQUEST)(rewrite.in_place_of_verb(method))
-    if entry.headers and (method in _VERBS or any(name.startswith(_LATE_HEADERS) for name in entry.headers)):
+    if entry.headers and (
+        method in _VERBS
+        or None in entry.headers.values()
+        or any(name.startswith(_LATE_HEADERS) for name in entry.headers)
+    ):
         variant.at(HEADERS)(rewrite.of_headers(method))
 
 

@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import Protocol
 
 from debug_server.client.exchange import response_id
+from debug_server.journal.terminal import say
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.headers import mirrored_headers
 from debug_server.protocol.redaction import mask_name
@@ -18,14 +19,16 @@ from debug_server.samples.blocks import text_block
 from debug_server.server import kernel
 from debug_server.server.call import Call
 from debug_server.server.exchange import Exchange
-from debug_server.server.faults import require_fit
+from debug_server.server.faults import require_fit, rewrite
 from debug_server.server.messaging import flows
+from debug_server.server.own_replies import note_error
 from debug_server.server.service import Service
 from debug_server.settings import MIB
 from debug_server.variants import Variant, transforms
 from debug_server.variants.framing import STREAM_HEADERS, event, rpc_refusal
-from debug_server.variants.points import DELIVERY
+from debug_server.variants.points import DELIVERY, REPLY
 from debug_server.variants.steps import NEXT_MESSAGE, CannotHonour, Delivery, RpcError
+from debug_server.variants.transforms import Changed
 
 _MOST_BYTES = 32 * MIB
 _REASON_LENGTH = 500
@@ -52,7 +55,10 @@ class Fault:
         self._is_streaming = self._is_passing = False
         self._is_whole = False
         # It writes the whole HTTP response, so that nothing may go before.
-        self._must_be_alone = variant.needs_http and DELIVERY in variant.changes
+        self._must_be_alone = variant.needs_http and not {DELIVERY, REPLY}.isdisjoint(variant.changes)
+        self._is_rewritten = REPLY in variant.changes and variant.method == call.exchange.request.method
+        self._is_notification = "id" not in call.exchange.request.message
+        self._status = 200
 
     @classmethod
     def on(cls, service: Service, witness: Witness, exchange: Exchange, host: HostReply) -> "Fault | None":
@@ -90,8 +96,8 @@ class Fault:
         return replace(request, headers=headers)
 
     async def start(self, status: int, headers: Headers) -> None:
-        self._headers = headers
-        if status != 200 and not self._is_streaming:
+        self._status, self._headers = status, headers
+        if (status >= 300 if self._is_notification else status != 200) and not self._is_streaming:
             self._is_passing = True
             self._note(f"{self._variant.id} was not applied: the server answered {status}.")
             return await self._host.start(status, headers)
@@ -124,7 +130,9 @@ class Fault:
     async def after(self) -> None:
         if self._is_passing:
             return
-        if self._response is None and self._reader and self._reader.gap:
+        if self._is_notification:
+            await self._deliver(self._rewritten(Delivery([], self._status, {})))
+        elif self._response is None and self._reader and self._reader.gap:
             await self._deliver(self._refusal(f"{self._variant.id} cannot change this reply: {self._reader.gap}."))
         elif self._response is None:
             self._note(f"{self._variant.id} was not applied: the server's reply had no response to change.")
@@ -139,6 +147,8 @@ class Fault:
             self._reader.release()
 
     async def _take(self, each: SseEvent) -> None:
+        if self._is_notification:
+            return
         message = next(iter(objects_in(Message(each.data).value())), {}) if each.name == "message" else {}
         if self._response is None and response_id(message) == self._exchange.request.message.get("id", self):
             self._response = each, message
@@ -160,20 +170,29 @@ class Fault:
         try:
             if self._must_be_alone and self._is_streaming:
                 raise CannotHonour(f"{variant.id} writes the whole response, and the server asked a question first.")
-            changed = transforms.apply(variant, message, sent.data, self._context)
+            if self._is_rewritten:
+                delivery = self._rewritten(Delivery([sent.data]))
+                body = b"".join(step for step in delivery.steps if isinstance(step, bytes))
+                changed = Changed(delivery, next(iter(objects_in(Message(body).value())), {}), not variant.needs_http)
+            else:
+                changed = transforms.apply(variant, message, sent.data, self._context)
         except CannotHonour as refusal:
             return self._refusal(str(refusal))
         except RpcError as error:
-            exchange.entry.error_code = error.code
+            note_error(exchange.entry, error)
             status = error.status or (kernel.modern_status(error.code) if self._call.is_modern else 200)
             return rpc_refusal(status, error.code, error.message, message.get("id"), error.data)
+        if exchange.entry.outcome != "variant-failed":
+            self._witness.note_message(exchange, changed.message)
         if changed.reason:
             self._note(changed.reason)
-        self._witness.note_message(exchange, changed.message)
         keeps_stream = is_event_stream(self._headers) and exchange.endpoint.transport == "streamable-http"
         if keeps_stream and changed.keeps_framing:
             return Delivery(_as_events(changed.delivery), headers=STREAM_HEADERS)
         return changed.delivery
+
+    def _rewritten(self, correct: Delivery) -> Delivery:
+        return rewrite(self._call.service, self._exchange, self._variant, correct)
 
     def _refusal(self, reason: str) -> Delivery:
         self._note(reason)
@@ -196,7 +215,11 @@ class Fault:
         return {name: value for name, value in self._headers if not name.startswith((*_OF_THE_BODY, "cache-control"))}
 
     def _note(self, reason: str) -> None:
-        self._exchange.entry.reason = mask_name(reason, _REASON_LENGTH)
+        entry = self._exchange.entry
+        entry.reason = mask_name(reason, _REASON_LENGTH)
+        if self._variant.origin:
+            # Its author may be watching the terminal alone.
+            say(entry.reason)
 
 
 def _as_events(delivery: Delivery) -> list[bytes]:

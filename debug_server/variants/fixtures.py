@@ -11,11 +11,11 @@ from debug_server.names import DEBUG_TOOL, VARIANT_VIEW_PREFIX, VIEW_URI
 from debug_server.protocol.spec import APP_MIME_TYPE, BATCH_VERSION, LEGACY_VERSION, MODERN_VERSION, Json
 from debug_server.variants import transforms
 from debug_server.variants.context import Context, Incoming
-from debug_server.variants.points import ARGUMENTS, DELIVERY, HEADERS, REQUEST
+from debug_server.variants.points import ARGUMENTS, DELIVERY, HEADERS, REPLY, REQUEST
 from debug_server.variants.registry import Variant
 from debug_server.variants.steps import CannotHonour, Log, Progress, RpcError, Wait
 
-_RELAYED_POINTS = {REQUEST, HEADERS, *(point for points in transforms.POINTS.values() for point in points)}
+_RELAYED_POINTS = {REQUEST, REPLY, HEADERS, *(point for points in transforms.POINTS.values() for point in points)}
 _VIEW = "ui://shop/stock.html"
 _TOOL = {
     "name": "stock",
@@ -44,6 +44,9 @@ def fixture_reason(variant: Variant) -> str | None:
         return "it needs debug-server's own login"
     if points := [point.name for point in variant.changes if point not in _RELAYED_POINTS]:
         return f"it needs debug-server's own {points[0]}"
+    if variant.origin:
+        # It may be written for the user's own server, which the samples here are not like.
+        return None
     if variant.view_tries or variant.arguments:
         return f"it needs {'the view of' if variant.view_tries else 'a parameter of'} {DEBUG_TOOL}"
     try:

@@ -16,7 +16,7 @@ from debug_server.samples.pictures import png
 from debug_server.variants import points
 from debug_server.variants.context import Context, CorrectReply, Incoming
 from debug_server.variants.padding import padded
-from debug_server.variants.points import ARGUMENTS, DELIVERY, FLOW, LISTING, READ_FLOW, RESULT, TOOL, VIEW, Point
+from debug_server.variants.points import ARGUMENTS, DELIVERY, FLOW, LISTING, READ_FLOW, REPLY, RESULT, TOOL, VIEW, Point
 from debug_server.variants.registry import Variant
 from debug_server.variants.steps import CannotHonour, Delivery, Flow
 
@@ -59,6 +59,8 @@ def relayed(context: Context, variant: Variant) -> Context:
 
 
 def acts_on(variant: Variant, request: Incoming) -> bool:
+    if REPLY in variant.changes and variant.method == request.method:
+        return True
     if jsonrpc.request_id(request.message) is None:
         return False
     if request.method == "resources/read" and not _is_view(request.params):

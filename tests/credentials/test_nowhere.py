@@ -128,7 +128,7 @@ def of_a_proxy(out):
     with serving_fakes() as serve:
         url = serve(Fake({"tool.name": "echo"}, {"*": repeat_credentials})) + "?jwt=Planted_target"
         for name, words in {"proxy URL": [url, *HEADER_FLAGS], "proxy": ["--", *CARELESS, "server", *IN_WORDS]}.items():
-            with running_proxy(*words, env=IN_ENVIRONMENT) as proxy:
+            with running_proxy("--record", out.file(f"{name}.jsonl"), *words, env=IN_ENVIRONMENT) as proxy:
                 client = Client(f"{proxy.url}/mcp", "legacy")
                 assert "Planted" in client.post(client.message("tools/list")).text
                 client.reply("tools/call", {"name": "echo"})
@@ -137,7 +137,13 @@ def of_a_proxy(out):
                 out.texts[f"{name}: about"] = proxy.api("relay").text
             out.texts[name] = proxy.output
             assert "[hidden]" in out.texts[f"{name}: journal"]
-    out.commands.add("proxy")
+    with running_proxy(out.file("proxy.jsonl"), command="replay") as replay:
+        client = Client(f"{replay.url}/mcp", "legacy")
+        out.texts["replay: list"] = client.post(client.message("tools/list")).text
+        client.reply("tools/call", {"name": "other", "arguments": IN_JSON})
+    out.texts["replay"] = replay.output
+    assert "[hidden]" in out.texts["replay: list"]
+    out.commands |= {"proxy", "replay"}
 
 
 def of_a_host(out):

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.client import Client, http, stdio_client, text_of
 from tests.support.paths import ROOT
+from tests.support.proxy import EVERYTHING, running_proxy
 from tests.support.server import running_server, wait_for
 
 JSON_FILE, PYTHON_FILE = (Path(__file__).with_name(name) for name in ("variants.json", "variants.py"))
@@ -103,3 +104,18 @@ def test_the_pytest_plugin(tmp_path):
     words = [sys.executable, "-m", "pytest", "-q", f"--debug-server-load={JSON_FILE}", "--rootdir", tmp_path, tmp_path]
     done = subprocess.run(words, cwd=ROOT, capture_output=True, text=True)
     assert "1 passed" in done.stdout, done.stdout + done.stderr
+
+
+def test_they_act_on_another_server_through_the_proxy():
+    with running_proxy(*LOAD, "--", *EVERYTHING, "stdio") as proxy:
+
+        def connect(variant):
+            return Client(f"{proxy.url}/variant/{variant}/mcp", "legacy")
+
+        assert connect("my-title").tools()["echo"]["title"] == 7
+        client = connect("my-busy")
+        assert client.post(client.call_message("echo", message="hi")).status_code == 503
+        assert connect("my-accepted").notify("notifications/initialized").content == b'{"ok":true}'
+        assert text_of(connect("mine-shouting").call("echo", message="hi")) == "ECHO: HI"
+        assert "does not apply" in connect("my-miss").reply("tools/list")["error"]["message"]
+        wait_for(lambda: "does not apply" in proxy.output)

@@ -10,6 +10,7 @@ from debug_server.client.exchange import ClientExchange
 from debug_server.client.target import Target
 from debug_server.protocol.spec import APPS_EXTENSION, ERAS, JSON_TYPE, LEGACY_VERSIONS, Era, Json, Transport
 from debug_server.protocol.values import dig, list_at, member, text_at
+from debug_server.relay.carrier import REFUSAL_HEADERS
 from debug_server.relay.witness import Heard
 
 _HANDSHAKES = {"legacy": "initialize", "modern": "server/discover"}
@@ -36,6 +37,9 @@ def overheard_survey(target: Target, heard: Sequence[Heard], transport: Transpor
 def _can_be_judged(heard: Heard) -> bool:
     """Not a reply that went unread, a stream that the host may resume, or the 404 of a session that has ended."""
     reader, is_legacy = heard.reader, heard.entry.era == "legacy"
+    if REFUSAL_HEADERS.items() <= set(heard.headers):
+        # A replay's own answer to a request that it has no record of.
+        return False
     if reader and reader.decoder and reader.decoder.last_event_id and is_legacy and not heard.has_response:
         return False
     return not (reader and reader.gap) and not (heard.status == 404 and heard.entry.connection)

@@ -1,0 +1,1 @@
+"""A server's traffic in a file: `recorder` writes it, `reader` indexes it, and `replay` serves it again."""
