@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from debug_server.cli.exits import could_not_run
+from debug_server.cli.login import signed_in, takes_login
 from debug_server.cli.own_variants import LoadFiles, load_own
 from debug_server.cli.relay_options import (
     RELAY_PORT,
@@ -21,8 +22,10 @@ from debug_server.cli.relay_options import (
     relay_settings,
 )
 from debug_server.cli.target import Cwd, Env, Headers, ServerName, Words, read_target, startable
+from debug_server.client.login import LoginOptions
 
 
+@takes_login
 def command(
     words: Words = None,
     header: Headers = None,
@@ -40,6 +43,7 @@ def command(
     public_url: PublicUrl = None,
     allow_origin: AllowOrigin = None,
     url_file: UrlFile = None,
+    login: LoginOptions | None = None,
 ) -> None:
     """Stand between a host and your server, show what passes, and add faults on request."""
     gc.disable()
@@ -51,6 +55,7 @@ def command(
     load_own(load)
     settings = relay_settings(host, port, variant, public_url, allow_origin)
     target = startable(read_target(words, header, server=server, env=env, cwd=cwd, serves_others=True))
+    target = signed_in(target, login)
     if record is None:
         output = ServerOutput(target, say)
         launch_relay(connect(target, output), target, settings, stdio=stdio, url_file=url_file, output=output)
