@@ -10,6 +10,7 @@ from debug_server.protocol import jsonrpc
 from debug_server.protocol.redaction import Secrets, could_be_same
 from debug_server.protocol.spec import INVALID_PARAMS, JSON_TYPE, METHOD_NOT_FOUND, Json, Transport
 from debug_server.relay.carrier import REFUSAL_HEADERS
+from debug_server.relay.messages import is_event_stream
 from debug_server.relay.recording.envelopes import Renaming
 from debug_server.relay.recording.hiding import KnownSecrets
 from debug_server.relay.recording.matching import (
@@ -116,6 +117,9 @@ class Replay:
                 if not head:
                     raise NoReply(problem)
                 self._say(problem)
+                # It may hold the whole response, which a cut would spoil.
+                if is_event_stream(head.headers):
+                    await reply.end()
                 return
         elif end.ending != "left":
             await self._wait_for(end.ms, recorded, clock)
