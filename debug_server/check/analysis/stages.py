@@ -181,7 +181,7 @@ def _aside(survey: Survey, stage: Stage) -> str:
         return "--login also tries the registration, the tokens and the refresh"
     once = sorted({call.subject for visit in survey.visits for call in visit.calls if not call.tool.is_repeatable})
     if stage == "result" and once:
-        eras = [visit.era for visit in survey.open_visits if visit.apps]
+        eras = list(dict.fromkeys(visit.era for visit in survey.open_visits))
         other = f" (--era {eras[1]} calls in that era)" if len(eras) > 1 else ""
         return f"called only once, in the {eras[0]} era, as it is not marked read-only or idempotent{other}"
     return ""
