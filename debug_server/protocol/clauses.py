@@ -7,6 +7,10 @@ _SENDING = "basic/transports#sending-messages-to-the-server"
 
 # A page that moved and kept its headings, or one section. All others are where they were.
 _MOVED = {
+    "basic/authorization/authorization-server-discovery": "basic/authorization",
+    "basic/authorization/client-registration": "basic/authorization",
+    "basic/authorization/client-registration#pre-registration": "basic/authorization#preregistration",
+    "basic/authorization/security-considerations": "basic/authorization",
     "basic/patterns/cancellation": "basic/utilities/cancellation",
     "basic/patterns/cancellation#timeouts": "basic/lifecycle#timeouts",
     "basic/patterns/cancellation#transport-specific-cancellation": _SENDING,
@@ -26,6 +30,10 @@ _MOVED = {
 }
 # The legacy spec has nothing like these, unless `_MOVED` says so.
 _MODERN_ONLY = {
+    "basic/authorization#authorization-response-validation",
+    "basic/authorization#refresh-tokens",
+    "basic/authorization/client-registration#application-type-and-redirect-uri-constraints",
+    "basic/authorization/client-registration#authorization-server-binding",
     "basic#resulttype",
     "basic/patterns/mrtr",
     "basic/patterns/subscriptions",

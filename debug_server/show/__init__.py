@@ -6,6 +6,7 @@ from debug_server.protocol.spec import ERAS, Era, Json
 from debug_server.show.curl import curl_command
 from debug_server.show.difference import difference
 from debug_server.show.in_process import InProcessServer, Trip
+from debug_server.show.login import show_login
 from debug_server.show.visit import MOST_ROUNDS, Key, PlainVisit
 from debug_server.show.wire_text import request_lines, response_lines
 from debug_server.variants import Variant, points
@@ -49,6 +50,8 @@ def eras_to_try(variant: Variant, asked: str | None) -> list[Era]:
 
 async def show(variant: Variant, asked_era: str | None, address: str, *, full: bool = False) -> Json:
     """What a server at `address`, with default settings, sends to the first client that meets the variant."""
+    if variant.needs_login:
+        return await show_login(variant, eras_to_try(variant, asked_era)[0], address, full=full)
     clients = [(era, capable) for era in eras_to_try(variant, asked_era) for capable in (True, False)]
     for era, capable in [*clients, clients[0]]:
         async with InProcessServer(address) as server:

@@ -15,15 +15,15 @@ def curl_command(trip: Trip, earlier: Sequence[Trip] = ()) -> str:
     for step in earlier:
         if step.method == "initialize":
             session = f"tr -d '\\r' | sed -n 's/^{_SESSION}: //p'"
-            commands.append(f"session=$({_curl(step, '-si')} | {session})")
+            commands.append(f"session=$({curl_line(step, '-si')} | {session})")
         elif step.ending == "open":
-            commands.append(f"({_curl(step, '-sN --max-time 3')} >&2 &); sleep 1")
+            commands.append(f"({curl_line(step, '-sN --max-time 3')} >&2 &); sleep 1")
         else:
-            commands.append(_curl(step, "-s -o /dev/null"))
-    return "; \\\n".join([*commands, _curl(trip, "-sSiN")])
+            commands.append(curl_line(step, "-s -o /dev/null"))
+    return "; \\\n".join([*commands, curl_line(trip, "-sSiN")])
 
 
-def _curl(trip: Trip, flags: str) -> str:
+def curl_line(trip: Trip, flags: str) -> str:
     words = ["curl", flags, shlex.quote(trip.url)]
     if "[" in trip.url:
         words.append("--globoff")
@@ -34,6 +34,6 @@ def _curl(trip: Trip, flags: str) -> str:
     for name, value in trip.headers.items():
         if name not in _SENT_BY_CURL:
             words += ["-H", f'"{name}: $session"' if name == _SESSION else shlex.quote(f"{name}: {value}")]
-    if trip.message:
+    if trip.request_body:
         words += ["-d", shlex.quote(trip.request_body.decode())]
     return " ".join(words)

@@ -13,11 +13,13 @@ from starlette.types import Message
 
 from debug_server.backends.debug.backend import DEBUG
 from debug_server.journal.entries import Traffic
+from debug_server.mocks.oauth.app import OAuthServer
+from debug_server.names import LOGIN_MOUNT
 from debug_server.protocol.spec import Json
 from debug_server.server.app import App
 from debug_server.server.exchange import Exchange
 from debug_server.server.service import Service
-from debug_server.settings import Settings
+from debug_server.settings import Settings, origin_of
 from debug_server.variants import Variant
 from debug_server.variants.context import Context
 from debug_server.variants.steps import Wait
@@ -48,7 +50,7 @@ class Trip:
 
     @cached_property
     def message(self) -> Json:
-        return dict(json.loads(self.request_body or b"{}"))
+        return dict(json.loads(self.request_body)) if self.request_body.startswith(b"{") else {}
 
     @property
     def method(self) -> str:
@@ -112,7 +114,7 @@ class InProcessServer(httpx2.AsyncBaseTransport):
         self.on_trip: Callable[[Trip], None] = lambda trip: None
         self.service = _Service(Settings(public_url=address))
         self.service.fixed_variant = on_main_endpoint
-        self._app = App(self.service, {"": DEBUG})
+        self._app = App(self.service, {"": DEBUG, LOGIN_MOUNT: DEBUG}, login=OAuthServer(self.service))
 
     @property
     def has_refused(self) -> bool:
@@ -161,7 +163,7 @@ class _ResponseStream(httpx2.AsyncByteStream):
         self._unread: list[Message] = [{"type": "http.request", "body": trip.request_body}]
         # None is the end.
         self._chunks: asyncio.Queue[bytes | None] = asyncio.Queue()
-        path, _, query = trip.url.removeprefix(str(httpx2.URL(address))).partition("?")
+        path, _, query = trip.url.removeprefix(str(httpx2.URL(address))).removeprefix(origin_of(address)).partition("?")
         headers = [(name.encode(), value.encode()) for name, value in trip.headers.items()]
         scope = {"type": "http", "http_version": "1.1", "method": trip.verb, "path": path, "headers": headers}
         self.task = asyncio.create_task(app(scope | {"query_string": query.encode()}, self._receive, self._send))

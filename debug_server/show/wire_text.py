@@ -19,7 +19,7 @@ _NOT_PLAIN_ASCII = re.compile(r"[^\x20-\x7e]")
 def request_lines(trip: Trip, *, full: bool) -> list[str]:
     target = urlsplit(trip.url)._replace(scheme="", netloc="").geturl()
     head = [f"{trip.verb} {target} HTTP/1.1", *(f"{name}: {value}" for name, value in trip.headers.items())]
-    body = ["", trip.request_body.decode()] if trip.message else []
+    body = ["", trip.request_body.decode()] if trip.request_body else []
     return _for_reading(head + body, full)
 
 

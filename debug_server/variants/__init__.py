@@ -25,7 +25,7 @@ FAMILIES = [
     "era",
     "flow",
     "prompt",
-    "resource",
+    "resource", "auth",
 ]
 
 for _module in pkgutil.iter_modules(families.__path__):

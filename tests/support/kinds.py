@@ -23,4 +23,6 @@ def in_each_era(variants):
     return [(variant.id, era) for variant in variants for era in variant.legality]
 
 
-SAMPLE = one_of_each_kind(CATALOGUE.values())
+# tests/logins has the others.
+WITHOUT_LOGIN = [variant for variant in CATALOGUE.values() if not variant.needs_login]
+SAMPLE = one_of_each_kind(WITHOUT_LOGIN)
