@@ -3,10 +3,12 @@
 import asyncio
 import socket
 from collections.abc import Collection
+from itertools import chain
 
 import httpx2
+import psutil
 
-from debug_server.addresses import may_fetch
+from debug_server.addresses import ip_address, may_fetch
 from debug_server.client.http import origin_of, tls_context
 from debug_server.client.target import Target
 
@@ -57,6 +59,10 @@ class GuardedTransport(httpx2.AsyncBaseTransport):
         addresses = sorted(dict.fromkeys(str(each[4][0]) for each in found), key=lambda address: ":" in address)
         if not all(may_fetch(address, allow_private=self._allow_private) for address in addresses):
             raise AddressRefused(f"{url.host} is not a public address, so it was not contacted")
+        # A machine's own public address reaches ports that its firewall closes to others.
+        own = () if self._allow_private else chain.from_iterable(psutil.net_if_addrs().values())
+        if {ip_address(each.address) for each in own} & {ip_address(each.removeprefix("::ffff:")) for each in addresses}:
+            raise AddressRefused(f"{url.host} is this machine, so it was not contacted")
         return addresses
 
     async def _send_to(self, address: str, request: httpx2.Request) -> httpx2.Response:

@@ -17,6 +17,8 @@ class Login:
 
     requests: list[tuple[Traffic, Access]] = field(default_factory=list)
     steps: list[LoginTraffic] = field(default_factory=list)
+    # True if steps were left out, since they may have been another run's.
+    has_gaps: bool = False
 
     def taken(self, *kinds: Step, after: int = 0) -> list[LoginTraffic]:
         return [step for step in self.steps if step.step in kinds and step.seq > after]
@@ -33,7 +35,9 @@ class Login:
 
     @property
     def is_fair(self) -> bool:
-        """False if the server broke a rule here, so that a host may well take an odd way."""
+        """False if the server broke a rule here, so that a host may well take an odd way; or if steps are missing."""
+        if self.has_gaps:
+            return False
         last = self.requests[-1][0]
         return all(CATALOGUE[name].legality.get(last.era) != "violation" for name in last.variants if name in CATALOGUE)
 
@@ -46,7 +50,9 @@ def logins_of(run: Run, own: Sequence[Entry]) -> list[Login]:
             logins[entry.endpoint].requests.append((entry, entry.access))
     requests = {request for login in logins.values() for request, _ in login.requests}
     for step, request in _request_of_each_step(run).items() if logins else ():
-        if request in requests and not step.facts.is_guessed:
+        if request in requests and step.facts.is_guessed:
+            logins[step.endpoint].has_gaps = True
+        elif request in requests:
             logins[step.endpoint].steps.append(step)
     for login in logins.values():
         login.steps.sort(key=lambda step: step.seq)

@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from debug_server.mocks.oauth.store import Table
 from debug_server.names import CLIENT_DOCUMENT
@@ -163,6 +165,24 @@ def test_the_root_answers_for_the_login_that_its_caller_is_in(server):
 def test_a_bad_registration_gets_an_error(host, body):
     reply = http.post(host.server["registration_endpoint"], content=body)
     assert reply.status_code in (400, 413) and reply.json()["error_description"]
+
+
+@given(st.data())
+def test_no_request_makes_the_login_fail_or_splits_a_header(server, data):
+    base = data.draw(st.sampled_from(["/auth", "/variant/auth-login%0D%0A", "/variant/%E2%80%83auth-refresh"]))
+    names = "response_type client_id client_secret redirect_uri scope state resource grant_type code code_verifier"
+    usual = ["code", "debug-client", "debug-secret", CALLBACK, "authorization_code", "client_credentials", "refresh_token"]
+    keys = st.sampled_from([*names.split(), "refresh_token", "code_challenge", "redirect_uris", "grant_types"])
+    fields = data.draw(st.dictionaries(keys, st.sampled_from(usual) | st.text(max_size=8)))
+    known = {"client_id": "debug-public-client", "redirect_uri": CALLBACK, "response_type": "code"}
+    url = f"{server.url}/run/fuzzed-login{base}"
+    replies = [
+        http.post(f"{url}/mcp", json=fields),
+        http.get(f"{url}/oauth/authorize", params=known | {"code_challenge_method": "S256"} | fields),
+        http.post(f"{url}/oauth/token", data=known | fields),
+        http.post(f"{url}/oauth/register", json={"redirect_uris": [CALLBACK]} | fields),
+    ]
+    assert replies[0].status_code == 401 and max(reply.status_code for reply in replies) < 500
 
 
 def test_every_url_is_the_public_one():

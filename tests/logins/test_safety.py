@@ -5,8 +5,10 @@ import json
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from urllib.parse import urlencode, urlsplit
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,6 +20,7 @@ from debug_server.variants.login import OAuthError
 from tests.logins.host import CALLBACK, Host, query_of, steps
 from tests.support.client import http
 
+OWN_PUBLIC_ADDRESS = "93.184.216.35"
 AWAY = "https://host.invalid/callback"
 
 
@@ -144,12 +147,13 @@ def test_a_caller_from_elsewhere_cannot_aim_the_fetch_at_this_machine(host, docu
     assert documents.paths == []
 
 
-@pytest.mark.parametrize("addresses", [["10.0.0.1"], ["169.254.169.254"], ["93.184.216.34", "::ffff:127.0.0.1"]])
+@pytest.mark.parametrize("addresses", [["10.0.0.1"], [OWN_PUBLIC_ADDRESS], ["169.254.169.254"], ["93.184.216.34", "::ffff:127.0.0.1"]])
 def test_a_name_that_resolves_to_a_private_address_is_not_contacted(monkeypatch, addresses):
     async def never(*arguments):
         pytest.fail("It tried to connect.")
 
     monkeypatch.setattr(GuardedTransport, "_send_to", never)
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: {"eth0": [SimpleNamespace(address=OWN_PUBLIC_ADDRESS)]})
     monkeypatch.setattr(socket, "getaddrinfo", lambda *arguments: [(0, 0, 0, "", (each, 0)) for each in addresses])
     with pytest.raises(OAuthError, match="not fetched"):
         asyncio.run(client_documents.ClientDocuments().fetch("https://host.invalid/client.json", for_local_user=False))

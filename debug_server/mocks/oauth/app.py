@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import fields
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, quote
 
 import orjson
 from starlette.responses import Response
@@ -60,6 +60,7 @@ class OAuthServer:
 
     def protect(self, responder: Responder, endpoint: Endpoint, scope: Scope) -> Responder:
         base, leaf = re.split(r"(?=/(?:mcp|sse)/?$)", scope["path"])[-2:]
+        base = _as_in_url(base)
         site = Site(self._store, endpoint, endpoint.address, base, leaf)
         return gate.Gate(responder, site, self._service.limits, partial(self._trails.note, scope, endpoint, base))
 
@@ -90,7 +91,7 @@ class OAuthServer:
 
     def _find_site(self, route: Route, find: FindEndpoint, scope: Scope, upload: Upload) -> tuple[Site, bool] | None:
         """With whether it is certainly the caller's."""
-        endpoint, base, is_certain, headers = None, route.base or "", True, request_headers(scope)
+        endpoint, base, is_certain, headers = None, _as_in_url(route.base or ""), True, request_headers(scope)
         with suppress(UnknownName):
             named = find(route.run, None if route.variant is None else "variant", route.variant, route.mount)
             endpoint = named if named.has_login else None
@@ -172,6 +173,7 @@ class OAuthServer:
                 raise OAuthError("invalid_request", f"Send the parameters in the body, as {_FORM_TYPE}.")
             asked = _parameters(body)
             entry.step = "refresh" if asked.get("grant_type") == "refresh_token" else "token"
+            self._trails.finish(site.base)
             return endpoints.token(site, asked, entry.facts)
         asked, decision = _parameters(scope["query_string"]), _parameters(body).get("decision")
         if decision and not _is_from_own_page(site):
@@ -190,6 +192,11 @@ class OAuthServer:
         names = (settings.host, (scope.get("client") or ("",))[0], host_name(headers["host"].lower()))
         is_relayed = settings.public_url is not None or any(map(_PROXY_HEADERS.fullmatch, headers))
         return all(map(is_loopback, names)) and not is_relayed and headers.get("sec-fetch-site", "none") == "none"
+
+
+def _as_in_url(base: str) -> str:
+    """A variant is found even with spaces or line breaks around its name, and this goes into headers."""
+    return quote(base[:_FACT_LENGTH], errors="replace")
 
 
 def _is_from_own_page(site: Site) -> bool:
