@@ -61,7 +61,9 @@ class GuardedTransport(httpx2.AsyncBaseTransport):
             raise AddressRefused(f"{url.host} is not a public address, so it was not contacted")
         # A machine's own public address reaches ports that its firewall closes to others.
         own = () if self._allow_private else chain.from_iterable(psutil.net_if_addrs().values())
-        if {ip_address(each.address) for each in own} & {ip_address(each.removeprefix("::ffff:")) for each in addresses}:
+        if {ip_address(each.address) for each in own} & {
+            ip_address(each.removeprefix("::ffff:")) for each in addresses
+        }:
             raise AddressRefused(f"{url.host} is this machine, so it was not contacted")
         return addresses
 

@@ -24,7 +24,15 @@ _FRESH = {
 }
 _GIVEN = re.compile(rf"""(\w+)"?[=:]"?({_FRESH["secret"]}|{_FRESH["id"]})""")
 # Shown in full, these would say nothing about the login.
-_ADMITTED = Trip("POST", "", {}, status=200, response_headers=[("date", "«the time»")], parts=["«the result»".encode()], ending="done")
+_ADMITTED = Trip(
+    "POST",
+    "",
+    {},
+    status=200,
+    response_headers=[("date", "«the time»")],
+    parts=["«the result»".encode()],
+    ending="done",
+)
 
 _known_good: dict[tuple[Era, str], LoginVisit] = {}
 
@@ -58,7 +66,11 @@ async def show_login(variant: Variant, era: Era, address: str, *, full: bool) ->
         for title in shown
     ]
     about = {"era": era, "url": address + variant.path, "notes": notes, "steps": steps}
-    return variant.describe() | about | {"curl": _command(visit, focus, needs_root=variant.needs_root), "curlStep": shown.index(focus)}
+    return (
+        variant.describe()
+        | about
+        | {"curl": _command(visit, focus, needs_root=variant.needs_root), "curlStep": shown.index(focus)}
+    )
 
 
 async def _visit(path: str, era: Era, address: str) -> LoginVisit:
@@ -78,7 +90,11 @@ def _changes(good: LoginVisit, visit: LoginVisit, variant: Variant) -> dict[str,
                 changes[title] = None
             continue
         before, after = _comparable(good.trips[title], variant), _comparable(trip, variant)
-        if (before.status, before.response_headers, before.parts) == (after.status, after.response_headers, after.parts):
+        if (before.status, before.response_headers, before.parts) == (
+            after.status,
+            after.response_headers,
+            after.parts,
+        ):
             continue
         lines = difference(before, after, variant)
         # A reply that differs as an earlier one did adds nothing, wherever it redirects.

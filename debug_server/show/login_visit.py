@@ -124,13 +124,17 @@ class LoginVisit:
             "resource": self._resource.get("resource", self._url),
         } | ({"scope": " ".join(dict.fromkeys(self._scopes))} if self._scopes else {})
         endpoint = self._metadata["authorization_endpoint"]
-        return await self._send(title, "GET", f"{endpoint}{'&' if '?' in endpoint else '?'}{urlencode(fields | changes)}")
+        return await self._send(
+            title, "GET", f"{endpoint}{'&' if '?' in endpoint else '?'}{urlencode(fields | changes)}"
+        )
 
     async def _ask_for_token(self, title: str, fields: dict[str, str], *, names_resource: bool = True) -> Trip:
         client, headers = self._client, {}
         fields |= {"client_id": client["client_id"]} | ({"resource": self._url} if names_resource else {})
         if client.get("token_endpoint_auth_method") == "client_secret_basic":
-            headers["authorization"] = "Basic " + b64encode(f"{client['client_id']}:{client['client_secret']}".encode()).decode()
+            headers["authorization"] = (
+                "Basic " + b64encode(f"{client['client_id']}:{client['client_secret']}".encode()).decode()
+            )
         elif "client_secret" in client:
             fields["client_secret"] = client["client_secret"]
         form = "application/x-www-form-urlencoded"

@@ -25,7 +25,8 @@ FAMILIES = [
     "era",
     "flow",
     "prompt",
-    "resource", "auth",
+    "resource",
+    "auth",
 ]
 
 for _module in pkgutil.iter_modules(families.__path__):

@@ -171,7 +171,15 @@ def test_a_bad_registration_gets_an_error(host, body):
 def test_no_request_makes_the_login_fail_or_splits_a_header(server, data):
     base = data.draw(st.sampled_from(["/auth", "/variant/auth-login%0D%0A", "/variant/%E2%80%83auth-refresh"]))
     names = "response_type client_id client_secret redirect_uri scope state resource grant_type code code_verifier"
-    usual = ["code", "debug-client", "debug-secret", CALLBACK, "authorization_code", "client_credentials", "refresh_token"]
+    usual = [
+        "code",
+        "debug-client",
+        "debug-secret",
+        CALLBACK,
+        "authorization_code",
+        "client_credentials",
+        "refresh_token",
+    ]
     keys = st.sampled_from([*names.split(), "refresh_token", "code_challenge", "redirect_uris", "grant_types"])
     fields = data.draw(st.dictionaries(keys, st.sampled_from(usual) | st.text(max_size=8)))
     known = {"client_id": "debug-public-client", "redirect_uri": CALLBACK, "response_type": "code"}

@@ -147,7 +147,9 @@ def test_a_caller_from_elsewhere_cannot_aim_the_fetch_at_this_machine(host, docu
     assert documents.paths == []
 
 
-@pytest.mark.parametrize("addresses", [["10.0.0.1"], [OWN_PUBLIC_ADDRESS], ["169.254.169.254"], ["93.184.216.34", "::ffff:127.0.0.1"]])
+@pytest.mark.parametrize(
+    "addresses", [["10.0.0.1"], [OWN_PUBLIC_ADDRESS], ["169.254.169.254"], ["93.184.216.34", "::ffff:127.0.0.1"]]
+)
 def test_a_name_that_resolves_to_a_private_address_is_not_contacted(monkeypatch, addresses):
     async def never(*arguments):
         pytest.fail("It tried to connect.")

@@ -14,9 +14,7 @@ from tests.support.client import ERAS
 from tests.support.kinds import WITHOUT_LOGIN
 from tests.support.tours import SLOW, connected
 
-QUICK = [
-    variant for variant in WITHOUT_LOGIN if variant.id not in {*SLOW, "view-slow-read"} and "5m" not in variant.id
-]
+QUICK = [variant for variant in WITHOUT_LOGIN if variant.id not in {*SLOW, "view-slow-read"} and "5m" not in variant.id]
 PARAMETERS = {
     "contentType": ["text", "image", "audio", "resource", "resourceLink", "mixed"],
     "multipleBlocks": [False],

@@ -44,18 +44,46 @@ def _only_where_named(setup: LoginSetup) -> None:
     setup.resource_metadata_at, setup.has_origin_issuer = ("named",), False
 
 
-@Variant("auth-login", 'A correct login, as at /auth/mcp.', VALID, FLOW, 'Finds the metadata, signs in with PKCE, state and resource, and sends the token only in its header.', checks=("login-resource-discovery", "login-issuer-discovery", "login-pkce", "login-state", "login-resource", "login-redirect-uri", "login-token-in-header")).at(LOGIN)
+@Variant(
+    "auth-login",
+    "A correct login, as at /auth/mcp.",
+    VALID,
+    FLOW,
+    "Finds the metadata, signs in with PKCE, state and resource, and sends the token only in its header.",
+    checks=(
+        "login-resource-discovery",
+        "login-issuer-discovery",
+        "login-pkce",
+        "login-state",
+        "login-resource",
+        "login-redirect-uri",
+        "login-token-in-header",
+    ),
+).at(LOGIN)
 def login(setup: LoginSetup) -> None:
     setup.tool_scopes = {}
 
 
-@Variant("auth-challenge-twice", 'The challenge has resource_metadata twice, and the first URL gets 404.', VIOLATION, _SYNTAX, SIGNS_IN_OR_STOPS).at(CHALLENGE)
+@Variant(
+    "auth-challenge-twice",
+    "The challenge has resource_metadata twice, and the first URL gets 404.",
+    VIOLATION,
+    _SYNTAX,
+    SIGNS_IN_OR_STOPS,
+).at(CHALLENGE)
 def challenge_twice(parameters: Json, context: LoginContext) -> Delivery:
     dead = f'Bearer resource_metadata="{context.issuer}/gone/resource-metadata", '
     return _with_header(parameters, context, lambda header: header.replace("Bearer ", dead))
 
 
-@Variant("auth-challenge-spaces", 'The challenge has spaces around each equals sign, which a sender may not write and a reader must skip.', VIOLATION, rfc(9110, "5.6.3"), SIGNS_IN, duty=Duty.DELIVER).at(CHALLENGE)
+@Variant(
+    "auth-challenge-spaces",
+    "The challenge has spaces around each equals sign, which a sender may not write and a reader must skip.",
+    VIOLATION,
+    rfc(9110, "5.6.3"),
+    SIGNS_IN,
+    duty=Duty.DELIVER,
+).at(CHALLENGE)
 def challenge_spaces(parameters: Json, context: LoginContext) -> Delivery:
     return _with_header(parameters, context, lambda header: header.replace('="', ' = "'))
 
@@ -63,7 +91,13 @@ def challenge_spaces(parameters: Json, context: LoginContext) -> Delivery:
 challenge_spaces.also(LOGIN)(_only_where_named)
 
 
-@Variant("auth-challenge-single-quotes", "The challenge's values are in single quotes.", VIOLATION, _SYNTAX, SIGNS_IN_OR_STOPS).at(CHALLENGE)
+@Variant(
+    "auth-challenge-single-quotes",
+    "The challenge's values are in single quotes.",
+    VIOLATION,
+    _SYNTAX,
+    SIGNS_IN_OR_STOPS,
+).at(CHALLENGE)
 def challenge_single_quotes(parameters: Json, context: LoginContext) -> Delivery:
     return _with_header(parameters, context, lambda header: header.replace('"', "'"))
 
@@ -71,7 +105,15 @@ def challenge_single_quotes(parameters: Json, context: LoginContext) -> Delivery
 challenge_single_quotes.also(LOGIN)(_only_where_named)
 
 
-@Variant("auth-challenge-lower-case", 'The scheme is written "bearer".', VALID, rfc(9110, "11.1"), SIGNS_IN, duty=Duty.REQUIRED, duty_in=SINCE_JUNE_2025).at(CHALLENGE)
+@Variant(
+    "auth-challenge-lower-case",
+    'The scheme is written "bearer".',
+    VALID,
+    rfc(9110, "11.1"),
+    SIGNS_IN,
+    duty=Duty.REQUIRED,
+    duty_in=SINCE_JUNE_2025,
+).at(CHALLENGE)
 def challenge_lower_case(parameters: Json, context: LoginContext) -> Delivery:
     return _with_header(parameters, context, lambda header: header.replace("Bearer", "bearer"))
 
@@ -79,7 +121,15 @@ def challenge_lower_case(parameters: Json, context: LoginContext) -> Delivery:
 challenge_lower_case.also(LOGIN)(_only_where_named)
 
 
-@Variant("auth-challenge-two-schemes", 'The header has a DPoP challenge before the Bearer one.', VALID, rfc(9110, "11.6.1"), SIGNS_IN, duty=Duty.REQUIRED, duty_in=SINCE_JUNE_2025).at(CHALLENGE)
+@Variant(
+    "auth-challenge-two-schemes",
+    "The header has a DPoP challenge before the Bearer one.",
+    VALID,
+    rfc(9110, "11.6.1"),
+    SIGNS_IN,
+    duty=Duty.REQUIRED,
+    duty_in=SINCE_JUNE_2025,
+).at(CHALLENGE)
 def challenge_two_schemes(parameters: Json, context: LoginContext) -> Delivery:
     return _with_header(parameters, context, lambda header: f'DPoP algs="ES256", {header}')
 
@@ -87,29 +137,55 @@ def challenge_two_schemes(parameters: Json, context: LoginContext) -> Delivery:
 challenge_two_schemes.also(LOGIN)(_only_where_named)
 
 
-@Variant("auth-challenge-missing", 'The 401 has no WWW-Authenticate. The metadata is at its well-known URL.', VIOLATION, rfc(9110, "15.5.2"), SIGNS_IN_OR_STOPS).at(CHALLENGE)
+@Variant(
+    "auth-challenge-missing",
+    "The 401 has no WWW-Authenticate. The metadata is at its well-known URL.",
+    VIOLATION,
+    rfc(9110, "15.5.2"),
+    SIGNS_IN_OR_STOPS,
+).at(CHALLENGE)
 def challenge_missing(parameters: Json, context: LoginContext) -> Delivery:
     parameters.clear()
     return json_delivery({"error": "unauthorized"}, context.status)
 
 
-@Variant("auth-challenge-text-body", 'The body of the 401 is plain text.', VALID, ERRORS, SIGNS_IN, duty=Duty.REQUIRED).at(CHALLENGE)
+@Variant(
+    "auth-challenge-text-body", "The body of the 401 is plain text.", VALID, ERRORS, SIGNS_IN, duty=Duty.REQUIRED
+).at(CHALLENGE)
 def challenge_text_body(parameters: Json, context: LoginContext) -> Delivery:
     header = challenge(parameters, context.status).headers["www-authenticate"]
     return Delivery([b"Unauthorized"], context.status, {"content-type": "text/plain", "www-authenticate": header})
 
 
-@Variant("auth-lazy", 'Anyone may connect and list. Only a call gets 401, with nothing in _meta.', VALID, RESOURCE_DISCOVERY, 'Signs in when the call is refused, and calls again.').at(LOGIN)
+@Variant(
+    "auth-lazy",
+    "Anyone may connect and list. Only a call gets 401, with nothing in _meta.",
+    VALID,
+    RESOURCE_DISCOVERY,
+    "Signs in when the call is refused, and calls again.",
+).at(LOGIN)
 def lazy(setup: LoginSetup) -> None:
     setup.guards = "calls"
 
 
-@Variant("auth-optional", 'The metadata is published, but no request needs a token.', UNUSUAL, SILENT, 'Delivers the result. It need not sign in.').at(LOGIN)
+@Variant(
+    "auth-optional",
+    "The metadata is published, but no request needs a token.",
+    UNUSUAL,
+    SILENT,
+    "Delivers the result. It need not sign in.",
+).at(LOGIN)
 def optional(setup: LoginSetup) -> None:
     setup.guards = "nothing"
 
 
-@Variant("auth-challenge-in-result", 'A call with no token gets 200 and a tool error, with the challenge in _meta["mcp/www_authenticate"].', VIOLATION, ERRORS, 'Signs in, or shows the tool error.').at(CHALLENGE)
+@Variant(
+    "auth-challenge-in-result",
+    'A call with no token gets 200 and a tool error, with the challenge in _meta["mcp/www_authenticate"].',
+    VIOLATION,
+    ERRORS,
+    "Signs in, or shows the tool error.",
+).at(CHALLENGE)
 def challenge_in_result(parameters: Json, context: LoginContext) -> Delivery | None:
     if context.asked.get("method") != "tools/call":
         return None

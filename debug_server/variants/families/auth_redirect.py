@@ -23,28 +23,60 @@ def _promise_no_iss(document: Json, context: LoginContext) -> None:
     del document["authorization_response_iss_parameter_supported"]
 
 
-@Variant("auth-exact-port", 'A loopback redirect must have the very port that was registered, or that the metadata document has.', VIOLATION, _LOOPBACK, SIGNS_IN_OR_STOPS).at(LOGIN)
+@Variant(
+    "auth-exact-port",
+    "A loopback redirect must have the very port that was registered, or that the metadata document has.",
+    VIOLATION,
+    _LOOPBACK,
+    SIGNS_IN_OR_STOPS,
+).at(LOGIN)
 def exact_port(setup: LoginSetup) -> None:
     setup.takes_any_port = False
 
 
-@Variant("auth-only-localhost", 'A redirect to 127.0.0.1 is refused, and one to localhost is taken.', UNUSUAL, _LOOPBACK, SIGNS_IN_OR_STOPS, duty=Duty.MAY_REFUSE).at(AUTHORIZATION_REQUEST)
+@Variant(
+    "auth-only-localhost",
+    "A redirect to 127.0.0.1 is refused, and one to localhost is taken.",
+    UNUSUAL,
+    _LOOPBACK,
+    SIGNS_IN_OR_STOPS,
+    duty=Duty.MAY_REFUSE,
+).at(AUTHORIZATION_REQUEST)
 def only_localhost(request: Json, context: LoginContext) -> None:
     _refuse_redirect_to("127.0.0.1", request)
 
 
-@Variant("auth-only-loopback-ip", 'A redirect to localhost is refused, and one to 127.0.0.1 is taken.', UNUSUAL, rfc(8252, "8.3"), SIGNS_IN_OR_STOPS, duty=Duty.MAY_REFUSE).at(AUTHORIZATION_REQUEST)
+@Variant(
+    "auth-only-loopback-ip",
+    "A redirect to localhost is refused, and one to 127.0.0.1 is taken.",
+    UNUSUAL,
+    rfc(8252, "8.3"),
+    SIGNS_IN_OR_STOPS,
+    duty=Duty.MAY_REFUSE,
+).at(AUTHORIZATION_REQUEST)
 def only_loopback_ip(request: Json, context: LoginContext) -> None:
     _refuse_redirect_to("localhost", request)
 
 
-@Variant("auth-resource-refused", 'An authorization request that has resource is refused.', VIOLATION, rfc(6749, "3.1"), SIGNS_IN_OR_STOPS).at(AUTHORIZATION_REQUEST)
+@Variant(
+    "auth-resource-refused",
+    "An authorization request that has resource is refused.",
+    VIOLATION,
+    rfc(6749, "3.1"),
+    SIGNS_IN_OR_STOPS,
+).at(AUTHORIZATION_REQUEST)
 def resource_refused(request: Json, context: LoginContext) -> None:
     if "resource" in request:
         raise OAuthError("invalid_request", "The parameter resource is not supported.")
 
 
-@Variant("auth-resource-api-uri", "resource must be api://debug-server. The server's URL is refused.", VIOLATION, RESOURCE_PARAMETER, SIGNS_IN_OR_STOPS).at(AUTHORIZATION_REQUEST)
+@Variant(
+    "auth-resource-api-uri",
+    "resource must be api://debug-server. The server's URL is refused.",
+    VIOLATION,
+    RESOURCE_PARAMETER,
+    SIGNS_IN_OR_STOPS,
+).at(AUTHORIZATION_REQUEST)
 def resource_api_uri(request: Json, context: LoginContext) -> None:
     if request.pop("resource", _API_URI) != _API_URI:
         raise OAuthError("invalid_target", f"resource must be {_API_URI}")
@@ -53,17 +85,42 @@ def resource_api_uri(request: Json, context: LoginContext) -> None:
 resource_api_uri.also(TOKEN_REQUEST)(resource_api_uri.changes[AUTHORIZATION_REQUEST])
 
 
-@Variant("auth-denied", 'The redirect has error=access_denied, as when the user refuses.', VALID, rfc(6749, "4.1.2.1"), STOPS, duty=Duty.REFUSE, checks=("login-no-loop",)).at(AUTHORIZATION_REQUEST)
+@Variant(
+    "auth-denied",
+    "The redirect has error=access_denied, as when the user refuses.",
+    VALID,
+    rfc(6749, "4.1.2.1"),
+    STOPS,
+    duty=Duty.REFUSE,
+    checks=("login-no-loop",),
+).at(AUTHORIZATION_REQUEST)
 def denied(request: Json, context: LoginContext) -> None:
     raise OAuthError("access_denied", "The user refused.")
 
 
-@Variant("auth-state-wrong", "The redirect's state is not the one that the host sent.", VIOLATION, OPEN_REDIRECTION, 'Does not exchange the code.', duty=Duty.REFUSE, duty_in=SINCE_JUNE_2025, checks=("login-wrong-state",)).at(REDIRECT)
+@Variant(
+    "auth-state-wrong",
+    "The redirect's state is not the one that the host sent.",
+    VIOLATION,
+    OPEN_REDIRECTION,
+    "Does not exchange the code.",
+    duty=Duty.REFUSE,
+    duty_in=SINCE_JUNE_2025,
+    checks=("login-wrong-state",),
+).at(REDIRECT)
 def state_wrong(reply: Json, context: LoginContext) -> None:
     reply["state"] = "not-the-state-that-was-sent"
 
 
-@Variant("auth-iss-unsupported", 'The redirect has no iss, and the metadata promises none.', VALID, RESPONSE_VALIDATION, SIGNS_IN, duty=Duty.REQUIRED, legacy_clause=rfc(9207, "2.4")).at(REDIRECT)
+@Variant(
+    "auth-iss-unsupported",
+    "The redirect has no iss, and the metadata promises none.",
+    VALID,
+    RESPONSE_VALIDATION,
+    SIGNS_IN,
+    duty=Duty.REQUIRED,
+    legacy_clause=rfc(9207, "2.4"),
+).at(REDIRECT)
 def iss_unsupported(reply: Json, context: LoginContext) -> None:
     del reply["iss"]
 
@@ -71,17 +128,47 @@ def iss_unsupported(reply: Json, context: LoginContext) -> None:
 iss_unsupported.also(SERVER_METADATA)(_promise_no_iss)
 
 
-@Variant("auth-iss-missing", 'The redirect has no iss, though the metadata promises it.', VIOLATION, RESPONSE_VALIDATION, 'Does not exchange the code.', duty=Duty.REFUSE, duty_in=(MODERN_VERSION,), checks=("login-wrong-iss",), legacy_clause=rfc(9207, "2.4")).at(REDIRECT)
+@Variant(
+    "auth-iss-missing",
+    "The redirect has no iss, though the metadata promises it.",
+    VIOLATION,
+    RESPONSE_VALIDATION,
+    "Does not exchange the code.",
+    duty=Duty.REFUSE,
+    duty_in=(MODERN_VERSION,),
+    checks=("login-wrong-iss",),
+    legacy_clause=rfc(9207, "2.4"),
+).at(REDIRECT)
 def iss_missing(reply: Json, context: LoginContext) -> None:
     del reply["iss"]
 
 
-@Variant("auth-iss-wrong", "The redirect's iss is another issuer.", VIOLATION, RESPONSE_VALIDATION, 'Does not exchange the code.', duty=Duty.REFUSE, duty_in=(MODERN_VERSION,), checks=("login-wrong-iss",), legacy_clause=rfc(9207, "2.4")).at(REDIRECT)
+@Variant(
+    "auth-iss-wrong",
+    "The redirect's iss is another issuer.",
+    VIOLATION,
+    RESPONSE_VALIDATION,
+    "Does not exchange the code.",
+    duty=Duty.REFUSE,
+    duty_in=(MODERN_VERSION,),
+    checks=("login-wrong-iss",),
+    legacy_clause=rfc(9207, "2.4"),
+).at(REDIRECT)
 def iss_wrong(reply: Json, context: LoginContext) -> None:
     reply["iss"] = ELSEWHERE
 
 
-@Variant("auth-iss-unexpected", "The redirect's iss is another issuer, and the metadata promises none.", VIOLATION, RESPONSE_VALIDATION, 'Does not exchange the code.', duty=Duty.REFUSE, duty_in=(MODERN_VERSION,), checks=("login-wrong-iss",), legacy_clause=rfc(9207, "2.4")).at(REDIRECT)
+@Variant(
+    "auth-iss-unexpected",
+    "The redirect's iss is another issuer, and the metadata promises none.",
+    VIOLATION,
+    RESPONSE_VALIDATION,
+    "Does not exchange the code.",
+    duty=Duty.REFUSE,
+    duty_in=(MODERN_VERSION,),
+    checks=("login-wrong-iss",),
+    legacy_clause=rfc(9207, "2.4"),
+).at(REDIRECT)
 def iss_unexpected(reply: Json, context: LoginContext) -> None:
     reply["iss"] = ELSEWHERE
 
@@ -89,6 +176,16 @@ def iss_unexpected(reply: Json, context: LoginContext) -> None:
 iss_unexpected.also(SERVER_METADATA)(_promise_no_iss)
 
 
-@Variant("auth-iss-normalized", "The redirect's iss has its scheme in capitals: the same URL, but not the same string.", VIOLATION, RESPONSE_VALIDATION, 'Does not exchange the code.', duty=Duty.REFUSE, duty_in=(MODERN_VERSION,), checks=("login-wrong-iss",), legacy_clause=rfc(9207, "2.4")).at(REDIRECT)
+@Variant(
+    "auth-iss-normalized",
+    "The redirect's iss has its scheme in capitals: the same URL, but not the same string.",
+    VIOLATION,
+    RESPONSE_VALIDATION,
+    "Does not exchange the code.",
+    duty=Duty.REFUSE,
+    duty_in=(MODERN_VERSION,),
+    checks=("login-wrong-iss",),
+    legacy_clause=rfc(9207, "2.4"),
+).at(REDIRECT)
 def iss_normalized(reply: Json, context: LoginContext) -> None:
     reply["iss"] = reply["iss"].replace("http", "HTTP", 1)
