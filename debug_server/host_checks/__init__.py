@@ -2,6 +2,7 @@
 
 from debug_server.host_checks.checks import CHECKS
 from debug_server.host_checks.journeys import Journey, journeys
+from debug_server.host_checks.logins import logins_of
 from debug_server.host_checks.registry import with_causes
 from debug_server.host_checks.seen import Seen, entries_by_client, last_caller, model_inputs
 from debug_server.host_checks.variant_run import VariantRun
@@ -28,7 +29,8 @@ def seen_in(run: Run, client: str | None, variant_run: VariantRun | None = None)
     entries = entries_by_client(run)
     name = last_caller(entries) if client is None else client
     own = entries.get(name, [])
-    return name, Seen(own, is_complete=not run.dropped, model_inputs=model_inputs(run, own), variant_run=variant_run)
+    inputs, logins = model_inputs(run, own), logins_of(run, own)
+    return name, Seen(own, is_complete=not run.dropped, model_inputs=inputs, variant_run=variant_run, logins=logins)
 
 
 def report_of(run: Run, name: str, seen: Seen, results: list[Result]) -> Report:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from debug_server.host_checks.checks import CHECKS
 from debug_server.host_checks.driver_report import DriverReport
 from debug_server.host_checks.journeys import STAGES, Journey, journeys
+from debug_server.host_checks.logins import logins_of
 from debug_server.host_checks.observations import REPORT_EVENT, Lookup, read_event
 from debug_server.host_checks.rows import checks_for, grade, ungraded
 from debug_server.host_checks.seen import Seen
@@ -28,6 +29,9 @@ class Visit:
         own = [journey for journey in journeys(run) if journey.client == client]
         for journey in own:
             self._journeys[journey.variant].append(journey)
+        self._logins = logins_of(
+            run, [each for each in run.entries if isinstance(each, Traffic) and each.client == client]
+        )
         calls = {journey.seq for journey in own}
         # By variant, the latest request that it was in force for.
         self._latest: dict[str, Traffic] = {}
@@ -64,7 +68,8 @@ class Visit:
             return row
         entries, driver = self._entries(variant, journey), DriverReport("returned", sees_results=False, is_final=False)
         run = VariantRun(variant, entries, driver, self._read_result, journey.call.name)
-        seen = Seen(entries, is_complete=False, variant_run=run)
+        logins = [each for each in self._logins if variant.id in each.requests[0][0].variants]
+        seen = Seen(entries, is_complete=False, variant_run=run, logins=logins)
         row, _ = grade(seen, {name: CHECKS[name].apply(seen) for name in checks_for(variant)})
         row.outcome = row.outcome | {"request": journey.call.state}
         if run.view is None:

@@ -11,6 +11,7 @@ from debug_server.host_checks.outcome import ARRIVED, NOT_OBSERVED, channels_of,
 from debug_server.host_checks.registry import BROKEN, ROW_CHECKS
 from debug_server.host_checks.seen import Seen
 from debug_server.host_checks.variant_run import VariantRun, has_result
+from debug_server.journal.entries import LoginTraffic
 from debug_server.protocol.spec import MISSING_CAPABILITY, Era, core_clause
 from debug_server.report.model import Result, Source, Verdict
 from debug_server.settings import limit_variable
@@ -109,6 +110,10 @@ def _obstacle(run: VariantRun) -> tuple[Verdict, str, Source] | None:
         return "not-observed", f"The host never connected{said}.", "wire"
     if driver.ending == "crashed":
         return None
+    is_challenged = any(each.access and each.access.is_refused for each in run.requests)
+    if is_challenged and driver.is_final and not any(isinstance(each, LoginTraffic) for each in run.entries):
+        # The spec leaves logins optional.
+        return "not-observed", f"The host did not start a login{said}.", "wire"
     if call is None and run.variant.scope == "call":
         # Up to the call, the server answered as it did in the control.
         return "not-observed", f"The host did not get as far as the call, where the variant acts{said}.", "wire"
@@ -124,6 +129,8 @@ def _findings(seen: Seen, run: VariantRun, checks: Mapping[str, Result]) -> Iter
     for check in (checks[name] for name in checks_for(run.variant)):
         # A host that was free to stop short of a check, or that has no model, has not left it open.
         is_open = has_arrived and (check.source != "model" or run.driver.is_agent)
+        # To stop at an earlier step of a login is not to refuse what the variant sends.
+        is_open |= run.variant.needs_login and run.should_refuse
         counts = check.verdict in ("pass", "info") or (check.verdict == NOT_OBSERVED and is_open)
         if check.verdict in (*BROKEN, "error") or (counts and check.id in run.variant.checks):
             yield check

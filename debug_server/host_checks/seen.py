@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from debug_server.host_checks.logins import Login
 from debug_server.host_checks.model_input import ModelInput
 from debug_server.host_checks.mounts import MountIndex
 from debug_server.host_checks.observations import LOOKUP_EVENT, MODEL_EVENT, ModelReport, read_event
@@ -85,8 +86,10 @@ class Seen:
         is_complete: bool,
         model_inputs: Sequence[tuple[ModelInput, int]] = (),
         variant_run: VariantRun | None = None,
+        logins: Sequence[Login] = (),
     ) -> None:
         self.model_inputs = model_inputs
+        self.logins = logins
         self.is_complete = is_complete
         self.variant_run = run = variant_run
         # A driver has finished with the host, so what has not happened never will.

@@ -8,6 +8,7 @@ import pytest
 from debug_server.check import check_async
 from debug_server.check.rule import RULES
 from debug_server.variants import CATALOGUE
+from tests.support.kinds import WITHOUT_LOGIN
 
 pytestmark = pytest.mark.slow
 
@@ -165,6 +166,8 @@ ONLY_WARNED = {
     "flow-logging-unasked",
     "flow-progress-backwards",
     "flow-progress-wrong-token",
+    "http-401",
+    "http-403",
     "http-get-200",
     "http-get-404",
     "http-notification-200",
@@ -189,7 +192,7 @@ ONLY_WARNED = {
 }
 # Legal variants that are errors all the same: no host can get a whole list, a working view or a result from them.
 CANNOT_WORK = re.compile(
-    "tool-cursor-loop|era-unknown-version|sse-resume-refused|http-(401|403|429|500|fails-once|hang)"
+    "tool-cursor-loop|era-unknown-version|sse-resume-refused|http-(429|500|fails-once|hang)"
     "|view-(csp-(undeclared|conflict|injection)|relative-assets|read-error|script-error|openai-only)"
     "|view-(eval|stuck|bare-import|closing-tag)"
     "|bridge-(no-handshake|no-initialized|core-initialize|zero-height)"
@@ -220,7 +223,7 @@ def run_together(server, ids, at_once, **options):
 
 @pytest.fixture(scope="module")
 def checkups(server):
-    return run_together(server, [each for each in CATALOGUE if each not in MOUNTED], at_once=3)
+    return run_together(server, [each.id for each in WITHOUT_LOGIN if each.id not in MOUNTED], at_once=3)
 
 
 def assert_judged_rightly(variant, checkup):
@@ -235,7 +238,7 @@ def assert_judged_rightly(variant, checkup):
 
 
 @pytest.mark.parametrize(
-    "variant", [each for each in CATALOGUE.values() if each.id not in MOUNTED], ids=lambda variant: variant.id
+    "variant", [each for each in WITHOUT_LOGIN if each.id not in MOUNTED], ids=lambda variant: variant.id
 )
 def test_a_variant_on_the_wire(variant, checkups):
     assert_judged_rightly(variant, checkups[variant.id])

@@ -11,6 +11,7 @@ from debug_server.variants import CATALOGUE, FAMILIES
 from tests.host_checks.model_faults import MODEL_FAULTS
 from tests.host_checks.view_faults import FRAMING_FAULTS, VIEW_FAULTS
 from tests.host_checks.wire_faults import WIRE_FAULTS
+from tests.logins.faults import LOGIN_FAULTS
 from tests.support.client import Client
 from tests.support.paths import PEERS
 
@@ -27,7 +28,7 @@ def test_no_check_could_be_taken_for_a_variant():
 
 def test_each_check_that_can_fail_has_a_host_with_that_fault():
     # test_two_copies.py has the fault for list-changed, which only stdio can show.
-    faults = {"list-changed", *WIRE_FAULTS, *VIEW_FAULTS, *FRAMING_FAULTS, *MODEL_FAULTS}
+    faults = {"list-changed", *WIRE_FAULTS, *VIEW_FAULTS, *FRAMING_FAULTS, *MODEL_FAULTS, *LOGIN_FAULTS}
     assert faults == {check.id for check in CHECKS.values() if check.level != "fact"}
 
 

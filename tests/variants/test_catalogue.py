@@ -10,7 +10,7 @@ import pytest
 from debug_server.protocol.spec import SILENT
 from debug_server.variants import CATALOGUE
 from tests.support.client import ERAS, text_of
-from tests.support.kinds import SAMPLE, in_each_era, one_of_each_kind
+from tests.support.kinds import SAMPLE, WITHOUT_LOGIN, in_each_era, one_of_each_kind
 from tests.support.paths import ROOT
 from tests.support.server import running_server
 from tests.support.tours import SLOW, by_parameter, by_url, connected, in_gallery, known_good, make_uses, meet
@@ -60,7 +60,7 @@ _BEYOND_ANY_SCHEMA = """
     sse-cut sse-unterminated sse-not-sse http-redirect-loop http-notification-200 http-notification-204 http-get-200
     http-get-404 http-502-html http-wrong-type http-202 flow-input-undeclared flow-input-empty
     flow-progress-backwards flow-progress-wrong-token flow-logging-unasked flow-ignores-cancel
-    prompt-unserved resource-unserved resource-not-found
+    http-401 http-403 prompt-unserved resource-unserved resource-not-found
     resource-template-in-list resource-template-unclosed
 """
 BEYOND_ANY_SCHEMA = set(_BEYOND_ANY_SCHEMA.split())
@@ -69,7 +69,7 @@ SAME_BYTES = {"view-slow-read", "view-gated"}
 ONLY_IN_PROSE = {("prompt-completion-too-many", "legacy")}
 NEEDS_STDIO = {("flow-ignores-cancel", "modern")}
 
-CASES = in_each_era(CATALOGUE.values())
+CASES = in_each_era(WITHOUT_LOGIN)
 CASES_OF_ROUTE = {
     by_url: CASES,
     by_parameter: in_each_era(SAMPLE),

@@ -120,6 +120,9 @@ def result(run: VariantRun) -> Assessment | None:
 def next_call(run: VariantRun) -> Assessment | None:
     outcome = outcome_of(run)
     word, had_trouble = outcome["next-call"], outcome["call"] not in ARRIVED or run.should_refuse
+    if had_trouble and run.variant.needs_login:
+        # The next call would need the same login.
+        return None
     if word == "failed":
         return broken("The next call failed.")
     if word == NOT_OBSERVED and had_trouble:

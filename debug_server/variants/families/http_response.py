@@ -3,6 +3,7 @@
 import gzip
 import re
 
+from debug_server.protocol.login_clauses import RESOURCE_DISCOVERY
 from debug_server.protocol.spec import INTERNAL_ERROR, JSON_TYPE, SILENT, core_clause
 from debug_server.variants.context import Context, CorrectReply
 from debug_server.variants.duties import Duty
@@ -12,8 +13,6 @@ from debug_server.variants.points import DELIVERY
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Variant
 from debug_server.variants.steps import HANG, CannotHonour, Cut, Delivery
 
-AUTH_ERRORS = core_clause("basic/authorization#error-handling")
-
 # Outside the range that JSON-RPC reserves, as the spec asks of an application's own codes.
 _TOO_MANY_CALLS = 4290
 
@@ -22,21 +21,27 @@ def _refused(id: str, summary: str, clause: str, expect: str) -> Variant:
     return Variant(id, summary, UNUSUAL, clause, expect, excludes=RESULT_PARAMETERS)
 
 
-@_refused(
+@Variant(
     "http-401",
-    "401 with a Bearer challenge, as when a token has expired. There is no login to complete.",
-    AUTH_ERRORS,
+    "401 with a Bearer challenge and no metadata, so no host can sign in. auth-lazy has a correct one.",
+    VIOLATION,
+    RESOURCE_DISCOVERY,
     "Says that the server wants a login, does not loop, and can make the next call.",
+    excludes=RESULT_PARAMETERS,
+    duty=Duty.REFUSE,
 ).at(DELIVERY)
 def unauthorized(reply: CorrectReply, context: Context) -> Delivery:
     return _challenge(401, "invalid_token")
 
 
-@_refused(
+@Variant(
     "http-403",
-    "403 with a Bearer challenge for a scope that the caller lacks. There is no login to complete.",
-    AUTH_ERRORS,
+    "403 for a missing scope, with no metadata, so no host can sign in. auth-step-up has a correct one.",
+    VIOLATION,
+    RESOURCE_DISCOVERY,
     "Says that access was refused, does not loop, and can make the next call.",
+    excludes=RESULT_PARAMETERS,
+    duty=Duty.REFUSE,
 ).at(DELIVERY)
 def forbidden(reply: CorrectReply, context: Context) -> Delivery:
     return _challenge(403, "insufficient_scope", ', scope="debug:call"')
