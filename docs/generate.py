@@ -27,6 +27,7 @@ TOPICS = {
     "flow": "What happens during a call",
     "prompt": "Prompts, their messages and suggestions",
     "resource": "Resources, templates, caching and subscriptions",
+    "auth": "Logins: challenges, metadata, registration, redirects, scopes and tokens",
 }
 
 IF_BROKEN = {"must": "`fail`", "should": "`warn`", "fact": "always `info`"}

@@ -72,7 +72,10 @@ LOGIN_FAULTS = {
     "login-state": (None, changed(authorization={"state": None})),
     "login-redirect-uri": (None, changed(authorization={"redirect_uri": "editor://callback"})),
     "login-resource": (None, changed(token_fields={"resource": None})),
-    "login-scope": ("auth-scope-in-challenge", changed(choose_scopes=lambda host: host.resource["scopes_supported"])),
+    "login-scope": (
+        "auth-scope-in-challenge",
+        changed(choose_scopes=lambda host: Host.choose_scopes(host) if host.tokens else ["debug:read"]),
+    ),
     "login-step-up": ("auth-step-up-new-scope", changed(choose_scopes=lambda host: host.challenge["scope"].split())),
     "login-wrong-resource": ("auth-resource-wrong", without("resource")),
     "login-wrong-issuer": ("auth-issuer-wrong", without("issuer")),

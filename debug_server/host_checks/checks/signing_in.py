@@ -59,7 +59,9 @@ def _in_order(steps: list[LoginTraffic], order: tuple[str, ...], login: Login) -
                 # It may have asked for both at once.
                 return broken(f"It asked at {_PLACES[place]} before {_PLACES[earlier]}.", step.seq, level="should")
     found = next((step for step in first.values() if step.status == 200), None)
-    return found and held(f"It asked in the right order, and got to {_PLACES[str(found.facts.place)]}.", found.seq)
+    if found is None:
+        return None
+    return held(f"It asked in the right order, and got to {_PLACES[str(found.facts.place)]}.", found.seq)
 
 
 @each_fair_login(
