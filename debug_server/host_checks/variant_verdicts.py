@@ -32,6 +32,8 @@ class VariantVerdicts(BaseModel):
     reason: str
     has_connected: bool
     has_asked_model: bool
+    supports_views: bool
+    lists_resources: bool
     call: CallFacts | None
 
     @property
@@ -67,5 +69,7 @@ def judge_variant(run: Run, observed: VariantRun) -> VariantVerdicts:
         reason=observed.driver.reason[:2000],
         has_connected=bool(observed.requests),
         has_asked_model=observed.scripted is not None,
+        supports_views=observed.supports_views,
+        lists_resources=bool(observed.sent("resources/list")),
         call=call,
     )

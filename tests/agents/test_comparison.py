@@ -80,6 +80,11 @@ def test_an_error_is_told_by_the_flag_or_by_the_hosts_own_words():
     )
 
 
+def test_gemini_clis_note_announces_a_loss():
+    note = "[SYSTEM: Binary content (audio/wav) stripped from response due to protocol limitations.]"
+    assert fates(got(note, sent={"content": [{"type": "audio", "data": "UklGRg=="}]})) == ["missing!"]
+
+
 def test_a_result_that_was_set_aside_is_not_a_failed_call():
     result = got("Error: the output exceeds the limit, and was saved to a file", sent={"content": [text_block(LONG)]})
     assert (fates(result), result.is_replaced) == (["missing!"], False)

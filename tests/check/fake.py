@@ -42,7 +42,7 @@ GOOD = {
     "prompt": {"messages": [{"role": "user", "content": {"type": "text", "text": "Plan a walk."}}]},
     "completion": {"values": ["Oslo"]},
     "read": {"contents": [{"uri": URI, "mimeType": MIME, "text": page()}]},
-    "result": {"content": [{"type": "text", "text": "Sunny"}], "structuredContent": {"degrees": 21}},
+    "result": {"content": [{"type": "text", "text": '{"degrees": 21}'}], "structuredContent": {"degrees": 21}},
 }
 SHORT = {
     "tool": "tools.0",

@@ -116,7 +116,7 @@ def test_a_change_to_the_server(rule, mistake, follow, serve):
     url = serve(fake := Fake(mistake))
     options = {"calls": {"forecast": {}}, "connector_url": "https://weather.example/mcp"}
     fake.change(follow(fix_for(check(url, **options), rule)))
-    assert check(url, **options).findings == []
+    assert {finding.id for finding in check(url, **options).findings} <= {"result.lost-in-host"}
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ _SAYS_CUT = re.compile(
 )
 _SAYS_LEFT_OUT = re.compile(
     r"unsupported|not support|cannot|can't|could not|unable|removed|dropped|left out|skipped|invalid|failed|"
-    r"[\[<(](image|audio|file|binary|blob|resource|embedded|attachment)",
+    r"stripped|not sent|[\[<(](image|audio|file|binary|blob|resource|embedded|attachment)",
     re.I,
 )
 _SAYS_ERROR = re.compile(

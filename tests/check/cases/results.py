@@ -8,6 +8,8 @@ from tests.check.cases import Case, with_result
 from tests.check.fake import DROP, GOOD, URI, as_json, error
 
 CALL = "tools/call"
+LOST, ALONE = "result.lost-in-host", {"result.structuredContent": DROP}
+PDF = {"uri": "file:///a.pdf", "mimeType": "application/pdf", "blob": "JVBERi0="}
 DEGREES = {"type": "object", "properties": {"degrees": {"type": "string"}}}
 
 
@@ -96,7 +98,7 @@ CASES = [
     Case("result.unfinished", "nothing asked for", {"result.resultType": "input_required"}),
     Case("result.unfinished", "after 5 rounds", {"result.resultType": "input_required", "result.requestState": "s"}),
     Case("result.unfinished", None, on={CALL: second_try}),
-    Case("result.tool-error", "Sunny", {"result.isError": True}),
+    Case("result.tool-error", "degrees", {"result.isError": True}),
     Case("result.tool-error", None, {"result.isError": False}),
     Case("result.unflagged-error", "KeyError", text("KeyError: city")),
     Case("result.unflagged-error", None, text("Error rates fell today.")),
@@ -193,4 +195,15 @@ CASES = [
     Case("result.image-type", "svg", image(SVG, "image/svg+xml")),
     Case("result.image-size", "8,001 by 1", image(picture(size=(8001, 1)))),
     Case("result.image-size", None, image(picture(size=(8000, 1)))),
+    Case(LOST, "drops this image (content[0]), because `structuredContent` is present", image(picture())),
+    Case(LOST, None, image(picture()) | ALONE),
+    Case(LOST, "drop this text (content[0]), because", text("Take a coat.")),
+    Case(LOST, None, text('{ "degrees" : 21 }')),
+    Case(LOST, None, text("Take a coat.") | {"result.content.0.annotations": {"audience": ["user"]}}),
+    Case(LOST, None, text("Take a coat.") | {"result.isError": True}),
+    Case(LOST, "this PDF (content[0]) as base64 text", block(type="resource", resource=PDF) | ALONE),
+    Case(LOST, "give the model nothing of this result", {"result.content": []}),
+    Case(LOST, "cut text as long as this, 60,000 characters", text("a" * 60_000) | ALONE),
+    Case(LOST, "cut structuredContent as long as this", {"result.structuredContent.more": "a" * 60_000}),
+    Case(LOST, None, text("a" * 9_000) | ALONE),
 ]

@@ -197,7 +197,7 @@ CASES = [
         "proxy integration",
         on={CALL: lambda _, good: {"statusCode": 200, "body": json.dumps(good)}},
     ),
-    Case("rpc.not-a-message", "Sunny", on={CALL: lambda _, good: good["result"]}),
+    Case("rpc.not-a-message", "degrees", on={CALL: lambda _, good: good["result"]}),
     Case("rpc.version", "jsonrpc is 2.0", on={CALL: lambda _, good: {**good, "jsonrpc": 2.0}}),
     Case("rpc.result-or-error", "both", on={CALL: lambda _, good: {**good, "error": None}}),
     Case("rpc.result-or-error", "neither", on={CALL: lambda _, good: {"jsonrpc": "2.0", "id": good["id"]}}),
