@@ -1,80 +1,146 @@
-"""Runs the whole catalogue against real hosts, and rewrites the tables of docs/host-grid.md.
+"""Runs real hosts against the catalogue, and rewrites docs/host-grid.md and the measurements that `check` quotes.
 
-    python -m tests.hosts.grid [HOST...]
-
-With names it runs those hosts, and any that has no report yet. It takes the others' reports from the last time.
+Each host's report is kept in .cache/host-grid, so a later run may be of some hosts and variants alone.
 """
 
+import argparse
 import json
 import os
 import subprocess
 import sys
-import time
+import tempfile
+from dataclasses import dataclass
+from importlib.metadata import distributions
+from pathlib import Path
 
-from debug_server.report.grid import make_grid, render_markdown
-from debug_server.report.model import Report
+from debug_server import __version__
+from debug_server.check.analysis import measured_hosts
+from tests.hosts.grid_page import PAGE, page, unexplained_fails
 from tests.hosts.testing import DRIVERS, typescript
 from tests.support.inspector import ENVIRONMENT
-from tests.support.paths import COMMAND, PEERS, ROOT
+from tests.support.paths import PEERS, ROOT
 
-PAGE = ROOT / "docs" / "host-grid.md"
 REPORTS = ROOT / ".cache" / "host-grid"
-MARK = "<!-- `python -m tests.hosts.grid` writes all that follows. -->"
+FRAMEWORKS = DRIVERS / "frameworks"
+NPM = FRAMEWORKS / "node_modules"
+FRAMEWORK_PYTHON = str(FRAMEWORKS / ".venv" / "bin" / "python")
 
+
+@dataclass
+class Host:
+    title: str
+    # An npm package's folder, or a Python package's name.
+    package: Path | str
+    words: list
+    is_agent: bool = False
+    python: str = sys.executable
+
+    @property
+    def name(self):
+        if isinstance(self.package, Path):
+            return f"{self.title} {json.loads((self.package / 'package.json').read_text())['version']}"
+        folders = map(str, Path(self.python).parents[1].glob("lib/*/site-packages"))
+        return f"{self.title} {next(distributions(name=self.package, path=list(folders))).version}"
+
+
+def agent(title, package, driver, python=sys.executable):
+    return Host(title, package, ["--driver", driver], is_agent=True, python=python)
+
+
+def framework(name):
+    return f"{FRAMEWORKS.relative_to(ROOT) / 'hosts.py'}:{name}"
+
+
+def web(name):
+    return ["--driver", f"{DRIVERS.relative_to(ROOT) / 'web_hosts.py'}:{name}"]
+
+
+OFFICIAL = PEERS / "@modelcontextprotocol"
 HOSTS = {
-    "python": ["--driver", "python-sdk"],
-    "typescript-1": typescript(1),
-    "typescript-2": ["--era", "modern", *typescript(2)],
-    "app-bridge": ["--era", "modern", "--driver", f"{DRIVERS / 'web_hosts.py'}:AppBridge"],
-    "mcp-ui": ["--driver", f"{DRIVERS / 'web_hosts.py'}:McpUi"],
-    "inspector": ["--driver", "inspector"],
-    "reference": ["--driver", "reference"],
+    "python": Host("Python SDK", "mcp", ["--driver", "python-sdk"]),
+    "typescript-1": Host("TypeScript SDK", OFFICIAL / "sdk", typescript(1)),
+    "typescript-2": Host("TypeScript SDK", OFFICIAL / "client", ["--era", "modern", *typescript(2)]),
+    "app-bridge": Host("AppBridge", OFFICIAL / "ext-apps", ["--era", "modern", *web("AppBridge")]),
+    "mcp-ui": Host("@mcp-ui/client", PEERS / "@mcp-ui/client", web("McpUi")),
+    "inspector": Host("Inspector", OFFICIAL / "inspector", ["--driver", "inspector"]),
+    "reference": Host("Reference host", "mcp-debug-server", ["--driver", "reference"]),
+    "codex": agent("Codex", PEERS / "@openai/codex", "codex"),
+    "claude-code": agent("Claude Code", NPM / "@anthropic-ai/claude-code", "claude-code"),
+    "gemini-cli": agent("Gemini CLI", NPM / "@google/gemini-cli", "gemini-cli"),
+    "opencode": agent("opencode", NPM / "opencode-ai", "opencode"),
+    "openai-agents": agent("openai-agents", "openai-agents", framework("OpenAiAgents"), FRAMEWORK_PYTHON),
+    "vercel-ai": agent("Vercel ai", NPM / "ai", framework("VercelAi")),
+    "pydantic-ai": agent("pydantic-ai", "pydantic-ai-slim", framework("PydanticAi"), FRAMEWORK_PYTHON),
 }
-PACKAGES = {"typescript-1": "@modelcontextprotocol/sdk", "typescript-2": "@modelcontextprotocol/client"}
 
 
-def run(host):
-    """Keeps the host's report, with its time, if the run counts."""
-    file, started = REPORTS / f"{host}.json", time.monotonic()
-    file.unlink(missing_ok=True)
-    words = [*COMMAND, "test", "--json", file, *HOSTS[host]]
-    status = subprocess.run(list(map(str, words)), env=os.environ | ENVIRONMENT, stdout=subprocess.DEVNULL).returncode
-    seconds = round(time.monotonic() - started)
-    print(f"{host}: status {status} after {seconds} s, load {os.getloadavg()[0]:.1f}", flush=True)
-    if status in (0, 1):
-        file.write_text(json.dumps(json.loads(file.read_text()) | {"seconds": seconds}))
-    elif file.exists():
-        file.replace(file.with_suffix(".failed.json"))
+def run(host, module, *words):
+    """With a scratch home and none of the user's variables. Returns the JSON that it printed, or None."""
+    with tempfile.TemporaryDirectory() as home:
+        env = {name: value for name, value in os.environ.items() if name.startswith("DEBUG_SERVER_")}
+        env |= {"HOME": home, "LANG": "C.UTF-8", "PATH": f"{NPM / '.bin'}{os.pathsep}{ENVIRONMENT['PATH']}"}
+        done = subprocess.run([host.python, "-m", module, *map(str, words)], env=env, cwd=ROOT, capture_output=True)
+    if done.returncode in (0, 1) and done.stdout:
+        return json.loads(done.stdout)
+    print(f"{host.name} ended with status {done.returncode}: {done.stderr.decode(errors='replace')[-1500:]}")
+    return None
 
 
-def saved(host):
-    report = Report.model_validate(json.loads((REPORTS / f"{host}.json").read_text()))
-    if host in PACKAGES:
-        report.host = f"TypeScript SDK {json.loads((PEERS / PACKAGES[host] / 'package.json').read_text())['version']}"
-
-    return report
+def load(key):
+    file = REPORTS / f"{key}.json"
+    return json.loads(file.read_text()) if file.exists() else None
 
 
-def without_report():
-    return [host for host in HOSTS if not (REPORTS / f"{host}.json").exists()]
+def save(key, report):
+    REPORTS.mkdir(parents=True, exist_ok=True)
+    (REPORTS / f"{key}.json").write_text(json.dumps(report))
 
 
-def write_page(reports):
-    prose = PAGE.read_text().partition(MARK)[0]
-    times = "".join(f"| {report.host} | {report.seconds} |\n" for report in reports.values())
-    times = f"## Time\n\nThe whole catalogue, on {os.cpu_count()} cores.\n\n| Host | Seconds |\n| --- | --- |\n{times}"
-    PAGE.write_text(f"{prose}{MARK}\n\n{times}\n## Totals\n\n{render_markdown(make_grid(reports))}")
-    for host, report in reports.items():
-        for result in report.results:
-            if result.verdict == "fail" and f"`{result.id}`" not in prose:
-                print(f"The page does not explain that {host} fails {result.id}: {result.evidence}")
+def merged(old, new):
+    """A column is of one release and one version of its host, so rows of any other are dropped."""
+    if old is None or (old["host"], old["release"]) != (new["host"], new["release"]):
+        return new
+    return old | new | {"results": list({row["id"]: row for row in old["results"] + new["results"]}.values())}
+
+
+def update(key, only, options):
+    """Says whether the run counts."""
+    host = HOSTS[key]
+    selection = ["--only", only] if only else []
+    new = run(host, "debug_server", "test", "--json", "-", "--name", host.name, *selection, *options, *host.words)
+    if new is None:
+        return False
+    new.pop("only", None)
+    save(key, report := merged(load(key) if only else None, new | {"release": __version__}))
+    if host.is_agent and "measured" not in report:
+        if not (measured := run(host, "tests.hosts.model_probes", host.words[1], host.name)):
+            return False
+        save(key, report | {"measured": measured})
+    print(f"{host.name}: done", flush=True)
+    return True
+
+
+def publish():
+    reports = {key: load(key) for key in HOSTS}
+    needs = {key: "measured" if host.is_agent else "results" for key, host in HOSTS.items()}
+    if missing := [key for key, report in reports.items() if needs[key] not in (report or {})]:
+        sys.exit(f"The page was left alone. It still needs: make grid ARGS='{' '.join(missing)}'")
+    measured = [report["measured"] for report in reports.values() if "measured" in report]
+    measured_hosts.FILE.write_text(json.dumps(measured, indent=2) + "\n")
+    PAGE.write_text(text := page(PAGE.read_text(), list(reports.values())))
+    for line in unexplained_fails(text, reports.values()):
+        print(line)
 
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - HOSTS.keys():
-        sys.exit(f"{', '.join(unknown)} is not among {', '.join(HOSTS)}")
-    for name in dict.fromkeys([*(sys.argv[1:] or HOSTS), *without_report()]):
-        run(name)
-    if failed := without_report():
-        sys.exit(f"The page was left alone. To try again: python -m tests.hosts.grid {' '.join(failed)}")
-    write_page({name: saved(name) for name in HOSTS})
+    parser = argparse.ArgumentParser("make grid ARGS=…", description=__doc__, epilog="Other options go to `test`.")
+    parser.add_argument("hosts", nargs="*", help=f"any of {', '.join(HOSTS)}; by default all")
+    parser.add_argument("--only", metavar="PATTERN", help="run these variants, and keep the other rows")
+    parser.add_argument("--page", action="store_true", help="run nothing, and write the page")
+    chosen, test_options = parser.parse_known_args()
+    if unknown := set(chosen.hosts) - HOSTS.keys():
+        parser.error(f"{', '.join(unknown)} is no host. Write an option of `test` as --name=value")
+    keys = [] if chosen.page else chosen.hosts or HOSTS
+    if failed := [key for key in keys if not update(key, chosen.only, test_options)]:
+        sys.exit(f"The page was left alone, since these did not count: {' '.join(failed)}")
+    publish()
