@@ -17,9 +17,10 @@ def stages_of(checkup):
     return {stage["stage"]: stage for stage in checkup.as_json()["stages"]}
 
 
-def test_our_own_endpoint_draws_nothing(server):
+def test_our_own_endpoint_draws_only_advice_about_hosts(server):
     done = run_command("check", f"{server.new_run()}/mcp", "--call", "debug-tool", "--json")
-    assert (done.returncode, json.loads(done.stdout)["findings"]) == (0, [])
+    rules = [finding["rule"] for finding in json.loads(done.stdout)["findings"]]
+    assert (done.returncode, rules) == (0, ["result.lost-in-host"])
 
 
 def test_a_person_reads_the_cause_the_fix_and_what_did_not_run(serve):
