@@ -49,10 +49,12 @@ def test_the_python_sdk_over_the_whole_catalogue():
                 "sse-unterminated",
                 "http-session-expired",
                 "sse-resume-refused",
+                "prompt-undeclared",
+                "resource-local-time",
                 *BATCHES,
             },
         ),
-        (["--era", "modern", *typescript(2)], {"sse-cr", *BATCHES}),
+        (["--era", "modern", *typescript(2)], {"sse-cr", "resource-local-time", *BATCHES}),
     ],
     ids=["1.x", "2.x"],
 )
@@ -63,6 +65,7 @@ def test_a_typescript_sdk_over_a_variant_of_each_kind(host, choked):
     assert choked_on(run) == choked
     assert run["size-5m"] == ("pass", "intact")
     assert run.outcome("result-big-integers")["changes"] == "changed /structuredContent/integers/*"
+    assert run.outcome("resource-updated")["uses"] == "intact, told, intact"
 
 
 def test_two_runs_give_the_same_baseline_with_no_port_or_sample_data(tmp_path):

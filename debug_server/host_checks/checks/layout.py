@@ -176,6 +176,9 @@ def mode_declared(mount: Mount) -> Assessment | None:
         return broken(f"The resource declares {quote(declared)}, and it used {quote(odd[0])}.")
     if any(request.outcome == "none" for request in requests):
         return unclear("A request for a mode has had no reply.")
+    offers = mount.context.get("availableDisplayModes")
+    if not isinstance(offers, list) or all(mode in (*declared, "inline") for mode in offers):
+        return fact(f"It offers no mode besides {quote(declared)}.")
     return held(f"It kept to {quote(declared)}.")
 
 

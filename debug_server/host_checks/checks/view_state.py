@@ -12,6 +12,7 @@ from debug_server.host_checks.registry import (
     inapplicable,
     of_each_mount,
     quote,
+    unclear,
 )
 from debug_server.host_checks.values import is_length
 from debug_server.protocol.spec import METHOD_NOT_FOUND, apps_type_clause
@@ -41,6 +42,15 @@ def in_context(mount: Mount) -> Assessment:
     return held(f"It keeps up to {most:,.0f} bytes.")
 
 
+def _why_none(mount: Mount) -> Assessment | None:
+    """Why a view cannot save. The row of a variant that is there to save has then shown nothing."""
+    is_read_only = member(mount.capabilities, "viewState").get("readOnly")
+    if mount.declares("viewState") and not is_read_only:
+        return None
+    reason = "It declares viewState as readOnly." if is_read_only else _UNDECLARED.evidence
+    return (unclear if mount.variant and mount.variant.clause == SAVING else inapplicable)(reason)
+
+
 def _saves(mount: Mount, *, too_large: bool) -> list[Asked]:
     """Those that were answered. The view gives the size of each as its subject."""
     most = member(mount.capabilities, "viewState").get("maxBytes")
@@ -52,11 +62,7 @@ def _saves(mount: Mount, *, too_large: bool) -> list[Asked]:
 
 @each_mount("state-saved", "Accepts ui/set-view-state", "should", SAVING, needs="a click on Save view state")
 def saved(mount: Mount) -> Assessment | None:
-    if not mount.declares("viewState"):
-        return _UNDECLARED
-    if member(mount.capabilities, "viewState").get("readOnly"):
-        return inapplicable("It declares viewState as readOnly.")
-    return gravest(map(_judge_save, _saves(mount, too_large=False)))
+    return _why_none(mount) or gravest(map(_judge_save, _saves(mount, too_large=False)))
 
 
 def _judge_save(request: Asked) -> Assessment:
@@ -67,9 +73,7 @@ def _judge_save(request: Asked) -> Assessment:
 
 @each_mount("state-limit", "Refuses a state over its maxBytes", "should", SAVING, needs="view-state-too-large")
 def limit(mount: Mount) -> Assessment | None:
-    if not mount.declares("viewState"):
-        return _UNDECLARED
-    return gravest(
+    return _why_none(mount) or gravest(
         (held if each.is_refused else broken)(f"A state of {int(each.subject):,} bytes got {describe(each)}.")
         for each in _saves(mount, too_large=True)
     )
