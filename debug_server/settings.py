@@ -34,6 +34,9 @@ class Limits:
     runs: int = 1_000
     logins: int = 5_000
     pin_seconds: int = 600
+    tasks: int = 10_000
+    task_seconds: int = 600
+    task_bytes: int = 128 * MIB
     batch_messages: int = 100
     replay_bytes: int = 16 * MIB
     journal_entries: int = 10_000

@@ -28,6 +28,8 @@ TOPICS = {
     "prompt": "Prompts, their messages and suggestions",
     "resource": "Resources, templates, caching and subscriptions",
     "auth": "Logins: challenges, metadata, registration, redirects, scopes and tokens",
+    "task": "Calls that become tasks",
+    "stdio": "The streams of a server's process",
 }
 
 IF_BROKEN = {"must": "`fail`", "should": "`warn`", "fact": "always `info`"}
@@ -94,6 +96,7 @@ def _variant_row(variant: Variant) -> list[str]:
         "pin": variant.can_pin,
         "gallery": variant.in_gallery,
         "HTTP only": variant.needs_http,
+        "stdio only": variant.needs_stdio,
     }
     use = ", ".join(name for name, applies in uses.items() if applies)
     links = {variant.clause_in(era): era for era in by_era}

@@ -83,6 +83,8 @@ def _check(settings: Settings, stdio: bool) -> None:
             raise SettingError(str(unknown)) from None
         if stdio and variant.needs_http:
             raise SettingError(f"{variant.id} needs HTTP, so it cannot be served with --stdio")
+        if variant.needs_stdio and not stdio:
+            raise SettingError(f"{variant.id} can occur only on stdio, so it needs --stdio")
 
 
 def _journal_listeners(settings: Settings) -> list[EntryListener]:

@@ -22,7 +22,7 @@ from debug_server.protocol.headers import mirrored_headers
 from debug_server.protocol.spec import Era, Json
 
 _CLIENT_INFO = {"name": "debug-server", "version": __version__}
-_APPS_CAPABILITIES = {"extensions": {spec.APPS_EXTENSION: {"mimeTypes": [spec.APP_MIME_TYPE]}}}
+_APPS_EXTENSION = {spec.APPS_EXTENSION: {"mimeTypes": [spec.APP_MIME_TYPE]}}
 _FAREWELL_SECONDS = 1.0
 # After one of these in reply to `initialize`, the spec has a client try HTTP+SSE.
 _FALLBACK_STATUSES = (400, 404, 405)
@@ -162,7 +162,8 @@ class ClientConnection:
 
     @property
     def _capabilities(self) -> Json:
-        return {**(_APPS_CAPABILITIES if self.apps else {}), **self.further_capabilities}
+        extensions = (_APPS_EXTENSION if self.apps else {}) | self.further_capabilities.get("extensions", {})
+        return {**self.further_capabilities, "extensions": extensions} if extensions else self.further_capabilities
 
     async def _cancel(self, request: Json) -> None:
         # Over modern HTTP, leaving is the cancellation.

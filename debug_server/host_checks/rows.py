@@ -17,7 +17,7 @@ from debug_server.report.model import Result, Source, Verdict
 from debug_server.settings import limit_variable
 from debug_server.variants import Variant
 from debug_server.variants.duties import Duty
-from debug_server.variants.points import FLOW
+from debug_server.variants.points import FLOW, TASK
 from debug_server.variants.registry import VALID
 
 # Not in the catalogue: it changes nothing.
@@ -117,7 +117,9 @@ def _obstacle(run: VariantRun) -> tuple[Verdict, str, Source] | None:
     if call is None and run.variant.scope == "call":
         # Up to the call, the server answered as it did in the control.
         return "not-observed", f"The host did not get as far as the call, where the variant acts{said}.", "wire"
-    lacks = call and FLOW in run.variant.changes and call.error_code == MISSING_CAPABILITY
+    if run.lacks_tasks:
+        return "not-applicable", f"The tool runs only as a task, and the host asked for none{said}.", "wire"
+    lacks = call and not {FLOW, TASK}.isdisjoint(run.variant.changes) and call.error_code == MISSING_CAPABILITY
     if call and call.reason and (call.outcome == "refused" or lacks):
         return "not-applicable", call.reason, "wire"
     return None

@@ -114,7 +114,7 @@ class VariantRun:
     @property
     def was_cancelled(self) -> bool:
         named = [(each.connection, each.cancels) for each in self.sent("notifications/cancelled")]
-        return any(
+        return any(each.task for each in self.sent("tasks/cancel")) or any(
             (call.era, call.state) == ("modern", "left") or (call.connection, call.request_id) in named
             for call in self.calls
         )
@@ -123,6 +123,15 @@ class VariantRun:
     def sent_cancellation(self) -> bool:
         """Ending a host closes its streams, which on the wire looks like a cancellation of its own."""
         return self.was_cancelled and not self.driver.kept_cancellation and self.driver.ending != "hung"
+
+    @property
+    def lacks_tasks(self) -> bool:
+        """Whether the tool runs only as a task, and the host asked for none. Both generations of tasks are optional."""
+        if self.call is not None:
+            return self.call.task_mismatch == "not-asked-for" and self.call.error_code is not None
+        # A client may see in the listing that it cannot call the tool.
+        has_listed = self.era == "legacy" and bool(self.sent("tools/list"))
+        return Duty.ONLY_AS_TASK in self.variant.duty and has_listed and self.driver.ending == "rejected"
 
     @property
     def supports_views(self) -> bool:

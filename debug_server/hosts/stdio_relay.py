@@ -1,4 +1,4 @@
-"""What a host starts as its stdio server: it joins its standard input and output to the test's server, byte for byte.
+"""What a host starts as its stdio server: it joins its standard streams to the test's server, byte for byte.
 
 It imports nothing of ours, so that it starts at once. Its one argument is a file with the URL and the token.
 """
@@ -6,6 +6,7 @@ It imports nothing of ours, so that it starts at once. Its one argument is a fil
 import http.client
 import json
 import os
+import struct
 import sys
 import threading
 from contextlib import suppress
@@ -13,6 +14,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 _CHUNK_BYTES = 64 * 1024
+# As `server/transport/stdio_pipe.py` writes it.
+_FRAME_HEAD = struct.Struct("!BI")
 
 
 def main() -> None:
@@ -27,9 +30,14 @@ def main() -> None:
     if response.status != http.client.OK:
         sys.exit(response.read().decode(errors="replace"))
     with suppress(OSError, http.client.HTTPException):
-        while data := response.read1(_CHUNK_BYTES):
-            sys.stdout.buffer.write(data)
-            sys.stdout.buffer.flush()
+        while len(head := response.read(_FRAME_HEAD.size)) == _FRAME_HEAD.size:
+            kind, size = _FRAME_HEAD.unpack(head)
+            data = response.read(size)
+            if kind == 0:
+                sys.exit(data[0])
+            stream = sys.stdout.buffer if kind == 1 else sys.stderr.buffer
+            stream.write(data)
+            stream.flush()
 
 
 def _send_input(connection: http.client.HTTPConnection) -> None:

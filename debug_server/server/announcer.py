@@ -5,9 +5,20 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from debug_server.protocol.spec import Json
 from debug_server.variants.steps import Announce, Updated
 
-News = Announce | Updated
+
+@dataclass(frozen=True)
+class TaskChanged:
+    """Equal to any other news of the same task."""
+
+    task_id: str
+    method: str = field(default="", compare=False)
+    params: Json = field(default_factory=dict, compare=False)
+
+
+News = Announce | Updated | TaskChanged
 
 
 @dataclass(frozen=True)
@@ -31,9 +42,8 @@ class Subscription:
     _is_closed: bool = False
 
     def add(self, news: News) -> None:
-        # One that is still waiting says all that a second would.
-        if news not in self._pending:
-            self._pending.append(news)
+        # It says all that an equal one would, which is still waiting.
+        self._pending = [*(each for each in self._pending if each != news), news]
         self._has_news.set()
 
     def close(self) -> None:

@@ -14,6 +14,7 @@ from debug_server.probe_paths import PROBE_PREFIX
 from debug_server.server import guard
 from debug_server.server.call import Backend
 from debug_server.server.endpoint import Endpoint
+from debug_server.server.faults import stdio_only
 from debug_server.server.service import Service
 from debug_server.server.transport.http import HttpTransports, Responder
 from debug_server.variants import UnknownName, find, gallery
@@ -72,6 +73,9 @@ class App:
                 endpoint = self._endpoint(run, kind, name, mount)
             except UnknownName as unknown:
                 await guard.refuse(404, str(unknown), scope, receive, send, readable_by=headers)
+                return
+            if endpoint.variant and endpoint.variant.needs_stdio:
+                await guard.refuse(404, stdio_only(endpoint.variant), scope, receive, send, readable_by=headers)
                 return
             usual = endpoint.variant.transport if endpoint.variant else "streamable-http"
             endpoint.transport = "sse" if last_word == "sse" else usual

@@ -18,6 +18,7 @@ from debug_server.server.endpoint import Endpoint
 from debug_server.server.exchange import NAME_LENGTH, Exchange, Session, identify
 from debug_server.server.pins import Pins
 from debug_server.server.sent import SentCalls
+from debug_server.server.tasks.store import TaskStore
 from debug_server.settings import MIB, Settings, limit_variable
 from debug_server.variants import find
 from debug_server.variants.context import Context, Incoming
@@ -30,6 +31,7 @@ class Service:
         self.limits = settings.limits
         self.journal = Journal(self.limits, listeners)
         self.sent = SentCalls(self.limits)
+        self.tasks = TaskStore(self.limits)
         self.announcer = Announcer()
         self.pins = Pins(self.limits, self.announcer)
         self.fixed_variant = find(settings.variant) if settings.variant else None

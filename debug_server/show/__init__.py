@@ -7,6 +7,7 @@ from debug_server.show.curl import curl_command
 from debug_server.show.difference import difference
 from debug_server.show.in_process import InProcessServer, Trip
 from debug_server.show.login import show_login
+from debug_server.show.stdio import show_stdio
 from debug_server.show.visit import MOST_ROUNDS, Key, PlainVisit
 from debug_server.show.wire_text import request_lines, response_lines
 from debug_server.variants import Variant, points
@@ -18,6 +19,7 @@ _STOP_OF_POINT = {
     points.RESOURCES: "resources",
     points.READ_FLOW: "read",
     points.VIEW: "read",
+    points.TASK: "call",
 } | dict.fromkeys(points.CALL_POINTS, "call")
 # Of requests that no point names. A fault of the connection may touch every one of them alike.
 _MOST_EXTRA_STOPS = 2
@@ -52,6 +54,8 @@ async def show(variant: Variant, asked_era: str | None, address: str, *, full: b
     """What a server at `address`, with default settings, sends to the first client that meets the variant."""
     if variant.needs_login:
         return await show_login(variant, eras_to_try(variant, asked_era)[0], address, full=full)
+    if variant.needs_stdio:
+        return await show_stdio(variant, eras_to_try(variant, asked_era)[0], full=full)
     clients = [(era, capable) for era in eras_to_try(variant, asked_era) for capable in (True, False)]
     for era, capable in [*clients, clients[0]]:
         async with InProcessServer(address) as server:
@@ -114,9 +118,8 @@ def _choose_steps(good: dict[Key, Trip], visit: PlainVisit, variant: Variant) ->
                 steps.append(_Step(key, trip, lines, is_repeat=True))
         elif key not in good:
             # A later page, round or hop belongs with the request that led to it.
-            if (stop in ("answer", "cancel", "resume") and key[1] < MOST_ROUNDS) or (
-                stop != "answer" and stop in shown
-            ):
+            is_round = stop in ("answer", "cancel", "resume") and key[1] < MOST_ROUNDS
+            if is_round or stop in ("task", "task news") or (stop != "answer" and stop in shown):
                 steps.append(_Step(key, trip, None))
         elif (lines := difference(good[key], trip, variant)) or (stop in named and stop != "resources"):
             if stop not in named:

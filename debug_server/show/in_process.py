@@ -83,8 +83,13 @@ class _Service(Service):
         self.trips: dict[asyncio.Task[None] | None, Trip] = {}
         self.stateful_methods: set[str] = set()
         self.is_waiting = asyncio.Event()
+        # A task's work has no request of its own. Each of its waits lasts until the client has polled.
+        self.polls: asyncio.Queue[None] = asyncio.Queue()
 
     async def pause(self, seconds: float) -> None:
+        if asyncio.current_task() not in self.trips:
+            await self.polls.get()
+            return
         trip, is_first = self.trips[asyncio.current_task()], not self.is_waiting.is_set()
         self.is_waiting.set()
         # The first wait leaves time for a whole request, which may cancel this one.
@@ -147,6 +152,8 @@ class InProcessServer(httpx2.AsyncBaseTransport):
         await self._start(trip).task
 
     async def aclose(self) -> None:
+        for background in self.service.tasks:
+            self.service.tasks.forget(background.id)
         tasks = [task for task in self.service.trips if task and task.cancel()]
         await asyncio.gather(*tasks, return_exceptions=True)
 

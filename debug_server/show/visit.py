@@ -3,21 +3,39 @@
 import asyncio
 from collections import Counter
 from contextlib import aclosing
+from functools import partial
 
 from debug_server.backends.debug.arguments import DEFAULTS
 from debug_server.client.connection import ClientConnection
+from debug_server.client.exchange import ClientExchange
 from debug_server.client.target import Target
+from debug_server.client.tasks import follow_task
 from debug_server.names import DEBUG_TOOL, SAMPLE_PROMPT, SAMPLE_URI, VIEW_URI
 from debug_server.protocol.spec import LOG_LEVEL_KEY, Era, Json
 from debug_server.protocol.sse import SSE_TYPE
+from debug_server.protocol.tasks import TASKS_EXTENSION, created_task
 from debug_server.protocol.values import list_at, member, text_at
 from debug_server.show.in_process import AwaitAnswer, InProcessServer, Trip, settle
 from debug_server.variants import Variant
-from debug_server.variants.points import FLOW, HEADERS, REPLY, REQUEST, RESOURCES, VIEW_POINTS
+from debug_server.variants.duties import Duty
+from debug_server.variants.points import FLOW, HEADERS, REPLY, REQUEST, RESOURCES, TASK, VIEW_POINTS
 from debug_server.variants.uses import LISTEN, Use
 
 # A stop is one thing that a host does, which may take several requests. Both visits number their requests alike.
-STOPS = ("preflight", "greet", "confirm", "list", "resources", "read", "call", "listen", "answer", "cancel", "use")
+STOPS: tuple[str, ...] = (
+    "preflight",
+    "greet",
+    "confirm",
+    "list",
+    "resources",
+    "read",
+    "call",
+    "listen",
+    "answer",
+    "cancel",
+    "use",
+)
+STOPS += ("task", "task news")
 Key = tuple[str, int]
 
 _MOST_PAGES = 12
@@ -57,6 +75,10 @@ class PlainVisit:
         self._client = client = ClientConnection(target, era, apps=capable, listener=self._answer, http=server)
         client.client_info = {"name": "curl", "version": "1"}
         client.further_capabilities = _FOR_FLOWS if capable and FLOW in variant.changes else {}
+        self._has_tasks = capable and TASK in variant.changes
+        if self._has_tasks:
+            extensions: Json = {"extensions": {TASKS_EXTENSION: {}}} if era == "modern" else {}
+            client.further_capabilities = {"elicitation": {"form": {}}, **extensions}
         assert client.http is not None
         self._http = client.http
         self._http.pause = lambda seconds: settle()
@@ -140,11 +162,11 @@ class PlainVisit:
         while (cursor := (await self._request("use", use.method, params)).get("nextCursor")) is not None:
             params = {"cursor": cursor}
 
-    async def _listen(self, wanted: Json = _LIST_CHANGES) -> None:
+    async def _listen(self, wanted: Json = _LIST_CHANGES, stop: str = "listen") -> None:
         if self._client.era == "modern":
-            await self._request("listen", LISTEN, {"notifications": wanted})
+            await self._request(stop, LISTEN, {"notifications": wanted})
         else:
-            self._stop, headers = "listen", {"accept": SSE_TYPE, **self._client.headers}
+            self._stop, headers = stop, {"accept": SSE_TYPE, **self._client.headers}
             await self._http.probe("GET", headers, self._client.target.timeout, has_body=True)
 
     async def _list(self) -> None:
@@ -167,8 +189,12 @@ class PlainVisit:
         if FLOW in self._variant.changes:
             logging = {LOG_LEVEL_KEY: "debug"} if self._client.era == "modern" and self._client.apps else {}
             params["_meta"] = {"progressToken": "progress-1", **logging}
+        if self._has_tasks and self._client.era == "legacy":
+            params["task"] = {}
         for _ in range(MOST_ROUNDS):
             result = await self._request("call", "tools/call", params)
+            if task := created_task(result, self._client.era):
+                await self._follow(task)
             asked, state = member(result, "inputRequests"), result.get("requestState")
             self.is_asked_for_more = result.get("resultType") == "input_required" and bool(asked or state)
             if not self.is_asked_for_more:
@@ -177,6 +203,22 @@ class PlainVisit:
                 "inputResponses": {key: _ANSWERS.get(text_at(asked[key], "method"), {}) for key in asked}
             }
             params |= {"requestState": state} if state else {}
+
+    async def _follow(self, task: Json) -> None:
+        async def pause(seconds: float) -> bool:
+            if Duty.CANCEL in self._variant.duty:
+                return False
+            self._server.service.polls.put_nowait(None)
+            await settle()
+            return True
+
+        notifies = any(each.plan.notifies for each in self._server.service.tasks)
+        listening = asyncio.create_task(self._listen({"taskIds": [task["taskId"]]}, "task news")) if notifies else None
+        await settle(4)
+        await follow_task(task, self._client.era, partial(self._send, "task"), pause, self._answer)
+        if listening:
+            listening.cancel()
+            await asyncio.wait([listening])
 
     async def _cancel(self, params: Json) -> None:
         """Calls again, and cancels as soon as the server waits. The stream is read to its end, for a late reply."""
@@ -194,9 +236,12 @@ class PlainVisit:
         return _ANSWERS.get(message["method"])
 
     async def _request(self, stop: str, method: str, params: Json | None = None) -> Json:
+        return (await self._send(stop, method, params)).result or {}
+
+    async def _send(self, stop: str, method: str, params: Json | None) -> ClientExchange:
         message, headers = self._client.prepare(method, params)
         self._stop, message["id"] = stop, STOPS.index(stop) + 10 * self._counts[stop]
-        return (await self._client.send(message, headers)).result or {}
+        return await self._client.send(message, headers)
 
     def _keep(self, trip: Trip) -> None:
         stop = self._stop

@@ -25,6 +25,8 @@ FAMILIES = [
     "era",
     "flow",
     "prompt",
+    "task",
+    "stdio",
     "resource",
     "auth",
 ]
@@ -52,6 +54,8 @@ def gallery(family: str) -> tuple[Variant, ...]:
     members = tuple(variant for variant in CATALOGUE.values() if variant.family == family.lower())
     if shown := tuple(variant for variant in members if variant.in_gallery):
         return shown
+    if members and members[0].needs_stdio:
+        raise UnknownName(f"The {family} variants cannot occur over HTTP. Start the server with --stdio.")
     if members:
         raise UnknownName(f"Each {family} variant affects the whole connection, so use its URL: {members[0].path}.")
     names = dict.fromkeys(variant.family for variant in CATALOGUE.values() if variant.in_gallery)

@@ -47,3 +47,5 @@ class Duty(Flag):
     ON_NOTIFICATION = auto()
     ON_GET = auto()
     ON_LISTENING = auto()
+    # A host without tasks cannot call the tool, and that is no fault.
+    ONLY_AS_TASK = auto()

@@ -7,7 +7,9 @@ from typing import Generic, TypeVar
 from debug_server.protocol.spec import Json
 from debug_server.variants.context import Context, CorrectReply
 from debug_server.variants.login import LoginContext, LoginSetup
+from debug_server.variants.process_output import Output
 from debug_server.variants.steps import Delivery, Flow
+from debug_server.variants.task_plan import TaskPlan
 
 Change = TypeVar("Change")
 
@@ -83,6 +85,16 @@ LOGIN_POINTS = frozenset(
     {LOGIN, CHALLENGE, RESOURCE_METADATA, SERVER_METADATA, MISSING_DOCUMENT, REGISTRATION_REQUEST, REGISTRATION}
     | {AUTHORIZATION_REQUEST, REDIRECT, TOKEN_REQUEST, TOKEN, TOKEN_ERROR}
 )
+
+# Whether the call becomes a task, and what that task does.
+TASK: Point[Callable[[Context], TaskPlan]] = Point("task")
+
+# What a stdio server's process does before it reads its input, and after that input has ended.
+START: Point[Callable[[], Output]] = Point("start")
+INPUT_END: Point[Callable[[], Output]] = Point("input end")
+# The bytes on stdout for each message, in place of the message and a newline.
+FRAMING: Point[Callable[[bytes], bytes]] = Point("framing")
+
 OFFER_POINTS = frozenset({PROMPTS, RESOURCE_LIST, TEMPLATES, PAGES, PROMPT, CONTENTS, COMPLETION})
 CONNECTION_POINTS = frozenset({REQUEST, REPLY, HEADERS, DISCOVERY, LISTING, *OFFER_POINTS, *LOGIN_POINTS})
 VIEW_POINTS = frozenset({RESOURCES, READ_FLOW, VIEW})

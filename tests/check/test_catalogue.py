@@ -8,7 +8,7 @@ import pytest
 from debug_server.check import check_async
 from debug_server.check.rule import RULES
 from debug_server.variants import CATALOGUE
-from tests.support.kinds import WITHOUT_LOGIN
+from tests.support.kinds import PLAIN
 
 pytestmark = pytest.mark.slow
 
@@ -177,6 +177,7 @@ ONLY_WARNED = {
     "prompt-completion-too-many",
     "prompt-unserved",
     "resource-completion-numbers",
+    "resource-cache-negative",
     "resource-not-found",
     "resource-template-in-list",
     "resource-template-unclosed",
@@ -223,7 +224,7 @@ def run_together(server, ids, at_once, **options):
 
 @pytest.fixture(scope="module")
 def checkups(server):
-    return run_together(server, [each.id for each in WITHOUT_LOGIN if each.id not in MOUNTED], at_once=3)
+    return run_together(server, [each.id for each in PLAIN if each.id not in MOUNTED], at_once=3)
 
 
 def assert_judged_rightly(variant, checkup):
@@ -237,9 +238,7 @@ def assert_judged_rightly(variant, checkup):
         assert checkup.errors == []
 
 
-@pytest.mark.parametrize(
-    "variant", [each for each in WITHOUT_LOGIN if each.id not in MOUNTED], ids=lambda variant: variant.id
-)
+@pytest.mark.parametrize("variant", [each for each in PLAIN if each.id not in MOUNTED], ids=lambda variant: variant.id)
 def test_a_variant_on_the_wire(variant, checkups):
     assert_judged_rightly(variant, checkups[variant.id])
 
@@ -251,7 +250,7 @@ def test_variants_in_a_browser(batch, server, tmp_path):
 
 
 def test_a_shape_that_one_era_allows_is_no_error_in_that_era(server):
-    split = [each for each in CATALOGUE.values() if {"valid", "violation"} == set(each.legality.values())]
+    split = [each for each in PLAIN if {"valid", "violation"} == set(each.legality.values())]
     assert split
     for variant in split:
         era = next(era for era, legality in variant.legality.items() if legality == "valid")

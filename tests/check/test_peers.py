@@ -20,6 +20,7 @@ TOOLS = {
     "server-debug": {"debug-tool": {"contentType": "mixed"}},
     "server-everything": {
         "get-tiny-image": {},
+        "simulate-research-query": {"topic": "owls"},
         "get-resource-links": {},
         "get-resource-reference": {},
         "get-structured-content": {"location": "Chicago"},

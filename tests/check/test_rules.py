@@ -5,14 +5,14 @@ import pytest
 from debug_server.check import check
 from debug_server.check.collect.observed import Mounted
 from debug_server.check.rule import RULES
-from tests.check.cases import causes, login, offers, probes, results, tools, views, wire
+from tests.check.cases import causes, login, offers, probes, results, tasks, tools, views, wire
 from tests.check.cases.mounts import BLOCKED, BROKEN
 from tests.check.cases.settings import FILES
 from tests.check.fake import Fake
 from tests.support.paths import ROOT
 
 CASES = [*wire.CASES, *causes.CASES, *probes.CASES, *offers.CASES, *tools.CASES, *views.CASES, *results.CASES]
-CASES += login.CASES
+CASES += [*login.CASES, *tasks.CASES]
 
 
 @pytest.fixture(scope="module")

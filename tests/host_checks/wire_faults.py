@@ -4,11 +4,12 @@ import json
 import re
 import time
 
+from tests.host_checks.task_faults import TASK_FAULTS
 from tests.support.client import APPS, Client, http, messages_of
 from tests.support.server import wait_for
 from tests.support.verdicts import journal_of
 
-WIRE_FAULTS = {}
+WIRE_FAULTS = dict(TASK_FAULTS)
 CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
 ASKABLE = {"elicitation": {}, "roots": {}}
 

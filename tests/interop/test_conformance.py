@@ -41,6 +41,11 @@ def test_every_required_scenario_passes_with_no_warning_or_skip(server, tmp_path
     assert (status, len(passed), len(required)) == (0, count, count)
     if revision == "2025-11-25":
         assert {check["status"] for check in checks["server-sse-polling"]} == {"SUCCESS", "INFO"}
+    else:
+        statuses = {name: {check["status"] for check in found} for name, found in checks.items() if "tasks-" in name}
+        # The suite has no checks in this scenario yet.
+        assert statuses.pop("tasks-status-notifications") == {"SKIPPED"}
+        assert list(statuses.values()) == [{"SUCCESS"}] * 9, statuses
 
 
 def test_the_suite_fails_an_endpoint_without_the_fixtures(server, tmp_path):

@@ -60,6 +60,7 @@ def test_it_is_served_and_shows_in_the_dashboard(era):
 
 def test_every_delivery_fault_acts_on_its_reply():
     names = [name for name, each in CATALOGUE.items() if DELIVERY in each.changes and each.scope == "call"]
+    names = [name for name in names if not CATALOGUE[name].needs_stdio]
 
     async def seen(http, path):
         try:

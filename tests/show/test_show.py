@@ -16,11 +16,11 @@ from debug_server.show import show
 from debug_server.show.difference import difference
 from debug_server.show.in_process import Trip
 from debug_server.variants import CATALOGUE
-from tests.support.kinds import SAMPLE, WITHOUT_LOGIN, in_each_era
+from tests.support.kinds import PLAIN, SAMPLE, in_each_era
 from tests.support.server import run_command, running_server
 
 # Each of these does something else to the head or to the timing, which `show` must put into words.
-ON_THE_WIRE = [each for each in WITHOUT_LOGIN if each.needs_http and each not in SAMPLE]
+ON_THE_WIRE = [each for each in PLAIN if each.needs_http and each not in SAMPLE]
 CASES = in_each_era(SAMPLE) + [(each.id, list(each.legality)[-1]) for each in ON_THE_WIRE]
 # What no two servers share: session ids, the signed state of a flow, and the time.
 OF_ONE_SERVER = re.compile(

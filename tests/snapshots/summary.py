@@ -14,6 +14,7 @@ MASKS = {
     r"(?<=mcp-session-id: )\w+": "«id»",
     r"(?<=\?stream=)\w+": "«id»",
     r'(?<="requestState":")[^"]+': "«signed»",
+    r"\b[0-9a-f]{32}(?=[\"'])": "«id»",
     r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d\.\d+": "«time»",
     # The bytes of these depend on the versions of zlib and Pillow. A file's first bytes tell its format.
     r"[\d,]+(?= bytes of gzip)": "some",

@@ -116,7 +116,7 @@ class Client(Speaker):
         if self.era == "modern":
             headers |= {"mcp-protocol-version": self.version, "mcp-method": message["method"]}
             params = message.get("params", {})
-            if name := params.get("name") or params.get("uri"):
+            if name := params.get("name") or params.get("uri") or params.get("taskId"):
                 headers["mcp-name"] = name
         elif self.session:
             headers |= {"mcp-protocol-version": self.version, "mcp-session-id": self.session}

@@ -23,6 +23,6 @@ def in_each_era(variants):
     return [(variant.id, era) for variant in variants for era in variant.legality]
 
 
-# tests/logins has the others.
-WITHOUT_LOGIN = [variant for variant in CATALOGUE.values() if not variant.needs_login]
-SAMPLE = one_of_each_kind(WITHOUT_LOGIN)
+# Those that a plain HTTP client can use. The other families have tests of their own.
+PLAIN = [variant for variant in CATALOGUE.values() if variant.family not in ("auth", "task", "stdio")]
+SAMPLE = one_of_each_kind(PLAIN)

@@ -10,7 +10,7 @@ import pytest
 from debug_server.protocol.spec import SILENT
 from debug_server.variants import CATALOGUE
 from tests.support.client import ERAS, text_of
-from tests.support.kinds import SAMPLE, WITHOUT_LOGIN, in_each_era, one_of_each_kind
+from tests.support.kinds import PLAIN, SAMPLE, in_each_era, one_of_each_kind
 from tests.support.paths import ROOT
 from tests.support.server import running_server
 from tests.support.tours import SLOW, by_parameter, by_url, connected, in_gallery, known_good, make_uses, meet
@@ -69,7 +69,7 @@ SAME_BYTES = {"view-slow-read", "view-gated"}
 ONLY_IN_PROSE = {("prompt-completion-too-many", "legacy")}
 NEEDS_STDIO = {("flow-ignores-cancel", "modern")}
 
-CASES = in_each_era(WITHOUT_LOGIN)
+CASES = in_each_era(PLAIN)
 CASES_OF_ROUTE = {
     by_url: CASES,
     by_parameter: in_each_era(SAMPLE),
@@ -77,7 +77,7 @@ CASES_OF_ROUTE = {
 }
 # Each starts a process.
 BY_FLAG = one_of_each_kind(
-    (each for each in CATALOGUE.values() if each.scope == "endpoint" and not each.can_pin and not each.needs_http),
+    (each for each in PLAIN if each.scope == "endpoint" and not each.can_pin and not each.needs_http),
     kind=lambda variant: frozenset(variant.changes),
 )
 

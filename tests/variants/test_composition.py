@@ -11,10 +11,10 @@ from debug_server.variants import CATALOGUE
 from debug_server.variants.context import Context, Incoming
 from debug_server.variants.points import ARGUMENTS
 from tests.support.client import ERAS
-from tests.support.kinds import WITHOUT_LOGIN
+from tests.support.kinds import PLAIN
 from tests.support.tours import SLOW, connected
 
-QUICK = [variant for variant in WITHOUT_LOGIN if variant.id not in {*SLOW, "view-slow-read"} and "5m" not in variant.id]
+QUICK = [variant for variant in PLAIN if variant.id not in {*SLOW, "view-slow-read"} and "5m" not in variant.id]
 PARAMETERS = {
     "contentType": ["text", "image", "audio", "resource", "resourceLink", "mixed"],
     "multipleBlocks": [False],

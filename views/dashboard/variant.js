@@ -9,10 +9,10 @@ import { endpointUrl } from "./server.js";
  * @typedef {{id: string, family: string, summary: string, scope: string, legality: Record<string, string>,
  *   expect: string, clauses: Record<string, string>,
  *   path: string, tool: string, arguments: object, pinnable: boolean,
- *   inGallery: boolean}} Variant
+ *   inGallery: boolean, needsStdio: boolean}} Variant
  * @typedef {{title: string, request: string[], response: string[], comparedWith: string | null,
  *   difference: string[]}} Step
- * @typedef {{era: string, url: string, notes: string[], steps: Step[], curl: string, curlStep: number}} Exchange
+ * @typedef {{era: string, url: string | null, notes: string[], steps: Step[], curl: string, curlStep: number}} Exchange
  */
 
 /** @type {Record<string, string>} */
@@ -42,15 +42,25 @@ export function variantPage(variant, askedEra, { value: exchange, refusal } = {}
     backLink({ variant: "", era: "" }),
     element("div", { class: "row" }, element("h2", { class: "title mono" }, variant.id), legalityBadges(variant)),
     element("p", { class: "lead" }, variant.summary),
-    copyable(endpointUrl(variant.path), "Copy URL"),
+    variant.needsStdio
+      ? copyable(`debug-server --stdio --variant ${variant.id}`, "Copy command")
+      : copyable(endpointUrl(variant.path), "Copy URL"),
     facts([
       ["A good host", variant.expect],
       ...clauseFacts(variant.clauses),
-      ["On /mcp", variant.scope === "call" && code({ variant: variant.id, ...variant.arguments })],
+      [
+        variant.needsStdio ? "On stdio" : "On /mcp",
+        variant.scope === "call" && code({ variant: variant.id, ...variant.arguments }),
+      ],
       ["To pin it", variant.pinnable && code({ variant: variant.id, pin: true })],
       ["Gallery", variant.inGallery && element("code", {}, endpointUrl(`/gallery/${variant.family}/mcp`))],
     ]),
-    element("p", { class: "row" }, hostLink("Render in the reference host", variant, { era }), eraSwitch(variant, era)),
+    element(
+      "p",
+      { class: "row" },
+      !variant.needsStdio && hostLink("Render in the reference host", variant, { era }),
+      eraSwitch(variant, era),
+    ),
     element(
       "div",
       { class: "stack", "data-key": era },
@@ -81,7 +91,7 @@ function eraSwitch(variant, shownEra) {
 function exchangeParts({ url, notes, steps, curl, curlStep }, variant) {
   // The server works the exchange out for the default run. Under another, only the path differs.
   const inChosenRun = (/** @type {string} */ text) => text.replaceAll(variant.path, () => inRun(variant.path));
-  const command = curl.replaceAll(url, () => endpointUrl(variant.path));
+  const command = url ? curl.replaceAll(url, () => endpointUrl(variant.path)) : curl;
   /** @param {(Node | string)[]} words */
   const heading = (...words) => element("h3", { class: "section row" }, words);
   return [
@@ -105,7 +115,7 @@ function exchangeParts({ url, notes, steps, curl, curlStep }, variant) {
       element(
         "span",
         { "data-version": command },
-        copyButton(() => command, "Copy curl"),
+        copyButton(() => command, url ? "Copy curl" : "Copy command"),
       ),
     ),
     element("pre", { class: "code" }, command),

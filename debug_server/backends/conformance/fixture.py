@@ -12,6 +12,7 @@ from debug_server.text import nearest
 from debug_server.variants.context import Context
 from debug_server.variants.revisions import require_revision
 from debug_server.variants.steps import CannotHonour, Flow, RpcError
+from debug_server.variants.task_plan import TaskPlan
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Fixture:
     is_error: bool = False
     # The first revision that has what it sends, and what that is.
     since: tuple[str, str] | None = None
+    # Of a tool that can run as a task: its plan for these arguments. It follows the flow.
+    task: Callable[[Json], TaskPlan] | None = None
 
     @property
     def input_schema(self) -> Json:
@@ -34,7 +37,10 @@ class Fixture:
         return self.schema or {"type": "object", "properties": properties, "required": list(properties)}
 
     async def run(self, call: Call) -> list[Json]:
-        """Plays the flow, and gives its remarks and then the content."""
+        return self.blocks(await self.prepare(call))
+
+    async def prepare(self, call: Call) -> Context:
+        """Checks the arguments, and plays the flow."""
         from jsonschema import Draft202012Validator
 
         context = call.context()
@@ -45,6 +51,9 @@ class Fixture:
             raise CannotHonour(f"Bad arguments at {error.json_path[:200]}: {error.message[:200]}.")
         if self.flow:
             await flows.play(self.flow(context), call)
+        return context
+
+    def blocks(self, context: Context) -> list[Json]:
         return [*map(text_block, context.remarks), *(self.content(context.arguments) if self.content else [])]
 
 

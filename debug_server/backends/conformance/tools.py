@@ -4,11 +4,13 @@ from collections.abc import Callable
 
 from debug_server.backends.conformance.fixture import Fixture, named
 from debug_server.backends.conformance.resources import TEXT_URI, contents_of
-from debug_server.protocol.spec import Json
+from debug_server.backends.conformance.tasks import TASK_TOOLS
+from debug_server.protocol.spec import LEGACY_VERSION, Json
 from debug_server.samples.blocks import audio_block, image_block, resource_block, text_block
 from debug_server.samples.pictures import png
 from debug_server.samples.sounds import chime
 from debug_server.server.call import Call
+from debug_server.server.tasks import running
 from debug_server.variants.asking import ROOTS, ask, form, missing_capabilities, sampling, titled
 from debug_server.variants.context import Context
 from debug_server.variants.notifying import tell
@@ -142,24 +144,33 @@ TOOLS = {
         _echo,
         schema={"type": "object", "properties": {"region": _TEXT | {"x-mcp-header": "Region"}}},
     ),
+    **TASK_TOOLS,
 }
 
 
 async def list_tools(call: Call) -> Json:
     call.refuse_cursor()
+    has_support = call.exchange.entry.version == LEGACY_VERSION
     tools = [
         {"name": name, "description": tool.description, "inputSchema": tool.input_schema}
+        | ({"execution": {"taskSupport": tool.task({}).support}} if tool.task and has_support else {})
         for name, tool in TOOLS.items()
     ]
     return call.cacheable({"tools": tools})
 
 
-async def call_tool(call: Call) -> Json:
+async def call_tool(call: Call) -> Json | bytes:
     tool = named(call.params["name"], "tool", TOOLS)
-    content = await tool.run(call)
-    if tool.is_error:
-        call.exchange.entry.outcome = "isError"
-    return call.complete({"content": content} | ({"isError": True} if tool.is_error else {}))
+    if tool.task is None:
+        running.refuse_task(call, is_declared=True)
+    context = await tool.prepare(call)
+
+    def finish() -> Json:
+        if tool.is_error:
+            call.exchange.entry.outcome = "isError"
+        return call.complete({"content": tool.blocks(context)} | ({"isError": True} if tool.is_error else {}))
+
+    return await running.answer(call, tool.task(context.arguments), context, finish) if tool.task else finish()
 
 
 def mirrored_schema(call: Call) -> Json | None:

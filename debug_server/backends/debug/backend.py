@@ -3,6 +3,7 @@
 from debug_server.backends.debug import completions, prompts, resources, tools
 from debug_server.protocol.spec import APP_MIME_TYPE, APPS_EXTENSION, Json
 from debug_server.server.call import Backend, Call
+from debug_server.server.tasks.methods import task_handlers
 
 _INSTRUCTIONS = "A test server. Call debug-tool to get a result of a chosen shape; all of its data is made up."
 _GALLERY_INSTRUCTIONS = "A test server. Each tool gives a result of one shape; all of its data is made up."
@@ -25,6 +26,7 @@ DEBUG = Backend(
     {
         "tools/list": tools.list_tools,
         "tools/call": tools.call_tool,
+        **task_handlers(tools.has_tasks),
         "resources/list": resources.list_resources,
         "resources/templates/list": resources.list_templates,
         "resources/read": resources.read_resource,

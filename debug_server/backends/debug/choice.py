@@ -11,7 +11,7 @@ from debug_server.server.exchange import Exchange
 from debug_server.server.faults import require_fit
 from debug_server.variants import CATALOGUE, Variant
 from debug_server.variants.context import Context
-from debug_server.variants.points import ARGUMENTS, CALL_POINTS, DELIVERY, FLOW, RESULT
+from debug_server.variants.points import ARGUMENTS, CALL_POINTS, DELIVERY, FLOW, FRAMING, RESULT, TASK
 from debug_server.variants.steps import CannotHonour
 
 _BESIDE_RAW_RESULT = ("rawResult", "delayMs", "variant", "largeInput")
@@ -76,7 +76,8 @@ def _check_pair(standing: Variant | None, asked: Variant) -> None:
         return
     both = {*standing.changes, *asked.changes}
     clashes = [point.name for point in CALL_POINTS if point in standing.changes and point in asked.changes]
-    if clashes or {FLOW, DELIVERY} <= both:
+    is_in_task = TASK in both and not both.isdisjoint({FLOW, DELIVERY})
+    if clashes or is_in_task or {FLOW, DELIVERY} <= both or (FRAMING in both and asked.needs_stdio):
         what = min(clashes, default="response stream")
         raise CannotHonour(f"{asked.id} cannot be added to {standing.id}, which is in force: both change the {what}.")
 

@@ -1,5 +1,8 @@
 """`debug-tool`: its descriptor, and a call from arguments to bytes."""
 
+from dataclasses import replace
+from functools import partial
+
 import orjson
 
 from debug_server.backends.debug.arguments import input_schema, read_arguments
@@ -12,11 +15,12 @@ from debug_server.protocol.values import member
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
 from debug_server.server.messaging import flows
+from debug_server.server.tasks import running
 from debug_server.variants import Variant
 from debug_server.variants.context import Context
 from debug_server.variants.padding import padded
-from debug_server.variants.points import DELIVERY, FLOW, RESULT, TOOL
-from debug_server.variants.steps import CannotHonour
+from debug_server.variants.points import DELIVERY, FLOW, RESULT, TASK, TOOL
+from debug_server.variants.steps import CannotHonour, Wait
 
 
 def descriptor(variant: Variant | None, context: Context, *, in_gallery: bool = False) -> Json:
@@ -43,7 +47,7 @@ def descriptor(variant: Variant | None, context: Context, *, in_gallery: bool = 
     return tool
 
 
-async def call_debug_tool(call: Call) -> bytes:
+async def call_debug_tool(call: Call) -> Json | bytes:
     exchange = call.exchange
     standing = exchange.endpoint.variant_of(call.params["name"])
     context = call.context()
@@ -61,6 +65,12 @@ async def call_debug_tool(call: Call) -> bytes:
         exchange.channel = None
 
     delay_ms = context.arguments["delayMs"]
+    if standing and TASK in standing.changes:
+        plan = standing.changes[TASK](context)
+        if delay_ms:
+            plan = replace(plan, steps=[Wait(delay_ms / 1000), *plan.steps])
+        call.service.reserve(exchange, context.arguments["resultSize"])
+        return await running.answer(call, plan, context, partial(_result, choice, context, call))
     for variant in choice.in_force:
         if flow := variant.change(FLOW):
             await flows.play(flow(context), call, delay_ms=delay_ms)

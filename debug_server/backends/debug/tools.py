@@ -7,8 +7,9 @@ from debug_server.names import DEBUG_TOOL, VIEW_URI
 from debug_server.protocol.spec import INVALID_PARAMS, Json
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
+from debug_server.server.tasks.running import refuse_task
 from debug_server.text import nearest
-from debug_server.variants.points import LISTING, TOOL
+from debug_server.variants.points import DISCOVERY, LISTING, TASK, TOOL
 from debug_server.variants.steps import RpcError
 
 
@@ -45,6 +46,8 @@ def _note_page(entry: Traffic, page: Json, tool: str) -> None:
 
 async def call_tool(call: Call) -> Json | bytes:
     name, endpoint = call.params["name"], call.exchange.endpoint
+    if "task" in call.params and (name in SIDE_TOOLS or not (endpoint.variant and TASK in endpoint.variant.changes)):
+        refuse_task(call, is_declared=has_tasks(call))
     if side_tool := SIDE_TOOLS.get(name):
         # Variants spoil the reply of `debug-tool` alone.
         call.variants = ()
@@ -59,6 +62,12 @@ async def call_tool(call: Call) -> Json | bytes:
         return result
     known = [*([variant.id for variant in endpoint.gallery] or [DEBUG_TOOL]), *SIDE_TOOLS]
     raise RpcError(INVALID_PARAMS, f"Unknown tool {name[:100]!r}. Try {', '.join(nearest(name, known) or known)}.")
+
+
+def has_tasks(call: Call) -> bool:
+    """Known-good declares none. Each task variant does, unless its fault is to leave that out."""
+    variant = call.exchange.endpoint.variant
+    return variant is not None and variant.family == "task" and DISCOVERY in variant.changes
 
 
 def mirrored_schema(call: Call) -> Json | None:

@@ -117,7 +117,7 @@ def _replies(survey: Survey, visit: Visit) -> Iterator[SeenReply]:
     optional = [*visit.resources.pages, *visit.templates.pages, *visit.prompts.pages, *visit.further]
     yield from (SeenReply(visit, exchange, "listing", survey.target, is_optional=True) for exchange in optional)
     yield from (SeenReply(visit, view.read, "view", survey.target) for view in visit.views)
-    yield from (SeenReply(visit, step, "result", survey.target) for call in visit.calls for step in call.rounds)
+    yield from (SeenReply(visit, step, "result", survey.target) for call in visit.calls for step in call.exchanges)
 
 
 def _tools_to_judge(survey: Survey, visit: Visit) -> list[Tool]:

@@ -9,6 +9,7 @@ from debug_server.check.analysis.links import Link, find_link
 from debug_server.check.analysis.page import Page, read_page
 from debug_server.check.collect.listing import Listing
 from debug_server.check.collect.login.observed import LoginWalk, SignIn, asks_for_login
+from debug_server.check.collect.tasks import SeenTask
 from debug_server.client.exchange import ClientExchange
 from debug_server.client.target import Target
 from debug_server.protocol.csp import address_of
@@ -312,6 +313,9 @@ class SeenCall:
     arguments: Json
     # More than one, when the server asked for the call to be repeated.
     rounds: list[ClientExchange]
+    # Whether the call allowed a task, and the one that it then got.
+    asks_for_task: bool = False
+    task: SeenTask | None = None
 
     @property
     def subject(self) -> str:
@@ -319,7 +323,11 @@ class SeenCall:
 
     @property
     def exchange(self) -> ClientExchange:
-        return self.rounds[-1]
+        return self.task.outcome if self.task else self.rounds[-1]
+
+    @property
+    def exchanges(self) -> list[ClientExchange]:
+        return [*self.rounds, *(self.task.requests if self.task else [])]
 
     @property
     def is_finished(self) -> bool:
@@ -330,7 +338,8 @@ class SeenCall:
     @property
     def forms(self) -> list[Json]:
         """The parameters of each form that the server asked for. None is ever filled in."""
-        asked = [*self.exchange.others, *object_at(self.exchange.result, "inputRequests").values()]
+        asked = [*self.rounds[-1].others, *object_at(self.rounds[-1].result, "inputRequests").values()]
+        asked += self.task.questions if self.task else []
         return [object_at(each, "params") for each in asked if dig(each, "method") == ELICITATION]
 
     @property

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import time
 from contextlib import aclosing
+from functools import partial
 
 from debug_server.check.analysis.links import is_view_uri
 from debug_server.check.collect import diagnosis
@@ -23,10 +24,12 @@ from debug_server.check.collect.observed import (
 from debug_server.check.collect.offers import MAX_PROMPTS, further_requests
 from debug_server.check.collect.probes import probe_endpoint, probe_required_answers
 from debug_server.check.collect.replies import has_lost_session
+from debug_server.check.collect.tasks import SeenTask, allows_task, watch
 from debug_server.client.connection import ClientConnection
 from debug_server.client.exchange import ClientExchange
 from debug_server.protocol.spec import Json
 from debug_server.protocol.sse import SSE_TYPE
+from debug_server.protocol.tasks import TASKS_EXTENSION, created_task, declares_tasks
 from debug_server.protocol.values import descendants, dig, list_at, text_at
 from debug_server.schemas.defaults import with_defaults
 
@@ -79,8 +82,8 @@ class _Surveyor:
             with_apps = self._survey.visit(visit.era)
             if with_apps and not with_apps.is_open:
                 continue
-            # The modern era is stateless, so one process serves both of its visits.
-            owner = with_apps if with_apps and visit.era == "modern" else visit
+            # The modern era is stateless, so one process serves both of its visits, unless it may have ended.
+            owner = with_apps if with_apps and visit.era == "modern" and not self._has_broken_off else visit
             connection = started.get(id(owner)) or self._connection(visit)
             self._declare(visit, connection)
             if not visit.handshake:
@@ -113,7 +116,7 @@ class _Surveyor:
         connection.apps = visit.apps
         connection.further_capabilities = {"elicitation": {"form": {}}} if visit.apps else {}
         if visit.era == "legacy" and not visit.apps:
-            # It offers no kind of task, and no call asks for one, so none may come.
+            # It offers no kind of task, so none may come unless a call asks for one.
             connection.further_capabilities["tasks"] = {}
 
     async def _open(self, visit: Visit, connection: ClientConnection) -> None:
@@ -149,6 +152,8 @@ class _Surveyor:
         return connections
 
     async def _explore(self, visit: Visit, connection: ClientConnection) -> None:
+        if visit.era == "modern" and visit.apps and declares_tasks(visit.capabilities, "modern"):
+            connection.further_capabilities["extensions"] = {TASKS_EXTENSION: {}}
         await self._list(visit, connection, visit.tools)
         if visit.apps:
             if "resources" in visit.capabilities:
@@ -186,7 +191,7 @@ class _Surveyor:
         return self._may_ask("listing", method)
 
     async def _ask(self, visit: Visit, connection: ClientConnection, method: str, params: Json) -> ClientExchange:
-        timeout = self._target.timeout * (CALL_TIMEOUTS if method == "tools/call" else 1)
+        timeout = self._target.timeout * (CALL_TIMEOUTS if method in ("tools/call", "tasks/result") else 1)
         exchange = await connection.request(method, params, timeout=timeout)
         if has_lost_session(visit, exchange) and not visit.old_transport:
             if not visit.lost_sessions:
@@ -279,17 +284,25 @@ class _Surveyor:
                 self._survey.left_to_views[name] = missing
                 continue
             self._called.add(index)
-            meta = {"progressToken": next(self._progress_tokens)}
-            params: Json = {"name": name, "arguments": arguments, "_meta": meta}
-            call = SeenCall(
-                self._survey, visit, tools[name], arguments, [await self._ask(visit, connection, "tools/call", params)]
-            )
-            while call.wants_input and len(call.rounds) < MAX_CALL_ROUNDS:
-                state = text_at(call.exchange.result, "requestState")
-                if not state or dig(call.exchange.result, "inputRequests"):
-                    break
-                call.rounds.append(await self._ask(visit, connection, "tools/call", {**params, "requestState": state}))
-            visit.calls.append(call)
+            visit.calls.append(await self._call(visit, connection, tools[name], arguments))
+
+    async def _call(self, visit: Visit, connection: ClientConnection, tool: Tool, arguments: Json) -> SeenCall:
+        ask, started = partial(self._ask, visit, connection), time.monotonic()
+        meta = {"progressToken": next(self._progress_tokens)}
+        params: Json = {"name": tool.subject, "arguments": arguments, "_meta": meta}
+        asks_for_task = allows_task(visit.era, visit.capabilities, tool.descriptor, is_eager=visit.apps)
+        if asks_for_task and visit.era == "legacy":
+            params["task"] = {}
+        call = SeenCall(self._survey, visit, tool, arguments, [await ask("tools/call", params)], asks_for_task)
+        while call.wants_input and len(call.rounds) < MAX_CALL_ROUNDS:
+            state = text_at(call.exchange.result, "requestState")
+            if not state or dig(call.exchange.result, "inputRequests"):
+                break
+            call.rounds.append(await ask("tools/call", {**params, "requestState": state}))
+        if asks_for_task and (created := created_task(call.exchange.result, visit.era)) is not None:
+            call.task = SeenTask(visit.era, created)
+            await watch(call.task, ask, _cancel_forms, started, CALL_TIMEOUTS * self._target.timeout)
+        return call
 
 
 def prune(visit: Visit, exchange: ClientExchange) -> None:

@@ -56,8 +56,8 @@ def _lines(shown: Json, full: bool) -> Iterator[str]:
         "Legality": ", ".join(f"{legality} in the {era} era" for era, legality in shown["legality"].items()),
         "A good host": shown["expect"],
         "Clause": shown["clause"],
-        "URL": shown["url"],
     }
+    facts |= {"URL": shown["url"]} if shown["url"] else {"Command": f"debug-server --stdio --variant {shown['id']}"}
     yield from (f"  {label:13}{value}" for label, value in facts.items())
     yield from (f"  {'Note':13}{note}" for note in shown["notes"])
 
@@ -74,7 +74,8 @@ def _lines(shown: Json, full: bool) -> Iterator[str]:
             yield _heading(f"Difference from {step['comparedWith']}, with JSON unfolded: {step['title']}")
             yield from (typer.style(line, fg=_SIGN_COLOURS.get(line[0])) for line in step["difference"] or ["None."])
 
-    yield _heading(f"With the server running, this repeats {shown['steps'][shown['curlStep']]['title']}")
+    title = shown["steps"][shown["curlStep"]]["title"]
+    yield _heading(f"With the server running, this repeats {title}" if shown["url"] else "This repeats it")
     yield shown["curl"]
 
 

@@ -123,6 +123,8 @@ def next_call(run: VariantRun) -> Assessment | None:
     if had_trouble and run.variant.needs_login:
         # The next call would need the same login.
         return None
+    if word == "failed" and run.variant.needs_stdio and not run.is_bound:
+        return fact("It did not start the server again, which its revision does not ask for.")
     if word == "failed":
         return broken("The next call failed.")
     if word == NOT_OBSERVED and had_trouble:

@@ -5,6 +5,7 @@ from base64 import b64encode
 
 from debug_server.host_checks.registry import Assessment, broken, held, inapplicable, of_each_request, quote
 from debug_server.host_checks.requests import Request, was_answered
+from debug_server.protocol.headers import NAMED_BY
 from debug_server.protocol.spec import (
     LEGACY_VERSION,
     LEGACY_VERSIONS,
@@ -104,8 +105,8 @@ def method_header(request: Request) -> Assessment | None:
 def name_header(request: Request) -> Assessment | None:
     if not (request.is_modern and request.is_post and request.is_streamable):
         return _NOT_MODERN_HTTP
-    name = request.params.get("uri" if request.entry.method == "resources/read" else "name")
-    if request.entry.method not in ("tools/call", "resources/read", "prompts/get") or not isinstance(name, str):
+    name = request.params.get(NAMED_BY[request.entry.method]) if request.entry.method in NAMED_BY else None
+    if not isinstance(name, str):
         return None
     if request.entry.request.masked and request.headers.get("mcp-name", "").startswith("=?base64?"):
         # The journal has masked the body, and could not mask the header alike.

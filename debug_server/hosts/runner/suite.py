@@ -117,6 +117,9 @@ class Runner:
         if self._plan.is_stdio and variant.needs_http:
             result = self._blank(variant, era)
             result.verdict, result.evidence = "not-applicable", "It cannot occur on stdio."
+        elif variant.needs_stdio and not self._plan.is_stdio:
+            result = self._blank(variant, era)
+            result.verdict, result.evidence = "not-applicable", "It can occur only on stdio: add --transport stdio."
         elif era in variant.legality:
             seen = await self._observe(variant)
             result = self._row(variant, seen)

@@ -4,6 +4,7 @@ import asyncio
 import os
 import stat
 import sys
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -18,20 +19,25 @@ from debug_server.server.call import Backend
 from debug_server.server.endpoint import Endpoint
 from debug_server.server.exchange import Exchange, Session
 from debug_server.server.service import Service
-from debug_server.server.transport.duplex import SharedStream, Write
+from debug_server.server.transport.stdio_output import StdioOutput, StdioStream, Streams
 from debug_server.settings import limit_variable
 from debug_server.variants.context import Incoming
 from debug_server.variants.framing import rpc_refusal
+from debug_server.variants.points import INPUT_END, START, Point
+from debug_server.variants.process_output import Output
 
 # How long requests that are still open may take once the input has ended, as with `echo ... | debug-server --stdio`.
 _GRACE_SECONDS = 1.5
+# Enough for the journal's last lines to be written.
+_EXIT_SECONDS = 0.25
 _READ_BYTES = 64 * 1024
 _JOINED_BYTES = 256 * 1024
 
 
 async def serve_stdio(service: Service, backend: Backend) -> None:
     loop, input_ended = asyncio.get_running_loop(), asyncio.Event()
-    session = StdioSession(service, backend, lambda: service.main_endpoint(DEFAULT_RUN), _write)
+    session = StdioSession(service, backend, lambda: service.main_endpoint(DEFAULT_RUN), _OwnStreams())
+    await session.start()
 
     def read_what_is_ready() -> None:
         if data := read_some(0, _READ_BYTES):
@@ -51,13 +57,22 @@ async def serve_stdio(service: Service, backend: Backend) -> None:
 
 
 class StdioSession:
-    def __init__(self, service: Service, backend: Backend, endpoint: Callable[[], Endpoint], write: Write) -> None:
-        self._service, self._backend, self._endpoint, self._write = service, backend, endpoint, write
+    def __init__(self, service: Service, backend: Backend, endpoint: Callable[[], Endpoint], streams: Streams) -> None:
+        self._service, self._backend, self._endpoint = service, backend, endpoint
+        self._output = StdioOutput(service, streams)
         self._session = Session()
         self._line = bytearray()
         self._tasks: set[asyncio.Task[None]] = set()
         self._relaying: asyncio.Task[None] | None = None
         self._last_request: Traffic | None = None
+
+    async def start(self) -> None:
+        """Before any input is read."""
+        await self._play(START)
+
+    async def _play(self, point: Point[Callable[[], Output]]) -> None:
+        if (variant := self._endpoint().variant) and (change := variant.change(point)):
+            await self._output.play(change())
 
     def feed(self, data: bytes) -> None:
         for piece in data.splitlines(keepends=True):
@@ -81,6 +96,7 @@ class StdioSession:
                 while self._tasks:
                     hurry()
                     await asyncio.sleep(0.01)
+        await self._play(INPUT_END)
 
     def cancel(self) -> None:
         for task in filter(None, [*self._tasks, self._relaying]):
@@ -89,7 +105,7 @@ class StdioSession:
     async def _serve(self, line: bytes) -> None:
         service, most = self._service, self._service.limits.request_bytes
         exchange = self._begin(None if len(line) > most else jsonrpc.parse(line), line.rstrip(b"\r\n"))
-        stream = exchange.channel = SharedStream(exchange, self._write)
+        stream = exchange.channel = StdioStream(exchange, self._output)
         state: State = "stopped"
         try:
             if len(line) > most:
@@ -127,16 +143,24 @@ class StdioSession:
     async def _send_unasked(self, message: bytes) -> None:
         """It belongs to no request, so it gets an entry of its own."""
         exchange = self._begin(jsonrpc.parse(message), b"")
-        await SharedStream(exchange, self._write).send(message)
+        await StdioStream(exchange, self._output).send(message)
         self._service.end(exchange, "done")
 
 
-async def _write(message: Sequence[bytes]) -> bool:
-    pieces = [*message, b"\n"]
-    try:
-        for piece in [b"".join(pieces)] if sum(map(len, pieces)) < _JOINED_BYTES else pieces:
-            write_all(1, piece)
-    except OSError:
-        # The host has gone, and there is nobody left to serve.
-        os._exit(0)
-    return True
+class _OwnStreams:
+    async def stdout(self, pieces: Sequence[bytes]) -> None:
+        try:
+            for piece in [b"".join(pieces)] if sum(map(len, pieces)) < _JOINED_BYTES else pieces:
+                write_all(1, piece)
+        except OSError:
+            # The host has gone, and there is nobody left to serve.
+            os._exit(0)
+
+    async def stderr(self, data: bytes) -> None:
+        with suppress(OSError):
+            write_all(2, data)
+
+    async def exit(self, status: int) -> None:
+        # The loop stands still, so that the end of the input cannot come first and give status 0.
+        time.sleep(_EXIT_SECONDS)
+        os._exit(status)

@@ -1,11 +1,14 @@
-"""A stdio session whose two streams travel in one POST, so that `test --transport stdio` has one server and journal.
+"""A stdio session whose streams travel in one POST, so that `test --transport stdio` has one server and journal.
 
-The request's body is the standard input, and the response's is the standard output.
+The request's body is the standard input. The response's is a row of frames: a byte that says what follows (1 for
+stdout, 2 for stderr, 0 for the exit status), four bytes of length, and the data.
 `hosts/stdio_relay.py` is the other end.
 """
 
 import asyncio
+import struct
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from starlette.types import Receive, Scope, Send
 
@@ -15,20 +18,35 @@ from debug_server.server.service import Service
 from debug_server.server.transport.stdio import StdioSession
 
 
+@dataclass
+class _Frames:
+    send: Send
+
+    async def stdout(self, pieces: Sequence[bytes]) -> None:
+        await self._frame(1, *pieces)
+
+    async def stderr(self, data: bytes) -> None:
+        await self._frame(2, data)
+
+    async def exit(self, status: int) -> None:
+        await self._frame(0, bytes([status]))
+
+    async def _frame(self, kind: int, *pieces: bytes) -> None:
+        body = b"".join([struct.pack("!BI", kind, sum(map(len, pieces))), *pieces])
+        await self.send({"type": "http.response.body", "body": body, "more_body": True})
+
+
 async def serve_pipe(
     service: Service, backend: Backend, endpoint: Endpoint, path: str, scope: Scope, receive: Receive, send: Send
 ) -> None:
-    async def write(message: Sequence[bytes]) -> bool:
-        await send({"type": "http.response.body", "body": b"".join([*message, b"\n"]), "more_body": True})
-        return True
-
-    session = StdioSession(service, backend, lambda: endpoint, write)
+    session = StdioSession(service, backend, lambda: endpoint, _Frames(send))
     await send({"type": "http.response.start", "status": 200})
     try:
+        await session.start()
         while (message := await receive())["type"] == "http.request":
             session.feed(message["body"])
             if not message.get("more_body"):
-                await session.finish()
+                await _unless_left(asyncio.create_task(session.finish()), receive)
                 break
     except asyncio.CancelledError:
         # Only a shutdown does this, and uvicorn would print it as a crash.
@@ -36,3 +54,13 @@ async def serve_pipe(
     finally:
         session.cancel()
     await send({"type": "http.response.body"})
+
+
+async def _unless_left(work: asyncio.Task[None], receive: Receive) -> None:
+    """A variant may keep the process alive until the host ends it."""
+    leaving = asyncio.ensure_future(receive())
+    try:
+        await asyncio.wait([work, leaving], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        work.cancel()
+        leaving.cancel()

@@ -104,6 +104,9 @@ def stdout_noise(reply: SeenReply) -> Findings:
         yield Sighting(exchange.not_json, fix if is_repr else "", subject="stdout")
     elif exchange.unfinished.strip():
         yield Sighting(f"{excerpt(exchange.unfinished)}, with no newline after it", subject="stdout")
+    elif exchange.body_start.startswith((b"\n", b"\r\n")):
+        fix = "End each message with one newline, and print no empty line. Some hosts log an error for each."
+        yield Sighting("an empty line", fix, "warning", subject="stdout")
 
 
 @rule(

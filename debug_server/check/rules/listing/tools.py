@@ -8,7 +8,8 @@ from debug_server.check.analysis.shapes import (
 )
 from debug_server.check.collect.observed import Tool
 from debug_server.check.rule import Findings, Sighting, rule
-from debug_server.protocol.spec import core_clause
+from debug_server.protocol.spec import LEGACY_VERSION, core_clause
+from debug_server.protocol.tasks import core_task_clause, declares_tasks
 from debug_server.protocol.values import Fields, field_problems, misspelt, object_at, shown, text_at
 
 TOOL = core_clause("server/tools#tool")
@@ -39,6 +40,22 @@ def tool_shape(tool: Tool) -> Findings:
     support = object_at(tool.descriptor, "execution").get("taskSupport", "optional")
     if tool.visit.era == "legacy" and support not in ("forbidden", "optional", "required"):
         yield f'execution.taskSupport is {shown(support)}, not "forbidden", "optional" or "required"'
+
+
+@rule(
+    Tool,
+    "listing.task-undeclared",
+    "error",
+    core_task_clause("tool-level-negotiation"),
+    expected="A legacy server whose tools offer tasks declares the capability `tasks.requests.tools.call`.",
+    fix='Add "tasks": {"requests": {"tools": {"call": {}}}} to the capabilities. Without it, no host asks for a task.',
+)
+def task_undeclared(tool: Tool) -> Findings:
+    support, visit = object_at(tool.descriptor, "execution").get("taskSupport"), tool.visit
+    offers_tasks = visit.version == LEGACY_VERSION and support in ("optional", "required")
+    if offers_tasks and not declares_tasks(visit.capabilities, "legacy"):
+        said = f"execution.taskSupport is {shown(support)}, and the server does not declare tasks"
+        yield Sighting(said, severity="warning" if support == "optional" else None)
 
 
 @rule(

@@ -5,7 +5,7 @@ import re
 from debug_server.check.collect.observed import SeenCall, Survey
 from debug_server.check.collect.replies import CallOutput, refusal
 from debug_server.check.rule import Findings, Sighting, rule
-from debug_server.protocol.spec import INVALID_PARAMS, LEGACY_VERSION, METHOD_NOT_FOUND, MISSING_CAPABILITY, core_clause
+from debug_server.protocol.spec import INVALID_PARAMS, METHOD_NOT_FOUND, MISSING_CAPABILITY, core_clause
 from debug_server.protocol.values import dig, field_problems, shown, some
 from debug_server.text import nearest
 
@@ -126,16 +126,3 @@ def tool_error(output: CallOutput) -> Findings:
 def unflagged_error(output: CallOutput) -> Findings:
     if not output.is_error and output.texts and _READS_AS_FAILURE.match(output.texts[0][:200]):
         yield f"isError is not true, and the text starts {shown(output.texts[0], 80)}"
-
-
-@rule(
-    CallOutput,
-    "result.unasked-task",
-    "error",
-    core_clause("basic/utilities/tasks", LEGACY_VERSION),
-    expected="A call gets a task in place of its result only if it asked for one.",
-    fix="Return a task only when the request has `params.task`, and not because the client declared `tasks`.",
-)
-def unasked_task(output: CallOutput) -> Findings:
-    if "content" not in output.result and dig(output.result, "task", "taskId"):
-        yield "a client that declared `tasks` and asked for none got a task handle with no content"

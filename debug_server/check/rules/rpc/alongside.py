@@ -117,7 +117,8 @@ def logging(reply: SeenReply) -> Findings:
 )
 def after_cancel(reply: SeenReply) -> Findings:
     # A warning, since the two messages may have crossed.
-    if reply.visit.is_open and "result" in (reply.exchange.late_response or {}):
+    # One whose line only lacked its end was not sent late.
+    if reply.visit.is_open and "result" in (reply.exchange.late_response or {}) and not reply.exchange.unfinished:
         clause = _if_legacy(reply, "basic/utilities/cancellation#behavior-requirements")
         yield Sighting("the request timed out and was cancelled, and then its result arrived", clause=clause)
 

@@ -243,6 +243,8 @@ def error_code(reply: SeenReply) -> Findings:
 )
 def result_type(reply: SeenReply) -> Findings:
     allowed = ["complete", *(["input_required"] if reply.exchange.method in _MAY_ASK_FOR_INPUT else [])]
+    # `result.unasked-task` judges whether the client allowed one.
+    allowed += ["task"] if reply.exchange.method == "tools/call" else []
     if (result := _modern_result(reply)) is not None and result.get("resultType") not in allowed:
         yield f"resultType is {shown(dig(result, 'resultType'))}"
 
