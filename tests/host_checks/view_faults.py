@@ -55,7 +55,7 @@ VIEW_FAULTS = {
     "input-before-result": Fault(sending(INPUT, "return void setTimeout(post, 1500, m)")),
     "input-partial": Fault(sending(INPUT, "post(m); m.method += '-partial'")),
     "output-sent": Fault(sending(RESULT, "return")),
-    "cancel-notified": Fault(sending(CANCELLED, "return"), arguments={"delayMs": 5000}, button="cancel"),
+    "cancel-notified": Fault(sending(CANCELLED, "return"), arguments={"delayMs": 300_000}, button="cancel"),
     "input-intact": Fault(sending(INPUT, "m.params.arguments.seed = '7'"), arguments={"seed": 7}),
     "output-content": Fault(
         sending(RESULT, "m.params.content[3].text = m.params.content[3].text.slice(0, 150000)"),

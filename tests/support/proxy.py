@@ -10,7 +10,8 @@ from pathlib import Path
 
 import httpx2
 
-from tests.support.paths import COMMAND, LOOPBACK, NODE, PEERS, ROOT
+from tests.support.forked import Forked
+from tests.support.paths import LOOPBACK, NODE, PEERS
 from tests.support.server import Server, wait_for
 
 EVERYTHING = [NODE, "-r", LOOPBACK, str(PEERS / "@modelcontextprotocol/server-everything/dist/index.js")]
@@ -45,9 +46,9 @@ def running_proxy(*words, env=None, command="proxy", **options):
     """With `--stdio`, the process's own streams are the host's."""
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "output")).open("wb") as sink:
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE} if words[0] == "--stdio" else {"stdout": sink}
-        arguments = [*COMMAND, command, "--port", "0", *map(str, words)]
+        arguments = [command, "--port", "0", *words]
         environment = {**os.environ, **(env or {})}
-        with subprocess.Popen(arguments, stderr=sink, cwd=ROOT, env=environment, **streams, **options) as process:
+        with Forked(arguments, stderr=sink, env=environment, **streams, **options) as process:
             proxy = Proxy(process, log)
             try:
                 started = wait_for(lambda: re.search(r":(\d+)/\?token", proxy.output) or process.poll() is not None)

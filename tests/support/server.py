@@ -37,15 +37,14 @@ def peak_megabytes(pid):
 
 
 def run_command(*words, env=None, cwd=ROOT, **options):
-    """`debug-server WORDS`, run to its end. With options of `subprocess.run`, it has pipes and a new interpreter."""
+    """`debug-server WORDS`, run to its end. With options of `subprocess.run`, it has a new interpreter."""
     env = {**os.environ, **(env or {})}
     if options:
         options = {"capture_output": True, "text": True, "timeout": 240, **options}
         return subprocess.run([*COMMAND, *map(str, words)], env=env, cwd=cwd, **options)
-    with tempfile.TemporaryDirectory() as folder:
-        printed = [Path(folder, name) for name in ("stdout", "stderr")]
-        status = Forked(words, env, cwd, [os.devnull, *printed]).wait(240)
-        return subprocess.CompletedProcess(words, status, *(path.read_text() for path in printed))
+    with Forked(words, env=env, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        printed = [each.decode() for each in process.communicate(240)]
+    return subprocess.CompletedProcess(words, process.returncode, *printed)
 
 
 @dataclass
@@ -80,9 +79,9 @@ class Server:
 def running_server(*flags, env=None):
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "output")
-        log.touch()
         environment = {**os.environ, "DEBUG_SERVER_PORT": "0", "DEBUG_SERVER_TOKEN": TOKEN, **(env or {})}
-        process = Forked(flags, environment, ROOT, [os.devnull, log, log])
+        with log.open("wb") as sink:
+            process = Forked(flags, env=environment, stdout=sink, stderr=sink)
         server = Server(process, log)
         try:
             started = wait_for(lambda: re.search(r":(\d+)/mcp", server.output) or process.poll() is not None)

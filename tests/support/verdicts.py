@@ -52,7 +52,7 @@ def sending(label, change):
     """A patch: `change` may edit `m`, a message of this label on its way to the view, or call `post` and return."""
     post = "const post = (each) => this.frame.contentWindow?.postMessage(each, SANDBOX_ORIGIN);"
     fault = f"if (label === {json.dumps(label)}) {{ {change} }}"
-    return _POST, f"{{ const m = structuredClone(message); {post} {fault}; post(m); }}"
+    return _POST, f"{{ const m = structuredClone(message); {post} {fault}; {{ const message = m; {_POST} }} }}"
 
 
 def receiving(method, change):

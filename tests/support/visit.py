@@ -13,7 +13,7 @@ from http.client import HTTPConnection, IncompleteRead
 from urllib.parse import urlsplit
 
 from tests.support.client import APPS, Client, StdioClient, sse_messages
-from tests.support.paths import COMMAND, ROOT
+from tests.support.forked import Forked
 
 EVERY_CAPABILITY = APPS | {"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {}}
 NOT_JSON = "not JSON"
@@ -214,7 +214,7 @@ def on_stdio(era, *flags):
     # The log goes to a file, since a long visit would fill a pipe that nobody reads.
     with tempfile.TemporaryFile() as log:
         pipe = subprocess.PIPE
-        with subprocess.Popen([*COMMAND, "--stdio", *flags], stdin=pipe, stdout=pipe, stderr=log, cwd=ROOT) as process:
+        with Forked(["--stdio", *flags], stdin=pipe, stdout=pipe, stderr=log) as process:
             try:
                 host = StdioHost(process, era)
                 host.greet()
