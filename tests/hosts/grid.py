@@ -100,7 +100,17 @@ def merged(old, new):
     """A column is of one release and one version of its host, so rows of any other are dropped."""
     if old is None or (old["host"], old["release"]) != (new["host"], new["release"]):
         return new
-    return old | new | {"results": list({row["id"]: row for row in old["results"] + new["results"]}.values())}
+    rows, ran = {row["id"]: row for row in old["results"]}, {row["id"] for row in new["results"]}
+    for row in new["results"]:
+        before = rows.get(row["id"], {})
+        # A check keeps what a variant that was not run again has shown, unless it is worse now.
+        is_kept = before.get("seenIn", row["id"]) not in ran and gravity(before) >= gravity(row)
+        rows[row["id"]] = before if is_kept else row
+    return old | new | {"results": list(rows.values())}
+
+
+def gravity(row):
+    return ["not-observed", "not-applicable", "info", "pass", "warn", "fail", "error"].index(row["verdict"])
 
 
 def update(key, only, options):
