@@ -15,6 +15,8 @@ from pathlib import Path
 
 from debug_server import __version__
 from debug_server.check.analysis import measured_hosts
+from debug_server.hosts.drivers import BUILT_IN
+from debug_server.variants import matching
 from tests.hosts.grid_page import PAGE, page, unexplained_fails
 from tests.hosts.testing import DRIVERS, typescript
 from tests.support.inspector import ENVIRONMENT
@@ -34,6 +36,7 @@ class Host:
     words: list
     is_agent: bool = False
     python: str = sys.executable
+    has_stdio: bool = False
 
     @property
     def name(self):
@@ -44,7 +47,7 @@ class Host:
 
 
 def agent(title, package, driver, python=sys.executable):
-    return Host(title, package, ["--driver", driver], is_agent=True, python=python)
+    return Host(title, package, ["--driver", driver], is_agent=True, python=python, has_stdio=driver in BUILT_IN)
 
 
 def framework(name):
@@ -57,9 +60,9 @@ def web(name):
 
 OFFICIAL = PEERS / "@modelcontextprotocol"
 HOSTS = {
-    "python": Host("Python SDK", "mcp", ["--driver", "python-sdk"]),
-    "typescript-1": Host("TypeScript SDK", OFFICIAL / "sdk", typescript(1)),
-    "typescript-2": Host("TypeScript SDK", OFFICIAL / "client", ["--era", "modern", *typescript(2)]),
+    "python": Host("Python SDK", "mcp", ["--driver", "python-sdk"], has_stdio=True),
+    "typescript-1": Host("TypeScript SDK", OFFICIAL / "sdk", typescript(1), has_stdio=True),
+    "typescript-2": Host("TypeScript SDK", OFFICIAL / "client", ["--era", "modern", *typescript(2)], has_stdio=True),
     "app-bridge": Host("AppBridge", OFFICIAL / "ext-apps", ["--era", "modern", *web("AppBridge")]),
     "mcp-ui": Host("@mcp-ui/client", PEERS / "@mcp-ui/client", web("McpUi")),
     "inspector": Host("Inspector", OFFICIAL / "inspector", ["--driver", "inspector"]),
@@ -116,12 +119,20 @@ def gravity(row):
 def update(key, only, options):
     """Says whether the run counts."""
     host = HOSTS[key]
-    selection = ["--only", only] if only else []
-    new = run(host, "debug_server", "test", "--json", "-", "--name", host.name, *selection, *options, *host.words)
-    if new is None:
-        return False
-    new.pop("only", None)
-    save(key, report := merged(load(key) if only else None, new | {"release": __version__}))
+    report = load(key) if only else None
+    on_stdio = [each.id for each in matching(only or "*") if each.needs_stdio and host.has_stdio]
+    on_http = [each.id for each in matching(only or "*") if each.id not in on_stdio]
+    for transport, variants in (("stdio", on_stdio), ("http", on_http)):
+        if variants:
+            selection = ["--transport", transport, "--only", ",".join(variants)]
+            new = run(host, "debug_server", "test", "--json", "-", "--name", host.name, *selection, *options, *host.words)
+            if new is None:
+                return False
+            if transport == "stdio":
+                new["results"] = [row for row in new["results"] if row.get("seenIn", row["id"]) in variants]
+            new.pop("only")
+            report = merged(report, new | {"release": __version__})
+    save(key, report)
     if host.is_agent and "measured" not in report:
         if not (measured := run(host, "tests.hosts.model_probes", host.words[1], host.name)):
             return False
@@ -148,6 +159,8 @@ if __name__ == "__main__":
     parser.add_argument("--only", metavar="PATTERN", help="run these variants, and keep the other rows")
     parser.add_argument("--page", action="store_true", help="run nothing, and write the page")
     chosen, test_options = parser.parse_known_args()
+    if not matching(chosen.only or "*"):
+        parser.error(f"--only {chosen.only} selects no variant")
     if unknown := set(chosen.hosts) - HOSTS.keys():
         parser.error(f"{', '.join(unknown)} is no host. Write an option of `test` as --name=value")
     keys = [] if chosen.page else chosen.hosts or HOSTS

@@ -4,6 +4,8 @@ import { openai } from "@ai-sdk/openai";
 import { generateText, isStepCount } from "ai";
 
 const { MCP_URL: url, MCP_PROMPT: prompt } = process.env;
+// Node would exit in place of waiting for a call that never ends.
+setInterval(() => {}, 60_000);
 try {
   const client = await createMCPClient({ transport: { type: "http", url } });
   await generateText({ model: openai("scripted"), tools: await client.tools(), prompt, stopWhen: isStepCount(10) });
