@@ -70,3 +70,10 @@ def test_a_bare_appbridge_forwards_calls_that_it_must_refuse(appbridge, server, 
     assert list(Verdicts(run).problems) == ["visibility-model-only"] * (not enforces)
     assert Verdicts(run)["csp-base-uri"] == "info"
     assert any(entry.get("name") == "debug-model-only" for entry in journal_of(run)) != enforces
+
+
+def test_appbridge_takes_a_state_and_refuses_one_over_its_limit(appbridge, server):
+    run = server.new_run()
+    for variant in ("view-state", "view-state-too-large"):
+        expect_report(appbridge.connect(f"{run}/variant/{variant}/mcp").open(enforceVisibility=True))
+    assert {Verdicts(run)[check] for check in ("state-context", "state-saved", "state-limit")} == {"pass"}
