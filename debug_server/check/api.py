@@ -29,6 +29,7 @@ from debug_server.names import DEBUG_TOOL
 from debug_server.protocol.redaction import redact, remembered
 from debug_server.protocol.spec import ERAS, Era, Json
 from debug_server.protocol.values import descendants
+from debug_server.report.file_kinds import inspect_file
 from debug_server.report.files import SavedFileError, check_outputs, read_json
 
 Server = Where | Target
@@ -61,7 +62,7 @@ class Options(TypedDict, total=False):
 
 
 async def check_async(server: Server, **options: Unpack[Options]) -> Checkup:
-    """Checks the server at a URL, the one that a command serves on stdio, or one in a host's settings file."""
+    """Checks the server at a URL, behind a command on stdio, in a host's settings file or in a recording."""
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"check has no option named {', '.join(sorted(unknown))}")
     for name, allowed in (("era", ERAS), ("fail_on", get_args(FailOn))):
@@ -70,7 +71,7 @@ async def check_async(server: Server, **options: Unpack[Options]) -> Checkup:
     ignored = matching_rules(options.get("ignore", ()))
     outputs = report_outputs(options.get("junit"), options.get("html"))
     survey = _planned(server, options)
-    check_outputs(outputs, survey.target.command)
+    check_outputs(outputs, [*survey.target.command, survey.target.recording or ""])
     if survey.wants_browser:
         from debug_server.check.collect.browser import mount_views
 
@@ -124,6 +125,11 @@ def _connector_url(typed: str) -> str:
 
 
 async def _collect(survey: Survey, ignored: frozenset[str]) -> None:
+    if survey.target.recording:
+        from debug_server.check.collect.recorded import read_recording
+
+        await read_recording(survey)
+        return
     if survey.sign_in and survey.target.login:
         from debug_server.check.collect.login.sign_in import sign_in
 
@@ -162,7 +168,10 @@ def known_good() -> Snapshot:
 
 
 def _snapshot(side: Checkup | Snapshot | Path) -> Snapshot:
-    if isinstance(side, Path):
+    if isinstance(side, Path) and inspect_file(side).kind == "recording":
+        with ThreadPoolExecutor() as pool:
+            snapshot = pool.submit(check, side).result().snapshot
+    elif isinstance(side, Path):
         snapshot = read_json(side, Snapshot, "a snapshot from `check --save`")
         parts = [dict(contract) for contract in snapshot.eras.values()]
         if any(depth > 2 * MAX_DEPTH for depth, _ in descendants(parts)):

@@ -18,7 +18,8 @@ Words = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="URL | FILE | -- COMMAND",
-        help="The server's MCP endpoint, a host's settings file, or after `--` a command that serves on stdio.",
+        help="The server's MCP endpoint, a host's settings file, or after `--` a command that serves on stdio. "
+        "`check` also takes a recording.",
         show_default=False,
     ),
 ]
@@ -128,6 +129,8 @@ def make_target(
 
 def startable(target: Target) -> Target:
     """For a command that gives no findings: says what is wrong with the target's settings file, and ends if it must."""
+    if target.recording:
+        could_not_run(f"{target.label} is a recording. Serve it with `debug-server replay`, and name its URL here")
     said = [f"{target.label}: {each.message}. {each.fix}" for each in (target.origin.problems if target.origin else ())]
     reason = "" if target.url or target.command else said.pop()
     for line in said:

@@ -33,7 +33,12 @@ def resolve_target(
         raise TargetError(f"--cwd: {cwd} is not a folder")
     if isinstance(where, Path) or (isinstance(where, str) and names_a_file(where)):
         from debug_server.client.host_settings.launch import entry_target
+        from debug_server.report.file_kinds import inspect_file
 
+        if inspect_file(path := Path(os.path.expanduser(where))).kind == "recording":  # noqa: PTH111
+            if headers or given or folder or server_name:
+                raise TargetError("a recording takes no --header, --env, --cwd or --server, since no server is asked")
+            return Target(recording=path)
         # Checks the headers and the timeout, so that the entry is not blamed for them.
         checked = Target.at("localhost", headers, timeout)
         target = entry_target(_settings_file(str(where)), server_name, checked.headers, given, folder)
@@ -57,7 +62,7 @@ def names_a_file(word: str) -> bool:
     if "://" in word or re.match(r"[^/\\]+:\d+(/|$)", word):
         return False
     is_path = re.match(r"[/\\~]|\.\.?([/\\]|$)|[A-Za-z]:[/\\]", word) or "\\" in word
-    return bool(is_path) or word.lower().endswith((*_SETTINGS_SUFFIXES, *_RUNNERS)) or os.path.isfile(word)  # noqa: PTH113
+    return bool(is_path) or word.lower().endswith((*_SETTINGS_SUFFIXES, *_RUNNERS, ".jsonl")) or os.path.isfile(word)  # noqa: PTH113
 
 
 def _settings_file(word: str) -> Path:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import asdict
 from types import TracebackType
 from typing import Any, Self, TypeVar
@@ -77,6 +78,12 @@ class LiveServer:
     def has_own_view(self) -> bool:
         """Whether `--view` has put another file in place of the reference view."""
         return bool(self._get("/healthz", dict).get("ownView"))
+
+    def require_variants(self, ids: Iterable[str]) -> None:
+        """A user's own variants are there only if the server loaded them too."""
+        served = {each["id"] for each in self._get("/api/variants", list)}
+        if missing := [name for name in ids if name not in served]:
+            raise ServerError(f"{self.url} has no variant {missing[0]}. Start it with the same --load")
 
     def runs(self) -> list[Json]:
         """Each run's name and count of entries, the latest used first."""

@@ -54,12 +54,14 @@ def debug_server_instance(pytestconfig: pytest.Config) -> "Iterator[LiveServer]"
     """The debug-server that the tests of this process share."""
     from debug_server.hosts.live import LiveServer, ServerError
     from debug_server.hosts.runner.local_server import local_server
+    from debug_server.variants import CATALOGUE
 
     url, token = pytestconfig.getoption("debug_server_url"), pytestconfig.getoption("debug_server_token")
     with ExitStack() as stack:
         try:
             server: LiveServer = stack.enter_context(LiveServer(url, token) if url else local_server())
             server.runs()
+            server.require_variants(name for name, each in CATALOGUE.items() if each.origin)
         except ServerError as error:
             raise pytest.fail.Exception(f"debug-server: {error}", pytrace=False) from None
         yield server

@@ -73,6 +73,7 @@ async def show(variant: Variant, asked_era: str | None, address: str, *, full: b
         notes.append(f"The server goes on asking for input. Only the first {MOST_ROUNDS} rounds are shown.")
     if variant.view_tries:
         notes.append(f"Once mounted, the view tries to call {variant.view_tries} through the host.")
+    failure = {"failure": server.failure} if server.failure else {}
     firsts = [step for step in steps if step.key[1] == 0 and step.difference is not None]
     changed = [step for step in firsts if step.difference] or firsts
     named = [step for step in changed if step.key[0] in _named_stops(variant)]
@@ -81,10 +82,11 @@ async def show(variant: Variant, asked_era: str | None, address: str, *, full: b
         "era": era,
         "clause": variant.clause_in(era),
         "url": address + variant.path,
-        "notes": notes,
+        "notes": [*notes, *failure.values()],
         "steps": [_describe(step, full) for step in steps],
         "curl": await _command(focus, steps, visit, variant, address),
         "curlStep": steps.index(focus),
+        **failure,
     }
 
 

@@ -125,7 +125,9 @@ def update(key, only, options):
     for transport, variants in (("stdio", on_stdio), ("http", on_http)):
         if variants:
             selection = ["--transport", transport, "--only", ",".join(variants)]
-            new = run(host, "debug_server", "test", "--json", "-", "--name", host.name, *selection, *options, *host.words)
+            new = run(
+                host, "debug_server", "test", "--json", "-", "--name", host.name, *selection, *options, *host.words
+            )
             if new is None:
                 return False
             if transport == "stdio":

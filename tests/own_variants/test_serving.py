@@ -1,5 +1,6 @@
 """Loaded variants work wherever built-in ones do."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from tests.support.client import Client, http, stdio_client, text_of
 from tests.support.paths import ROOT
 from tests.support.proxy import EVERYTHING, running_proxy
-from tests.support.server import running_server, wait_for
+from tests.support.server import run_command, running_server, wait_for
 
 JSON_FILE, PYTHON_FILE = (Path(__file__).with_name(name) for name in ("variants.json", "variants.py"))
 LOAD = ["--load", str(JSON_FILE), "--load", str(PYTHON_FILE)]
@@ -92,6 +93,27 @@ def test_the_catalogue_shows_the_exchange_of_any_method(own_server):
 def test_stdio_is_not_spoilt_by_what_the_file_prints():
     with stdio_client("legacy", *LOAD, "--variant", "mine-shouting") as client:
         assert text_of(client.call()).isupper()
+
+
+def test_show_fails_if_the_patch_does_not_apply():
+    done = run_command("show", "my-miss", *LOAD)
+    assert done.returncode == 2 and "does not apply" in done.stderr
+
+
+def test_a_host_is_graded_and_is_not_blamed_for_the_file(tmp_path):
+    report = tmp_path / "report.json"
+    only = "my-busy,my-title,my-text,my-accepted,my-miss,my-call-miss,mine-shouting,mine-broken"
+    done = run_command("test", "--driver", "python-sdk", "--only", only, "--json", report, *LOAD)
+    results = {each["id"]: each for each in json.loads(report.read_text())["results"]}
+    verdicts = [results[name]["verdict"] for name in only.split(",")]
+    assert verdicts == ["info", "warn", "pass", "not-applicable", "error", "error", "pass", "error"]
+    assert done.returncode != 0 and "does not apply" in results["my-miss"]["evidence"]
+    assert f"--load {JSON_FILE}" in results["my-busy"]["reproduce"]
+
+
+def test_a_server_that_lacks_them_is_refused(server):
+    done = run_command("test", "--driver", "python-sdk", "--only", "my-busy", "--server", server.url, *LOAD)
+    assert done.returncode == 2 and "has no variant my-busy" in done.stdout + done.stderr
 
 
 def test_the_pytest_plugin(tmp_path):

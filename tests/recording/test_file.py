@@ -13,7 +13,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from debug_server.relay.recording.reader import RecordingReader
-from debug_server.relay.upstream import NoReply
 from debug_server.report.files import SavedFileError
 from tests.recording.taping import (
     JSON,
@@ -136,8 +135,7 @@ def test_a_kill_anywhere_loses_only_the_last_exchange(path):
         path.write_bytes(whole[:length])
         assert replayed(path, call("a")) == [result("é")]
     path.write_bytes(whole[: whole.rindex(b'"status"')])
-    with pytest.raises(NoReply, match="The recording ends before the reply"):
-        replayed(path, call("b"))
+    assert "The recording ends before the reply" in replayed(path, call("b"))[0].message["error"]["message"]
 
 
 @pytest.mark.parametrize(

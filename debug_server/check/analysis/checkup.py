@@ -11,7 +11,7 @@ from debug_server.check.collect.observed import Survey
 from debug_server.check.compare.snapshot import Snapshot, take_snapshot
 from debug_server.check.rule import Severity
 from debug_server.protocol.spec import Json
-from debug_server.protocol.values import counted, some
+from debug_server.protocol.values import counted, dig, some
 from debug_server.report.model import Report, Result, Verdict
 from debug_server.report.terminal import CAUSED_BY, print_report
 
@@ -48,7 +48,7 @@ class Checkup:
 
     @classmethod
     def of(cls, survey: Survey, ignore: frozenset[str] = frozenset(), fail_on: FailOn = "error") -> "Checkup":
-        everything = judge(survey)
+        everything = [each for each in judge(survey) if not survey.is_overheard or _is_shown_by_traffic(survey, each)]
         ignored = [finding for finding in everything if finding.rule.id in ignore]
         judged = in_fixing_order([finding for finding in everything if finding.rule.id not in ignore])
         findings = [_result(survey, finding) for finding in judged]
@@ -175,6 +175,18 @@ class Checkup:
             first, *rest = self.start_with
             said += f" Start with {first}" + (f", then {some(rest, 3)}." if rest else ".")
         return said
+
+
+def _is_shown_by_traffic(survey: Survey, finding: Finding) -> bool:
+    """False for what follows only from the requests that `check` itself would have sent."""
+    hellos = [visit.hello for visit in survey.visits if visit.era in finding.eras]
+    if any("id" not in hello.request for hello in hellos):
+        return finding.stage != "discovery" and finding.subject not in [hello.method for hello in hellos]
+    if finding.rule.id == "discovery.old-version":
+        return any(
+            dig(each.request, "params", "protocolVersion") != dig(each.result, "protocolVersion") for each in hellos
+        )
+    return True
 
 
 def _needs_login(finding: Finding) -> bool:

@@ -67,17 +67,18 @@ def describe_stages(survey: Survey, findings: list[Finding]) -> list[Result]:
 
 def _describe(survey: Survey, stage: Stage, covered: _Covered, findings: list[Finding]) -> Result:
     own = Counter(finding.severity for finding in findings if finding.stage == stage)
-    was_asked = {"browser": survey.wants_browser, "result": bool(survey.wanted_calls)}.get(stage, True)
+    has_calls = bool(survey.wanted_calls) or survey.is_overheard
+    was_asked = {"browser": survey.wants_browser, "result": has_calls}.get(stage, True)
     # A list that broke off may have held more tools, and so more views.
     lacks_tools = stage in ("listing", "link", *_VIEW_STAGES) and not survey.has_whole_listing
     is_short = covered.seen < covered.of or not covered.seen or lacks_tools
     blocker = _blocker(survey, stage, findings) if is_short else None
     flag = "" if was_asked else _FLAGS[stage]
-    gaps = survey.gaps.get(stage, [])
+    gaps, has_apps = survey.gaps.get(stage, []), any(visit.apps for visit in survey.open_visits)
     said = [covered.words] if covered.seen else []
     said += [", ".join(counted(own[severity], severity) for severity in SEVERITIES if own[severity])]
     verdict: Verdict = "not-observed" if is_short or gaps else "pass"
-    if stage in _VIEW_STAGES and not covered.of and not blocker and survey.has_whole_listing:
+    if stage in _VIEW_STAGES and not covered.of and not blocker and survey.has_whole_listing and has_apps:
         verdict, flag = "not-applicable", ""
         said.append("no tool links a view")
     elif blocker and blocker.stage != stage:
@@ -112,7 +113,7 @@ def _blocker(survey: Survey, stage: Stage, findings: list[Finding]) -> Finding |
 
 
 def _coverage(survey: Survey) -> dict[Stage, _Covered]:
-    visits = [visit for visit in survey.open_visits if visit.apps]
+    visits = survey.main_visits
     tools = {tool.subject: tool for visit in visits for tool in visit.described_tools}
     listed = sum(visit.tools.arrived or "tools" not in visit.capabilities for visit in visits)
     links = [tool.link for tool in tools.values() if tool.link]
@@ -175,6 +176,8 @@ def _who(survey: Survey) -> str:
 
 def _aside(survey: Survey, stage: Stage) -> str:
     """What was left out on purpose."""
+    if survey.is_overheard:
+        return ""
     if stage == "discovery" and len(survey.eras) < len(ERAS):
         return "without --era, both eras are tried"
     if stage == "login" and not survey.sign_in:

@@ -133,6 +133,8 @@ class Survey:
     offline: bool = False
     lacks_browser: bool = False
     eras: tuple[Era, ...] = ERAS
+    # It has what a host asked for, in a proxy or a recording, and no request of our own.
+    is_overheard: bool = False
     visits: list[Visit] = field(default_factory=list)
     mounts: list["Mounted"] = field(default_factory=list)
     # The shell's variables that the server needs and a host would not pass on, and how it fails without them.
@@ -152,6 +154,11 @@ class Survey:
         return [visit for visit in self.visits if visit.is_open]
 
     @property
+    def main_visits(self) -> list[Visit]:
+        """One for each era that is spoken. It is with Apps, unless it is that of a host which has none."""
+        return [visit for visit in self.open_visits if visit.apps or self.is_overheard]
+
+    @property
     def failed_visits(self) -> list[Visit]:
         """The handshakes whose failure is a fault, and not just an era that the server does not speak."""
         failed = [visit for visit in self.visits if not visit.is_open]
@@ -162,9 +169,7 @@ class Survey:
 
     @property
     def has_whole_listing(self) -> bool:
-        return any(
-            (visit.tools.is_whole or "tools" not in visit.capabilities) and visit.apps for visit in self.open_visits
-        )
+        return any(visit.tools.is_whole or "tools" not in visit.capabilities for visit in self.main_visits)
 
     @property
     def login_refusal(self) -> ClientExchange | None:

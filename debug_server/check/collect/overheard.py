@@ -7,7 +7,6 @@ from debug_server.check.analysis.links import is_view_uri
 from debug_server.check.collect.observed import SeenCall, Survey, View, Visit
 from debug_server.check.collect.survey import prune
 from debug_server.client.exchange import ClientExchange
-from debug_server.client.target import Target
 from debug_server.protocol.spec import APPS_EXTENSION, ERAS, JSON_TYPE, LEGACY_VERSIONS, Era, Json, Transport
 from debug_server.protocol.values import dig, list_at, member, text_at
 from debug_server.relay.carrier import REFUSAL_HEADERS
@@ -17,9 +16,9 @@ _HANDSHAKES = {"legacy": "initialize", "modern": "server/discover"}
 _ASSUMED: Json = {"capabilities": {"tools": {}, "resources": {}}}
 
 
-def overheard_survey(target: Target, heard: Sequence[Heard], transport: Transport, noise: bytes) -> Survey:
-    """Of one host. `heard` is oldest first, and `noise` is a line on the server's stdout that was not JSON."""
-    survey = Survey(target)
+def add_overheard(survey: Survey, heard: Sequence[Heard], transport: Transport, noise: bytes) -> None:
+    """`heard` is oldest first, and `noise` is a line on the server's stdout that was not JSON."""
+    survey.is_overheard = True
     for each in heard:
         if each.reader and each.reader.gap:
             survey.leave_out("result", f"the reply in #{each.entry.seq} was not checked: {each.reader.gap}")
@@ -31,7 +30,6 @@ def overheard_survey(target: Target, heard: Sequence[Heard], transport: Transpor
             survey.visits.append(visit)
             if noise:
                 visit.hello.read(noise, "")
-    return survey
 
 
 def _can_be_judged(heard: Heard) -> bool:

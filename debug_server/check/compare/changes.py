@@ -49,7 +49,7 @@ def changes_between(first: Snapshot, second: Snapshot) -> dict[Change, list[Era]
             spoken = ["spoken" if era in side.eras else "not spoken" for side in (first, second)]
             found[Change(SECTIONS[0], "", f"the {era} era", *spoken)] = []
     for shared, before, after in paired(first, second):
-        for change in _contract_changes(before, after, same_era=shared is not None):
+        for change in _contract_changes(_beside(before, after), _beside(after, before), same_era=shared is not None):
             found.setdefault(change, []).extend([shared] if shared else [])
     return dict(sorted(found.items(), key=lambda entry: SECTIONS.index(entry[0].section)))
 
@@ -58,6 +58,21 @@ def paired(first: Snapshot, second: Snapshot) -> list[tuple[Era | None, Contract
     """The contracts of each shared era; with none shared, the one that each has."""
     shared = [(era, first.eras[era], second.eras[era]) for era in first.eras if era in second.eras]
     return [*shared] or [(None, *pair) for pair in zip(first.eras.values(), second.eras.values(), strict=False)]
+
+
+def _beside(own: Contract, other: Contract) -> Contract:
+    """Without what a recording on either side does not hold, which would read as added or removed."""
+    if not (unobserved := own.unobserved.keys() | other.unobserved.keys()):
+        return own
+    parts: Json = {
+        # The version is the host's choice.
+        "server": {key: value for key, value in own.server.items() if key != "protocolVersion"},
+        "views": {uri: read for uri, read in own.views.items() if uri in other.views},
+    }
+    if "with_apps" in unobserved and own.tools:
+        parts["tools"] = {name: tool for name, tool in (own.tools | own.without_apps).items() if tool is not None}
+    parts |= {part: {} for part in unobserved & own.model_fields_set - {"views"}}
+    return own.model_copy(update=parts)
 
 
 def _contract_changes(first: Contract, second: Contract, same_era: bool) -> Iterator[Change]:

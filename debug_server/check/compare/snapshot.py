@@ -40,6 +40,8 @@ class Contract(BaseModel):
     # By tool, the arguments and the result of its first call.
     arguments: Json = {}
     results: dict[str, Json] = {}
+    # Of a recording: the parts that it does not hold whole, each with the reason.
+    unobserved: dict[str, str] = {}
 
     def redacted(self, secrets: Secrets) -> "Contract":
         def entries(part: Any, is_contract: bool) -> Any:
@@ -71,9 +73,10 @@ class Snapshot(BaseModel):
 
 
 def take_snapshot(survey: Survey, findings: list[Result]) -> Snapshot:
-    eras = {visit.era: _contract(survey, visit) for visit in survey.open_visits if visit.apps}
-    gaps = {stage: list(survey.gaps.get(stage, [])) for stage in _GATHERING}
-    if not survey.has_whole_listing:
+    eras = {visit.era: _contract(survey, visit) for visit in survey.main_visits}
+    stages: tuple[Stage, ...] = ("discovery", *_GATHERING) if survey.is_overheard else _GATHERING
+    gaps = {stage: list(survey.gaps.get(stage, [])) for stage in stages}
+    if not survey.has_whole_listing and not (survey.is_overheard and gaps["listing"]):
         gaps["listing"].append("the list of tools did not arrive whole")
     told = {str(stage): survey.target.redact("; ".join(reasons)) for stage, reasons in gaps.items() if reasons}
     return Snapshot(target=survey.target.label, eras=eras, tried=list(survey.eras), findings=findings, gaps=told)
@@ -94,7 +97,22 @@ def _contract(survey: Survey, visit: Visit) -> Contract:
         "arguments": {call.subject: call.arguments for call in reversed(visit.calls)},
         "results": {call.subject: _outcome(call.exchange) for call in reversed(visit.calls)},
     }
+    if survey.is_overheard:
+        parts["unobserved"] = _unobserved(visit)
     return Contract.model_validate(parts).redacted(survey.target.secrets)
+
+
+def _unobserved(visit: Visit) -> dict[str, str]:
+    reasons = {"without_apps": "one kind of host was recorded", "views": "it has those that the host read"}
+    if not visit.apps:
+        reasons["with_apps"] = "the host did not advertise Apps"
+    if "id" not in visit.hello.request:
+        reasons["server"] = "it has no handshake"
+    for part in ("tools", "resources", "prompts", "templates"):
+        listing: Listing = getattr(visit, part)
+        if not listing.pages or (listing.arrived and not listing.is_whole):
+            reasons[part] = f"it has no whole {listing.method}"
+    return reasons
 
 
 def _whole(listing: Listing, is_declared: bool) -> Json | None:

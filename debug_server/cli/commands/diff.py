@@ -34,7 +34,7 @@ def command(
         list[str] | None,
         typer.Argument(
             metavar="A [B]",
-            help="Each is a URL, a file from `check --save`, or a host's settings file. "
+            help="Each is a URL, a file from `check --save` or `proxy --record`, or a host's settings file. "
             "The last may be `--` and a command that serves on stdio.",
             show_default=False,
         ),
@@ -73,6 +73,7 @@ def command(
     if login and not urls:
         could_not_run("--login needs a server at a URL")
     sides = [signed_in(side, login) if isinstance(side, Target) and side.url else side for side in sides]
+    sides = [Target(recording=side) if isinstance(side, Path) and _is_recording(side) else side for side in sides]
     try:
         comparison = diff(
             *(
@@ -89,6 +90,12 @@ def command(
     else:
         comparison.print()
     raise typer.Exit(FOUND_A_PROBLEM if comparison.differences else 0)
+
+
+def _is_recording(path: Path) -> bool:
+    from debug_server.report.file_kinds import inspect_file
+
+    return inspect_file(path).kind == "recording"
 
 
 def _sides(
@@ -132,4 +139,4 @@ def _kind(where: str | list[str]) -> Literal["url", "command", "settings", "snap
 
     from debug_server.client.host_settings.files import looks_like_settings
 
-    return "settings" if looks_like_settings(Path(where)) else "snapshot"
+    return "settings" if not _is_recording(Path(where)) and looks_like_settings(Path(where)) else "snapshot"

@@ -18,6 +18,7 @@ from debug_server.cli.outputs import (
     UpdateBaseline,
     prepare_outputs,
 )
+from debug_server.cli.own_variants import LoadFiles, load_own
 from debug_server.cli.target import split_command
 from debug_server.protocol.redaction import redact_command
 from debug_server.protocol.spec import ERAS, Era, Json
@@ -45,6 +46,7 @@ def command(
     arguments: Annotated[str | None, _option("JSON", "Arguments of debug-tool, for every call.")] = None,
     transport: Annotated[str, _option("http|stdio", "How the host reaches the server.", show_default=True)] = "http",
     only: Annotated[list[str] | None, _option("PATTERN", "Ids, families or globs, joined by commas.")] = None,
+    load: LoadFiles = None,
     era: Annotated[str | None, _option("legacy|modern", "The era that the host is to speak.")] = None,
     json_file: JsonFile = None,
     junit: JunitFile = None,
@@ -81,6 +83,7 @@ def command(
     if math.isnan(patience + timeout):
         could_not_run("--patience and --timeout take a number of seconds")
     given, is_stdio = _arguments(arguments), _is_stdio(transport, server)
+    load_own(load)
     pattern = ",".join(only) if only else None
     variants, chosen_era = _selected(pattern), _era(era)
     outputs = prepare_outputs(
@@ -106,6 +109,7 @@ def command(
     host.name = (name or "").strip() or host.name
     again = ["debug-server", "test", *(["--driver", driver] if driver else []), *(["--era", era] if era else [])]
     again += ["--agent"] * agent + ["--transport", "stdio"] * is_stdio
+    again += [word for file in load or () for word in ("--load", str(file))]
     again += ["--arguments", json.dumps(given)] if given else []
     again += ["--patience", f"{patience:g}"] if patience != _PATIENCE_SECONDS else []
     again += ["--timeout", f"{timeout:g}"] if timeout != _TIMEOUT_SECONDS else []

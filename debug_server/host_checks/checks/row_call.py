@@ -155,6 +155,8 @@ def why_not_shown(run: VariantRun) -> str:
         return "The host opened no listening stream."
     if Duty.ON_NOTIFICATION in duty and not any(each.method.startswith("notifications/") for each in run.requests):
         return "The host sent no notification."
+    if (method := run.variant.method) and not any(method in (each.method, each.verb) for each in run.requests):
+        return f"The host sent no {method}."
     if DISCOVERY in points and not (run.sent("initialize") or run.sent("server/discover")):
         return "The host asked for neither initialize nor server/discover."
     if points & {TOOL, LISTING} and not run.sent("tools/list"):

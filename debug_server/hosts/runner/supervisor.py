@@ -31,6 +31,7 @@ def supervise(driver: Driver, plan: Plan, address: str | None, token: str | None
         ):
             # A wrong address or token shows here, before any host has run.
             server.runs()
+            server.require_variants(each.id for each in plan.variants if each.origin)
             runner = Runner(server, driver, plan, on_result)
             report = run_until_stopped(runner.report())
         is_unmet = finished and not runner.has_met_a_variant and not why_unusable(report)

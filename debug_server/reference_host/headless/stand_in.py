@@ -62,6 +62,8 @@ class StandIn:
         return reply or {"error": {"code": INTERNAL_ERROR, "message": "The server took no new connection."}}
 
     async def _ask(self, method: str, params: Json) -> Json | None:
+        if self._target.recording:
+            return None
         calls = self.calls
         calls.in_flight += 1
         try:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.redaction import Secrets, could_be_same
-from debug_server.protocol.spec import INVALID_PARAMS, JSON_TYPE, METHOD_NOT_FOUND, Json, Transport
+from debug_server.protocol.spec import INTERNAL_ERROR, INVALID_PARAMS, JSON_TYPE, METHOD_NOT_FOUND, Json, Transport
 from debug_server.relay.carrier import REFUSAL_HEADERS
 from debug_server.relay.messages import is_event_stream
 from debug_server.relay.recording.envelopes import Renaming
@@ -114,11 +114,11 @@ class Replay:
         if end is None or end.ending == "stopped":
             if recorded.signature.method not in _LISTENING:
                 problem = f"The recording ends before the reply to {recorded.signature} does."
-                if not head:
-                    raise NoReply(problem)
                 self._say(problem)
-                # It may hold the whole response, which a cut would spoil.
-                if is_event_stream(head.headers):
+                if not head:
+                    await _send(reply, request, 502, _error(request, INTERNAL_ERROR, problem), REFUSAL_HEADERS)
+                elif is_event_stream(head.headers):
+                    # It may hold the whole response, which a cut would spoil.
                     await reply.end()
                 return
         elif end.ending != "left":
@@ -188,12 +188,12 @@ class Replay:
         self, request: UpstreamRequest, wanted: Signature, messages: list[Json], reply: ReplyWriter
     ) -> None:
         request_id = jsonrpc.request_id(request.message)
-        headers = cors_headers(request.headers)
+        headers: dict[str, str] = {}
         if request.verb == "GET" and request.connection:
             # Its end would tell a host on one connection that the server has gone.
             await asyncio.Event().wait()
         if request.verb == "OPTIONS":
-            status, body, headers = 200, b"", headers | preflight(request.headers).headers
+            status, body, headers = 200, b"", preflight(request.headers).headers
         elif request.verb != "POST":
             status, body = 405, b""
         elif messages and all(jsonrpc.request_id(each) is None for each in messages):
@@ -204,13 +204,9 @@ class Replay:
         else:
             status, code, problem = self._refusal(wanted)
             self._say(problem)
-            body = jsonrpc.error_response(request_id, code, f"debug-server replay: {problem}")
-            headers |= REFUSAL_HEADERS
-        headers |= {"content-length": str(len(body))} | ({"content-type": JSON_TYPE} if body else {})
-        await reply.start(status, [*headers.items()])
-        if body:
-            await reply.write(body)
-        await reply.end()
+            body = _error(request, code, problem)
+            headers = REFUSAL_HEADERS
+        await _send(reply, request, status, body, headers)
 
     def _refusal(self, wanted: Signature) -> tuple[int, int, str]:
         reader = self._reader
@@ -223,6 +219,18 @@ class Replay:
         if not reader.has_era(wanted.is_modern):
             return 400, _OTHER_ERA, f"{problem} It has nothing of the {'modern' if wanted.is_modern else 'legacy'} era."
         return 200, INVALID_PARAMS if reader.has_method(wanted.method) else METHOD_NOT_FOUND, problem
+
+
+def _error(request: UpstreamRequest, code: int, problem: str) -> bytes:
+    return jsonrpc.error_response(jsonrpc.request_id(request.message), code, f"debug-server replay: {problem}")
+
+
+async def _send(reply: ReplyWriter, request: UpstreamRequest, status: int, body: bytes, own: dict[str, str]) -> None:
+    of_body = {"content-length": str(len(body))} | ({"content-type": JSON_TYPE} if body else {})
+    await reply.start(status, [*(cors_headers(request.headers) | own | of_body).items()])
+    if body:
+        await reply.write(body)
+    await reply.end()
 
 
 class _Clock:
