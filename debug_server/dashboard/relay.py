@@ -9,7 +9,7 @@ from starlette.routing import BaseRoute, Mount, Route, Router
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from debug_server.client.target import Target
-from debug_server.dashboard.access import require_owner
+from debug_server.dashboard.access import require_own_origin, require_owner
 from debug_server.dashboard.page import dashboard_page
 from debug_server.dashboard.replies import checked, json_reply
 from debug_server.dashboard.routes import page_routes
@@ -25,6 +25,7 @@ from debug_server.variants.fixtures import fixture_reason
 def relay_routes(carrier: Carrier, target: Target, output: ServerOutput | None, *, stdio: bool) -> list[BaseRoute]:
     service, settings = carrier.service, carrier.service.settings
     private = partial(checked, partial(require_owner, settings=settings))
+    public = partial(checked, partial(require_own_origin, settings=settings))
     runs = Runs(service)
 
     async def about(request: Request) -> Response:
@@ -43,7 +44,10 @@ def relay_routes(carrier: Carrier, target: Target, output: ServerOutput | None, 
             hosts = await anyio.to_thread.run_sync(
                 findings_by_host, target, heard, carrier.upstream.transport, output.noise if output else b""
             )
-        return json_reply({"hosts": hosts, "output": output.since(0) if output and target.command else None})
+        return json_reply({"hosts": hosts})
+
+    async def printed(request: Request) -> Response:
+        return json_reply(output.since(0) if output else {"lines": [], "total": 0})
 
     async def page(request: Request) -> Response:
         return dashboard_page(is_relay=True)
@@ -51,7 +55,8 @@ def relay_routes(carrier: Carrier, target: Target, output: ServerOutput | None, 
     routes = [
         Route("/", page),
         Route("/api/relay", private(about)),
-        Route("/api/relay/fixtures", private(fixtures)),
+        Route("/api/relay/fixtures", public(fixtures)),
+        Route("/api/relay/output", private(printed)),
         Route("/api/runs/{run}/findings", private(findings)),
         # The reference host's page calls a tool on a link's say-so, which no web page may do here.
         *(route for route in page_routes(service) if not getattr(route, "path", "").startswith("/host")),

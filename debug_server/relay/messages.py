@@ -108,7 +108,8 @@ class Events:
             yield event.name, message
         if self.decoder.pending_bytes > _HELD_BYTES:
             self._start.add(self.decoder.take_data())
-            if self.decoder.pending_bytes > _HELD_BYTES:
+            # What is left is a line that holds no data.
+            if self.decoder.pending_bytes > MIB:
                 raise TooLarge
 
 

@@ -54,7 +54,7 @@ def fixture_reason(variant: Variant) -> str | None:
     except CannotHonour as refusal:
         is_misfit = str(refusal).startswith(variant.id)
         return f"it changes a part of {DEBUG_TOOL} that other tools do not have" if is_misfit else str(refusal)
-    if any(has_effect) or not {REQUEST, HEADERS}.isdisjoint(variant.changes):
+    if any(has_effect) or not {REQUEST, HEADERS, DELIVERY}.isdisjoint(variant.changes):
         return None
     return f"it only chooses what {DEBUG_TOOL} returns"
 

@@ -9,13 +9,15 @@ import { carriageBadges, outcome } from "./entry.js";
 import { rowsBeingRead } from "./list.js";
 import { loginCard } from "./logins.js";
 import { droppedNote, entryLink, variantLinks } from "./parts.js";
-import { adjust, place } from "./place.js";
+import { adjust, IS_RELAY, place } from "./place.js";
+import { relayedHint } from "./relay.js";
 import { Answers, currentRun, runKey, versionOf } from "./server.js";
 
 /**
  * @typedef {{path: string, change: string, sent: string | null, received: string | null}} Field
  * @typedef {{seq: number, started: number, fromView: boolean, client: string, tool: string, variant: string | null, state: string, problem: string,
  *   status: number | null, transport: string, batch: number | null, resumedBy: number | null,
+ *   view: string | null, failedRead: number | null, reason: string,
  *   stages: Record<string, string>, evidence: Record<string, number>, fields: Field[], differences: Field[] | null}} Journey
  */
 
@@ -59,9 +61,8 @@ export const callsTab = {
       newestFirst.map((each) => ("steps" in each ? loginCard(each) : card(each))),
     );
     byId("more-calls").hidden = calls <= journeys.length && loginCount <= logins.length;
-    const none = dropped
-      ? "No call of debug-tool is left."
-      : "A host has connected, but has not called debug-tool yet.";
+    const tool = IS_RELAY ? "a tool" : "debug-tool";
+    const none = dropped ? `No call of ${tool} is left.` : `A host has connected, but has not called ${tool} yet.`;
     const counts = [
       calls && `${journeys.length} of ${count(calls, "call")}`,
       loginCount && `${logins.length} of ${count(loginCount, "login")}`,
@@ -77,7 +78,7 @@ function card(journey) {
   const { text, tone } = outcome(journey);
   const last = Object.keys(journey.stages).findLast((stage) => stage in journey.evidence);
   const usual = Object.entries(WHAT_FOLLOWS).find(([stage]) => stage === last)?.[1];
-  const hint = usual && (["bad", "warn"].includes(tone) ? AFTER_A_FAILURE : usual);
+  const hint = IS_RELAY ? relayedHint(journey) : usual && (["bad", "warn"].includes(tone) ? AFTER_A_FAILURE : usual);
   return element(
     "article",
     { class: "card stack", "data-key": journey.seq },
@@ -101,6 +102,7 @@ function card(journey) {
       { class: "stages" },
       Object.keys(journey.stages).map((stage) => step(stage, journey.evidence[stage])),
     ),
+    IS_RELAY && journey.reason !== "" && element("p", { class: "banner warn" }, journey.reason),
     hint && element("p", { class: "muted" }, hint, journey.variant && " The variant may be the cause, too."),
     comparison(journey),
   );

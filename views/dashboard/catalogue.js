@@ -4,7 +4,8 @@ import { update } from "../common/update.js";
 import { get } from "./api.js";
 import { matcher, moveByKeys, rowAttributes } from "./list.js";
 import { backLink, banner, endpointField, hostLink, knownGoodLink, setOptions } from "./parts.js";
-import { bind, linkTo, place } from "./place.js";
+import { bind, IS_RELAY, linkTo, place } from "./place.js";
+import { fixtureBadge, loadFixtures, relayedVariantPage, relayWelcome } from "./relay.js";
 import { Answers, server } from "./server.js";
 import { legalityBadges, variantPage } from "./variant.js";
 
@@ -28,9 +29,10 @@ export const catalogueTab = {
   },
 
   async load(showProgress) {
+    if (IS_RELAY) await loadFixtures();
     await listings.load("all", server.instance, () => get("variants"));
     const variant = chosenVariant();
-    if (!variant) return;
+    if (!variant || IS_RELAY) return;
     showProgress();
     const path = `variants/${variant.id}/exchange?${new URLSearchParams({ era: place().era })}`;
     await exchanges.load(exchangeKey(), "", () => get(path));
@@ -43,12 +45,14 @@ export const catalogueTab = {
     const { variant: id, era, family } = place();
     setOptions(byId("family"), families(), family, "All families");
     drawList();
-    update(byId("quick-start"), endpointField(), knownGoodLink());
+    update(byId("quick-start"), !IS_RELAY && [endpointField(), knownGoodLink()]);
     const variant = chosenVariant();
     const unknown = [backLink({ variant: "" }), banner("bad", `No variant is named ${id}.`)];
     const page = variant
-      ? variantPage(variant, era, exchanges.get(exchangeKey()))
-      : [...(id ? unknown : []), ...welcome()];
+      ? IS_RELAY
+        ? relayedVariantPage(variant)
+        : variantPage(variant, era, exchanges.get(exchangeKey()))
+      : [...(id ? unknown : []), ...(IS_RELAY ? relayWelcome() : welcome())];
     update(byId("variant"), element("div", { class: "stack", "data-key": id }, page));
   },
 };
@@ -70,7 +74,13 @@ function drawList() {
     element(
       "a",
       { href: linkTo({ variant: variant.id, era: "" }, here), ...rowAttributes(variant.id, here.variant, tabStop) },
-      element("span", { class: "row" }, element("b", { class: "mono" }, variant.id), legalityBadges(variant)),
+      element(
+        "span",
+        { class: "row" },
+        element("b", { class: "mono" }, variant.id),
+        fixtureBadge(variant),
+        legalityBadges(variant),
+      ),
       element("span", { class: "muted clipped" }, variant.summary),
     );
   update(byId("variants"), found.map(row));

@@ -106,6 +106,7 @@ export function entryPage({ readable, ...entry }) {
       ["Model API", entry.api],
       ["Protocol", entry.era && `${entry.protocolVersion} (${entry.era})`],
       ["Variant", entry.variant && variantLinks(entry.variant)],
+      ["Note", entry.reason],
       ["Session", entry.connection],
       ["Took", entry.durationMs != null && `${entry.durationMs.toLocaleString("en-US")} ms`],
     ]),

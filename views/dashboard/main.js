@@ -5,10 +5,12 @@ import { update } from "../common/update.js";
 import { ApiError, get, keepToken, takeTokenFromAddress } from "./api.js";
 import { callsTab } from "./calls.js";
 import { catalogueTab } from "./catalogue.js";
+import { serverTab } from "./findings.js";
 import { followChoice } from "./list.js";
 import { action, forgottenNotice, notice, restartNotice, variantNotices } from "./notices.js";
 import { endpointField, knownGoodLink, muted, setOptions } from "./parts.js";
-import { adjust, linkTo, place } from "./place.js";
+import { adjust, IS_RELAY, linkTo, place } from "./place.js";
+import { howToConnect, loadRelay } from "./relay.js";
 import { rememberScroll, restoreScroll } from "./scroll.js";
 import { currentRun, server } from "./server.js";
 import { startTheme } from "./theme.js";
@@ -28,7 +30,9 @@ const POLL_MS = 1000;
 const SLOW_MS = 5000;
 // The next poll waits this many times as long as the last one took, so that watching never slows the server much.
 const REST_FACTOR = 4;
+/** @type {Record<string, Tab>} */
 const TABS = { catalogue: catalogueTab, traffic: trafficTab, calls: callsTab, verdicts: verdictsTab };
+if (IS_RELAY) TABS.server = serverTab;
 
 let polls = 0;
 let timer = 0;
@@ -65,6 +69,7 @@ async function poll() {
   Object.assign(server, facts);
   try {
     if (!lockedBy) server.runs = await get(`runs?${new URLSearchParams({ also: place().run })}`);
+    if (!lockedBy && IS_RELAY) await loadRelay();
   } catch (error) {
     if (!(error instanceof ApiError && error.status === 401)) throw error;
     [lockedBy, server.runs] = [error.message, null];
@@ -105,6 +110,7 @@ function showHeader(here, checked) {
     link.ariaCurrent = link.dataset.tab === here.tab ? "page" : null;
   }
   update(byId("version"), server.version);
+  if (server.relay) document.title = `${server.relay.target} · debug-server`;
   update(byId("traffic-count"), (currentRun()?.entries || "").toLocaleString("en-US"));
   setOptions(byId("run"), (server.runs ?? []).map((run) => run.name).sort(), here.run);
   const states = /** @type {const} */ ([
@@ -135,6 +141,8 @@ function showBanners(here, checked) {
   const resume = action("Resume", () => adjust({ paused: "" }));
   update(
     byId("notices"),
+    server.relay &&
+      element("p", { class: "muted", "data-key": "target" }, "In front of ", element("code", {}, server.relay.target)),
     restartNoticed > 0 && restartNotice(restartNoticed, dismiss),
     isPaused(here) && age !== "" && notice("pause", "warn", `Paused. ${age}`, resume),
     forgottenNotice(),
@@ -155,9 +163,13 @@ function standIn({ tab, run: name }) {
   const links = others.map((each) => element("a", { href: linkTo({ run: each.name }) }, each.name));
   return [
     element("h2", { class: "title" }, `Nothing is recorded under the run “${name}”`),
-    element("p", {}, "Add this URL to your host and call debug-tool. What the host does shows here at once."),
-    endpointField(),
-    element("p", { class: "row" }, knownGoodLink()),
+    ...(IS_RELAY
+      ? howToConnect()
+      : [
+          element("p", {}, "Add this URL to your host and call debug-tool. What the host does shows here at once."),
+          endpointField(),
+          element("p", { class: "row" }, knownGoodLink()),
+        ]),
     links.length > 0 && element("p", { class: "row" }, "Other runs have traffic:", links),
   ];
 }

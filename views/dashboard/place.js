@@ -1,7 +1,11 @@
 // What is on show is kept in the address's fragment, so that it can be linked to, and reload and Back restore it.
 
+import { readConfig } from "../common/dom.js";
+
+/** True in front of another server: in `proxy` and `replay`. */
+export const IS_RELAY = readConfig().isRelay === true;
 export const DEFAULT_RUN = "default";
-const TABS = /** @type {const} */ (["catalogue", "traffic", "calls", "verdicts"]);
+const TABS = /** @type {const} */ (["catalogue", "traffic", "calls", "verdicts", "server"]);
 const OF_ONE_RUN = /** @type {const} */ (["entry", "instance", "from", "rows", "paused", "calls", "client"]);
 const OF_ANY_RUN = /** @type {const} */ ([
   "variant",
@@ -24,7 +28,8 @@ const OF_ANY_RUN = /** @type {const} */ ([
 export function place() {
   const given = new URLSearchParams(location.hash.slice(1));
   const parts = Object.fromEntries([...OF_ANY_RUN, ...OF_ONE_RUN].map((name) => [name, given.get(name) ?? ""]));
-  const tab = TABS.find((each) => each === given.get("tab")) ?? TABS[0];
+  const named = TABS.find((each) => each === given.get("tab") && (IS_RELAY || each !== "server"));
+  const tab = named ?? (IS_RELAY ? "traffic" : "catalogue");
   return /** @type {Place} */ ({ tab, run: given.get("run") || DEFAULT_RUN, ...parts });
 }
 

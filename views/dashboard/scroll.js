@@ -7,7 +7,7 @@ let onShow = "";
 
 function view() {
   const { tab, run, variant, entry } = place();
-  const detail = { catalogue: variant, traffic: entry, calls: "", verdicts: "" }[tab];
+  const detail = { catalogue: variant, traffic: entry, calls: "", verdicts: "", server: "" }[tab];
   // A narrow screen shows a detail in place of its list.
   return `scroll ${JSON.stringify([run, tab, isNarrow() ? detail : ""])}`;
 }

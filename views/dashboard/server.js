@@ -16,6 +16,7 @@ export const server = {
   publicUrl: /** @type {string | null} */ (null),
   /** The value of `--variant`. */
   variant: /** @type {string | null} */ (null),
+  relay: /** @type {{instance: string, target: string, keyPath: string, stdio: boolean} | null} */ (null),
   runs: /** @type {Run[] | null} */ (null),
   /** How many answers have been kept, so that a tab is drawn again only after a change. */
   answers: 0,
@@ -33,7 +34,8 @@ export const versionOf = (run) => `${run.instance} ${run.revision} ${run.entries
  * The URL to give to a host.
  * @param {string} path
  */
-export const endpointUrl = (path) => (server.publicUrl ?? location.origin) + inRun(path);
+export const endpointUrl = (path) =>
+  (server.publicUrl ?? location.origin) + (server.relay?.keyPath ?? "") + inRun(path);
 
 /**
  * The last answer about each of a few subjects.

@@ -5,7 +5,7 @@ import { VERDICT_TONES } from "../common/tones.js";
 import { update } from "../common/update.js";
 import { ApiError, get, ofRun, send } from "./api.js";
 import { banner, clauseLink, entryLink, muted, setOptions } from "./parts.js";
-import { adjust, linkTo, place } from "./place.js";
+import { adjust, IS_RELAY, linkTo, place } from "./place.js";
 import { Answers, currentRun, runKey, versionOf } from "./server.js";
 
 /**
@@ -56,11 +56,13 @@ export const verdictsTab = {
     const others = report.clients.filter((name) => name !== report.host).length;
     update(byId("other-hosts"), others > 0 && `${others} more in this run`);
     byId("downloads").hidden = !report.results.length;
+    // The other checks need our own view, or our own result in front of the model.
+    const results = IS_RELAY ? report.results.filter((result) => result.source === "wire") : report.results;
     update(
       byId("tally"),
-      Object.keys(VERDICT_TONES).map((word) => chip(word, report.results)),
+      Object.keys(VERDICT_TONES).map((word) => chip(word, results)),
     );
-    update(byId("results"), coverage(report), limits(report), lines(report.results));
+    update(byId("results"), coverage(report), limits(report), lines(results));
   },
 };
 
@@ -82,6 +84,7 @@ async function fetchReport(run, client) {
 /** @param {Report} report */
 function coverage({ results, era, mountsJudged }) {
   const requests = `this host's requests in the run “${place().run}”${era ? ` (${era})` : ""}`;
+  if (IS_RELAY) return muted(`Covers ${requests}. To check how it treats a view, connect it to debug-server serve.`);
   return results.length > 0 && muted(`Covers ${requests}, and ${count(mountsJudged, "view")}.`);
 }
 
