@@ -2,7 +2,7 @@ import argparse
 import os
 import platform
 
-from tests.bench import commands, dashboard, scaling, versus
+from tests.bench import commands, dashboard, proxy, scaling, versus
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description="Prints the tables of docs/performance.md.")
 parser.add_argument("parts", nargs="*", help="which parts to run; all by default")
@@ -18,6 +18,7 @@ PARTS = {
     "types": lambda: scaling.content_types(options.seconds),
     "commands": commands.command_times,
     "dashboard": dashboard.dashboard_times,
+    "proxy": lambda: proxy.targets(options.seconds),
 }
 if unknown := set(options.parts) - set(PARTS):
     parser.error(f"no part is named {', '.join(unknown)}; there are {', '.join(PARTS)}")
