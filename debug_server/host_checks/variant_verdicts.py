@@ -20,6 +20,8 @@ class CallFacts(BaseModel):
     # Why the server would not answer it.
     refusal: str
     was_cancelled: bool
+    # It was refused for lack of a valid token.
+    was_challenged: bool
 
 
 class VariantVerdicts(BaseModel):
@@ -56,6 +58,7 @@ def judge_variant(run: Run, observed: VariantRun) -> VariantVerdicts:
             era=observed.call.era,
             transport=observed.call.transport,
             variants=list(observed.call.variants),
+            was_challenged=bool(observed.call.access and observed.call.access.is_refused),
             refusal=observed.call.reason if observed.call.outcome == "refused" else "",
             was_cancelled=observed.was_cancelled,
         )

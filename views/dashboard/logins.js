@@ -24,7 +24,7 @@ export function loginCard(attempt) {
   const wasRefused = last.state === "refused";
   return element(
     "article",
-    { class: "card stack", "data-key": seq, "data-login": isDone ? "done" : "stopped" },
+    { class: "card stack", "data-key": `login-${seq}`, "data-login": isDone ? "done" : "stopped" },
     element(
       "div",
       { class: "row" },

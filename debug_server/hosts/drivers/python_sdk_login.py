@@ -12,6 +12,7 @@ from mcp.client.oauth import (
     ServerSettings,
 )
 
+from debug_server.client.http import tls_context
 from debug_server.hosts.logins import LoginDetails
 from debug_server.hosts.unattended_browser import follow_redirects
 
@@ -29,6 +30,8 @@ def sdk_auth(url: str, login: LoginDetails) -> httpx2.Auth:
         client_metadata_url=login.client_document,
         server_settings={url: ServerSettings(client=client)},
         open_url=_browse,
+        # By default it loads the certificates again for each request.
+        http_client_factory=lambda: httpx2.AsyncClient(verify=tls_context()),
     )
 
 

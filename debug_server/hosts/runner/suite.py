@@ -7,15 +7,18 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
-from debug_server.host_checks.outcome import NOT_OBSERVED
+from debug_server.host_checks.outcome import ARRIVED, NOT_OBSERVED
 from debug_server.host_checks.rows import CONTROL, ungraded
 from debug_server.host_checks.variant_verdicts import VariantVerdicts
 from debug_server.hosts.driver import Case, Driver, DriverError, innermost
 from debug_server.hosts.live import LiveServer
+from debug_server.hosts.logins import KNOWN_GOOD_LOGIN
 from debug_server.hosts.runner.checks_across_runs import checks_across, model_controls
+from debug_server.hosts.runner.logins import CANNOT_SIGN_IN, LOGIN_QUIET_SECONDS, why_no_login
 from debug_server.hosts.runner.stdio_command import stdio_command
 from debug_server.hosts.runner.trial import Patience, Trial
 from debug_server.mocks.model.app import arguments_path
+from debug_server.mocks.oauth.trails import OVERLAP_SECONDS
 from debug_server.names import NO_VARIANT
 from debug_server.protocol.redaction import redact
 from debug_server.protocol.spec import Era, Json
@@ -74,11 +77,16 @@ class Runner:
                     fault for each in (control, *(call.result() for call in calls)) for fault in each.check_faults
                 )
                 self._known_faults = [*control.row_faults, *of_checks]
+                logins = [each for each in slow_first if self._is_login(each, era)]
                 async with asyncio.TaskGroup() as group:
-                    tasks = {each.id: group.create_task(self._result(each, era)) for each in slow_first}
+                    signing_in = group.create_task(self._login_results(logins, era))
+                    others = (each for each in slow_first if not self._is_login(each, era))
+                    tasks = {each.id: group.create_task(self._result(each, era)) for each in others}
+                rows = signing_in.result() | {name: task.result() for name, task in tasks.items()}
+                rows |= await self._one_at_a_time([each for each in logins if each.id not in rows], era)
             except ExceptionGroup as errors:
                 raise innermost(errors) from None
-        results = [self._row(CONTROL, control), *(tasks[each.id].result() for each in self._plan.variants)]
+        results = [self._row(CONTROL, control), *(rows[each.id] for each in self._plan.variants)]
         names = (each.id for each in (CONTROL, *more, *self._plan.variants))
         results += checks_across(
             {name: self._checks[name] for name in names if name in self._checks}, self._plan.reproduce
@@ -90,6 +98,40 @@ class Runner:
         if unusable := why_unusable(checks) or (self._dropped and loss_reason(self._dropped)):
             about["unusable"] = unusable
         return Report.model_validate(about | {"results": results})
+
+    def _is_login(self, variant: Variant, era: Era) -> bool:
+        return variant.needs_login and era in variant.legality and not self._plan.is_stdio
+
+    async def _login_results(self, variants: list[Variant], era: Era) -> dict[str, Result]:
+        """The known-good login goes first, selected or not. Those that need the origin's root are left out."""
+        rows: dict[str, Result] = {}
+        obstacle = CANNOT_SIGN_IN
+        if variants and self._driver.may_sign_in:
+            seen = await self._observe(CATALOGUE[KNOWN_GOOD_LOGIN])
+            obstacle = why_no_login(seen)
+            # A login that broke a requirement on its way is a finding, and one that only stopped is none.
+            if not obstacle or "broken" in seen.row.outcome.values() or seen.row.verdict == "error":
+                rows[KNOWN_GOOD_LOGIN] = self._row(CATALOGUE[KNOWN_GOOD_LOGIN], seen)
+        rows = {each.id: rows[each.id] for each in variants if each.id in rows}
+        self.has_met_a_variant |= bool(rows)
+        for variant in variants if obstacle else ():
+            rows.setdefault(variant.id, self._blank(variant, era).model_copy(update={"evidence": obstacle}))
+        for row in rows.values():
+            self._on_result(row)
+        async with asyncio.TaskGroup() as group:
+            rest = (each for each in variants if each.id not in rows and not each.needs_root)
+            tasks = {each.id: group.create_task(self._result(each, era)) for each in rest}
+        return rows | {name: task.result() for name, task in tasks.items()}
+
+    async def _one_at_a_time(self, variants: list[Variant], era: Era) -> dict[str, Result]:
+        """The origin's root answers for the caller's latest login, and is unsure while an unfinished one is recent."""
+        rows: dict[str, Result] = {}
+        is_clear = False
+        for variant in variants:
+            await asyncio.sleep(0 if is_clear else OVERLAP_SECONDS)
+            rows[variant.id] = await self._result(variant, era)
+            is_clear = rows[variant.id].outcome.get("call") in ARRIVED
+        return rows
 
     def _era_of(self, control: VariantVerdicts) -> Era:
         said = f": {control.reason}" if control.reason else ""
@@ -146,6 +188,8 @@ class Runner:
         patience, turns = self._plan.patience, [self._working]
         if variant.has_own_view:
             patience = replace(patience, quiet=max(patience.quiet, _LEAST_PATIENCE_WITH_A_VIEW))
+        elif variant.id == KNOWN_GOOD_LOGIN:
+            patience = replace(patience, quiet=min(patience.quiet, LOGIN_QUIET_SECONDS))
 
         def give_up_turn() -> None:
             if turns:

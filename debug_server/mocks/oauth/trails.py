@@ -9,7 +9,7 @@ from debug_server.server.endpoint import Endpoint
 
 _SECONDS = 60
 # A login that has been quiet for this long is taken to have stopped.
-_OVERLAP_SECONDS = 2
+OVERLAP_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class Trails:
         self._by_client_id: Table[Trail] = Table(most, DAY, clock)
         # The bases of logins that are under way, and the addresses that have two such logins.
         self._unfinished: Table[bool] = Table(most, _SECONDS, clock)
-        self._busy: Table[bool] = Table(most, _OVERLAP_SECONDS, clock)
-        self._crowded: Table[bool] = Table(most, _OVERLAP_SECONDS, clock)
+        self._busy: Table[bool] = Table(most, OVERLAP_SECONDS, clock)
+        self._crowded: Table[bool] = Table(most, OVERLAP_SECONDS, clock)
 
     def note(self, scope: Scope, endpoint: Endpoint | None, base: str) -> None:
         address, port = scope.get("client") or ("", 0)
