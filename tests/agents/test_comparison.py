@@ -80,6 +80,12 @@ def test_an_error_is_told_by_the_flag_or_by_the_hosts_own_words():
     )
 
 
+def test_a_text_file_may_follow_the_texts():
+    file = {"type": "resource", "resource": {"uri": "a:b", "mimeType": "text/plain", "blob": "QSBzaG9ydCBub3RlLg=="}}
+    sent = {"content": [text_block(FIRST), file, text_block(SECOND)]}
+    assert got(FIRST, SECOND, "A short note.", sent=sent).order == "attachments moved"
+
+
 def test_gemini_clis_note_announces_a_loss():
     note = "[SYSTEM: Binary content (audio/wav) stripped from response due to protocol limitations.]"
     assert fates(got(note, sent={"content": [{"type": "audio", "data": "UklGRg=="}]})) == ["missing!"]

@@ -39,7 +39,7 @@ _SAYS_ERROR = re.compile(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class _Sought:
     block: BlockInput
     # Either its text or its base64.
@@ -104,8 +104,9 @@ def _compare(got: ResultInput, output: ToolOutput, blocks: list[object], result:
             is_about_block = says_cut and (block.fate == "cut" or got.structured_content != "part" or bool(pieces))
             block.is_announced = is_about_block or (block.kind != "text" and bool(_SAYS_LEFT_OUT.search(own_words)))
     got.blocks = [each.block for each in sought]
-    attached = [each for each in sought if each.block.fate in ("attachment", "converted")]
-    written = [each for each in sought if each.block.fate not in ("attachment", "converted")]
+    # A host may move a text file with the other files, and then write it out.
+    attached = [each for each in sought if each.block.fate in ("attachment", "converted") or each.block.kind == "file"]
+    written = [each for each in sought if each not in attached]
     if not _is_in_order(sought):
         got.order = "attachments moved" if _is_in_order(attached) and _is_in_order(written) else "changed"
     return own_words

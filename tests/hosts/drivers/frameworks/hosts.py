@@ -16,17 +16,18 @@ FOLDER = Path(__file__).parent
 
 class Chat(Connection):
     def __init__(self, run):
-        self.run = run
+        self.run, self.has_ended_early = run, False
 
     async def call(self, tool, arguments):
         try:
             await self.run()
         except Exception as error:
+            self.has_ended_early = True
             raise Rejected(f"{type(innermost(error)).__name__}: {innermost(error)}") from None
         return Reply()
 
     async def call_again(self, tool):
-        return None
+        return False if self.has_ended_early else None
 
 
 class Framework(Driver):
