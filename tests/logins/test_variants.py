@@ -4,6 +4,7 @@ import pytest
 
 from debug_server.variants import matching
 from tests.logins.host import Host, Stopped, verdicts
+from tests.support.server import running_server
 
 # Why the host stops. With every other variant, it gets its result.
 STOPS = {
@@ -52,3 +53,13 @@ def test_hosts_of_2025_03_26_sign_in_at_the_root_each_in_its_own_run(server, nam
         if name == "auth-default-endpoints":
             assert host.server["token_endpoint"] == f"{server.url}/token"
         assert host.refresh() and not host.use().get("isError")
+
+
+def test_a_variant_given_by_its_flag_puts_its_login_before_mcp():
+    with running_server("--variant", "auth-openid-at-root") as server:
+        host = Host(f"{server.url}/mcp")
+        assert not host.use().get("isError") and host.issuer == server.url
+
+
+def test_a_call_that_names_a_login_variant_is_told_its_url(client):
+    assert "/variant/auth-lazy/mcp" in client.refusal(variant="auth-lazy")
