@@ -110,6 +110,7 @@ def _banner(settings: Settings) -> str:
         ("MCP endpoint", f"{local}/mcp  ({in_force})"),
         ("Public endpoint", settings.public_url and url),
         ("One variant", f"{local}/variant/<id>/mcp  (`debug-server variants` lists all {len(CATALOGUE)})"),
+        ("With a login", f"{settings.public_url or local}/{LOGIN_MOUNT}/mcp"),
         ("Dashboard", local + with_token),
         ("  from elsewhere", settings.public_url and settings.public_url + with_token),
         ("Your view", settings.view and printable(str(settings.view))),

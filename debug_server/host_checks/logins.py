@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from debug_server.host_checks.requests import variants_of
 from debug_server.journal.entries import Entry, LoginTraffic, Traffic
 from debug_server.journal.logins import Access, Step
 from debug_server.journal.store import Run
-from debug_server.variants import CATALOGUE
 
 
 @dataclass
@@ -36,10 +36,8 @@ class Login:
     @property
     def is_fair(self) -> bool:
         """False if the server broke a rule here, so that a host may well take an odd way; or if steps are missing."""
-        if self.has_gaps:
-            return False
-        last = self.requests[-1][0]
-        return all(CATALOGUE[name].legality.get(last.era) != "violation" for name in last.variants if name in CATALOGUE)
+        variants = variants_of(self.requests[-1][0])
+        return not self.has_gaps and all("violation" not in each.legality.values() for each in variants)
 
 
 def logins_of(run: Run, own: Sequence[Entry]) -> list[Login]:

@@ -110,10 +110,10 @@ def _obstacle(run: VariantRun) -> tuple[Verdict, str, Source] | None:
         return "not-observed", f"The host never connected{said}.", "wire"
     if driver.ending == "crashed":
         return None
-    is_challenged = any(each.access and each.access.is_refused for each in run.requests)
+    is_challenged = any(each.access and each.access.is_refused and each.status != 200 for each in run.requests)
     if is_challenged and driver.is_final and not any(isinstance(each, LoginTraffic) for each in run.entries):
         # The spec leaves logins optional.
-        return "not-observed", f"The host did not start a login{said}.", "wire"
+        return "not-observed", f"No step of a login reached the server{said}.", "wire"
     if call is None and run.variant.scope == "call":
         # Up to the call, the server answered as it did in the control.
         return "not-observed", f"The host did not get as far as the call, where the variant acts{said}.", "wire"

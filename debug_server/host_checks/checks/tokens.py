@@ -117,4 +117,5 @@ def no_loop(login: Login) -> Assessment | None:
             return broken(
                 f"It tried for a token {LOOP_TRIES} times in a minute, with no call getting through.", step.seq
             )
-    return held(f"It never tried for a token {LOOP_TRIES} times in a minute.", tries[-1].seq) if tries else None
+    count = "once" if len(tries) == 1 else f"{len(tries)} times"
+    return held(f"It tried to sign in or refresh {count}, and did not loop.", tries[-1].seq) if tries else None

@@ -61,6 +61,9 @@ def _refusal(site: Site, exchange: Exchange, limits: Limits) -> Delivery | None:
     if needed:
         parameters["scope"] = " ".join(needed)
     delivery = site.edit(CHALLENGE, parameters, request.message, status) or challenge(parameters, status)
+    if delivery.status == 200:
+        # A variant has put the challenge in a tool error.
+        exchange.entry.outcome = "isError"
     access.is_refused, access.scope = True, parameters.get("scope")
     access.names_metadata = site.metadata_place if "resource_metadata" in parameters else None
     return delivery
