@@ -16,7 +16,8 @@ def _after_document(login: Login, flaw: Flaw, what: str, level: Level) -> Assess
     if used := next((step for step in later if step.facts.issuer == document.facts.issuer), None):
         went_on = f"It read {what}, and went on to the {used.step} request."
         return fact(went_on, used.seq) if level == "fact" else broken(went_on, used.seq, level=level)
-    if login.taken("registration", after=document.seq):
+    # To register is to use the endpoints of that document.
+    if flaw == "wrong-issuer" and login.taken("registration", after=document.seq):
         return fact(f"It read {what} and registered, but has not asked for authorization.", document.seq)
     return held(f"It read {what}, and did not ask for authorization.", document.seq)
 

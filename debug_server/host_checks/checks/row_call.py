@@ -120,7 +120,7 @@ def result(run: VariantRun) -> Assessment | None:
 def next_call(run: VariantRun) -> Assessment | None:
     outcome = outcome_of(run)
     word, had_trouble = outcome["next-call"], outcome["call"] not in ARRIVED or run.should_refuse
-    if had_trouble and run.variant.needs_login:
+    if run.variant.needs_login and (had_trouble or (run.call and run.call.access and run.call.access.is_refused)):
         # The next call would need the same login.
         return None
     if word == "failed" and run.variant.needs_stdio and not run.is_bound:

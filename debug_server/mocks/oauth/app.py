@@ -101,7 +101,8 @@ class OAuthServer:
             named_client = dict(parse_qsl((scope["query_string"] or upload.body[:MOST_BYTES]).decode("latin-1")))
             if trail := self._trails.follow(scope, named_client.get("client_id")):
                 endpoint, base, is_certain = trail.endpoint, trail.base, trail.is_certain
-        if endpoint is None:
+        # A wrong guess would send one run's host into another's login, so it is made only where the root is needed.
+        if endpoint is None or not (is_certain or endpoint.variant is None or endpoint.variant.needs_root):
             return None
         address = own_address(self._service.settings, scope, headers)
         return Site(self._store, endpoint, address, base, route.leaf, route.tenant, headers), is_certain
