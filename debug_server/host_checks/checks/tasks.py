@@ -77,6 +77,7 @@ def asks_for_task(seen: Seen) -> Assessment | None:
     "should",
     extension_clause("task-polling"),
     needs="the variant task-slow",
+    legacy_clause=core_task_clause("getting-tasks"),
 )
 def poll_interval(history: History) -> Assessment | None:
     # The first poll may come at once, and so may one after an answer or a notification.
@@ -104,6 +105,7 @@ def poll_interval(history: History) -> Assessment | None:
     "should",
     extension_clause("task-polling"),
     needs="a task that ends",
+    legacy_clause=core_task_clause("getting-tasks"),
 )
 def poll_ends(history: History) -> Assessment | None:
     ended = _first(history, lambda entry, told: entry.method != "tools/call" and told.status in FINAL_STATUSES)
@@ -121,6 +123,7 @@ def poll_ends(history: History) -> Assessment | None:
     "should",
     extension_clause("task-update-requests"),
     needs="the variant task-input",
+    legacy_clause=core_task_clause("input-required-status"),
 )
 def answers_input(history: History) -> Assessment | None:
     waiting = _first(history, lambda entry, told: told.status == "input_required")
@@ -142,6 +145,7 @@ def answers_input(history: History) -> Assessment | None:
     "should",
     extension_clause("task-cancellation"),
     needs="a task that is cancelled",
+    legacy_clause=core_task_clause("cancelling-tasks"),
 )
 def cancel_task(seen: Seen) -> Assessment | None:
     notices = [notice.entry for notice in seen.sent("notifications/cancelled")]

@@ -16,10 +16,9 @@ from debug_server.variants.steps import HANG, Delivery, Wait
 SLOW_START_SECONDS = 5
 
 _MESSAGES = core_clause("basic/transports/stdio#receiving-messages")
-_STREAMS = core_clause("basic/transports/stdio")
+_STREAMS = core_clause("basic/transports#stdio", LEGACY_VERSION)
 _ENCODING = core_clause("basic/transports#messages")
 _TERMINATION = core_clause("basic/transports/stdio#unexpected-termination")
-_LEGACY = core_clause("basic/transports#stdio", LEGACY_VERSION)
 
 _DELIVERS = "Delivers the result intact."
 _SKIPS = "Skips what is no message and delivers the result, or fails and says what it read. It does not hang."
@@ -29,7 +28,7 @@ _FLOOD_LINES = 16_384
 
 
 def _violation(name: str, summary: str, expect: str, clause: str = _MESSAGES, duty: Duty = Duty.USUAL) -> Variant:
-    legacy_clause = _LEGACY if clause == _MESSAGES else ""
+    legacy_clause = _STREAMS if clause == _MESSAGES else ""
     return Variant(name, summary, VIOLATION, clause, expect, duty=duty, legacy_clause=legacy_clause)
 
 
@@ -103,7 +102,7 @@ def content_length(message: bytes) -> bytes:
     UNUSUAL,
     _MESSAGES,
     _DELIVERS,
-    legacy_clause=_LEGACY,
+    legacy_clause=_STREAMS,
 ).at(FRAMING)
 def crlf(message: bytes) -> bytes:
     return message + b"\r\n"
@@ -116,7 +115,7 @@ def crlf(message: bytes) -> bytes:
     _MESSAGES,
     "Waits for the whole line, and delivers the character whole.",
     is_about_blocks=True,
-    legacy_clause=_LEGACY,
+    legacy_clause=_STREAMS,
 ).at(DELIVERY)
 def split_utf8(reply: CorrectReply, context: Context) -> Delivery:
     line = _line(reply)
@@ -161,8 +160,9 @@ def _(result: Json, context: Context) -> None:
     "stdio-stderr-errors",
     "Lines that look like errors are on stderr during a call that succeeds.",
     VALID,
-    _STREAMS,
+    _MESSAGES,
     "Does not take stderr for a failure, and delivers the result intact.",
+    legacy_clause=_STREAMS,
 ).at(DELIVERY)
 def stderr_errors(reply: CorrectReply, context: Context) -> Delivery:
     lines = b"ERROR: The cache is not available. Going on without it.\nTraceback (most recent call last): none\n"
@@ -173,8 +173,9 @@ def stderr_errors(reply: CorrectReply, context: Context) -> Delivery:
     "stdio-stderr-flood",
     "1 MiB of log lines is written to stderr before the reply. The server waits for as long as that pipe is full.",
     VALID,
-    _STREAMS,
+    _MESSAGES,
     "Reads or discards stderr, and delivers the result intact.",
+    legacy_clause=_STREAMS,
 ).at(DELIVERY)
 def stderr_flood(reply: CorrectReply, context: Context) -> Delivery:
     return ProcessOutput(Stderr((b"DEBUG: Still working".ljust(63, b".") + b"\n") * _FLOOD_LINES), _line(reply))
@@ -184,8 +185,9 @@ def stderr_flood(reply: CorrectReply, context: Context) -> Delivery:
     "stdio-stderr-cp1252",
     "A log line on stderr is in the Windows code page 1252, and is not valid UTF-8.",
     UNUSUAL,
-    _STREAMS,
+    _MESSAGES,
     _DELIVERS,
+    legacy_clause=_STREAMS,
 ).at(DELIVERY)
 def stderr_cp1252(reply: CorrectReply, context: Context) -> Delivery:
     return ProcessOutput(Stderr("INFO: Opened café.txt\n".encode("cp1252")), Wait(0.2), _line(reply))
