@@ -8,7 +8,7 @@ import pytest
 from debug_server.check import check, diff
 from debug_server.check.collect import recorded
 from debug_server.report.files import SavedFileError
-from tests.recording.taping import JSON, Reply, call, record, replayed, request, result
+from tests.recording.taping import JSON, STREAM, Reply, call, event, record, replayed, request, result
 from tests.support.client import APPS
 
 SAMPLE = Path(__file__).with_name("format-1.jsonl")
@@ -68,6 +68,14 @@ def test_a_fault_in_any_call_is_found(path, capabilities):
     checkup = check(record(path, hello(capabilities), listed("tools/list", tools=[LINKED]), view("text/plain"), *calls))
     assert {"result", "view"} <= {each.outcome["stage"] for each in checkup.errors}
     assert not checkup.ok and not checkup.could_not_look
+
+
+@pytest.mark.parametrize(("capabilities", "rules"), [({"sampling": {}}, []), ({}, ["rpc.undeclared-request"])])
+def test_a_reply_is_held_against_what_the_recorded_host_asked_for(path, capabilities, rules):
+    progress = event(method="notifications/progress", params={"progressToken": 0, "progress": 1})
+    stream = Reply([progress, event(id=0, method="sampling/createMessage"), event(id=1, result=GOOD)], STREAM)
+    record(path, hello(capabilities), listed("tools/list", tools=[TOOL]), (call(meta={"progressToken": 0}), stream))
+    assert [each.id for each in check(path).findings if each.verdict != "info"] == rules
 
 
 def test_past_the_limit_it_says_so(path, monkeypatch):

@@ -71,6 +71,8 @@ class Visit:
     apps: bool
     handshake: list[ClientExchange] = field(default_factory=list)
     is_open: bool = False
+    # The names of those that the overheard hosts declared. None if the client was ours.
+    host_capabilities: set[str] | None = None
     tools: Listing = field(default_factory=lambda: Listing("tools"))
     resources: Listing = field(default_factory=lambda: Listing("resources"))
     prompts: Listing = field(default_factory=lambda: Listing("prompts"))

@@ -27,6 +27,7 @@ def add_overheard(survey: Survey, heard: Sequence[Heard], transport: Transport, 
         exchanges = [_exchange(each, transport == "streamable-http") for each in own]
         apps = any(APPS_EXTENSION in member(each.capabilities, "extensions") for each in own)
         if own and (visit := _visit(survey, era, own[-1].entry.version, apps, exchanges)):
+            visit.host_capabilities = {name for each in own for name in each.capabilities}
             survey.visits.append(visit)
             if noise:
                 visit.hello.read(noise, "")

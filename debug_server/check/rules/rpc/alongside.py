@@ -6,8 +6,7 @@ from typing import Any
 from debug_server.check.collect.observed import ELICITATION
 from debug_server.check.collect.replies import SeenReply
 from debug_server.check.rule import Findings, Sighting, rule
-from debug_server.client.exchange import progress_token
-from debug_server.protocol.spec import LEGACY_VERSION, Json, core_clause
+from debug_server.protocol.spec import LEGACY_VERSION, LOG_LEVEL_KEY, Json, core_clause
 from debug_server.protocol.values import ABSENT, NUMBER, dig, object_at, shown, text_at
 
 _LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
@@ -23,12 +22,18 @@ def _sent(reply: SeenReply, method: str) -> list[Json]:
     return [object_at(other, "params") for other in reply.exchange.others if dig(other, "method") == method]
 
 
+def _meta(reply: SeenReply) -> Json:
+    return object_at(reply.exchange.request, "params", "_meta")
+
+
 def _if_legacy(reply: SeenReply, page: str) -> str:
     return core_clause(page, LEGACY_VERSION) if reply.visit.era == "legacy" else ""
 
 
 def _is_declared(reply: SeenReply, request: Any) -> bool:
-    """The client declares forms together with Apps, and nothing else."""
+    """Our own client declares forms together with Apps, and nothing else."""
+    if (declared := reply.visit.host_capabilities) is not None:
+        return "id" not in reply.visit.hello.request or text_at(request, "method").partition("/")[0] in declared
     is_form = dig(request, "method") == ELICITATION and dig(request, "params", "mode") in (ABSENT, "form")
     return is_form and reply.visit.apps
 
@@ -79,9 +84,9 @@ def unasked_notification(reply: SeenReply) -> Findings:
     aside=True,
 )
 def progress(reply: SeenReply) -> Findings:
-    updates, given = _sent(reply, "notifications/progress"), progress_token(reply.exchange.request)
+    updates, given = _sent(reply, "notifications/progress"), _meta(reply).get("progressToken")
     values = [dig(update, "progress") for update in updates]
-    if tokens := [token for update in updates if (token := dig(update, "progressToken")) != given or not given]:
+    if tokens := [token for update in updates if (token := dig(update, "progressToken")) != given or given is None]:
         yield f"progressToken is {shown(tokens[0])}, which this request never gave"
     elif any(type(value) not in NUMBER for value in values) or any(a >= b for a, b in pairwise(values)):
         yield f"progress went {', '.join(map(shown, values[:10]))}"
@@ -100,7 +105,7 @@ def progress(reply: SeenReply) -> Findings:
 def logging(reply: SeenReply) -> Findings:
     if not reply.visit.is_open or not _sent(reply, "notifications/message"):
         return
-    if reply.visit.era == "modern":
+    if reply.visit.era == "modern" and LOG_LEVEL_KEY not in _meta(reply):
         yield "notifications/message was sent for a request that set no log level"
     elif "logging" not in reply.visit.capabilities:
         yield "notifications/message was sent, and the capabilities have no `logging`"
