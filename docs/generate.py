@@ -39,9 +39,8 @@ VARIANTS_OPENING = """\
 
 A variant is one named way to answer: **valid**, **unusual** but legal, or a **violation** of the spec in one respect.
 Legality can differ between the legacy era (protocol 2024-11-05 to 2025-11-25) and the modern one (2026-07-28).
-Where only one era is named, the variant cannot occur in the other. Where the eras differ, the link leads to the rule
-that is broken. "What a good host does" is advice, and may ask more than the spec: [`test`](testing-hosts.md#verdicts)
-says what is graded.
+Where only one era is named, the variant cannot occur in the other. "What a good host does" may ask more than the
+spec: [`test`](testing-hosts.md#verdicts) says how it is graded.
 
 | Use | How a host meets the variant |
 |---|---|

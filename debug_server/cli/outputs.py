@@ -31,7 +31,7 @@ def file_option(flag: str, purpose: str) -> Any:
 JsonFile = Annotated[Path | None, file_option("--json", "Save the report as JSON; - is standard output.")]
 JunitFile = Annotated[Path | None, file_option("--junit", "Save it as JUnit XML.")]
 HtmlFile = Annotated[Path | None, file_option("--html", "Save it as one HTML page.")]
-BaselineFile = Annotated[Path | None, file_option("--baseline", "Compare with this; any difference exits 1.")]
+BaselineFile = Annotated[Path | None, file_option("--baseline", "Compare with this; a change in the host exits 1.")]
 UpdateBaseline = Annotated[bool, typer.Option("--update-baseline", help="Write the results to the --baseline file.")]
 AllowDrop = Annotated[bool, typer.Option("--allow-drop", help="Let the update drop entries that were not observed.")]
 AllowOtherClient = Annotated[
@@ -114,6 +114,8 @@ class Outputs:
             drops = " --allow-drop" if any(change.loses_evidence for change in changes or ()) else ""
             self.console.print(f"To accept these results, run again with --update-baseline{drops}.", soft_wrap=True)
             raise typer.Exit(FOUND_A_PROBLEM)
+        elif any(change.kind == "upgrade" for change in changes or ()):
+            self.console.print("To store this release's results, run again with --update-baseline.", soft_wrap=True)
         elif changes is None and any(result.verdict == "fail" for result in report.results):
             raise typer.Exit(FOUND_A_PROBLEM)
         if errors := [result.id for result in report.results if result.verdict == "error"]:

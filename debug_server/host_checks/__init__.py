@@ -1,5 +1,6 @@
 """Judges a host by what a run's journal holds, and by what a driver saw. Nothing here does I/O."""
 
+from debug_server import __version__
 from debug_server.host_checks.checks import CHECKS
 from debug_server.host_checks.journeys import Journey, journeys
 from debug_server.host_checks.logins import logins_of
@@ -45,6 +46,7 @@ def _has_own_variant(entry: Entry) -> bool:
 def report_of(run: Run, name: str, seen: Seen, results: list[Result]) -> Report:
     judged = len(seen.older_mounts) + len(seen.mounts)
     about = {"run": run.name, "dropped": run.dropped, "mounts": seen.mount_count, "mountsJudged": judged}
+    about["release"] = __version__
     about |= {"clientName": seen.client_name} if seen.client_name else {}
     if eras := {request.entry.era for request in seen.requests if request.entry.method == "tools/call"}:
         about["era"] = " and ".join(sorted(eras))

@@ -27,6 +27,7 @@ from debug_server.protocol.outline import Difference, compare
 from debug_server.protocol.spec import Json
 from debug_server.protocol.values import member
 from debug_server.variants import CATALOGUE, Variant
+from debug_server.variants.duties import Duty
 
 INPUT = "ui/notifications/tool-input"
 PARTIAL_INPUT = "ui/notifications/tool-input-partial"
@@ -37,6 +38,12 @@ TEARDOWN = "ui/resource-teardown"
 _INTACT_TRIAL = {"sample": PROBE_VALUE}
 
 Subject = TypeVar("Subject")
+
+
+def allows_altering(duty: Duty, legality: str | None) -> bool:
+    if legality == "violation":
+        return not duty & (Duty.DELIVER | Duty.REFUSE)
+    return legality == "unusual" and Duty.MAY_REFUSE in duty
 
 
 @dataclass
@@ -68,6 +75,15 @@ class CallComparison:
             return not self.event.variants and not self.record.clues.later
         legalities = [variant.legality.get(self.call.era) for variant in variants_of(self.call)]
         return not self.record.is_raw and "violation" not in legalities
+
+    @property
+    def may_alter(self) -> bool:
+        """Whether a host may repair the result, or leave out what it cannot take."""
+        if self.call is None or self.record.is_raw:
+            return not self.is_legal
+        return any(
+            allows_altering(variant.duty, variant.legality.get(self.call.era)) for variant in variants_of(self.call)
+        )
 
     @property
     def gave_result(self) -> bool:

@@ -17,6 +17,7 @@ from debug_server.host_checks.variant_run import VariantRun
 from debug_server.journal.entries import Event
 from debug_server.protocol.clauses import clause_in
 from debug_server.protocol.spec import SILENT, Era
+from debug_server.report.baseline_entry import Revision
 from debug_server.report.model import Result, Source
 from debug_server.text import printable
 
@@ -121,8 +122,8 @@ class Check:
     find: Callable[[Seen], Iterable[tuple[Assessment | None, int]]]
     # The checks whose fault explains this one's.
     caused_by: tuple[str, ...] = ()
-    # Raise it when the same host would get another verdict, so that an older baseline does not blame the host.
-    revision: int = 1
+    # Add one when it comes to find other faults than before, so that an older baseline does not blame the host.
+    revisions: tuple[Revision, ...] = ()
     # Only where `clause_in` would not find the legacy spec's section.
     legacy_clause: str = ""
 
@@ -154,7 +155,7 @@ class Check:
             "seq": finding.seq or None,
             "clause": self.clause_in("legacy" if seen.spoke_legacy(finding.seq) else "modern"),
         }
-        return Result.model_validate(about | found | ({"revision": self.revision} if self.revision > 1 else {}))
+        return Result.model_validate(about | found | ({"revisions": [*self.revisions]} if self.revisions else {}))
 
     def _is_must(self, finding: Assessment) -> bool:
         return (finding.level or self.level) == "must"
@@ -217,7 +218,7 @@ class Group(Generic[Subject]):
         needs: str = ONE_MOUNT,
         *,
         caused_by: tuple[str, ...] = (),
-        revision: int = 1,
+        revisions: tuple[Revision, ...] = (),
         legacy_clause: str = "",
     ) -> Callable[[Examine[Subject]], None]:
         def register(examine: Examine[Subject]) -> None:
@@ -228,7 +229,7 @@ class Group(Generic[Subject]):
             if check_id in CHECKS:
                 raise ValueError(f"two checks are named {check_id}")
             CHECKS[check_id] = Check(
-                check_id, title, level, clause, needs, self.name, self.source, find, caused_by, revision, legacy_clause
+                check_id, title, level, clause, needs, self.name, self.source, find, caused_by, revisions, legacy_clause
             )
 
         return register

@@ -1,5 +1,6 @@
 """A variant's row in a report: the gravest finding of the checks that bear on it."""
 
+import re
 import zlib
 from collections.abc import Iterator, Mapping
 
@@ -86,7 +87,11 @@ def checks_for(variant: Variant) -> list[str]:
 
 def fault_name(finding: Result) -> str:
     """Equal for two faults with one cause. Some checks can be broken in many ways, which their evidence tells apart."""
-    return f"{finding.id}: {finding.evidence}" if finding.id in (*ROW_CHECKS, *_CHANNEL_CHECKS) else finding.id
+    # How many blocks were lost alike depends on the call.
+    evidence = (
+        re.sub(r"(?<=[:;] )\d+ ", "", finding.evidence) if finding.id == "row-model-content" else finding.evidence
+    )
+    return f"{finding.id}: {evidence}" if finding.id in (*ROW_CHECKS, *_CHANNEL_CHECKS) else finding.id
 
 
 def _in_a_word(check: Result) -> str:
@@ -141,7 +146,9 @@ def _findings(seen: Seen, run: VariantRun, checks: Mapping[str, Result]) -> Iter
 def _once(finding: Result, run: VariantRun) -> Result:
     """A fault that the host has with a known-good call is reported there, unless it is the variant's subject."""
     variant, known = run.variant, run.driver.known_faults
-    is_about_content = finding.id.startswith("row-model") and variant.family in _ABOUT_CONTENT
+    is_about_content = (
+        finding.id.startswith("row-model") and variant.family in _ABOUT_CONTENT and variant.scope == "call"
+    )
     if (
         finding.verdict not in BROKEN
         or finding.id in variant.checks

@@ -87,12 +87,12 @@ class VariantRun:
     def is_free(self) -> bool:
         """After a violation, the spec seldom says what a host does."""
         has_duty = self.variant.duty & (Duty.DELIVER | Duty.REFUSE)
-        return not self.is_bound or (self.legality == "violation" and not has_duty)
+        return self.legality == "violation" and not (has_duty and self.is_bound)
 
     @property
     def may_alter(self) -> bool:
         """Whether the host may repair the result, or leave out what it cannot take."""
-        return self.is_free or (Duty.MAY_REFUSE in self.variant.duty and self.legality == "unusual")
+        return self.is_free or mounts.allows_altering(self.variant.duty, self.legality)
 
     @property
     def should_refuse(self) -> bool:
@@ -163,6 +163,9 @@ class VariantRun:
         if not driver.is_agent:
             is_refused = got.result and got.result.is_replaced and (driver.ending, driver.result) == ("returned", None)
             return replace(driver, ending="rejected", reason=driver.model_text or "") if is_refused else driver
+        if (driver.ending, driver.recovered) == ("rejected", False):
+            # A library that raises has refused the result, and its driver knows that the run ended there.
+            return driver
         driver = replace(driver, recovered=got.next_call_worked)
         if got.next_call_worked is None and driver.ending in ("rejected", "crashed"):
             # Before the call, an exit with an error is how an agent refuses a server.

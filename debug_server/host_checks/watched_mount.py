@@ -21,8 +21,8 @@ class WatchedMount(Mount):
     run: VariantRun
 
     @property
-    def is_legal(self) -> bool:
-        return not self.run.may_alter
+    def may_alter(self) -> bool:
+        return self.run.may_alter
 
     @property
     def has_waited(self) -> bool:

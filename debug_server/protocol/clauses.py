@@ -20,7 +20,7 @@ _MOVED = {
     "basic/transports/stdio": "basic/transports#stdio",
     "basic/transports/stdio#cancellation": "basic/utilities/cancellation#behavior-requirements",
     "basic/transports/stdio#shutdown": "basic/lifecycle#shutdown",
-    "basic/transports/streamable-http#httpsse-transport-2024-11-05": "basic/transports#backwards-compatibility",
+    "basic/transports/streamable-http#backward-compatibility": "basic/transports#backwards-compatibility",
     "basic/transports/streamable-http#protocol-version-header": "basic/transports#protocol-version-header",
     "basic/transports/streamable-http#receiving-messages": _LISTENING,
     "basic/transports/streamable-http#sending-messages": _SENDING,

@@ -5,23 +5,26 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 from rich.console import Console
 from rich.text import Text
 
 from debug_server.protocol.redaction import redact
-from debug_server.report.model import FORMAT, Report, Result, Verdict
+from debug_server.report.baseline_entry import GRAVITY, BaselineEntry
+from debug_server.report.model import FORMAT, Report, Verdict
 from debug_server.report.terminal import print_lines
+from debug_server.report.upgrades import is_from_upgrade
 from debug_server.text import printable
 
-Kind = Literal["regressed", "no longer observed", "changed", "fixed", "new"]
+Kind = Literal["regressed", "no longer observed", "changed", "fixed", "new", "upgrade"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-# The verdicts that rest on something seen, by how bad they are.
-_GRAVITY: dict[Verdict, int] = {"pass": 0, "info": 0, "warn": 1, "fail": 2}
-_STYLES = dict(zip(KINDS, ("bold red", "bold yellow", "bold yellow", "bold green", "bold cyan"), strict=True))
+_STYLES = dict(
+    zip(KINDS, ("bold red", "bold yellow", "bold yellow", "bold green", "bold cyan", "bold cyan"), strict=True)
+)
+UPGRADE_NOTE = "This release grades, observes or sends these differently. They are no change in the host."
 
 # As in "Claude 1.2", "curl/8.5.0" and "(via mcp-remote 0.1.29)", but not "team 2".
 _VERSION = re.compile(r"/v?\d[\w.+-]*|(?<=\s)v?\d+\.\d[\w.+-]*")
@@ -29,33 +32,28 @@ _VERSION = re.compile(r"/v?\d[\w.+-]*|(?<=\s)v?\d+\.\d[\w.+-]*")
 Selection = Callable[[str], bool]
 
 
-class BaselineEntry(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
-    verdict: Verdict
-    outcome: dict[str, str] = {}
-
-    @classmethod
-    def of(cls, result: Result) -> "BaselineEntry":
-        return cls(verdict=result.verdict, outcome=result.outcome)
-
-
 class Baseline(BaseModel):
-    """It has no version, so that a new version of the host changes the file only where it behaves otherwise."""
+    """It has no version of the host, so that a new one changes the file only where it behaves otherwise."""
 
     model_config = ConfigDict(extra="allow")
 
     format: int = FORMAT
     # Whose behaviour it records. Files of earlier releases do not say.
     client: str | None = None
+    # The release that judged each entry that does not name its own.
+    release: str = ""
     entries: dict[str, BaselineEntry]
 
+    @model_validator(mode="after")
+    def _name_each_release(self) -> Self:
+        for entry in self.entries.values():
+            entry.release = entry.release if "release" in entry.model_fields_set else self.release
+        return self
+
     def as_json(self) -> dict[str, Any]:
-        entries = {}
-        for name, entry in sorted(self.entries.items()):
-            outcome = {"outcome": dict(sorted(entry.outcome.items()))} if entry.outcome else {}
-            entries[name] = entry.model_dump(exclude={"outcome"}) | outcome
-        return self.model_dump(exclude={"entries"} if self.client else {"entries", "client"}) | {"entries": entries}
+        entries = {name: entry.as_json(self.release) for name, entry in sorted(self.entries.items())}
+        unknown = {name for name in ("client", "release") if not getattr(self, name)}
+        return self.model_dump(exclude={"entries", *unknown}) | {"entries": entries}
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,11 @@ class BaselineChange:
 
     @property
     def is_difference(self) -> bool:
-        return self.kind != "new"
+        return self.kind not in ("new", "upgrade")
+
+    @property
+    def keeps_verdict(self) -> bool:
+        return bool(self.before and self.after and self.before.verdict == self.after.verdict)
 
     @property
     def loses_evidence(self) -> bool:
@@ -94,12 +96,14 @@ class BaselineChange:
         )
 
     def as_json(self) -> dict[str, Any]:
-        before, after = (entry and entry.model_dump() for entry in (self.before, self.after))
+        before, after = (
+            entry and entry.as_json("") | {"outcome": entry.outcome} for entry in (self.before, self.after)
+        )
         return {"id": self.id, "kind": self.kind, "before": before, "after": after}
 
 
 def is_observed(verdict: Verdict) -> bool:
-    return verdict in _GRAVITY
+    return verdict in GRAVITY
 
 
 def client_of(report: Report) -> str | None:
@@ -111,17 +115,32 @@ def client_of(report: Report) -> str | None:
 
 def entries_of(report: Report) -> dict[str, BaselineEntry]:
     """A failure of our own says nothing of the host, so it is neither compared nor kept."""
-    return {result.id: BaselineEntry.of(result) for result in report.results if result.verdict != "error"}
+    release = release_of(report)
+    return {result.id: BaselineEntry.of(result, release) for result in report.results if result.verdict != "error"}
+
+
+def release_of(report: Report) -> str:
+    return str((report.model_extra or {}).get("release") or "")
+
+
+def _comparable(baseline: Baseline, report: Report) -> dict[str, BaselineEntry]:
+    """Without the checks that a variant decided which this run did not have, unless they are worse now."""
+    now = entries_of(report)
+
+    def is_comparable(before: BaselineEntry | None, after: BaselineEntry) -> bool:
+        return before is None or not before.seen_in or before.seen_in in now or after.gravity > before.gravity
+
+    return {name: entry for name, entry in now.items() if is_comparable(baseline.entries.get(name), entry)}
 
 
 def compare(baseline: Baseline, report: Report, selects: Selection | None = None) -> list[BaselineChange]:
     """The gravest kind first. An entry with no result is missed only if the run `selects` it; by default, all."""
-    now, ran = entries_of(report), {result.id for result in report.results}
+    now, ran = _comparable(baseline, report), {result.id for result in report.results}
     missed = [name for name in baseline.entries if name not in ran and (selects is None or selects(name))]
     changes = [
         BaselineChange(name, kind, before, after)
         for name in [*now, *missed]
-        if (kind := _kind(before := baseline.entries.get(name), after := now.get(name)))
+        if (kind := _kind(before := baseline.entries.get(name), after := now.get(name), baseline))
     ]
     return sorted(changes, key=lambda change: KINDS.index(change.kind))
 
@@ -133,9 +152,10 @@ def updated(baseline: Baseline | None, report: Report, selects: Selection | None
     for change in compare(baseline, report, selects):
         if change.after is None:
             del entries[change.id]
-        else:
-            entries[change.id] = (change.before or change.after).model_copy(update=dict(change.after))
-    return baseline.model_copy(update={"entries": entries, "client": client_of(report) or baseline.client})
+    for name, entry in _comparable(baseline, report).items():
+        entries[name] = entries.get(name, entry).model_copy(update=dict(entry))
+    about = {"client": client_of(report) or baseline.client, "release": release_of(report)}
+    return baseline.model_copy(update={"entries": entries} | about)
 
 
 def tally_changes(changes: Iterable[BaselineChange]) -> str:
@@ -148,20 +168,29 @@ def print_changes(changes: Sequence[BaselineChange], report: Report, name: str, 
     width = max((len(change.id) for change in changes), default=0)
     lines = [Text(), Text(printable(f"Against {name}: {tally_changes(changes)}"), "bold")]
     for kind, same in groupby(changes, lambda change: change.kind):
-        lines += [Text(), Text(kind, _STYLES[kind])]
-        for change in same:
+        lines += [Text(), Text(kind, _STYLES[kind]), *([Text(f"  {UPGRADE_NOTE}", "dim")] * (kind == "upgrade"))]
+        of_kind = list(same)
+        shown = [each for each in of_kind if kind != "upgrade" or not each.keeps_verdict]
+        for change in shown:
             lines.append(Text(printable(f"  {change.id.ljust(min(width, 32))}  {change.summary}", 2000)))
             if change.is_difference and kind != "fixed" and commands.get(change.id):
                 lines.append(Text.assemble(("    try  ", "dim"), printable(commands[change.id], 2000)))
+        if left_out := len(of_kind) - len(shown):
+            lines.append(Text(f"  {left_out} with the same verdict; --json and --html list them", "dim"))
     print_lines([*lines, Text()] if changes else lines, console)
 
 
-def _kind(before: BaselineEntry | None, after: BaselineEntry | None) -> Kind | None:
+def _kind(before: BaselineEntry | None, after: BaselineEntry | None, baseline: Baseline) -> Kind | None:
     if before is None:
         return "new"
-    if after is None or (is_observed(before.verdict) and not is_observed(after.verdict)):
+    if after is None:
         return "no longer observed"
     if (before.verdict, before.outcome) == (after.verdict, after.outcome):
         return None
-    was, now = _GRAVITY.get(before.verdict, 0), _GRAVITY.get(after.verdict, 0)
-    return "regressed" if now > was else "fixed" if now < was else "changed"
+    if is_from_upgrade(before, after):
+        return "upgrade"
+    if after.seen_in and after.seen_in not in baseline.entries and after.gravity >= before.gravity:
+        return "new"
+    if is_observed(before.verdict) and not is_observed(after.verdict):
+        return "no longer observed"
+    return "regressed" if after.gravity > before.gravity else "fixed" if after.gravity < before.gravity else "changed"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import SoftFileLock, Timeout
 
-from debug_server.report.baseline import Baseline, Selection, client_of, compare, entries_of, updated
+from debug_server.report.baseline import Baseline, Selection, client_of, compare, entries_of, release_of, updated
 from debug_server.report.evidence import why_unusable
 from debug_server.report.files import STANDARD_OUTPUT, Output, SavedFileError
 from debug_server.report.model import Report
@@ -35,7 +35,7 @@ def baseline_to_compare(path: Path) -> Baseline:
     if isinstance(saved, Report):
         if unusable := why_unusable(saved):
             raise SavedFileError(f"{path} cannot be a baseline, since its run does not count: {unusable}")
-        saved = Baseline(client=client_of(saved), entries=entries_of(saved))
+        saved = Baseline(client=client_of(saved), release=release_of(saved), entries=entries_of(saved))
     if not saved.entries:
         raise SavedFileError(f"the baseline {path} has no entries. To fill it, add --update-baseline.")
     return saved

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from debug_server.documents import VIEWS
-from debug_server.report.baseline import BaselineChange, tally_changes
+from debug_server.report.baseline import UPGRADE_NOTE, BaselineChange, tally_changes
 from debug_server.report.evidence import why_unusable
 from debug_server.report.focus import attention_first, era_of, note
 from debug_server.report.grid import Grid
@@ -24,7 +24,7 @@ _TONES = {
     **dict.fromkeys(["fail", "error", "regressed"], "bad"),
     **dict.fromkeys(["warn", "changed", "no longer observed"], "warn"),
     **dict.fromkeys(["pass", "fixed"], "good"),
-    **dict.fromkeys(["info", "new"], "info"),
+    **dict.fromkeys(["info", "new", "upgrade"], "info"),
 }
 
 
@@ -39,6 +39,7 @@ def render_html(report: Report, changes: Sequence[BaselineChange] | None = None,
         changes=changes,
         changed={change.id: change for change in changes or ()},
         changes_tally=tally_changes(changes or ()),
+        upgrade_note=UPGRADE_NOTE,
         unusable=unusable or why_unusable(report),
     )
 

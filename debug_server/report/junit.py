@@ -59,7 +59,8 @@ def _ending(result: Result, change: BaselineChange | None, is_compared: bool) ->
     if change and change.is_difference:
         return Failure(_text(f"{change.kind}: {change.summary}"), change.kind)
     if result.verdict == "fail" and is_compared:
-        return Skipped(f"{'fails, and is new to' if change else 'fails, as in'} the baseline: {said}", "fail")
+        how = "as in" if not change else "by this release, unlike in" if change.kind == "upgrade" else "and is new to"
+        return Skipped(f"fails, {how} the baseline: {said}", "fail")
     if result.verdict == "fail":
         return Failure(said, "fail")
     return None if is_observed(result.verdict) else Skipped(f"{result.verdict}: {said}", result.verdict)

@@ -13,6 +13,7 @@ PRIVATE = [
     ("GET", "/api/runs/default/journal/1/result"),
     ("GET", "/api/runs/default/calls"),
     ("GET", "/api/runs/default/report"),
+    ("GET", "/api/runs/default/variants"),
     ("DELETE", "/api/runs/default/pin"),
 ]
 
@@ -63,3 +64,11 @@ def test_no_other_origin_gets_in_even_with_the_token(guarded, verb, path):
 def test_an_outsider_cannot_tell_which_runs_exist_but_can_read_the_catalogue(guarded):
     assert http.get(f"{guarded.url}/api/runs/nothing/journal", headers=PROXIED).status_code == 401
     assert http.get(f"{guarded.url}/api/variants", headers=PROXIED).status_code == 200
+
+
+def test_a_drivers_report_needs_the_token_and_its_shape(guarded):
+    url = f"{guarded.url}/api/runs/default/variants/known-good"
+    assert http.post(url, json={}, headers={"authorization": "Bearer guess"}).status_code == 401
+    assert http.post(url, json={"ending": "vanished"}, headers=BEARER).status_code == 400
+    odd = b'{"ending": "returned", "reason": "\\ud800", "model_text": "\\ud800"}'
+    assert http.post(url, content=odd, headers=BEARER).json()["row"]["outcome"]["model"] == "no text"

@@ -270,7 +270,9 @@ def test_a_check_is_judged_wherever_it_was_observed():
 def test_only_what_was_seen_to_go_right_passes(variant, requests, ending, result, text, view, recovered):
     era = next(iter(variant.legality))
     traffic = [exchange("tools/list", "", era), exchange("tools/call", variant.tool, era)][:requests]
-    driver = DriverReport(ending, "why", None if result is None else held(result), text, None, view, recovered)
+    driver = DriverReport(
+        ending, "why", None if result is None else held(result), model_text=text, view=view, recovered=recovered
+    )
     row = verdicts(variant.id, traffic, driver).row
     assert row.evidence and (row.verdict != "error" or ending == "driver-error")
     assert next(iter(row.outcome), "call") == "call"

@@ -123,7 +123,9 @@ def _read_file(name: str) -> "Report":
 
     groups = {name: each.family for name, each in CATALOGUE.items()} | {name: c.group for name, c in CHECKS.items()}
     results = [
-        Result(id=name, group=groups.get(name, "other"), verdict=entry.verdict, outcome=entry.outcome)
+        Result.model_validate(
+            entry.model_dump(exclude_defaults=True) | {"id": name, "group": groups.get(name, "other")}
+        )
         for name in dict.fromkeys([*groups, *saved.entries])
         if (entry := saved.entries.get(name))
     ]

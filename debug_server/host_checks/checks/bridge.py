@@ -45,7 +45,9 @@ def init_context(mount: Mount) -> Assessment:
     return broken(f"hostContext is {quote(context)}. {_NO_CONNECTION}")
 
 
-@each_mount("init-types", "Gives the rest of that answer the spec's types", "must", RESULT_TYPE, revision=2)
+@each_mount(
+    "init-types", "Gives the rest of that answer the spec's types", "must", RESULT_TYPE, revisions=("stricter",)
+)
 def init_types(mount: Mount) -> Assessment:
     wrong = wrong_types(mount.view.greeting)
     if odd := [f"{path} is {'null' if value is None else quote(value)}" for path, value in wrong]:

@@ -80,7 +80,7 @@ def cancel_signal(seen: Seen) -> Assessment | None:
     "must",
     core_clause("basic/patterns/cancellation#behavior-requirements"),
     needs="a notifications/cancelled",
-    revision=2,
+    revisions=("stricter",),
 )
 def cancel_reference(seen: Seen) -> Assessment | None:
     notices = [notice for notice in seen.sent("notifications/cancelled") if notice.message]

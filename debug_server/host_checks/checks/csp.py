@@ -16,6 +16,7 @@ from debug_server.host_checks.registry import (
 )
 from debug_server.protocol.spec import apps_clause
 from debug_server.protocol.values import member
+from debug_server.report.baseline_entry import Revision
 from debug_server.variants.duties import Duty
 
 each_mount = of_each_mount("Content Security Policy")
@@ -66,18 +67,19 @@ def _undeclared(mount: Mount, directive: str) -> Assessment | None:
 
 @each_mount("csp-enforced", "Puts a policy in force", "must", ENFORCEMENT)
 def enforced(mount: Mount) -> Assessment | None:
-    if "blocked" in mount.view.loads.values():
-        return held("The browser reported a violation, so a policy is in force.")
+    # A policy that only stops eval or a base URI lets a view reach any origin.
+    if any(outcome == "blocked" for probe, outcome in mount.view.loads.items() if probe.endswith("-src")):
+        return held("The browser blocked a load, so a policy is in force.")
     findings = [_undeclared(mount, directive) for directive in _DECLARED_IN]
     if sum(1 for each in findings if each and each.kind == "broken") < 2:
         return None
-    return broken("No probe was blocked, so the view runs with no CSP, or with one that allows everything.")
+    return broken("No load was blocked, so the view runs with no CSP, or with one that allows everything.")
 
 
-def _add_directive(directive: str, what: str, clause: str = ENFORCEMENT, revision: int = 1) -> None:
+def _add_directive(directive: str, what: str, clause: str = ENFORCEMENT, revisions: tuple[Revision, ...] = ()) -> None:
     DIRECTIVE_CHECKS.append(f"csp-{directive}")
 
-    @each_view(f"csp-{directive}", f"Blocks {what}", "must", clause, caused_by=_NO_POLICY, revision=revision)
+    @each_view(f"csp-{directive}", f"Blocks {what}", "must", clause, caused_by=_NO_POLICY, revisions=revisions)
     def blocks(mount: Mount) -> Assessment | None:
         return _undeclared(mount, directive)
 
@@ -90,7 +92,7 @@ _add_directive("font-src", "fonts from an undeclared origin")
 _add_directive("media-src", "audio and video from an undeclared origin")
 _add_directive("frame-src", "frames from an undeclared origin", apps_clause("sandbox-proxy"))
 _add_directive("object-src", "object elements", apps_clause("sandbox-proxy"))
-_add_directive("base-uri", "a base URI on an undeclared origin", apps_clause("sandbox-proxy"), revision=2)
+_add_directive("base-uri", "a base URI on an undeclared origin", apps_clause("sandbox-proxy"), revisions=("milder",))
 
 
 @each_mount("csp-eval", "Blocks eval under the default policy", "must", DEFAULT_POLICY, caused_by=_NO_POLICY)

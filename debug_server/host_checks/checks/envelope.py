@@ -75,7 +75,7 @@ def request_ids(seen: Seen) -> Assessment | None:
     "must",
     core_clause("basic#meta"),
     "a request with _meta",
-    revision=2,
+    revisions=("milder",),
 )
 def meta_keys(request: Request) -> Assessment | None:
     if request.meta and request.entry.version < "2025-06-18":

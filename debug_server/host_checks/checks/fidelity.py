@@ -51,7 +51,7 @@ def _channel(name: str, call: CallComparison) -> Assessment | None:
         return held(f"{name} arrived intact.")
     evidence = f"{listing(map(str, differences), 5)}."
     # A host may repair or refuse what we broke on purpose.
-    return broken(evidence) if losses(differences) and call.is_legal else fact(evidence)
+    return broken(evidence) if losses(differences) and not call.may_alter else fact(evidence)
 
 
 def _arguments(call: CallComparison) -> Assessment | None:

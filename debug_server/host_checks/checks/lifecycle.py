@@ -93,7 +93,7 @@ def result_count(mount: Mount) -> Assessment | None:
     "fact",
     NOTIFICATIONS,
     needs="a mount with simulateError",
-    revision=2,
+    revisions=("milder",),
 )
 def error_sent(mount: Mount) -> Assessment | None:
     if not (mount.gave_result and _is_error(mount)):
@@ -113,7 +113,7 @@ def error_sent(mount: Mount) -> Assessment | None:
     "fact",
     NOTIFICATIONS,
     needs="a mount whose call gets a JSON-RPC error",
-    revision=2,
+    revisions=("milder",),
 )
 def failure_resolved(mount: Mount) -> Assessment | None:
     call = mount.call

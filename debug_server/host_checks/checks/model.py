@@ -76,7 +76,7 @@ def structured(report: ModelReport | ModelInput) -> Assessment | None:
     )
 
 
-@leak("model-meta", "Keeps _meta from the model", "should", DATA_PASSING, TOUR)
+@leak("model-meta", "Keeps _meta from the model", "should", DATA_PASSING, TOUR, revisions=("stricter",))
 def meta(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.meta(report)
@@ -126,7 +126,7 @@ def error_text(report: ModelReport | ModelInput) -> Assessment | None:
     )
 
 
-@leak("visibility-app-only", "Keeps app-only tools from the model", "must", VISIBILITY, TOUR, revision=2)
+@leak("visibility-app-only", "Keeps app-only tools from the model", "must", VISIBILITY, TOUR, revisions=("milder",))
 def app_only(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.app_only(report)

@@ -150,7 +150,7 @@ def client_capabilities(seen: Seen) -> Assessment | None:
     "must",
     core_clause("basic/versioning#extension-negotiation"),
     "a client that declares an extension",
-    revision=2,
+    revisions=("milder",),
 )
 def extension_names(request: Request) -> Assessment | None:
     extensions = member(request.capabilities or {}, "extensions")

@@ -150,7 +150,7 @@ def model_only(mount: Mount) -> Assessment | None:
     )
 
 
-@each_mount("proxy-read", "Passes on a view's resources/read unchanged", "should", MESSAGES, revision=2)
+@each_mount("proxy-read", "Passes on a view's resources/read unchanged", "should", MESSAGES, revisions=("stricter",))
 def proxy_read(mount: Mount) -> Assessment | None:
     if (probe := mount.probe("read")) is None or probe.is_pending:
         return None

@@ -2,8 +2,10 @@
 
 from debug_server.host_checks.model_input import BlockInput, ResultInput
 from debug_server.host_checks.model_outcome import blocks_in_words
+from debug_server.host_checks.outcome import outcome_of
 from debug_server.host_checks.registry import Assessment, broken, fact, held, of_row, unclear
 from debug_server.host_checks.variant_run import VariantRun
+from debug_server.variants.duties import Duty
 
 _INTACT = ("whole", "attachment", "converted")
 _FILES = ("image", "audio", "file")
@@ -45,8 +47,9 @@ def content(run: VariantRun) -> Assessment | None:
     altered = [each for each in known if each.fate not in _INTACT]
     if not all(map(_is_excused, altered)):
         return _lost(run, evidence)
-    if len(known) < len(result.blocks):
-        return unclear("Text alone does not show whether the model got the attachments.")
+    has_no_result = outcome_of(run)["call"] == "delivered"
+    if len(known) < len(result.blocks) and (has_no_result or Duty.FOR_MODEL in run.variant.duty):
+        return (unclear if has_no_result else fact)("Text alone does not show whether the model got the attachments.")
     return (fact if altered else held)(evidence) if known else None
 
 

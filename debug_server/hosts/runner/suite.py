@@ -94,7 +94,7 @@ class Runner:
         checks = control.checks
         about = {"host": self._driver.name or checks.host, "client": checks.host, "era": era}
         notes = checks.model_extra or {}
-        about |= {"clientName": notes["clientName"]} if "clientName" in notes else {}
+        about |= {name: notes[name] for name in ("clientName", "release") if name in notes}
         if unusable := why_unusable(checks) or (self._dropped and loss_reason(self._dropped)):
             about["unusable"] = unusable
         return Report.model_validate(about | {"results": results})

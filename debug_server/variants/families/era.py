@@ -92,7 +92,7 @@ for _version in ("2024-11-05", "2025-03-26", "2025-06-18"):
     "era-http-sse",
     "A server of 2024-11-05, with only the HTTP+SSE transport. A POST to its URL gets 405, and a GET opens the stream.",
     VALID,
-    core_clause("basic/transports/streamable-http#httpsse-transport-2024-11-05"),
+    core_clause("basic/transports/streamable-http#backward-compatibility"),
     expect="Falls back to HTTP+SSE and delivers the result, or says that it cannot connect.",
     needs_http=True,
     transport="sse",
