@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from debug_server.host_checks.requests import variants_of
-from debug_server.journal.entries import Entry, LoginTraffic, Traffic
+from debug_server.journal.entries import Entry, LoginTraffic, Traffic, header_fields
 from debug_server.journal.logins import Access, Step
 from debug_server.journal.store import Run
 
@@ -74,7 +74,10 @@ def _request_of_each_step(run: Run) -> Mapping[LoginTraffic, Traffic]:
             found |= dict.fromkeys(waiting.pop(entry.endpoint, ()), entry)
             if entry.access.grant:
                 users.setdefault(entry.access.grant, entry)
-            if entry.access.is_refused:
+            if entry.access.is_refused and entry.client == header_fields(entry.request_headers).get("user-agent"):
+                # A host may ask for the challenge again, in a request that has no clientInfo.
+                challenges.setdefault(entry.endpoint, entry)
+            elif entry.access.is_refused:
                 challenges[entry.endpoint] = entry
             elif entry.access.grant and challenges.get(entry.endpoint, entry).client == entry.client:
                 challenges.pop(entry.endpoint, None)

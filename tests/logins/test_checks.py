@@ -5,6 +5,7 @@ import pytest
 from debug_server.host_checks import CHECKS
 from tests.logins.faults import LOGIN_FAULTS
 from tests.logins.host import Host, verdicts
+from tests.support.client import http
 
 
 def faults_found(server, check, era="modern", **options):
@@ -61,3 +62,13 @@ def test_two_hosts_on_one_run_are_judged_apart(server):
     careless.use()
     careful.use()
     assert [verdicts(url, f"{name} 1.0")["login-state"] for name in ("careless", "careful")] == ["warn", "pass"]
+
+
+def test_steps_stay_with_a_host_that_asks_for_the_challenge_again_with_no_name(server):
+    host = Host(f"{server.new_run()}/variant/auth-metadata-unnamed/mcp")
+    host.send(host.call_message())
+    http.post(host.url, json={})
+    host.discover()
+    host.sign_in()
+    host.use()
+    assert verdicts(host.url)["login-resource-discovery"] == "pass"

@@ -21,7 +21,7 @@ _KNOWN = {
     for client in (
         Client(CLIENT_ID, "pre-registered", CLIENT_ID, None, CLIENT_SECRET, GRANT_TYPES),
         Client(PUBLIC_CLIENT_ID, "pre-registered", PUBLIC_CLIENT_ID, None),
-        Client(CLIENT_DOCUMENT, "document", "Test client", ("http://localhost/callback", "http://127.0.0.1/callback")),
+        Client(CLIENT_DOCUMENT, "document", "Test client", None),
     )
 }
 # With no login, fragment or backslash, on which a browser and `urlsplit` could disagree about the host.
@@ -55,6 +55,9 @@ def is_safe_redirect(uri: str) -> bool:
 def may_redirect(client: Client, uri: str, *, takes_any_port: bool) -> bool:
     if not is_safe_redirect(uri):
         return False
+    if client.client_id == CLIENT_DOCUMENT:
+        # It stands for any host's document, so it lists that host's loopback URI, with no port.
+        return is_loopback_uri(uri) and (takes_any_port or uri == _portless(uri))
     if client.redirect_uris is None or uri in client.redirect_uris:
         return True
     # RFC 8252, section 7.3: a native app gets its port only when it signs in.
