@@ -55,5 +55,6 @@ def started(command):
 def _answers(url):
     client = Client(url, "legacy", handshake=False)
     with suppress(httpx2.ConnectError):
-        return client.post(client.call_message()).status_code == 200
+        # mcp-proxy wants a session first.
+        return client.post(client.call_message()).status_code in (200, 400)
     return False
