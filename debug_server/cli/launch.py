@@ -1,18 +1,17 @@
 """Starts the server that `serve` has configured, and says how to reach it."""
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from socket import socket
-from urllib.parse import quote
 
 from debug_server import __version__
 from debug_server.backends.conformance import CONFORMANCE
 from debug_server.backends.debug.backend import DEBUG
 from debug_server.backends.debug.behind_login import BEHIND_LOGIN
 from debug_server.backends.debug.view import read_own_view
+from debug_server.cli.banner import dashboard_link, table
 from debug_server.dashboard.access import for_owner
 from debug_server.dashboard.routes import page_routes
 from debug_server.journal.outputs import LogFile, print_entry
@@ -32,7 +31,7 @@ from debug_server.server.runtime.uvicorn_server import serving
 from debug_server.server.service import Service
 from debug_server.server.transport.stdio import serve_stdio
 from debug_server.server.transport.stdio_pipe import serve_pipe
-from debug_server.settings import SettingError, Settings
+from debug_server.settings import SettingError, Settings, local_url
 from debug_server.text import printable
 from debug_server.token_file import announced, lasting_token
 from debug_server.variants import CATALOGUE, UnknownName, find
@@ -67,7 +66,7 @@ async def _serve_http(service: Service, main: list[socket], sandbox: list[socket
     with on_stop(partial(asyncio.get_running_loop().call_soon_threadsafe, stop.set)):
         async with serving({app: main, guarded(sandbox_app(), settings): sandbox}, settings.limits):
             if url_file:
-                url_file.write_text(_local_url(settings))
+                url_file.write_text(local_url(settings))
             print_in_background(_banner(settings))
             await stop.wait()
             service.announcer.close_subscriptions()
@@ -96,23 +95,17 @@ def _journal_listeners(settings: Settings) -> list[EntryListener]:
         raise SettingError(f"--log-file {settings.log_file} cannot be written: {error.strerror}") from None
 
 
-def _local_url(settings: Settings) -> str:
-    name = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
-    return f"http://{f'[{name}]' if ':' in name else name}:{settings.port}"
-
-
 def _banner(settings: Settings) -> str:
-    local = _local_url(settings)
+    local = local_url(settings)
     url = f"{settings.public_url or local}/mcp"
     in_force = f"{find(settings.variant).id} is in force" if settings.variant else "known-good"
-    with_token = f"/?token={quote(settings.token or '', safe='', errors='surrogateescape')}"
     rows = [
         ("MCP endpoint", f"{local}/mcp  ({in_force})"),
         ("Public endpoint", settings.public_url and url),
         ("One variant", f"{local}/variant/<id>/mcp  (`debug-server variants` lists all {len(CATALOGUE)})"),
         ("With a login", f"{settings.public_url or local}/{LOGIN_MOUNT}/mcp"),
-        ("Dashboard", local + with_token),
-        ("  from elsewhere", settings.public_url and settings.public_url + with_token),
+        ("Dashboard", dashboard_link(local, settings)),
+        ("  from elsewhere", settings.public_url and dashboard_link(settings.public_url, settings)),
         ("Your view", settings.view and printable(str(settings.view))),
     ]
     hosts = [
@@ -121,8 +114,4 @@ def _banner(settings: Settings) -> str:
         ("Inspector", f"npx @modelcontextprotocol/inspector --transport http --server-url {url}"),
         ("Claude, ChatGPT", f"add a connector with {url if settings.public_url else 'a tunnel and --public-url'}"),
     ]
-    return f"debug-server {__version__}\n\n{_table(rows)}\nAdd it to a host, then call debug-tool:\n\n{_table(hosts)}"
-
-
-def _table(rows: Sequence[tuple[str, object]]) -> str:
-    return "".join(f"  {label:18}{value}\n" for label, value in rows if value)
+    return f"debug-server {__version__}\n\n{table(rows)}\nAdd it to a host, then call debug-tool:\n\n{table(hosts)}"

@@ -155,7 +155,8 @@ def _of_client(client: str, entries: Sequence[Entry]) -> Iterator[Journey]:
 
 def _note_relayed(journey: Journey, opened: dict[str, Journey]) -> None:
     call = journey.call
-    if call.response.size and was_answered(call):
+    # An error with a reason is the relay's own.
+    if call.response.size and (was_answered(call) or (call.error_code is not None and not call.reason)):
         journey.reached["answered"] = call.seq
     journey.is_from_view = call.is_app_only
     if call.is_app_only and (opener := opened.get(call.endpoint)):

@@ -37,7 +37,8 @@ def _measured(servers: list[Started], connections, seconds):
         done = own_load(server.url, scripts, b'"content":[', seconds)
         return done.answers / done.seconds, (server.cpu_seconds - before) / done.answers * 1e6
 
-    sides = [(server, Client(server.url, "legacy")) for server in servers]
+    # In a later revision, mcp-proxy opens each reply with an empty event.
+    sides = [(server, Client(server.url, "legacy", version="2025-06-18")) for server in servers]
     rounds = [[one(*side, number) for side in sides] for number in range(ROUNDS + 1)]
     return [tuple(map(median, zip(*side, strict=True))) for side in zip(*rounds[1:], strict=True)]
 

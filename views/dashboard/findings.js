@@ -46,6 +46,7 @@ export const serverTab = {
     const lines = outputs.get("all")?.value ?? [];
     update(
       byId("server"),
+      element("p", {}, "In front of ", element("code", {}, server.relay?.target)),
       muted("Only replies that passed are checked, as your server sent them. debug-server check tries more."),
       hosts.length ? hosts.map(ofHost) : muted("No reply has passed yet."),
       lines.length > 0 && printed(lines),

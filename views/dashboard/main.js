@@ -141,8 +141,6 @@ function showBanners(here, checked) {
   const resume = action("Resume", () => adjust({ paused: "" }));
   update(
     byId("notices"),
-    server.relay &&
-      element("p", { class: "muted", "data-key": "target" }, "In front of ", element("code", {}, server.relay.target)),
     restartNoticed > 0 && restartNotice(restartNoticed, dismiss),
     isPaused(here) && age !== "" && notice("pause", "warn", `Paused. ${age}`, resume),
     forgottenNotice(),
