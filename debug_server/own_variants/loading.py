@@ -5,6 +5,7 @@ from pathlib import Path
 
 from debug_server.names import NO_VARIANT
 from debug_server.own_variants.mistakes import LoadError
+from debug_server.text import printable
 from debug_server.variants import CATALOGUE, FAMILIES, Variant
 from debug_server.variants.duties import Duty
 
@@ -36,7 +37,7 @@ def load(path: Path) -> None:
         CATALOGUE.update(before)
         raise LoadError(f"{path}: {getattr(error, 'strerror', error)}") from None
     for variant in added:
-        variant.origin = path.name
+        variant.origin, variant.summary = path.name, printable(str(variant.summary))
         if "unstated" in variant.legality.values():
             variant.duty |= Duty.UNSEEN | Duty.MAY_REFUSE | Duty.MAY_DECLINE
         FAMILIES.extend({variant.family} - {*FAMILIES})
