@@ -103,7 +103,7 @@ def apply(variant: Variant, response: Json, as_sent: bytes, context: Context) ->
         raise CannotHonour(f"{variant.id} does not fit this result ({type(misfit).__name__}: {misfit}).") from None
     if encoded == before:
         has_acted = context.request.method in ("tools/call", "resources/read") and (
-            flow(variant, context) or variant.tool != DEBUG_TOOL
+            flow(variant, context) or TOOL in variant.changes
         )
         return Changed(Delivery([as_sent]), response, reason="" if has_acted else f"{variant.id} changed nothing here.")
     return Changed(Delivery([reply.body]), response)

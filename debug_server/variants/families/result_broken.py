@@ -25,6 +25,10 @@ _NAMES_THE_FIELD = (
 _SNAKE_CASE = {"structuredContent": "structured_content", "isError": "is_error", "mimeType": "mime_type"}
 
 
+def _texts(result: Json, context: Context) -> list[str]:
+    return [block["text"] for block in own_blocks(result, context) if "text" in block]
+
+
 @Variant(
     "result-no-content",
     "The result has structuredContent, but no content field.",
@@ -60,7 +64,7 @@ def content_null(result: Json, context: Context) -> None:
     is_about_blocks=True,
 ).at(RESULT)
 def content_string(result: Json, context: Context) -> None:
-    set_content(result, context, "\n".join(block["text"] for block in own_blocks(result, context)))
+    set_content(result, context, "\n".join(_texts(result, context)))
 
 
 @Variant(
@@ -73,7 +77,7 @@ def content_string(result: Json, context: Context) -> None:
     is_about_blocks=True,
 ).at(RESULT)
 def bare_strings(result: Json, context: Context) -> None:
-    replace_blocks(result, context, *(block["text"] for block in own_blocks(result, context)))
+    replace_blocks(result, context, *_texts(result, context))
 
 
 @Variant(
