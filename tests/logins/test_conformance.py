@@ -12,7 +12,8 @@ from tests.support.server import free_port
 def test_every_scenario_passes_with_no_warning_or_skip(server, tmp_path):
     base = f"{server.new_run()}/auth"
     words = ["authorization", "--url", f"{base}/oauth", "--resource", f"{base}/mcp", "--port", str(free_port())]
-    words += ["--client-id", "debug-client", "--client-secret", "debug-secret", "--output-dir", tmp_path]
+    # The suite sends no secret to a server that lists the method `none`.
+    words += ["--client-id", "debug-public-client", "--output-dir", tmp_path]
     command = [NODE, PEERS / "@modelcontextprotocol/conformance/dist/index.js", *words]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as suite:
         for line in suite.stdout:
@@ -20,5 +21,5 @@ def test_every_scenario_passes_with_no_warning_or_skip(server, tmp_path):
                 # As the person at the browser would.
                 http.get(url[0], follow_redirects=True)
     checks = [check for path in tmp_path.glob("*/checks.json") for check in json.loads(path.read_text())]
-    assert suite.returncode == 0 and {check["status"] for check in checks} == {"SUCCESS"}
+    assert [check for check in checks if check["status"] != "SUCCESS"] == [] and suite.returncode == 0
     assert {"authorization-server-metadata", "authorization-code-grant"} <= {check["id"] for check in checks}
