@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from debug_server.client.exchange import parse
+from debug_server.protocol import jsonrpc
 from debug_server.protocol.spec import Json
 from debug_server.protocol.sse import SSE_TYPE, Decoder
 from debug_server.relay.upstream import Headers, header
@@ -61,7 +62,10 @@ class Message:
         """Its JSON, or None. Of a large one, only the simple members at each end, such as its id and its method."""
         with suppress(ValueError):
             if self._file is None:
-                return parse(b"".join(self._held).decode(errors="replace").encode())
+                data = b"".join(self._held)
+                # The quick parser refuses half a surrogate pair, a byte order mark and broken UTF-8.
+                quick = jsonrpc.parse(data)
+                return quick if isinstance(quick, dict) else parse(data.decode(errors="replace").encode())
             self._file.seek(0)
             first = _FIRST_MEMBERS.match(self._file.read(_END_BYTES))
             self._file.seek(self.size - _END_BYTES)

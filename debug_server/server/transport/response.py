@@ -176,7 +176,8 @@ class HttpResponse:
         await self._send({"type": "http.response.body", "body": data, "more_body": not last})
         entry = self._exchange.entry
         # In reply to HEAD, uvicorn sends no body.
-        self._exchange.record_reply(b"" if entry.verb == "HEAD" else data)
+        if data and entry.verb != "HEAD":
+            self._exchange.record_reply(data)
         if not last:
             self._service.journal.touch(entry)
 
