@@ -1,3 +1,3 @@
 """A test server for MCP hosts and MCP Apps."""
 
-__version__ = "0.3.0"
+__version__ = "1.0.0"

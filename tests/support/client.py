@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from tests.support.paths import COMMAND, ROOT
+from tests.support.forked import Forked
 
 ERAS = ("legacy", "modern")
 MODERN = "2026-07-28"
@@ -222,7 +222,7 @@ class StdioClient(Speaker):
 @contextmanager
 def stdio_client(era, *flags, **options):
     pipe = subprocess.PIPE
-    with subprocess.Popen([*COMMAND, "--stdio", *flags], stdin=pipe, stdout=pipe, stderr=pipe, cwd=ROOT) as process:
+    with Forked(["--stdio", *flags], stdin=pipe, stdout=pipe, stderr=pipe) as process:
         try:
             yield StdioClient(process, era, **options)
             _, errors = process.communicate(timeout=30)
