@@ -32,7 +32,7 @@ test-corpus: setup tests/corpus/node_modules/.installed tests/corpus/.venv/.inst
 test-container: setup
 	$(BIN)/python -m pytest tests/container
 
-# Real hosts against the catalogue: see docs/host-grid.md.
+# Real hosts against the catalogue: see docs/reference/host-grid.md.
 grid: setup $(FRAMEWORKS)/node_modules/.installed $(FRAMEWORKS)/.venv/.installed
 	$(BIN)/python -m tests.hosts.grid $(ARGS)
 

@@ -4,7 +4,9 @@ import platform
 
 from tests.bench import commands, dashboard, proxy, scaling, versus
 
-parser = argparse.ArgumentParser(prog="python -m tests.bench", description="Prints the tables of docs/performance.md.")
+parser = argparse.ArgumentParser(
+    prog="python -m tests.bench", description="Prints the tables of docs/reference/performance.md."
+)
 parser.add_argument("parts", nargs="*", help="which parts to run; all by default")
 parser.add_argument("--seconds", type=float, default=3, help="the length of each round of load")
 options = parser.parse_args()

@@ -1,4 +1,4 @@
-"""Runs real hosts against the catalogue, and rewrites docs/host-grid.md and the measurements that `check` quotes.
+"""Runs real hosts against the catalogue, and rewrites the host grid and the measurements that `check` quotes.
 
 Each host's report is kept in .cache/host-grid, so a later run may be of some hosts and variants alone.
 """

@@ -1,4 +1,4 @@
-"""The tables of docs/host-grid.md, from each host's saved report."""
+"""The tables of docs/reference/host-grid.md, from each host's saved report."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from debug_server.report.model import Report
 from debug_server.variants import CATALOGUE, FAMILIES
 from tests.support.paths import ROOT
 
-PAGE = ROOT / "docs" / "host-grid.md"
+PAGE = ROOT / "docs" / "reference" / "host-grid.md"
 MARK = "<!-- `make grid` writes all that follows. -->"
 
 BLOCKS = {"text": "Text", "image": "Image", "audio": "Sound", "pdf": "PDF", "resource": "Embedded text", "link": "Link"}

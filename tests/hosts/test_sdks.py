@@ -1,4 +1,4 @@
-"""The official SDK clients over the catalogue. docs/host-grid.md explains each that is listed here."""
+"""The official SDK clients over the catalogue. docs/reference/host-grid.md explains each that is listed here."""
 
 import json
 
