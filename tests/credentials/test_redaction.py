@@ -171,9 +171,9 @@ def test_a_schema_of_a_credential_is_no_credential():
     assert both_redactions(schema) == (schema, schema)
 
 
-@pytest.mark.parametrize("page", ["rules", "checks", "variants"])
+@pytest.mark.parametrize("page", ["server-rules", "host-checks", "variants"])
 def test_our_own_words_are_left_alone(page):
-    for line in (ROOT / "docs" / f"{page}.md").read_text().splitlines():
+    for line in (ROOT / "docs" / "reference" / f"{page}.md").read_text().splitlines():
         assert redact(line) == line
 
 
