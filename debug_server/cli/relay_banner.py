@@ -10,7 +10,7 @@ from debug_server.cli.relay_options import RELAY_PORT
 from debug_server.client.target import Target
 from debug_server.own_variants import loaded_files
 from debug_server.protocol.spec import Json
-from debug_server.relay.app import key_path
+from debug_server.relay.app import key_path, why_keyed
 from debug_server.settings import Settings, local_url
 from debug_server.text import printable
 
@@ -21,19 +21,21 @@ def banner(settings: Settings, target: Target, stdio: bool) -> str:
     dashboard = ("Dashboard", dashboard_link(local, settings))
     if stdio:
         return f"{heading}\n{table([dashboard])}".rstrip()
-    base = local + key if settings.public_url else local
+    reason = why_keyed(settings, target)
+    base = local + key if reason else local
     in_force = f"{settings.variant} is in force" if settings.variant else "changes nothing"
     rows = [
         ("MCP endpoint", f"{base}/mcp  ({in_force})"),
         ("With a fault", f"{base}/variant/<id>/mcp  (the dashboard lists them)"),
         ("HTTP+SSE", f"{base}/sse"),
         ("Public endpoint", settings.public_url and f"{settings.public_url}{key}/mcp  (keep it secret)"),
-        ("From a web page", not settings.public_url and f"{local}{key}/mcp  (keep it secret)"),
+        ("Web page, tunnel", not reason and f"{local}{key}/mcp  (keep it secret)"),
         dashboard,
         ("Recording to", settings.record and printable(str(settings.record))),
     ]
     advice = _stdio_advice(settings, target) if target.command and not target.recording else ""
-    return f"{heading}\n\n{table(rows)}{advice}"
+    caution = f"\nThe proxy {reason}, so its URLs have a key. Keep them secret.\n" if reason else ""
+    return f"{heading}\n\n{table(rows)}{caution}{advice}"
 
 
 def settings_entry(settings: Settings, target: Target) -> Json:

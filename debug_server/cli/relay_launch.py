@@ -60,7 +60,7 @@ def launch_relay(
             settings, port=port, token=settings.token or lasting_token(port), command_token=command_token
         )
         carrier = Carrier(Service(settings, [print_entry]), upstream)
-        app = RelayApp(carrier, relay_routes(carrier, target, output, stdio=stdio), serves_mcp=not stdio)
+        app = RelayApp(carrier, target, relay_routes(carrier, target, output, stdio=stdio), serves_mcp=not stdio)
         run_server(_serve(app, carrier, listeners, banner(settings, target, stdio), stdio, url_file))
 
 

@@ -15,7 +15,7 @@ from debug_server.dashboard.replies import checked, json_reply
 from debug_server.dashboard.routes import page_routes
 from debug_server.dashboard.runs import Runs
 from debug_server.protocol.spec import Json
-from debug_server.relay.app import key_path
+from debug_server.relay.app import key_path, why_keyed
 from debug_server.relay.carrier import Carrier
 from debug_server.relay.server_output import ServerOutput
 from debug_server.variants import CATALOGUE
@@ -29,7 +29,7 @@ def relay_routes(carrier: Carrier, target: Target, output: ServerOutput | None, 
     runs = Runs(service)
 
     async def about(request: Request) -> Response:
-        key = key_path(settings) if settings.public_url else ""
+        key = key_path(settings) if why_keyed(settings, target) else ""
         return json_reply({"target": target.label, "keyPath": key, "stdio": stdio})
 
     async def fixtures(request: Request) -> Response:

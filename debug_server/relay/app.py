@@ -1,13 +1,15 @@
-"""The relay's ASGI application. It acts with the user's authority, so only a program on this machine needs no key."""
+"""The relay's ASGI application. Where it acts with the user's authority, every caller needs its key."""
 
 import hmac
 import re
 from functools import lru_cache
+from urllib.parse import urlsplit
 
 from starlette.routing import BaseRoute
 from starlette.types import Receive, Scope, Send
 
 from debug_server.addresses import is_loopback
+from debug_server.client.target import Target
 from debug_server.relay.carrier import Carrier
 from debug_server.relay.http_hosts import HttpHosts
 from debug_server.server import guard
@@ -29,6 +31,23 @@ def key_path(settings: Settings) -> str:
     return f"/key/{hmac.new(token, b'relay', 'sha256').hexdigest()[:32]}"
 
 
+def why_keyed(settings: Settings, target: Target) -> str:
+    """Why a program on this machine needs the key too. Empty if it gains nothing that it could not have without us.
+
+    A tunnel that adds no header looks just like such a program.
+    """
+    if settings.public_url:
+        return "has a --public-url"
+    if target.recording:
+        return ""
+    if target.command:
+        return "runs your server as you"
+    if target.headers or target.login or urlsplit(target.url).query or target.secrets:
+        return "adds your credentials"
+    # Its URL may be the secret, or it may trust this machine's address.
+    return "" if target.is_local else "reaches another machine as you"
+
+
 def refuse_fixture(variant: Variant) -> None:
     if reason := fixture_reason(variant):
         raise UnknownName(
@@ -38,9 +57,10 @@ def refuse_fixture(variant: Variant) -> None:
 
 
 class RelayApp(App):
-    def __init__(self, carrier: Carrier, pages: list[BaseRoute], *, serves_mcp: bool = True) -> None:
+    def __init__(self, carrier: Carrier, target: Target, pages: list[BaseRoute], *, serves_mcp: bool = True) -> None:
         super().__init__(carrier.service, {"": HttpHosts(carrier)}, pages)
         self._key_path = key_path(carrier.service.settings).encode()
+        self._why_keyed = why_keyed(carrier.service.settings, target)
         self._serves_mcp = serves_mcp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -55,8 +75,10 @@ class RelayApp(App):
         if not reason and self._mcp_path.fullmatch(scope["path"]):
             if not self._serves_mcp:
                 reason = "This proxy serves its one host on stdio, and only its dashboard here."
-            elif not keyed and (caller := _stranger(scope, self.service.settings)):
-                reason = f"The proxy acts with your authority, so {caller} needs its key. {_USE_THE_KEY}"
+            elif not keyed and self._why_keyed:
+                reason = f"The proxy {self._why_keyed}, so every caller needs its key. {_USE_THE_KEY}"
+            elif not keyed and (caller := _stranger(scope)):
+                reason = f"{caller} needs the proxy's key. {_USE_THE_KEY}"
         if reason:
             await guard.refuse(403, reason, scope, receive, send)
         else:
@@ -71,17 +93,17 @@ class RelayApp(App):
         return endpoint
 
 
-def _stranger(scope: Scope, settings: Settings) -> str | None:
+def _stranger(scope: Scope) -> str | None:
     """Who may be calling, unless it is a program on this machine."""
-    if settings.public_url:
-        return "with --public-url every caller"
     headers = guard.request_headers(scope)
     host = headers.get("host", "").lower()
     if "sec-fetch-site" in headers or headers.get("origin", f"http://{host}").lower() != f"http://{host}":
-        return "a web page"
+        return "A web page"
     if not _is_local(guard.host_name(host), scope["client"][0] if scope.get("client") else ""):
-        return "a caller from another machine"
-    return "a caller through a tunnel" if any(name.startswith(_FORWARDED) for name in headers) else None
+        return "A caller from another machine"
+    port = host.rpartition("]")[2].partition(":")[2] or "80"
+    is_forwarded = port != str(scope["server"][1]) or any(name.startswith(_FORWARDED) for name in headers)
+    return "A caller through a tunnel" if is_forwarded else None
 
 
 @lru_cache(maxsize=16)

@@ -3,6 +3,9 @@
 import sys
 from statistics import median
 
+from debug_server.relay.app import key_path
+from debug_server.settings import Settings
+from debug_server.token_file import lasting_token
 from tests.bench.load import CONNECTIONS, own_load, scripts_for, varied_arguments
 from tests.bench.servers import OURS, Started, started
 from tests.bench.timing import print_table
@@ -17,12 +20,12 @@ PEER = [NODE, str(PEERS / "mcp-proxy/dist/bin/mcp-proxy.mjs"), "--host", "127.0.
 _WITH_PORT = "import os, sys; os.execv(sys.argv[1], [os.environ['PORT'] if x == 'PORT' else x for x in sys.argv[1:]])"
 
 
-def _proxy(program, *target):
-    return started([sys.executable, "-c", _WITH_PORT, *program, "--port", "PORT", *target])
+def _proxy(program, *target, **options):
+    return started([sys.executable, "-c", _WITH_PORT, *program, "--port", "PORT", *target], **options)
 
 
 def _ours(*target):
-    return _proxy([*OURS, "proxy"], *target)
+    return _proxy([*OURS, "proxy"], *target, path=lambda port: key_path(Settings(token=lasting_token(port))))
 
 
 def _call(client, chance):

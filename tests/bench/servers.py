@@ -34,13 +34,13 @@ class Started:
 
 
 @contextmanager
-def started(command):
+def started(command, path=lambda port: ""):
     port, began = free_port(), time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen(
         command, env=os.environ | {"PORT": str(port), "DEBUG_SERVER_TOKEN": TOKEN}, cwd=ROOT, **quiet
     )
-    url = f"http://127.0.0.1:{port}/mcp"
+    url = f"http://127.0.0.1:{port}{path(port)}/mcp"
     try:
         while not _answers(url):
             assert process.poll() is None and time.perf_counter() < began + 60, f"{command} did not start"

@@ -5,9 +5,12 @@ import threading
 
 import pytest
 
+from debug_server.client.target import Target
+from debug_server.relay.app import why_keyed
+from debug_server.settings import Settings
 from tests.interop.test_conformance import required_scenarios, run_suite
 from tests.reference_host.scripted import event, scripted_server
-from tests.support.client import Client, http
+from tests.support.client import HEADERS, Client, http
 from tests.support.proxy import running_proxy
 from tests.support.server import wait_for
 
@@ -120,27 +123,48 @@ def test_a_redirect_is_followed_only_within_the_targets_origin(scripted, proxy):
         {"x-forwarded-for": "192.0.2.1"},
         {"forwarded": "for=192.0.2.1"},
         {"host": "192.0.2.1"},
+        {"host": "localhost:1"},
     ],
 )
-def test_a_page_or_a_tunnel_needs_the_key(scripted, proxy, headers):
+def test_a_page_or_a_tunnel_needs_the_key(ours, headers):
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     for path in ("/mcp", "/sse", "/run/a/variant/sse-plain/mcp", "/key/wrong/mcp", "/key//mcp"):
-        assert http.post(proxy.url + path, json=message, headers=headers).status_code == 403
-    assert scripted.requests == []
-    keyed = http.post(f"{proxy.url}{proxy.key}/mcp", json=message, headers=headers)
+        assert http.post(ours.origin + path, json=message, headers=headers).status_code == 403
+    keyed = http.post(f"{ours.origin}{ours.key}/mcp", json=message, headers=HEADERS | headers)
     assert keyed.status_code == (403 if headers.get("origin") == "null" else 200)
+
+
+def test_with_the_users_credential_a_local_program_needs_the_key_too(scripted, proxy):
+    for path in ("/mcp", "/sse", "/run/a/variant/sse-plain/mcp"):
+        refused = http.post(proxy.origin + path, json={"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
+        assert refused.status_code == 403 and "adds your credentials" in refused.text
+    assert scripted.requests == [] and proxy.api("relay").json()["keyPath"] == proxy.key
+
+
+@pytest.mark.parametrize(
+    ("where", "is_keyed"),
+    [
+        ("localhost:3000/mcp", False),
+        ("localhost:3000/mcp?t=1", True),
+        ("http://me:word@localhost:3000/mcp", True),
+        ("https://shop.example/mcp", True),
+        (["node", "server.js"], True),
+    ],
+)
+def test_only_a_server_that_any_local_program_could_call_needs_no_key(where, is_keyed):
+    assert bool(why_keyed(Settings(), Target.at(where))) == is_keyed
 
 
 def test_the_key_opens_nothing_else_and_is_in_no_record(scripted, proxy):
     run = proxy.new_run().removeprefix(proxy.url)
-    page = {"sec-fetch-site": "same-site", "cookie": "of=another-app", "referer": proxy.url + proxy.key}
-    reply = http.post(f"{proxy.url}{proxy.key}{run}/mcp", json={"id": 1, "method": "tools/list"}, headers=page)
+    page = {"sec-fetch-site": "same-site", "cookie": "of=another-app", "referer": proxy.url}
+    reply = http.post(f"{proxy.url}{run}/mcp", json={"id": 1, "method": "tools/list"}, headers=page)
     assert reply.headers["content-security-policy"] == "sandbox"
     assert not {"cookie", "referer"} & set(scripted.requests[0].headers)
     assert proxy.of_run(run, "journal")["entries"][0]["request"]["target"] == f"{run}/mcp"
-    assert http.get(f"{proxy.url}{proxy.key}/api/runs", auth=None).status_code == 403
-    assert http.get(f"{proxy.url}/api/runs/default/findings", auth=None).status_code == 401
-    assert http.get(f"{proxy.url}/host").status_code == 404
+    assert http.get(f"{proxy.url}/api/runs", auth=None).status_code == 403
+    assert http.get(f"{proxy.origin}/api/runs/default/findings", auth=None).status_code == 401
+    assert http.get(f"{proxy.origin}/host").status_code == 404
 
 
 def test_behind_a_tunnel_every_caller_needs_the_key_and_a_server_that_is_down_is_named():
@@ -148,8 +172,8 @@ def test_behind_a_tunnel_every_caller_needs_the_key_and_a_server_that_is_down_is
         pass
     with running_proxy(gone.url, "--public-url", "https://tunnel.example") as proxy:
         message = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
-        assert http.post(f"{proxy.url}/mcp", json=message).status_code == 403
-        keyed = http.post(f"{proxy.url}{proxy.key}/mcp", json=message, headers={"host": "tunnel.example"})
+        assert http.post(f"{proxy.origin}/mcp", json=message).status_code == 403
+        keyed = http.post(f"{proxy.url}/mcp", json=message, headers={"host": "tunnel.example"})
     assert (keyed.status_code, keyed.json()["id"]) == (502, 1)
     assert f"nothing answers on port {gone.server_port}" in keyed.json()["error"]["message"]
 

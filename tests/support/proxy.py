@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import httpx2
@@ -29,12 +30,21 @@ class Proxy(Server):
         return self.log.read_text() if self.last_output is None else self.last_output
 
     @property
+    def origin(self):
+        return super().url
+
+    @cached_property
+    def url(self):
+        """With the key, if the printed endpoint has it."""
+        return re.search(r"MCP endpoint +(\S+)/mcp", self.output)[1]
+
+    @property
     def key(self):
         return re.search(r"/key/\w+", self.output)[0]
 
     def api(self, path):
         token = self.dashboard.partition("token=")[2]
-        return _http.get(f"{self.url}/api/{path}", headers={"authorization": f"Bearer {token}"}).raise_for_status()
+        return _http.get(f"{self.origin}/api/{path}", headers={"authorization": f"Bearer {token}"}).raise_for_status()
 
     def of_run(self, base, part):
         """`base` is from `new_run`."""

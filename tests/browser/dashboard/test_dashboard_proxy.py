@@ -40,5 +40,5 @@ def test_the_dashboard_follows_a_call_live_and_marks_the_fixtures(proxy, page):
     expect(page.locator("#journeys")).to_contain_text("The host has your view", **PATIENT)
     page.get_by_role("link", name="Server", exact=True).click()
     expect(page.locator("#server")).to_contain_text("1 view, the latest result of get-time", **PATIENT)
-    page.goto(f"{proxy.url}/#tab=catalogue&variant=bridge-noise")
+    page.goto(f"{proxy.origin}/#tab=catalogue&variant=bridge-noise")
     expect(page.locator("#variant")).to_contain_text("It cannot act on your server", **PATIENT)
