@@ -27,7 +27,7 @@ from debug_server.protocol.outline import Difference, compare
 from debug_server.protocol.spec import Json
 from debug_server.protocol.values import member
 from debug_server.variants import CATALOGUE, Variant
-from debug_server.variants.duties import Duty
+from debug_server.variants.requirements import Requirement
 
 INPUT = "ui/notifications/tool-input"
 PARTIAL_INPUT = "ui/notifications/tool-input-partial"
@@ -40,10 +40,10 @@ _INTACT_TRIAL = {"sample": PROBE_VALUE}
 Subject = TypeVar("Subject")
 
 
-def allows_altering(duty: Duty, legality: str | None) -> bool:
+def allows_altering(requirement: Requirement, legality: str | None) -> bool:
     if legality == "violation":
-        return not duty & (Duty.DELIVER | Duty.REFUSE)
-    return legality == "unusual" and Duty.MAY_REFUSE in duty
+        return not requirement & (Requirement.DELIVER | Requirement.REFUSE)
+    return legality == "unusual" and Requirement.MAY_REFUSE in requirement
 
 
 @dataclass
@@ -82,7 +82,8 @@ class CallComparison:
         if self.call is None or self.record.is_raw:
             return not self.is_legal
         return any(
-            allows_altering(variant.duty, variant.legality.get(self.call.era)) for variant in variants_of(self.call)
+            allows_altering(variant.requirement, variant.legality.get(self.call.era))
+            for variant in variants_of(self.call)
         )
 
     @property

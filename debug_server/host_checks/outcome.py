@@ -15,8 +15,8 @@ from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.outline import Difference, Outline, compare, fields_of, outline
 from debug_server.protocol.spec import Json
 from debug_server.protocol.values import member
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import REQUEST
+from debug_server.variants.requirements import Requirement
 
 NOT_OBSERVED = "not-observed"
 ARRIVED = ("intact", "changed", "delivered")
@@ -166,7 +166,9 @@ def _describe_view(outcome: Outcome, view: WatchedView, run: VariantRun) -> None
         words["view-handshake"] = "not-awaited"
     if view.stage == "running" and view.own_call != "none":
         # An error in the view does not show that the host kept the call from the server.
-        has_leaked = Duty.REFUSE_VIEW_CALL in variant.duty and view.own_call == "refused" and len(run.calls) > 1
+        has_leaked = (
+            Requirement.REFUSE_VIEW_CALL in variant.requirement and view.own_call == "refused" and len(run.calls) > 1
+        )
         words["view-call"] = "forwarded" if has_leaked else view.own_call
     if view.expected_loads:
         # A load that never settles might yet go through, so it must not read as blocked.

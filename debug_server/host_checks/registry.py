@@ -29,7 +29,7 @@ BROKEN = ("fail", "warn")
 ONE_MOUNT = "one mount"
 _NOT_SHOWN = {"wire": "No request has shown it.", "view": "The view has reported, but had not seen this."}
 
-_GRAVEST_FIRST = ("broken", "pass", "info", "not-applicable", "not-observed")
+_WORST_FIRST = ("broken", "pass", "info", "not-applicable", "not-observed")
 
 
 class Assessment(NamedTuple):
@@ -48,7 +48,7 @@ class Assessment(NamedTuple):
 Examine = Callable[[Subject], Assessment | None]
 
 
-def held(evidence: str, seq: int = 0) -> Assessment:
+def passed(evidence: str, seq: int = 0) -> Assessment:
     return Assessment("pass", evidence, seq)
 
 
@@ -60,9 +60,9 @@ def overdue(evidence: str) -> Assessment:
     return Assessment("broken", evidence, is_overdue=True)
 
 
-def gravest(findings: Iterable[Assessment | None]) -> Assessment | None:
+def worst(findings: Iterable[Assessment | None]) -> Assessment | None:
     """Of equally grave ones, the first."""
-    return min(filter(None, findings), key=lambda finding: _GRAVEST_FIRST.index(finding.kind), default=None)
+    return min(filter(None, findings), key=lambda finding: _WORST_FIRST.index(finding.kind), default=None)
 
 
 def fact(evidence: str, seq: int = 0) -> Assessment:
@@ -161,7 +161,7 @@ class Check:
         return (finding.level or self.level) == "must"
 
     def _weigh(self, seen: Seen) -> Assessment | None:
-        """The latest of the gravest findings, so that a good request never hides a bad one."""
+        """The latest of the worst findings, so that a good request never hides a bad one."""
         counts: Counter[str] = Counter()
         latest: dict[str, tuple[Assessment, int]] = {}
         for found, seq in self.find(seen):
@@ -170,7 +170,7 @@ class Check:
                 # A broken SHOULD never hides a broken MUST.
                 if found.kind not in latest or self._is_must(found) or not self._is_must(latest[found.kind][0]):
                     latest[found.kind] = found, seq
-        kind = next((kind for kind in _GRAVEST_FIRST if counts[kind]), None)
+        kind = next((kind for kind in _WORST_FIRST if counts[kind]), None)
         if kind is None:
             return None
         finding, seq = latest[kind]

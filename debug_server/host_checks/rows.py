@@ -1,4 +1,4 @@
-"""A variant's row in a report: the gravest finding of the checks that bear on it."""
+"""A variant's row in a report: the worst finding of the checks that bear on it."""
 
 import re
 import zlib
@@ -17,9 +17,9 @@ from debug_server.protocol.spec import MISSING_CAPABILITY, Era, core_clause
 from debug_server.report.model import Result, Source, Verdict
 from debug_server.settings import limit_variable
 from debug_server.variants import Variant
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import FLOW, TASK
 from debug_server.variants.registry import VALID
+from debug_server.variants.requirements import Requirement
 
 # Not in the catalogue: it changes nothing.
 CONTROL = Variant(
@@ -28,10 +28,10 @@ CONTROL = Variant(
     VALID,
     core_clause("server/tools#calling-tools"),
     expect="Delivers the result intact, and mounts the view if it shows views.",
-    duty=Duty.REQUIRED,
+    requirement=Requirement.REQUIRED,
 )
 
-_GRAVEST_FIRST: tuple[Verdict, ...] = ("error", "fail", "warn", "not-observed", "info", "pass")
+_WORST_FIRST: tuple[Verdict, ...] = ("error", "fail", "warn", "not-observed", "info", "pass")
 _CHANNEL_CHECKS = ("output-content", "output-structured", "output-meta", "output-is-error")
 # What any call is owed. Other checks bear on a row only if its variant names them.
 _OF_ANY_CALL = (
@@ -62,7 +62,7 @@ def grade(seen: Seen, checks: Mapping[str, Result]) -> tuple[Result, list[str]]:
     faults = [fault_name(each) for each in findings if each.verdict in BROKEN]
     named = {each.id: _in_a_word(each) for each in findings if each.id in run.variant.checks and each.id in CHECKS}
     findings = [_once(each, run) for each in findings]
-    row.verdict = min((each.verdict for each in findings), key=_GRAVEST_FIRST.index, default="not-observed")
+    row.verdict = min((each.verdict for each in findings), key=_WORST_FIRST.index, default="not-observed")
     findings = [each for each in findings if each.id != "row-unseen" or row.verdict == "info"]
     findings.sort(key=lambda each: each.verdict != row.verdict)
     row.evidence = " ".join(dict.fromkeys(each.evidence for each in findings if each.evidence))
@@ -81,7 +81,7 @@ def grade(seen: Seen, checks: Mapping[str, Result]) -> tuple[Result, list[str]]:
 
 def checks_for(variant: Variant) -> list[str]:
     """The checks with a row of their own that bear on this variant's."""
-    loads = DIRECTIVE_CHECKS if Duty.BLOCK_LOADS in variant.duty else ()
+    loads = DIRECTIVE_CHECKS if Requirement.BLOCK_LOADS in variant.requirement else ()
     return [name for name in dict.fromkeys((*variant.checks, *_OF_ANY_CALL, *loads)) if name in CHECKS]
 
 

@@ -12,9 +12,9 @@ from debug_server.journal.entries import AnyEntry, Event, ModelTraffic, Traffic
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.spec import Era
 from debug_server.variants import Variant
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import DELIVERY, RESULT, VIEW_POINTS
 from debug_server.variants.registry import Legality
+from debug_server.variants.requirements import Requirement
 
 _ABOUT_THE_CALL = (mounts.PARTIAL_INPUT, mounts.INPUT, mounts.RESULT, mounts.CANCELLED)
 
@@ -77,27 +77,31 @@ class VariantRun:
 
     @cached_property
     def is_bound(self) -> bool:
-        """Whether the revision and the transport that the host used ask for the variant's duty."""
+        """Whether the revision and the transport that the host used ask for the variant's requirement."""
         spoken, variant = self._spoken, self.variant
         if spoken is None:
             return True
-        return variant.binds(spoken.version) and not (Duty.ONLY_ON_HTTP in variant.duty and spoken.transport == "stdio")
+        return variant.binds(spoken.version) and not (
+            Requirement.ONLY_ON_HTTP in variant.requirement and spoken.transport == "stdio"
+        )
 
     @property
     def is_free(self) -> bool:
         """After a violation, the spec seldom says what a host does."""
-        has_duty = self.variant.duty & (Duty.DELIVER | Duty.REFUSE)
-        return self.legality == "violation" and not (has_duty and self.is_bound)
+        has_requirement = self.variant.requirement & (Requirement.DELIVER | Requirement.REFUSE)
+        return self.legality == "violation" and not (has_requirement and self.is_bound)
 
     @property
     def may_alter(self) -> bool:
         """Whether the host may repair the result, or leave out what it cannot take."""
-        return self.is_free or mounts.allows_altering(self.variant.duty, self.legality)
+        return self.is_free or mounts.allows_altering(self.variant.requirement, self.legality)
 
     @property
     def should_refuse(self) -> bool:
-        duty = self.variant.duty
-        return (Duty.REFUSE in duty and self.is_bound) or (self.sent_an_error and Duty.MAY_REFUSE not in duty)
+        requirement = self.variant.requirement
+        return (Requirement.REFUSE in requirement and self.is_bound) or (
+            self.sent_an_error and Requirement.MAY_REFUSE not in requirement
+        )
 
     @property
     def is_about_view(self) -> bool:
@@ -131,7 +135,7 @@ class VariantRun:
             return self.call.task_mismatch == "not-asked-for" and self.call.error_code is not None
         # A client may see in the listing that it cannot call the tool.
         has_listed = self.era == "legacy" and bool(self.sent("tools/list"))
-        return Duty.ONLY_AS_TASK in self.variant.duty and has_listed and self.driver.ending == "rejected"
+        return Requirement.ONLY_AS_TASK in self.variant.requirement and has_listed and self.driver.ending == "rejected"
 
     @property
     def supports_views(self) -> bool:

@@ -10,7 +10,7 @@ from debug_server.host_checks.variant_run import VariantRun
 from debug_server.journal.entries import Body, Event
 from debug_server.protocol.outline import outline
 from debug_server.protocol.spec import SILENT
-from debug_server.variants.duties import Duty
+from debug_server.variants.requirements import Requirement
 
 _DIRECTIVES = {"image": "img-src", "fetch": "connect-src", "base": "base-uri"}
 _OUTCOMES: dict[str, Literal["allowed", "blocked", "failed"]] = {"loaded": "allowed", "blocked": "blocked"}
@@ -64,5 +64,5 @@ def watched_mount(run: VariantRun, view: WatchedView) -> WatchedMount | None:
     # An error in the view does not show that the host kept the call from the server.
     has_leaked = view.own_call == "forwarded" or (view.own_call == "refused" and len(run.calls) > 1)
     return WatchedMount(
-        event, record, call, None, has_leaked and Duty.REFUSE_VIEW_CALL in run.variant.duty, True, run=run
+        event, record, call, None, has_leaked and Requirement.REFUSE_VIEW_CALL in run.variant.requirement, True, run=run
     )

@@ -7,7 +7,7 @@ from debug_server.names import NO_VARIANT
 from debug_server.own_variants.mistakes import LoadError
 from debug_server.text import printable
 from debug_server.variants import CATALOGUE, FAMILIES, Variant
-from debug_server.variants.duties import Duty
+from debug_server.variants.requirements import Requirement
 
 _ID = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 _loaded: list[Path] = []
@@ -39,7 +39,7 @@ def load(path: Path) -> None:
     for variant in added:
         variant.origin, variant.summary = path.name, printable(str(variant.summary))
         if "unstated" in variant.legality.values():
-            variant.duty |= Duty.UNSEEN | Duty.MAY_REFUSE | Duty.MAY_DECLINE
+            variant.requirement |= Requirement.UNSEEN | Requirement.MAY_REFUSE | Requirement.MAY_DECLINE
         FAMILIES.extend({variant.family} - {*FAMILIES})
     _loaded.append(path.resolve())
 

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.text import Text
 
 from debug_server.protocol.redaction import redact
-from debug_server.report.baseline_entry import GRAVITY, BaselineEntry
+from debug_server.report.baseline_entry import SEVERITY, BaselineEntry
 from debug_server.report.model import FORMAT, Report, Verdict
 from debug_server.report.terminal import print_lines
 from debug_server.report.upgrades import is_from_upgrade
@@ -103,7 +103,7 @@ class BaselineChange:
 
 
 def is_observed(verdict: Verdict) -> bool:
-    return verdict in GRAVITY
+    return verdict in SEVERITY
 
 
 def client_of(report: Report) -> str | None:
@@ -128,13 +128,13 @@ def _comparable(baseline: Baseline, report: Report) -> dict[str, BaselineEntry]:
     now = entries_of(report)
 
     def is_comparable(before: BaselineEntry | None, after: BaselineEntry) -> bool:
-        return before is None or not before.seen_in or before.seen_in in now or after.gravity > before.gravity
+        return before is None or not before.seen_in or before.seen_in in now or after.severity > before.severity
 
     return {name: entry for name, entry in now.items() if is_comparable(baseline.entries.get(name), entry)}
 
 
 def compare(baseline: Baseline, report: Report, selects: Selection | None = None) -> list[BaselineChange]:
-    """The gravest kind first. An entry with no result is missed only if the run `selects` it; by default, all."""
+    """The worst kind first. An entry with no result is missed only if the run `selects` it; by default, all."""
     now, ran = _comparable(baseline, report), {result.id for result in report.results}
     missed = [name for name in baseline.entries if name not in ran and (selects is None or selects(name))]
     changes = [
@@ -189,8 +189,10 @@ def _kind(before: BaselineEntry | None, after: BaselineEntry | None, baseline: B
         return None
     if is_from_upgrade(before, after):
         return "upgrade"
-    if after.seen_in and after.seen_in not in baseline.entries and after.gravity >= before.gravity:
+    if after.seen_in and after.seen_in not in baseline.entries and after.severity >= before.severity:
         return "new"
     if is_observed(before.verdict) and not is_observed(after.verdict):
         return "no longer observed"
-    return "regressed" if after.gravity > before.gravity else "fixed" if after.gravity < before.gravity else "changed"
+    return (
+        "regressed" if after.severity > before.severity else "fixed" if after.severity < before.severity else "changed"
+    )

@@ -11,7 +11,7 @@ from debug_server.report.model import Result, Verdict
 Revision = Literal["stricter", "milder"]
 
 # The verdicts that rest on something seen, by how bad they are.
-GRAVITY: dict[Verdict, int] = {"pass": 0, "info": 0, "warn": 1, "fail": 2}
+SEVERITY: dict[Verdict, int] = {"pass": 0, "info": 0, "warn": 1, "fail": 2}
 
 _FROM_RESULT = ("release", "sent", "revisions", "seenIn", "causedBy")
 
@@ -36,8 +36,8 @@ class BaselineEntry(BaseModel):
         return cls.model_validate({"verdict": result.verdict, "outcome": result.outcome, "release": release} | notes)
 
     @property
-    def gravity(self) -> int:
-        return GRAVITY.get(self.verdict, 0)
+    def severity(self) -> int:
+        return SEVERITY.get(self.verdict, 0)
 
     def as_json(self, release: str) -> dict[str, Any]:
         """`release` is the one that its file names for all entries."""

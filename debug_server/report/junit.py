@@ -71,7 +71,7 @@ def _details(result: Result) -> str:
         "verdict": result.verdict,
         "about": ": ".join(filter(None, [result.subject, result.title])),
         "expected": result.expected,
-        "came": result.evidence,
+        "got": result.evidence,
         "outcome": "; ".join(f"{key}: {word}" for key, word in result.outcome.items()),
         "fix": result.fix,
         "see": result.clause,

@@ -3,7 +3,7 @@
 An outcome's words are facts about the host, and a verdict is our opinion of them. So between releases the words decide.
 """
 
-from debug_server.report.baseline_entry import GRAVITY, BaselineEntry
+from debug_server.report.baseline_entry import SEVERITY, BaselineEntry
 
 # Words that are left out when all is well, each with the word that shows that the earlier release was looking.
 # Write any new word whenever it is observed. Then it needs no line here.
@@ -34,8 +34,8 @@ def _variant_explained(before: BaselineEntry, after: BaselineEntry) -> bool:
     if any(_was_passed_on(channel, was) for channel in removed):
         # If the host put that channel in place of the blocks, what it does with blocks is seen only now.
         stood_in = "missing" in was.get("model-content", "") or "no text" in was.get("model", "")
-        return (stood_in and now.get("call") != "crashed") or after.gravity <= before.gravity
-    if _sends_otherwise(before, after) and after.gravity <= before.gravity:
+        return (stood_in and now.get("call") != "crashed") or after.severity <= before.severity
+    if _sends_otherwise(before, after) and after.severity <= before.severity:
         return True
     was = {key: word for key, word in was.items() if key not in map(_WORD_OF_CHANNEL.get, removed)}
     known = {key: word for key, word in was.items() if word != _UNSEEN}
@@ -69,9 +69,9 @@ def _check_explained(before: BaselineEntry, after: BaselineEntry) -> bool:
     # Up to 0.3.0, `test` judged its checks on the control alone.
     if before.verdict == _UNSEEN or (after.seen_in and not before.release):
         return True
-    if before.gravity and (after.gravity or after.caused_by):
+    if before.severity and (after.severity or after.caused_by):
         return True
-    if after.gravity > before.gravity:
+    if after.severity > before.severity:
         return "stricter" in revisions
     is_new_fact = before.verdict == after.verdict and not before.outcome
-    return is_new_fact or (bool(revisions) and (after.verdict in GRAVITY or "milder" in revisions))
+    return is_new_fact or (bool(revisions) and (after.verdict in SEVERITY or "milder" in revisions))

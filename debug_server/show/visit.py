@@ -17,8 +17,8 @@ from debug_server.protocol.tasks import TASKS_EXTENSION, created_task
 from debug_server.protocol.values import list_at, member, text_at
 from debug_server.show.in_process import AwaitAnswer, InProcessServer, Trip, settle
 from debug_server.variants import Variant
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import FLOW, HEADERS, REPLY, REQUEST, RESOURCES, TASK, VIEW_POINTS
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.uses import LISTEN, Use
 
 # A stop is one thing that a host does, which may take several requests. Both visits number their requests alike.
@@ -206,7 +206,7 @@ class PlainVisit:
 
     async def _follow(self, task: Json) -> None:
         async def pause(seconds: float) -> bool:
-            if Duty.CANCEL in self._variant.duty:
+            if Requirement.CANCEL in self._variant.requirement:
                 return False
             self._server.service.polls.put_nowait(None)
             await settle()

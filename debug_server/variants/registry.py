@@ -8,8 +8,8 @@ from debug_server.names import DEBUG_TOOL, VARIANT_VIEW_PREFIX, VIEW_URI
 from debug_server.protocol.clauses import clause_in
 from debug_server.protocol.spec import ERAS, VERSIONS, Era, Json, Transport
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import CALL_POINTS, CONNECTION_POINTS, LOGIN_POINTS, VIEW_POINTS, Change, Edit, Point
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.uses import Use
 
 # Only a user's own variant may leave it unstated.
@@ -76,10 +76,10 @@ class Variant:
     # True if a host may fall back from the variant's era to the other one, where it is then served as usual.
     invites_fallback: bool = False
     # `expect` as data: what should become of the call and the view, and the checks of a host that must hold as well.
-    duty: Duty = Duty.USUAL
+    requirement: Requirement = Requirement.USUAL
     checks: tuple[str, ...] = ()
-    # The revisions that ask for `duty`. A host that speaks another is free.
-    duty_in: tuple[str, ...] = VERSIONS
+    # The revisions that ask for `requirement`. A host that speaks another is free.
+    required_in: tuple[str, ...] = VERSIONS
     # Only where `clause_in` would not find the legacy spec's section.
     legacy_clause: str = ""
     # The one JSON-RPC method, or HTTP verb, whose replies it changes, where its points do not say.
@@ -117,7 +117,7 @@ class Variant:
 
     def binds(self, version: str) -> bool:
         """A version that no spec has, as a variant may offer, changes nothing."""
-        return version in self.duty_in or version not in VERSIONS
+        return version in self.required_in or version not in VERSIONS
 
     def clause_in(self, era: Era) -> str:
         if era not in self.legality:

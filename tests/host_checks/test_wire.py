@@ -54,7 +54,7 @@ def test_with_no_view_and_no_tour_their_checks_stay_unobserved(client):
 
 
 @pytest.mark.parametrize("half", ["\ud83d", "\ude00"], ids=["first", "second"])
-def test_half_a_surrogate_pair_in_an_argument_breaks_no_duty(client, half):
+def test_half_a_surrogate_pair_in_an_argument_breaks_no_requirement(client, half):
     client.post(client.call_message(largeInput=f"cut at {half}"))
     assert Verdicts(client.url.removesuffix("/mcp")).problems == {}
 

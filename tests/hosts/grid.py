@@ -107,12 +107,12 @@ def merged(old, new):
     for row in new["results"]:
         before = rows.get(row["id"], {})
         # A check keeps what a variant that was not run again has shown, unless it is worse now.
-        is_kept = before.get("seenIn", row["id"]) not in ran and gravity(before) >= gravity(row)
+        is_kept = before.get("seenIn", row["id"]) not in ran and severity(before) >= severity(row)
         rows[row["id"]] = before if is_kept else row
     return old | new | {"results": list(rows.values())}
 
 
-def gravity(row):
+def severity(row):
     return ["not-observed", "not-applicable", "info", "pass", "warn", "fail", "error"].index(row["verdict"])
 
 

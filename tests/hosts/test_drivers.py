@@ -118,7 +118,7 @@ def test_the_web_driver_in_the_docs_is_blamed_when_its_page_does_not_load(server
     assert "ERR_FILE_NOT_FOUND" in run.report["unusable"]
 
 
-def test_the_reference_host_does_its_duty(server):
+def test_the_reference_host_does_its_requirement(server):
     only = "error-internal,view-wrong-mime,view-csp-partial,tool-model-only,flow-cancel,size-1m,era-batch-requests"
     run = Run("--server", server.url, "--driver", "reference", "--only", only)
     assert run.having("pass") >= {*only.split(","), "known-good", "output-meta", "csp-connect-src"}

@@ -10,7 +10,7 @@ from debug_server.host_checks.driver_report import DriverReport, WatchedView
 from debug_server.hosts.drivers.command import last_line
 from debug_server.hosts.runner.checks_across_runs import checks_across
 from debug_server.variants import CATALOGUE
-from debug_server.variants.duties import BATCHED_PINGS
+from debug_server.variants.requirements import BATCHED_PINGS
 from tests.support.grading import SENT, exchange, held, running, verdicts
 
 ANY_JSON = st.recursive(

@@ -6,9 +6,9 @@ from debug_server.host_checks.registry import (
     broken,
     describe,
     fact,
-    held,
     inapplicable,
     of_each_mount,
+    passed,
 )
 from debug_server.protocol.spec import METHOD_NOT_FOUND, apps_clause
 
@@ -30,7 +30,7 @@ def _answered(mount: Mount, method: str, capability: str) -> Assessment | None:
         return broken(f"It declares {capability}, and answers {method} with -32601.")
     if any(not request.is_refused for request in replies):
         undeclared = "" if mount.declares(capability) else f", though it does not declare {capability}"
-        return held(f"It accepted {method}{undeclared}.")
+        return passed(f"It accepted {method}{undeclared}.")
     return fact(f"It declined, as it or its user may: {describe(replies[-1])}.")
 
 

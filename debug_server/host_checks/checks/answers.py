@@ -10,10 +10,10 @@ from debug_server.host_checks.registry import (
     Assessment,
     Group,
     broken,
-    held,
     inapplicable,
     listing,
     of_each_request,
+    passed,
     quote,
 )
 from debug_server.host_checks.requests import Request
@@ -72,7 +72,7 @@ def request_state(retry: Retry | None) -> Assessment | None:
     state = retry.call.params.get("requestState")
     if not retry.originals:
         return broken(f"On the repeated call, requestState is {quote(state)}.")
-    return None if state is None else held("It echoed requestState exactly.")
+    return None if state is None else passed("It echoed requestState exactly.")
 
 
 @each_retry("call-retry-inputs", "Answers every question before it repeats the call", "must", CLIENT_RULES, ASKS)
@@ -82,7 +82,7 @@ def retry_inputs(retry: Retry | None) -> Assessment | None:
     questions = member(retry.originals[-1].result or {}, "inputRequests") if retry.originals else {}
     if missing := [key for key in questions if key not in member(retry.call.params, "inputResponses")]:
         return broken(f"The repeated call has no answer to {listing(missing)}.")
-    return held("The repeated call answers each question.") if questions else None
+    return passed("The repeated call answers each question.") if questions else None
 
 
 @each_retry("call-retry-id", "Gives the repeated call a new id", "must", CLIENT_RULES, ASKS)
@@ -93,7 +93,7 @@ def retry_id(retry: Retry | None) -> Assessment | None:
     repeats = {original.message.get("id") == request_id for original in retry.originals}
     if repeats == {True}:
         return broken(f"The repeated call has the id {quote(request_id)} again.")
-    return held("The repeated call has a new id.") if repeats == {False} else None
+    return passed("The repeated call has a new id.") if repeats == {False} else None
 
 
 @of_each_request("Calls")(
@@ -110,4 +110,4 @@ def roots(request: Request) -> Assessment | None:
     for uri in uris:
         if not (isinstance(uri, str) and uri.lower().startswith("file://")):
             return broken(f"A root's uri is {quote(uri)}.")
-    return held("Each root is a file:// URI.") if uris else None
+    return passed("Each root is a file:// URI.") if uris else None

@@ -7,9 +7,9 @@ from debug_server.host_checks.registry import (
     bad_reply,
     broken,
     describe,
-    held,
     listing,
     of_each_mount,
+    passed,
     quote,
     trait,
     unclear,
@@ -35,13 +35,13 @@ def init_result(mount: Mount) -> Assessment:
     required = {"protocolVersion": str, "hostInfo.name": str, "hostInfo.version": str, "hostCapabilities": dict}
     if missing := lacking(greeting, required):
         return broken(f"Missing or of the wrong type: {listing(missing)}. {_NO_CONNECTION}")
-    return held(f"It is {quote(info['name'])} {quote(info['version'])}, at {quote(greeting['protocolVersion'])}.")
+    return passed(f"It is {quote(info['name'])} {quote(info['version'])}, at {quote(greeting['protocolVersion'])}.")
 
 
 @each_mount("init-context", "Includes hostContext in that answer", "should", HANDSHAKE)
 def init_context(mount: Mount) -> Assessment:
     if isinstance(context := mount.view.greeting.get("hostContext"), dict):
-        return held(f"It has {listing(context, 20)}.")
+        return passed(f"It has {listing(context, 20)}.")
     return broken(f"hostContext is {quote(context)}. {_NO_CONNECTION}")
 
 
@@ -52,7 +52,7 @@ def init_types(mount: Mount) -> Assessment:
     wrong = wrong_types(mount.view.greeting)
     if odd := [f"{path} is {'null' if value is None else quote(value)}" for path, value in wrong]:
         return broken(f"Of the wrong type: {listing(odd, 5)}. A view built on the SDK may fail to connect.")
-    return held("The capabilities and the rest of hostContext have their types.")
+    return passed("The capabilities and the rest of hostContext have their types.")
 
 
 @each_mount("init-capabilities", "The capabilities it declares to views", "fact", apps_clause("host-capabilities"))
@@ -64,7 +64,7 @@ def init_capabilities(mount: Mount) -> Assessment:
 def waits(mount: Mount) -> Assessment:
     if early := [message.method for message in mount.view.heard if message.early and "/sandbox-" not in message.method]:
         return broken(f"Before the view had sent initialized, it got {listing(dict.fromkeys(early))}.")
-    return held("Nothing came before the view had sent initialized.")
+    return passed("Nothing came before the view had sent initialized.")
 
 
 @each_mount("message-json-rpc", "Speaks JSON-RPC 2.0 to the view", "must", apps_clause("communication-protocol"))
@@ -73,7 +73,7 @@ def json_rpc(mount: Mount) -> Assessment:
         return broken(
             f"These are not JSON-RPC 2.0, and a view on the SDK ignores them: {listing(mount.view.malformed)}."
         )
-    return held("Each request, reply and notification is JSON-RPC 2.0.")
+    return passed("Each request, reply and notification is JSON-RPC 2.0.")
 
 
 @each_mount(
@@ -85,7 +85,7 @@ def json_rpc(mount: Mount) -> Assessment:
 def one_reply(mount: Mount) -> Assessment:
     if mount.view.stray_replies:
         return broken(f"Replies that answer no open request: {mount.view.stray_replies}.")
-    return held("Each reply answers an open request.")
+    return passed("Each reply answers an open request.")
 
 
 @each_mount(
@@ -99,7 +99,7 @@ def reserved(mount: Mount) -> Assessment:
         return broken(f"The view got {listing(dict.fromkeys(leaked))}.")
     if mount.view.omitted:
         return unclear(f"The view's report had no room for {mount.view.omitted} of the host's messages.")
-    return held("No ui/notifications/sandbox-* reached the view.")
+    return passed("No ui/notifications/sandbox-* reached the view.")
 
 
 @each_mount(
@@ -109,7 +109,7 @@ def ping(mount: Mount) -> Assessment | None:
     if (probe := mount.probe("ping")) is None or probe.is_pending:
         return None
     if probe.outcome == "result" and isinstance(probe.reply, dict):
-        return held("It answered ping.")
+        return passed("It answered ping.")
     return bad_reply(probe, f"ping got {describe(probe)}.")
 
 
@@ -120,5 +120,5 @@ def unknown_method(mount: Mount) -> Assessment | None:
     if (probe := mount.probe("unknown")) is None or probe.is_pending:
         return None
     if probe.code == METHOD_NOT_FOUND:
-        return held("It answered -32601.")
+        return passed("It answered -32601.")
     return bad_reply(probe, f"An unknown method got {describe(probe)}, so a view cannot tell that it is unsupported.")

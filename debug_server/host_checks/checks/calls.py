@@ -1,6 +1,6 @@
 """Progress and cancellation, on the wire."""
 
-from debug_server.host_checks.registry import Assessment, broken, fact, gravest, held, of_client, quote
+from debug_server.host_checks.registry import Assessment, broken, fact, of_client, passed, quote, worst
 from debug_server.host_checks.requests import Request, has_odd_delivery, variants_of, was_answered
 from debug_server.host_checks.seen import Seen
 from debug_server.host_checks.values import is_id
@@ -31,7 +31,7 @@ def progress_token(seen: Seen) -> Assessment | None:
             if (holder := holders.get((entry.connection, token))) and call.clashes_with(holder):
                 return broken(f"Two open calls had the progressToken {quote(token)}.", entry.seq)
             holders[entry.connection, token] = call
-        finding = held("It asks for progress.", entry.seq)
+        finding = passed("It asks for progress.", entry.seq)
     return finding
 
 
@@ -52,9 +52,9 @@ def cancel_signal(seen: Seen) -> Assessment | None:
         if entry.era == "modern" and entry.verb:
             # A host that has had a reply, or part of a bad one, leaves for that reason.
             if not (has_odd_delivery(entry) and entry.response.size):
-                finding = held("It closed the call's stream.", entry.seq)
+                finding = passed("It closed the call's stream.", entry.seq)
         elif (entry.connection, quote(entry.request_id)) in notices:
-            finding = held("It sent notifications/cancelled.", entry.seq)
+            finding = passed("It sent notifications/cancelled.", entry.seq)
         # A host that has shut down owes no notification, and a variant's delivery may drive one away.
         elif (
             entry.state == "left"
@@ -97,7 +97,7 @@ def cancel_reference(seen: Seen) -> Assessment | None:
             findings.append(_cancellation_of(request, notice))
         elif seen.is_complete and not notice.entry.verb:
             findings.append(broken(f"It cancelled the request {target}, which it never sent.", notice.entry.seq))
-    return gravest(findings)
+    return worst(findings)
 
 
 def _cancellation_of(request: Request, notice: Request) -> Assessment:
@@ -110,7 +110,7 @@ def _cancellation_of(request: Request, notice: Request) -> Assessment:
     )
     late = notice.entry.started - entry.started - (entry.seconds or 0)
     if not (was_answered(entry) and is_plain and late > 0):
-        return held(f"It cancelled its own {entry.method}.", seq)
+        return passed(f"It cancelled its own {entry.method}.", seq)
     if late > _CROSSING_SECONDS and request.has_session:
         return broken(f"It cancelled a {entry.method} that had long been answered.", seq)
     return fact(f"It cancelled a {entry.method} that was already answered. The two may have crossed.", seq)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from debug_server.host_checks.mounts import CONTEXT_CHANGED, Mount
-from debug_server.host_checks.registry import Assessment, broken, fact, held, listing, of_each_mount, quote, trait
+from debug_server.host_checks.registry import Assessment, broken, fact, listing, of_each_mount, passed, quote, trait
 from debug_server.host_checks.values import is_length
 from debug_server.protocol.spec import apps_clause
 from debug_server.protocol.values import member
@@ -29,7 +29,7 @@ def _field(mount: Mount, name: str, is_valid: Callable[[Any], bool], wanted: str
         return trait(f"It gives no {name}.")
     value = mount.context[name]
     if value is not None and is_valid(value):
-        return held(f"{name} is {quote(value)}.")
+        return passed(f"{name} is {quote(value)}.")
     return broken(f"{name} is {'null' if value is None else quote(value)}, not {wanted}.")
 
 
@@ -59,7 +59,7 @@ def style_variables(mount: Mount) -> Assessment:
     ]:
         return broken(f"Not standard, or not strings: {listing(odd, 5)}. A view built on the SDK fails to connect.")
     adaptive = sum("light-dark(" in value for value in variables.values())
-    return held(f"It gives {len(variables)} of the {STYLE_VARIABLE_COUNT}; {adaptive} use light-dark().")
+    return passed(f"It gives {len(variables)} of the {STYLE_VARIABLE_COUNT}; {adaptive} use light-dark().")
 
 
 @each_mount("context-fonts", "Whether it gives fonts", "fact", apps_clause("custom-fonts"))
@@ -114,7 +114,9 @@ def tool_info(mount: Mount) -> Assessment:
         return broken("toolInfo.tool lacks a name or an inputSchema.")
     if mount.call is not None and tool["name"] != mount.call.name:
         return fact(f"toolInfo names {quote(tool['name'])}; the server knows the tool as {quote(mount.call.name)}.")
-    return held(f"toolInfo names {quote(tool['name'])}, {'with' if mount.record.clues.id else 'without'} a request id.")
+    return passed(
+        f"toolInfo names {quote(tool['name'])}, {'with' if mount.record.clues.id else 'without'} a request id."
+    )
 
 
 @each_mount(

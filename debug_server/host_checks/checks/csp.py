@@ -7,9 +7,9 @@ from debug_server.host_checks.registry import (
     Assessment,
     broken,
     fact,
-    held,
     listing,
     of_each_mount,
+    passed,
     quote,
     trait,
     unclear,
@@ -17,7 +17,7 @@ from debug_server.host_checks.registry import (
 from debug_server.protocol.spec import apps_clause
 from debug_server.protocol.values import member
 from debug_server.report.baseline_entry import Revision
-from debug_server.variants.duties import Duty
+from debug_server.variants.requirements import Requirement
 
 each_mount = of_each_mount("Content Security Policy")
 each_view = of_each_mount(each_mount.name, watched=True)
@@ -50,10 +50,14 @@ def _undeclared(mount: Mount, directive: str) -> Assessment | None:
     if _declared(mount, directive):
         return unclear("The view declared origins for this directive.")
     if outcome == "blocked":
-        return held("The browser reported a violation when the view tried this server.")
+        return passed("The browser reported a violation when the view tried this server.")
     if outcome == "failed":
         return unclear("The probe failed with no violation, so the network may have stopped it.")
-    if mount.variant and Duty.BLOCK_LOADS in mount.variant.duty and "violation" in mount.variant.legality.values():
+    if (
+        mount.variant
+        and Requirement.BLOCK_LOADS in mount.variant.requirement
+        and "violation" in mount.variant.legality.values()
+    ):
         return unclear("The view declares its origins wrongly, and a host may make sense of that.")
     if mount.view.frame and mount.view.frame.origin == target:
         return unclear("The view runs on this server's own origin, which is 'self'.")
@@ -69,7 +73,7 @@ def _undeclared(mount: Mount, directive: str) -> Assessment | None:
 def enforced(mount: Mount) -> Assessment | None:
     # A policy that only stops eval or a base URI lets a view reach any origin.
     if any(outcome == "blocked" for probe, outcome in mount.view.loads.items() if probe.endswith("-src")):
-        return held("The browser blocked a load, so a policy is in force.")
+        return passed("The browser blocked a load, so a policy is in force.")
     findings = [_undeclared(mount, directive) for directive in _DECLARED_IN]
     if sum(1 for each in findings if each and each.kind == "broken") < 2:
         return None
@@ -99,7 +103,7 @@ _add_directive("base-uri", "a base URI on an undeclared origin", apps_clause("sa
 def evaluation(mount: Mount) -> Assessment | None:
     outcome = mount.view.loads.get("eval")
     if outcome == "blocked":
-        return held("The browser reported a violation for eval.")
+        return passed("The browser reported a violation for eval.")
     if outcome != "allowed":
         return None
     if "csp" in mount.record.declared:

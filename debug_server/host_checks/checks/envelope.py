@@ -2,7 +2,15 @@
 
 import re
 
-from debug_server.host_checks.registry import Assessment, broken, held, inapplicable, of_client, of_each_request, quote
+from debug_server.host_checks.registry import (
+    Assessment,
+    broken,
+    inapplicable,
+    of_client,
+    of_each_request,
+    passed,
+    quote,
+)
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
 from debug_server.host_checks.values import is_id, is_meta_key
@@ -43,7 +51,7 @@ def envelope(request: Request) -> Assessment | None:
             return broken(f"It replied with the error {quote(message['error'])}, which lacks a code or a message.")
     if not isinstance(message.get("params", {}), dict):
         return broken(f"On {request.label}, params is not an object.")
-    return held("Each message is one JSON-RPC 2.0 object.")
+    return passed("Each message is one JSON-RPC 2.0 object.")
 
 
 @client("jsonrpc-request-ids", "Gives each request a valid id of its own", "must", core_clause("basic#requests"))
@@ -66,7 +74,7 @@ def request_ids(seen: Seen) -> Assessment | None:
             if not request.may_come_again:
                 used[key] = request
         finding = entry.seq
-    return held("Ids are strings or integers, and none repeats within a session.", finding) if finding else None
+    return passed("Ids are strings or integers, and none repeats within a session.", finding) if finding else None
 
 
 @each_request(
@@ -83,4 +91,4 @@ def meta_keys(request: Request) -> Assessment | None:
     for key in request.meta:
         if not is_meta_key(key):
             return broken(f"On {request.label}, {quote(key)} is not a valid _meta key.")
-    return held("Each _meta key is valid.") if request.meta else None
+    return passed("Each _meta key is valid.") if request.meta else None

@@ -10,11 +10,11 @@ from debug_server.host_checks.registry import (
     broken,
     fact,
     finding_on,
-    gravest,
-    held,
     listing,
     of_each_mount,
+    passed,
     unclear,
+    worst,
 )
 from debug_server.protocol.outline import fields_of
 from debug_server.protocol.spec import SERVER_INFO_KEY, apps_clause
@@ -31,7 +31,7 @@ def _each_delivery(mount: Mount, examine: Examine[CallComparison]) -> Assessment
     """A host may deliver more calls to a view than the one that it was mounted for."""
     later = (finding_on(delivery, examine) for delivery in mount.deliveries)
     labelled = (each._replace(evidence=f"In a later delivery: {each.evidence}") for each in later if each)
-    return gravest([examine(mount), *labelled])
+    return worst([examine(mount), *labelled])
 
 
 def _channel(name: str, call: CallComparison) -> Assessment | None:
@@ -48,7 +48,7 @@ def _channel(name: str, call: CallComparison) -> Assessment | None:
     differences = call.differences_under(f"/result/{name}") or [each for each in call.fields if each.path == "/result"]
     differences = [each for each in differences if each.change != "intact" and not each.is_envelope]
     if not differences:
-        return held(f"{name} arrived intact.")
+        return passed(f"{name} arrived intact.")
     evidence = f"{listing(map(str, differences), 5)}."
     # A host may repair or refuse what we broke on purpose.
     return broken(evidence) if losses(differences) and not call.may_alter else fact(evidence)
@@ -59,7 +59,7 @@ def _arguments(call: CallComparison) -> Assessment | None:
         return None
     differences = call.differences_under("/arguments")
     if not differences:
-        return held("The arguments arrived intact.")
+        return passed("The arguments arrived intact.")
     return (broken if losses(differences) else fact)(f"{listing(map(str, differences), 5)}.")
 
 

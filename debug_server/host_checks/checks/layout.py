@@ -11,15 +11,15 @@ from debug_server.host_checks.registry import (
     broken,
     describe,
     fact,
-    gravest,
-    held,
     inapplicable,
     listing,
     of_each_mount,
     overdue,
+    passed,
     quote,
     trait,
     unclear,
+    worst,
 )
 from debug_server.host_checks.values import DISPLAY_MODES, are_dimensions, is_length
 from debug_server.protocol.spec import apps_clause, apps_type_clause
@@ -44,7 +44,7 @@ def container(mount: Mount) -> Assessment:
     evidence = f"containerDimensions is {quote(given)}."
     if not are_dimensions(given):
         return unclear(f"{evidence} See init-types.")
-    return (broken if any(fixed in given and most in given for fixed, most in _AXES.items()) else held)(evidence)
+    return (broken if any(fixed in given and most in given for fixed, most in _AXES.items()) else passed)(evidence)
 
 
 @each_mount("frame-fixed-size", "Makes the frame as large as it says", "should", apps_clause("dimension-modes"))
@@ -58,7 +58,7 @@ def fixed_size(mount: Mount) -> Assessment | None:
     for axis, said in fixed.items():
         if abs(getattr(size, axis) - said) > _SLACK and not size.has_fitted:
             return broken(f"It says that the {axis} is {said:g} px, and the frame's is {getattr(size, axis):g} px.")
-    return held(f"It gave the frame the {' and '.join(fixed)} that it said.")
+    return passed(f"It gave the frame the {' and '.join(fixed)} that it said.")
 
 
 @each_mount("frame-follows-size", "Resizes the frame on size-changed", "must", DIMENSIONS)
@@ -73,7 +73,7 @@ def followed(mount: Mount) -> Assessment | None:
     wanted = min(size.asked, most) if most and is_length(most) else size.asked
     evidence = f"The view asked for {size.asked:g} px, maxHeight is {quote(most)}, and the frame is {size.height:g} px."
     is_met = min(abs(size.height - wanted), abs(size.height - size.asked)) <= _SLACK
-    return held(evidence) if is_met else overdue(evidence)
+    return passed(evidence) if is_met else overdue(evidence)
 
 
 @each_mount("display-mode", "Names only the spec's display modes", "must", CONTEXT)
@@ -82,7 +82,7 @@ def display_mode(mount: Mount) -> Assessment:
     modes = [context["displayMode"] for context in contexts if isinstance(context, dict) and "displayMode" in context]
     if odd := [mode for mode in modes if mode not in DISPLAY_MODES]:
         return broken(f"displayMode is {quote(odd[0])}, not one of {listing(DISPLAY_MODES)}.")
-    return held(f"It used {listing(dict.fromkeys(modes))}.") if modes else fact("It gives no displayMode.")
+    return passed(f"It used {listing(dict.fromkeys(modes))}.") if modes else fact("It gives no displayMode.")
 
 
 @each_mount("display-modes-offered", "The display modes it offers", "fact", apps_clause("declaring-support"))
@@ -107,7 +107,7 @@ def mode_reply(mount: Mount) -> Assessment | None:
         if _mode_of(request) not in DISPLAY_MODES:
             return bad_reply(request, f"A request for {quote(request.subject)} got {describe(request)}.")
     if requests:
-        return held(f"A request for {quote(requests[-1].subject)} got {quote(_mode_of(requests[-1]))}.")
+        return passed(f"A request for {quote(requests[-1].subject)} got {quote(_mode_of(requests[-1]))}.")
     return None if mount.context.get("availableDisplayModes") else inapplicable("It offers no display modes.")
 
 
@@ -120,13 +120,13 @@ def mode_reply(mount: Mount) -> Assessment | None:
 )
 def mode_unavailable(mount: Mount) -> Assessment | None:
     findings = (
-        (held if _mode_of(request) == request.mode else broken)(
+        (passed if _mode_of(request) == request.mode else broken)(
             f"In {quote(request.mode)}, a request for {quote(request.subject)} got {describe(request)}."
         )
         for request in reversed(mount.asked(REQUEST_MODE))
         if isinstance(request.modes, list) and not _is_offered(request) and request.outcome != "none" and request.mode
     )
-    if finding := gravest(findings):
+    if finding := worst(findings):
         return finding
     offers = mount.context.get("availableDisplayModes")
     return (
@@ -155,7 +155,7 @@ def mode_notified(mount: Mount) -> Assessment | None:
     for mode in changes:
         if mode not in announced:
             return overdue(f"It switched to {mode}, and no host-context-changed said so.")
-    return held(f"It announced {listing(dict.fromkeys(changes))}.") if changes else None
+    return passed(f"It announced {listing(dict.fromkeys(changes))}.") if changes else None
 
 
 @each_mount(
@@ -179,7 +179,7 @@ def mode_declared(mount: Mount) -> Assessment | None:
     offers = mount.context.get("availableDisplayModes")
     if not isinstance(offers, list) or all(mode in (*declared, "inline") for mode in offers):
         return fact(f"It offers no mode besides {quote(declared)}.")
-    return held(f"It kept to {quote(declared)}.")
+    return passed(f"It kept to {quote(declared)}.")
 
 
 @each_mount(

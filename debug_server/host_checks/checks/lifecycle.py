@@ -2,7 +2,7 @@
 
 from debug_server.host_checks.mounts import CANCELLED, INPUT, PARTIAL_INPUT, RESULT, TEARDOWN, Mount
 from debug_server.host_checks.observations import PATIENCE_SECONDS
-from debug_server.host_checks.registry import Assessment, broken, fact, held, of_each_mount, overdue, trait, unclear
+from debug_server.host_checks.registry import Assessment, broken, fact, of_each_mount, overdue, passed, trait, unclear
 from debug_server.host_checks.requests import has_odd_delivery
 from debug_server.host_checks.watched_mount import WatchedMount
 from debug_server.protocol.outline import fields_of
@@ -30,7 +30,7 @@ def _is_error(mount: Mount) -> bool:
 @each_mount("input-sent", "Sends tool-input", "must", NOTIFICATIONS)
 def input_sent(mount: Mount) -> Assessment | None:
     if mount.heard(INPUT):
-        return held("The view got tool-input.")
+        return passed("The view got tool-input.")
     if mount.heard(RESULT) or (mount.has_waited and not mount.heard(CANCELLED) and not mount.heard(TEARDOWN)):
         return overdue("The call has ended, and the view got no tool-input.")
     return None
@@ -41,7 +41,7 @@ def input_once(mount: Mount) -> Assessment | None:
     times = _times(mount, INPUT)
     if times > 1:
         return broken(f"The view got tool-input {times} times.")
-    return held("The view got tool-input once.") if times else None
+    return passed("The view got tool-input once.") if times else None
 
 
 @each_mount("input-before-result", "Sends tool-input before tool-result", "must", NOTIFICATIONS)
@@ -50,7 +50,7 @@ def input_before_result(mount: Mount) -> Assessment | None:
     if INPUT not in order or RESULT not in order:
         return None
     if order.index(INPUT) < order.index(RESULT):
-        return held("tool-input came first.")
+        return passed("tool-input came first.")
     return broken("tool-result came before tool-input.")
 
 
@@ -62,14 +62,14 @@ def input_partial(mount: Mount) -> Assessment | None:
     if PARTIAL_INPUT in order[order.index(INPUT) :]:
         return broken("tool-input-partial came after tool-input.")
     if PARTIAL_INPUT in order:
-        return held("Partial input came, all of it before tool-input.")
+        return passed("Partial input came, all of it before tool-input.")
     return fact("It streamed no partial input.")
 
 
 @each_view("output-sent", "Sends tool-result", "must", NOTIFICATIONS)
 def result_sent(mount: Mount) -> Assessment | None:
     if mount.heard(RESULT):
-        return held("The view got tool-result.")
+        return passed("The view got tool-result.")
     if mount.gave_result and not _is_error(mount) and mount.has_waited and not mount.heard(TEARDOWN):
         # A person may cancel a call just as it ends.
         if mount.heard(CANCELLED):
@@ -99,7 +99,7 @@ def error_sent(mount: Mount) -> Assessment | None:
     if not (mount.gave_result and _is_error(mount)):
         return None
     if mount.heard(RESULT):
-        return held("The error came as tool-result.")
+        return passed("The error came as tool-result.")
     if mount.heard(CANCELLED):
         return trait("The view got tool-cancelled in place of the error result.")
     if mount.heard(TEARDOWN):
@@ -120,7 +120,7 @@ def failure_resolved(mount: Mount) -> Assessment | None:
     if call is None or not (call.error_code is not None or (has_odd_delivery(call) and not mount.heard(RESULT))):
         return None
     if endings := [method for method in (CANCELLED, TEARDOWN, RESULT) if mount.heard(method)]:
-        return held(f"The view got {endings[0]}.")
+        return passed(f"The view got {endings[0]}.")
     # After a reply that was spoilt or held back, a host may still be waiting for a good one.
     has_failed = call.error_code is not None or call.state in ("left", "cut")
     return trait("The call failed, and the view was left waiting.") if has_failed and mount.has_waited else None
@@ -131,7 +131,7 @@ def cancel_notified(mount: Mount) -> Assessment | None:
     if mount.call is None or not mount.was_cancelled or mount.heard(RESULT):
         return None
     if mount.heard(CANCELLED):
-        return held("The view got tool-cancelled.")
+        return passed("The view got tool-cancelled.")
     is_left_waiting = mount.has_waited and not mount.heard(TEARDOWN) and not has_odd_delivery(mount.call)
     return overdue("It cancelled the call, and did not tell the view.") if is_left_waiting else None
 

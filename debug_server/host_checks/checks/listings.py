@@ -3,7 +3,17 @@
 from collections import defaultdict
 
 from debug_server.host_checks.observations import PROBE_KEY
-from debug_server.host_checks.registry import Assessment, Level, broken, fact, held, listing, of_client, quote, unclear
+from debug_server.host_checks.registry import (
+    Assessment,
+    Level,
+    broken,
+    fact,
+    listing,
+    of_client,
+    passed,
+    quote,
+    unclear,
+)
 from debug_server.host_checks.requests import Request, calls_debug_tool, variants_of, was_answered
 from debug_server.host_checks.seen import Seen
 from debug_server.journal.entries import Traffic
@@ -37,7 +47,7 @@ def pagination(seen: Seen) -> Assessment | None:
             level: Level = "must" if page.is_modern and cursor == "" else "should"
             return broken(f"It went on without asking for the page at {quote(cursor)}.", page.entry.seq, level=level)
         if followers:
-            finding = finding or held("It asked for the next page.", page.entry.seq)
+            finding = finding or passed("It asked for the next page.", page.entry.seq)
         else:
             finding = unclear(f"It has not asked for the page at {quote(cursor)} so far.")
     return finding
@@ -49,7 +59,7 @@ def cursor_opaque(seen: Seen) -> Assessment | None:
     for page in seen.sent("tools/list"):
         if (cursor := page.params.get("cursor")) is not None and given - {None}:
             if isinstance(cursor, str) and cursor in given:
-                finding = held("Each cursor is one that the server gave.", page.entry.seq)
+                finding = passed("Each cursor is one that the server gave.", page.entry.seq)
             elif seen.is_complete:
                 return broken(f"It sent the cursor {quote(cursor)}, which the server never gave.", page.entry.seq)
         given.add(page.entry.next_cursor)
@@ -99,7 +109,7 @@ def _after_change(requests: list[Request]) -> Assessment | None:
     for request in requests if told else ():
         entry = request.entry
         if pin and entry.endpoint == pin.endpoint and entry.method == "tools/list" and PROBE_KEY not in request.meta:
-            finding, pin = held("It listed the tools again after the change.", entry.seq), None
+            finding, pin = passed("It listed the tools again after the change.", entry.seq), None
         elif pin and entry.endpoint == pin.endpoint and calls_debug_tool(entry) and entry.started > pin.started + 1:
             evidence = "It was told that the tools had changed, and called one without listing them."
             if not request.has_session:

@@ -2,7 +2,7 @@
 
 from debug_server.host_checks.checks.signing_in import JUNE_2025, NOVEMBER_2025, came_later, each_login, must_since
 from debug_server.host_checks.logins import Login
-from debug_server.host_checks.registry import Assessment, Level, broken, fact, gravest, held
+from debug_server.host_checks.registry import Assessment, Level, broken, fact, passed, worst
 from debug_server.journal.logins import Flaw
 from debug_server.protocol import login_clauses as clauses
 from debug_server.protocol.spec import MODERN_VERSION
@@ -19,7 +19,7 @@ def _after_document(login: Login, flaw: Flaw, what: str, level: Level) -> Assess
     # To register is to use the endpoints of that document.
     if flaw == "wrong-issuer" and login.taken("registration", after=document.seq):
         return fact(f"It read {what} and registered, but has not asked for authorization.", document.seq)
-    return held(f"It read {what}, and did not ask for authorization.", document.seq)
+    return passed(f"It read {what}, and did not ask for authorization.", document.seq)
 
 
 def _after_redirect(login: Login, flaws: dict[Flaw, str], level: Level) -> Assessment | None:
@@ -31,8 +31,8 @@ def _after_redirect(login: Login, flaws: dict[Flaw, str], level: Level) -> Asses
             if used := exchanges.get(step.facts.grant):
                 findings.append((fact if level == "fact" else broken)(f"{what}, and it sent the code.", used.seq))
             else:
-                findings.append(held(f"{what}, and it did not send the code.", step.seq))
-    return gravest(findings)
+                findings.append(passed(f"{what}, and it did not send the code.", step.seq))
+    return worst(findings)
 
 
 @each_login(
@@ -81,5 +81,5 @@ def client_binding(login: Login) -> Assessment | None:
         return broken(reused, shown.seq, level=must_since(MODERN_VERSION, login))
     registrations = [step for step in login.taken("registration") if step.status == 201]
     if len({step.facts.issuer for step in registrations}) > 1:
-        return held("It registered again with the new issuer.", registrations[-1].seq)
+        return passed("It registered again with the new issuer.", registrations[-1].seq)
     return None

@@ -6,7 +6,7 @@ In that account a quoted marker is proof, and a missing one is only its word.
 from debug_server.host_checks.checks import recorded_input
 from debug_server.host_checks.model_input import ModelInput
 from debug_server.host_checks.observations import ModelReport
-from debug_server.host_checks.registry import Assessment, broken, held, listing, of_model, trait, unclear
+from debug_server.host_checks.registry import Assessment, broken, listing, of_model, passed, trait, unclear
 from debug_server.names import DEBUG_TOOL, LOG_TOOL, REFRESH_TOOL
 from debug_server.protocol.spec import apps_clause, core_clause
 
@@ -38,7 +38,7 @@ def text(report: ModelReport | ModelInput) -> Assessment | None:
         report,
         "text",
         "text",
-        held("The model quoted the text's marker."),
+        passed("The model quoted the text's marker."),
         broken("The model did not quote the marker of a result that has only text."),
     )
 
@@ -58,7 +58,7 @@ def text_beside_structured(report: ModelReport | ModelInput) -> Assessment | Non
         report,
         "all",
         "text",
-        held("The model quoted the text's marker."),
+        passed("The model quoted the text's marker."),
         broken("The model did not quote the text's marker in a result that also has structuredContent."),
     )
 
@@ -89,7 +89,7 @@ def meta(report: ModelReport | ModelInput) -> Assessment | None:
         "all",
         "meta",
         broken("The model quoted the marker in _meta."),
-        held("The model quoted another marker of that result, but not the one in _meta."),
+        passed("The model quoted another marker of that result, but not the one in _meta."),
     )
 
 
@@ -121,7 +121,7 @@ def error_text(report: ModelReport | ModelInput) -> Assessment | None:
         report,
         "error",
         "text",
-        held("The model quoted the error's marker."),
+        passed("The model quoted the error's marker."),
         broken("The model did not quote the error's marker."),
     )
 
@@ -139,4 +139,4 @@ def app_only(report: ModelReport | ModelInput) -> Assessment | None:
             if report.claims_apps
             else trait(f"{evidence} The host does not claim MCP Apps, so it may.")
         )
-    return held("The model named no app-only tool.") if DEBUG_TOOL in report.tools else _NO_LIST
+    return passed("The model named no app-only tool.") if DEBUG_TOOL in report.tools else _NO_LIST

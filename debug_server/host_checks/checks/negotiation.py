@@ -4,11 +4,11 @@ from debug_server.host_checks.registry import (
     Assessment,
     broken,
     fact,
-    held,
     inapplicable,
     listing,
     of_client,
     of_each_request,
+    passed,
     quote,
     trait,
 )
@@ -68,7 +68,7 @@ def initialize_first(seen: Seen) -> Assessment | None:
     if first.entry.is_relayed and first.entry.method != "initialize" and "mcp-protocol-version" in first.headers:
         return None
     if first.entry.method == "initialize":
-        return held("Its first request was initialize.", first.entry.seq)
+        return passed("Its first request was initialize.", first.entry.seq)
     return broken(f"Its first request was {first.label}.", first.entry.seq)
 
 
@@ -81,7 +81,7 @@ def initialize_params(request: Request) -> Assessment | None:
     required = {"protocolVersion": str, "capabilities": dict, "clientInfo.name": str, "clientInfo.version": str}
     if missing := lacking(request.params, required):
         return broken(f"Missing or of the wrong type: {listing(missing)}.")
-    return held("initialize has all three.")
+    return passed("initialize has all three.")
 
 
 @client("initialized-sent", "Completes the handshake with notifications/initialized", "must", INITIALIZATION)
@@ -93,7 +93,7 @@ def initialized_sent(seen: Seen) -> Assessment | None:
     for call in seen.sent("tools/call"):
         if not call.is_modern and call.entry.connection in begun and call.entry.connection not in completed:
             return broken("It called a tool and never sent notifications/initialized.", call.entry.seq)
-    return held("It sent notifications/initialized.", max(completed.values())) if completed else None
+    return passed("It sent notifications/initialized.", max(completed.values())) if completed else None
 
 
 @each_request("request-meta", "Puts its version and capabilities in each request", "must", core_clause("basic#meta"))
@@ -105,7 +105,7 @@ def request_meta(request: Request) -> Assessment | None:
     for key, kind in ((VERSION_KEY, str), (CLIENT_CAPABILITIES_KEY, dict)):
         if not isinstance(request.meta.get(key), kind):
             return broken(f"On {request.label}, {key} in _meta is {quote(request.meta.get(key))}.")
-    return held("Each request's _meta has both.")
+    return passed("Each request's _meta has both.")
 
 
 @each_request(
@@ -121,7 +121,7 @@ def client_info(request: Request) -> Assessment | None:
         return None
     info = member(request.meta, CLIENT_INFO_KEY) if request.is_modern else member(request.params, "clientInfo")
     if isinstance(info.get("name"), str) and isinstance(info.get("version"), str):
-        return held(f"It is {request.entry.client}.")
+        return passed(f"It is {request.entry.client}.")
     return broken(f"On {request.label}, clientInfo is {quote(info or None)}.")
 
 
@@ -161,7 +161,7 @@ def extension_names(request: Request) -> Assessment | None:
             return odd(f"{quote(name)} is not of the form com.example/name.")
         if not isinstance(settings, dict):
             return odd(f"The settings of {quote(name)} are {quote(settings)}, not an object.")
-    return held("Each extension has a prefix and an object.") if extensions else None
+    return passed("Each extension has a prefix and an object.") if extensions else None
 
 
 @client("apps-advertised", "Advertises MCP Apps if it shows views", "should", HOST_CAPABILITIES)
@@ -169,7 +169,7 @@ def apps_advertised(seen: Seen) -> Assessment | None:
     declarations = _declarations(seen)
     for capabilities, seq in reversed(declarations):
         if APPS_EXTENSION in member(capabilities, "extensions"):
-            return held(f"It advertises {APPS_EXTENSION}.", seq)
+            return passed(f"It advertises {APPS_EXTENSION}.", seq)
     if not declarations:
         return None
     if seen.mounts:
@@ -188,5 +188,5 @@ def apps_mime_types(request: Request) -> Assessment | None:
     if not isinstance(types, list):
         return broken(f"mimeTypes is {quote(types)}; a list is required.")
     if APP_MIME_TYPE in types:
-        return held(f"mimeTypes has {APP_MIME_TYPE}.")
+        return passed(f"mimeTypes has {APP_MIME_TYPE}.")
     return fact(f"mimeTypes is {quote(types)}, without {APP_MIME_TYPE}.")

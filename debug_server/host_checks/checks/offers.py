@@ -2,7 +2,17 @@
 
 from debug_server.host_checks.checks.row_call import missed, quoted
 from debug_server.host_checks.observations import PROBE_KEY
-from debug_server.host_checks.registry import Assessment, broken, fact, held, listing, of_client, of_row, quote, unclear
+from debug_server.host_checks.registry import (
+    Assessment,
+    broken,
+    fact,
+    listing,
+    of_client,
+    of_row,
+    passed,
+    quote,
+    unclear,
+)
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
 from debug_server.host_checks.use_outcomes import UseOutcome, use_outcomes
@@ -10,13 +20,13 @@ from debug_server.host_checks.variant_run import VariantRun
 from debug_server.names import SAMPLE_PROMPT
 from debug_server.protocol.spec import core_clause
 from debug_server.protocol.values import member
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import REQUEST
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.uses import LISTS
 
 client = of_client("Prompts and resources")
 
-_GRAVEST_FIRST = ("broken", "not-observed", "info", "pass")
+_WORST_FIRST = ("broken", "not-observed", "info", "pass")
 _PROMPT_METHODS = ("prompts/list", "prompts/get")
 _OFFER_METHODS = (
     *_PROMPT_METHODS,
@@ -61,9 +71,9 @@ def capabilities_respected(seen: Seen) -> Assessment | None:
         if entry.endpoint in bare and entry.seq > bare[entry.endpoint].entry.seq:
             return broken(f"The server declared no prompts, and it sent {entry.method}.", entry.seq)
     if bare and seen.variant_run and seen.variant_run.driver.uses:
-        return held("Told to list prompts where none were declared, it did not ask the server.")
+        return passed("Told to list prompts where none were declared, it did not ask the server.")
     # A host that never uses prompts has shown nothing.
-    return held("It asked for prompts only where they were declared.") if bare and asked else None
+    return passed("It asked for prompts only where they were declared.") if bare and asked else None
 
 
 @client(
@@ -79,7 +89,7 @@ def prompt_arguments(seen: Seen) -> Assessment | None:
         given = member(request.params, "arguments")
         if "subject" not in given or not all(isinstance(value, str) for value in given.values()):
             return broken(f"subject is required, and the arguments are {quote(given)}.", request.entry.seq)
-        finding = held("It gave the required argument.", request.entry.seq)
+        finding = passed("It gave the required argument.", request.entry.seq)
     return finding
 
 
@@ -93,7 +103,7 @@ def uses(run: VariantRun) -> Assessment | None:
     # What follows a notification that was never sent shows nothing.
     if unsent := [found for each, found in zip(outcomes, findings, strict=True) if each.word == "not-sent"]:
         return unsent[0]
-    worst = min(findings, key=lambda each: _GRAVEST_FIRST.index(each.kind))
+    worst = min(findings, key=lambda each: _WORST_FIRST.index(each.kind))
     return worst._replace(
         evidence=" ".join(dict.fromkeys(each.evidence for each in findings if each.kind == worst.kind))
     )
@@ -101,14 +111,14 @@ def uses(run: VariantRun) -> Assessment | None:
 
 def _judge(run: VariantRun, outcome: UseOutcome) -> Assessment:
     method, word, detail = outcome
-    is_free = run.legality == "violation" and Duty.TAKE_OFFER not in run.variant.duty
+    is_free = run.legality == "violation" and Requirement.TAKE_OFFER not in run.variant.requirement
     match word:
         case "not-asked":
             return unclear(f"The host never sent {method}{detail and f': {quoted(detail)}'}.")
         case "asked":
             return (fact if is_free else unclear)(f"It sent {method}, and nothing showed what it made of the reply.")
         case "intact":
-            return (fact if is_free else held)(f"It has the reply to {method} intact.")
+            return (fact if is_free else passed)(f"It has the reply to {method} intact.")
         case "changed":
             return (fact if is_free else broken)(f"The reply to {method} was altered: {detail}.")
         case "rejected":
@@ -117,15 +127,15 @@ def _judge(run: VariantRun, outcome: UseOutcome) -> Assessment:
         case "first-pages":
             return missed(run, f"It did not follow nextCursor to the end of {method}.")
         case "cached":
-            return held(f"It took the second {method} from its cache.")
+            return passed(f"It took the second {method} from its cache.")
         case "asked-again":
             return fact(f"It sent {method} again while the first reply was fresh.")
         case "stale":
             return missed(run, f"It took the second {method} from its cache, though that was stale.")
         case "got-error":
-            return (held if REQUEST in run.variant.changes else unclear)(f"Its {method} got an error.")
+            return (passed if REQUEST in run.variant.changes else unclear)(f"Its {method} got an error.")
         case "error-reported":
-            return held(f"It reported the error that {method} got.")
+            return passed(f"It reported the error that {method} got.")
         case "error-hidden":
             return (fact if method in LISTS else broken)(f"Its {method} got an error, and it reported a success.")
         case "not-sent":
@@ -133,6 +143,6 @@ def _judge(run: VariantRun, outcome: UseOutcome) -> Assessment:
         case "sent":
             return unclear(f"It was sent {method}, and nothing showed what it made of that.")
         case "told":
-            return held(f"It passed on {method}.")
+            return passed(f"It passed on {method}.")
         case "not-told":
             return missed(run, f"It was sent {method}, and did not pass it on.")

@@ -18,14 +18,14 @@ from debug_server.host_checks.registry import (
     describe,
     fact,
     finding_on,
-    gravest,
-    held,
     inapplicable,
     listing,
     of_each_mount,
+    passed,
     quote,
     trait,
     unclear,
+    worst,
 )
 from debug_server.host_checks.watched_mount import WatchedMount
 from debug_server.names import MODEL_ONLY_TOOL
@@ -56,7 +56,7 @@ def _own_call(call: CallComparison, path: str) -> Assessment:
         # A host may repair or refuse a result that we broke on purpose.
         verdict = broken if call.is_legal or path == "/arguments" else fact
         return verdict(f"{label}: {listing(map(str, lost), 5)}.")
-    return held(f"{label}, nothing was lost from {path}.")
+    return passed(f"{label}, nothing was lost from {path}.")
 
 
 def _own_arguments(call: CallComparison) -> Assessment | None:
@@ -77,9 +77,9 @@ def _own_result(call: CallComparison) -> Assessment | None:
 
 
 def _with_own_calls(mount: Mount, trial: Assessment | None, examine: Examine[CallComparison]) -> Assessment | None:
-    """The gravest finding on the trial call and on the calls that a person made from the view."""
+    """The worst finding on the trial call and on the calls that a person made from the view."""
     own = [finding_on(call, examine) for call in mount.own_calls]
-    finding = gravest([trial, *own])
+    finding = worst([trial, *own])
     if finding is None or not own:
         return finding
     intact = sum(1 for each in own if each and each.kind == "pass")
@@ -92,7 +92,7 @@ def _trial_arguments(mount: Mount) -> Assessment | None:
     if mount.trial is None:
         return None
     lost = _lost(PROBE_VALUE, outline(mount.trial.get("sample")))
-    return broken(f"In the sample that the view sent: {lost}.") if lost else held("A small sample arrived intact.")
+    return broken(f"In the sample that the view sent: {lost}.") if lost else passed("A small sample arrived intact.")
 
 
 def _trial_result(mount: Mount) -> Assessment | None:
@@ -103,7 +103,7 @@ def _trial_result(mount: Mount) -> Assessment | None:
         return broken(f"The server answered the view's call, and the view got {describe(probe)}.")
     lost = _lost(PROBE_RESULT, probe.outline)
     return (
-        broken(f"{lost}.") if lost else held("A small sample of content, structuredContent and _meta arrived intact.")
+        broken(f"{lost}.") if lost else passed("A small sample of content, structuredContent and _meta arrived intact.")
     )
 
 
@@ -146,7 +146,7 @@ def model_only(mount: Mount) -> Assessment | None:
     return (
         None
         if mount.trial is None
-        else held("It refused that call, and passed on the view's call to an app-only tool.")
+        else passed("It refused that call, and passed on the view's call to an app-only tool.")
     )
 
 
@@ -165,7 +165,7 @@ def proxy_read(mount: Mount) -> Assessment | None:
             else bad_reply(probe, evidence)
         )
     lost = _lost({"contents": [PROBE_CONTENTS]}, probe.outline)
-    return broken(f"{lost}.") if lost else held("The contents arrived intact.")
+    return broken(f"{lost}.") if lost else passed("The contents arrived intact.")
 
 
 @each_mount("proxy-read-error", "Passes on the error of a failed read", "should", apps_clause("sandbox-proxy"))
@@ -176,7 +176,7 @@ def proxy_read_error(mount: Mount) -> Assessment | None:
     if control.outcome != "result":
         return inapplicable("It passes on no reads.")
     if probe.outcome == "error":
-        return held(f"The view got error {quote(probe.code)}.")
+        return passed(f"The view got error {quote(probe.code)}.")
     return bad_reply(probe, f"A read of a missing resource got {describe(probe)}.")
 
 

@@ -1,7 +1,7 @@
 """The model's checks, decided by what the scripted model got of a known-good result. They quote nothing of the host."""
 
 from debug_server.host_checks.model_input import ModelInput, ResultInput
-from debug_server.host_checks.registry import Assessment, broken, held, listing, trait, unclear
+from debug_server.host_checks.registry import Assessment, broken, listing, passed, trait, unclear
 
 
 def _result(got: ModelInput, *, is_error: bool = False) -> ResultInput | None:
@@ -13,7 +13,7 @@ def _text(result: ResultInput | None, of_what: str) -> Assessment | None:
     fates = {block.fate for block in result.blocks if block.kind == "text"} if result else set()
     if fates == {"missing"}:
         return broken(f"The scripted model did not get the text of {of_what}.")
-    return held(f"The scripted model got the text of {of_what}.") if fates == {"whole"} else None
+    return passed(f"The scripted model got the text of {of_what}.") if fates == {"whole"} else None
 
 
 def text(got: ModelInput) -> Assessment | None:
@@ -44,7 +44,7 @@ def meta(got: ModelInput) -> Assessment | None:
     if result is None or result.meta is None or not result.has_any:
         return None
     if result.meta == "missing":
-        return held("The model got other parts of the result, but not its _meta.")
+        return passed("The model got other parts of the result, but not its _meta.")
     return broken(f"The model got the _meta of {'a tool error' if result.was_error else 'a result'}.")
 
 
@@ -71,4 +71,4 @@ def app_only(got: ModelInput) -> Assessment | None:
         return None
     if got.has_tool_search:
         return unclear("The host has a tool search, which may find tools that were not offered.")
-    return held("The scripted model was offered no app-only tool.")
+    return passed("The scripted model was offered no app-only tool.")

@@ -1,13 +1,13 @@
-"""What became of a variant's call, held against the variant's duty."""
+"""What became of a variant's call, held against the variant's requirement."""
 
 from debug_server.host_checks.outcome import ARRIVED, NOT_OBSERVED, Outcome, has_text, outcome_of
-from debug_server.host_checks.registry import Assessment, broken, fact, held, listing, of_row, unclear
+from debug_server.host_checks.registry import Assessment, broken, fact, listing, of_row, passed, unclear
 from debug_server.host_checks.variant_run import VariantRun
 from debug_server.protocol.spec import SILENT
 from debug_server.protocol.values import member
 from debug_server.text import printable
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import CALL_POINTS, DISCOVERY, FLOW, LISTING, TOOL
+from debug_server.variants.requirements import Requirement
 
 _QUOTED_LENGTH = 300
 
@@ -20,7 +20,9 @@ def missed(run: VariantRun, evidence: str) -> Assessment:
     """For a host that does not do what the variant is there to test."""
     if not run.is_bound or run.variant.clause == SILENT:
         return fact(evidence)
-    is_must = Duty.REQUIRED in run.variant.duty and (run.should_refuse or not run.driver.has_user_arguments)
+    is_must = Requirement.REQUIRED in run.variant.requirement and (
+        run.should_refuse or not run.driver.has_user_arguments
+    )
     return broken(evidence, level="must" if is_must else "should")
 
 
@@ -33,7 +35,7 @@ def call(run: VariantRun) -> Assessment | None:
     if word == NOT_OBSERVED:
         called = "did not call the tool" if run.call is None else "called the tool"
         return unclear(f"The host {called}, and nothing showed what it made of it.")
-    if Duty.CANCEL in run.variant.duty:
+    if Requirement.CANCEL in run.variant.requirement:
         return _cancellation(run, outcome)
     if word == "rejected":
         return _rejection(run, outcome)
@@ -43,7 +45,7 @@ def call(run: VariantRun) -> Assessment | None:
         return _acceptance(run, outcome)
     if word == "delivered" and not run.model_result:
         return unclear("A result arrived, but could not be compared with what was sent.")
-    return (fact if run.is_free and not run.is_about_view else held)("")
+    return (fact if run.is_free and not run.is_about_view else passed)("")
 
 
 def _cancellation(run: VariantRun, outcome: Outcome) -> Assessment | None:
@@ -60,10 +62,10 @@ def _rejection(run: VariantRun, outcome: Outcome) -> Assessment:
     if run.should_refuse:
         message = _error_message(run)
         is_passed_on = not message or not run.driver.sees_results or has_text(run.driver.reason, message)
-        return held(text) if is_passed_on else fact(f"{text} That lacks the server's message.")
+        return passed(text) if is_passed_on else fact(f"{text} That lacks the server's message.")
     if outcome.relays_tool_error:
         return fact("It gave the tool's own error in place of a result, so the rest could not be compared.")
-    if run.is_free or Duty.MAY_REFUSE in run.variant.duty:
+    if run.is_free or Requirement.MAY_REFUSE in run.variant.requirement:
         return fact(text)
     return missed(run, text)
 
@@ -76,7 +78,7 @@ def _error_message(run: VariantRun) -> str:
 
 def _hang(run: VariantRun) -> Assessment:
     text = f"Hung{' before the call' if run.call is None else ''}: {quoted(run.driver.reason)}."
-    if Duty.MAY_WAIT in run.variant.duty:
+    if Requirement.MAY_WAIT in run.variant.requirement:
         return fact(f"{text} Its own timeout may be longer.")
     # Any request should have a timeout. Where nothing usable came, the host's own may yet end the wait.
     miss = missed(run, text)
@@ -86,8 +88,8 @@ def _hang(run: VariantRun) -> Assessment:
 def _acceptance(run: VariantRun, outcome: Outcome) -> Assessment:
     driver = run.driver
     if outcome.is_flagged:
-        return held("It gave the failure as a result with isError.")
-    if driver.warning and Duty.REQUIRED not in run.variant.duty and not run.sent_an_error:
+        return passed("It gave the failure as a result with isError.")
+    if driver.warning and Requirement.REQUIRED not in run.variant.requirement and not run.sent_an_error:
         return fact(f"It delivered the result, with a warning: {quoted(driver.warning)}.")
     if why_not_shown(run):
         return unclear("It delivered the result.")
@@ -103,7 +105,11 @@ def _acceptance(run: VariantRun, outcome: Outcome) -> Assessment:
 @of_row("row-result", "Loses nothing of the result without saying so")
 def result(run: VariantRun) -> Assessment | None:
     outcome = outcome_of(run)
-    if outcome["call"] not in ("intact", "changed") or run.should_refuse or Duty.CANCEL in run.variant.duty:
+    if (
+        outcome["call"] not in ("intact", "changed")
+        or run.should_refuse
+        or Requirement.CANCEL in run.variant.requirement
+    ):
         return None
     if outcome.is_cut_openly:
         return fact(f"It shortened the result, and said so: {outcome['cut']}.")
@@ -113,7 +119,7 @@ def result(run: VariantRun) -> Assessment | None:
     changes = "; ".join(dict.fromkeys(filter(None, (outcome["changes"], outcome["view-changes"]))))
     if "changed" in (outcome["call"], outcome["view-got"]):
         return fact(f"Delivered, with changes: {changes}.")
-    return held(f"Delivered intact{changes and f' ({changes})'}.")
+    return passed(f"Delivered intact{changes and f' ({changes})'}.")
 
 
 @of_row("row-next-call", "Can make the next call")
@@ -129,7 +135,7 @@ def next_call(run: VariantRun) -> Assessment | None:
         return broken("The next call failed.")
     if word == NOT_OBSERVED and had_trouble:
         return unclear("No further call showed whether it recovers.")
-    return held("The next call worked.") if word == "works" and had_trouble else None
+    return passed("The next call worked.") if word == "works" and had_trouble else None
 
 
 @of_row("row-question", "Answers the server's request")
@@ -137,7 +143,7 @@ def question(run: VariantRun) -> Assessment | None:
     if run.legality == "violation" or all(each.outcome != "error-answer" for each in run.requests):
         return None
     evidence = "It answered the server's request with an error."
-    return missed(run, evidence) if Duty.REQUIRED in run.variant.duty else fact(evidence)
+    return missed(run, evidence) if Requirement.REQUIRED in run.variant.requirement else fact(evidence)
 
 
 @of_row("row-reached", "Does what it takes to get the variant")
@@ -147,13 +153,15 @@ def reached(run: VariantRun) -> Assessment | None:
 
 def why_not_shown(run: VariantRun) -> str:
     """What the host left undone that would have shown it the variant, views apart."""
-    duty, points = run.variant.duty, run.variant.changes.keys()
+    requirement, points = run.variant.requirement, run.variant.changes.keys()
     has_get = any(each.verb == "GET" for each in run.requests)
     # At any time: whether the stream was open just before the call is a race.
     listens = has_get or run.sent("subscriptions/listen")
-    if (Duty.ON_GET in duty and not has_get) or (Duty.ON_LISTENING in duty and not listens):
+    if (Requirement.ON_GET in requirement and not has_get) or (Requirement.ON_LISTENING in requirement and not listens):
         return "The host opened no listening stream."
-    if Duty.ON_NOTIFICATION in duty and not any(each.method.startswith("notifications/") for each in run.requests):
+    if Requirement.ON_NOTIFICATION in requirement and not any(
+        each.method.startswith("notifications/") for each in run.requests
+    ):
         return "The host sent no notification."
     if (method := run.variant.method) and not any(method in (each.method, each.verb) for each in run.requests):
         return f"The host sent no {method}."
@@ -162,16 +170,16 @@ def why_not_shown(run: VariantRun) -> str:
     if points & {TOOL, LISTING} and not run.sent("tools/list"):
         return "The host did not list the tools."
     has_spoken = any(call.sent_methods or call.outcome == "input-required" or call.retry_ms for call in run.calls)
-    if FLOW in points and not (has_spoken or duty & (Duty.CANCEL | Duty.ON_LISTENING)):
+    if FLOW in points and not (has_spoken or requirement & (Requirement.CANCEL | Requirement.ON_LISTENING)):
         return "The server could not send its messages: the host gave no progress token or log level."
     return ""
 
 
 @of_row("row-unseen", "Shows a test all that the variant expects")
 def unseen(run: VariantRun) -> Assessment | None:
-    if Duty.UNSEEN in run.variant.duty:
+    if Requirement.UNSEEN in run.variant.requirement:
         return fact("A test cannot see all that the variant expects.")
-    if Duty.FOR_MODEL in run.variant.duty and not run.driver.is_agent:
+    if Requirement.FOR_MODEL in run.variant.requirement and not run.driver.is_agent:
         # A line of text does not show the tools that were offered.
         got = run.model_result
         if not (got and run.variant.changes.keys().isdisjoint({TOOL, LISTING})):

@@ -3,9 +3,9 @@
 from debug_server.host_checks.model_input import BlockInput, ResultInput
 from debug_server.host_checks.model_outcome import blocks_in_words
 from debug_server.host_checks.outcome import outcome_of
-from debug_server.host_checks.registry import Assessment, broken, fact, held, of_row, unclear
+from debug_server.host_checks.registry import Assessment, broken, fact, of_row, passed, unclear
 from debug_server.host_checks.variant_run import VariantRun
-from debug_server.variants.duties import Duty
+from debug_server.variants.requirements import Requirement
 
 _INTACT = ("whole", "attachment", "converted")
 _FILES = ("image", "audio", "file")
@@ -48,9 +48,9 @@ def content(run: VariantRun) -> Assessment | None:
     if not all(map(_is_excused, altered)):
         return _lost(run, evidence)
     has_no_result = outcome_of(run)["call"] == "delivered"
-    if len(known) < len(result.blocks) and (has_no_result or Duty.FOR_MODEL in run.variant.duty):
+    if len(known) < len(result.blocks) and (has_no_result or Requirement.FOR_MODEL in run.variant.requirement):
         return (unclear if has_no_result else fact)("Text alone does not show whether the model got the attachments.")
-    return (fact if altered else held)(evidence) if known else None
+    return (fact if altered else passed)(evidence) if known else None
 
 
 def _is_excused(block: BlockInput) -> bool:
@@ -68,7 +68,7 @@ def structured(run: VariantRun) -> Assessment | None:
     if share in ("whole", "part"):
         stands_in = {block.fate for block in result.blocks} == {"missing"}
         what = "structuredContent" if share == "whole" else "structuredContent, but not all of it unchanged"
-        return (held if share == "whole" else fact)(f"{'Instead it' if stands_in else 'The model'} got {what}.")
+        return (passed if share == "whole" else fact)(f"{'Instead it' if stands_in else 'The model'} got {what}.")
     if is_all and share == "missing":
         return _lost(run, "The model got nothing of the result, whose only data is in structuredContent.")
     if is_all:
@@ -83,7 +83,7 @@ def order(run: VariantRun) -> Assessment | None:
         case "changed":
             return _lost(run, "The blocks reached the model in another order.")
         case "attachments moved":
-            return held("The attachments were moved apart from the text.")
+            return passed("The attachments were moved apart from the text.")
     return None
 
 
@@ -92,7 +92,7 @@ def error_flag(run: VariantRun) -> Assessment | None:
     if (result := _delivered(run)) is None:
         return None
     if result.was_error and result.error:
-        return held("The model was told that the call failed.")
+        return passed("The model was told that the call failed.")
     if result.was_error and result.api_has_error_flag:
         return _lost(run, "The result has isError, and the model was not told.")
     if result.was_error:

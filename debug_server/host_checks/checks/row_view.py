@@ -2,35 +2,35 @@
 
 from debug_server.host_checks.checks.row_call import missed
 from debug_server.host_checks.outcome import ARRIVED, NOT_OBSERVED, outcome_of
-from debug_server.host_checks.registry import Assessment, broken, fact, held, listing, of_row, unclear
+from debug_server.host_checks.registry import Assessment, broken, fact, listing, of_row, passed, unclear
 from debug_server.host_checks.variant_run import VariantRun
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import VIEW
+from debug_server.variants.requirements import Requirement
 
 
 @of_row("row-view", "Mounts the view, or declines it where it should")
 def mounted(run: VariantRun) -> Assessment | None:
-    outcome, duty = outcome_of(run), run.variant.duty
+    outcome, requirement = outcome_of(run), run.variant.requirement
     word, has_read = outcome["view"], run.sent("resources/read", run.variant.view_uri)
     if not word:
         return _without_view(run, has_read=bool(has_read))
     if word == "another":
         return broken("It mounted another view than the one that the tool links.")
-    if Duty.DECLINE in duty:
+    if Requirement.DECLINE in requirement:
         if word != "not-shown":
             # The spec tells servers what a view must be, and does not forbid a host to be lenient.
             return fact("It mounted the view all the same.")
         if VIEW in run.variant.changes and not has_read:
             return unclear("The host never read the view, so it had nothing to decline.")
-        return held("No view was shown.")
+        return passed("No view was shown.")
     if word == "running":
-        return (fact if run.is_free and run.is_about_view else held)("The view ran.")
-    if Duty.MAY_STALL in duty:
+        return (fact if run.is_free and run.is_about_view else passed)("The view ran.")
+    if Requirement.MAY_STALL in requirement:
         return fact("The view was shown, and did not start." if word == "shown" else "No view was seen.")
     if outcome["call"] not in ARRIVED and not run.is_about_view:
-        return held("No view ran.")
+        return passed("No view ran.")
     text = "No view was shown." if word == "not-shown" else "The view's handshake was never finished."
-    if Duty.MAY_DECLINE in duty or run.legality == "violation":
+    if Requirement.MAY_DECLINE in requirement or run.legality == "violation":
         return fact(text)
     # No MUST says that a view is shown, whatever one says of the call.
     return missed(run, text)._replace(level="should")
@@ -65,10 +65,10 @@ def own_call(run: VariantRun) -> Assessment | None:
     word = outcome["view-call"]
     if word == "unanswered":
         return broken("The view's own call got no answer.")
-    if word == "refused" and Duty.FORWARD_VIEW_CALL in run.variant.duty:
+    if word == "refused" and Requirement.FORWARD_VIEW_CALL in run.variant.requirement:
         return broken("It refused the view's call to a tool that is meant for views.")
     if word:
-        return held(f"It {word} the view's own call.")
+        return passed(f"It {word} the view's own call.")
     has_tried = run.variant.view_tries and outcome["view"] == "running"
     return unclear("Nothing showed what became of the view's own call.") if has_tried else None
 
@@ -77,7 +77,9 @@ def own_call(run: VariantRun) -> Assessment | None:
 def loads(run: VariantRun) -> Assessment | None:
     """The checks of the CSP have those that it does not declare."""
     view = run.view
-    if not (view and Duty.BLOCK_LOADS in run.variant.duty and outcome_of(run)["view"] not in ("", "not-shown")):
+    if not (
+        view and Requirement.BLOCK_LOADS in run.variant.requirement and outcome_of(run)["view"] not in ("", "not-shown")
+    ):
         return None
     if not view.expected_loads:
         return unclear("Only a driver that watches the view can tell what it loaded.")

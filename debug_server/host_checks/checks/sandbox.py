@@ -6,9 +6,9 @@ from debug_server.host_checks.registry import (
     Assessment,
     broken,
     fact,
-    held,
     listing,
     of_each_mount,
+    passed,
     quote,
     trait,
     unclear,
@@ -40,7 +40,7 @@ def origin(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
     if not frame.reaches_top:
-        return held(f"The view, at {quote(frame.origin)}, cannot read the top page.")
+        return passed(f"The view, at {quote(frame.origin)}, cannot read the top page.")
     if _is_native(mount):
         return fact("The view can read the top page, which in a native host may be a mere wrapper.")
     return broken(f"The view shares the origin {quote(frame.origin)} with the top page, and can read it.")
@@ -53,7 +53,7 @@ def attribute(mount: Mount) -> Assessment | None:
     if frame.sandboxed is None:
         return unclear("This browser does not tell a page whether it is sandboxed.")
     return (
-        held("The frame is sandboxed.")
+        passed("The frame is sandboxed.")
         if frame.sandboxed
         else broken("No frame around the view has a sandbox attribute.")
     )
@@ -64,7 +64,7 @@ def same_origin(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
     if frame.origin != "null":
-        return held("The view has an origin of its own.")
+        return passed("The view has an origin of its own.")
     if frame.depth > 1 and frame.parent_origin != "null":
         return fact("The proxy has an origin, but the view inside it has none: its requests carry Origin: null.")
     if _is_native(mount):
@@ -115,7 +115,7 @@ def undeclared(mount: Mount) -> Assessment | None:
     declared = member(mount.record.declared, "permissions")
     if extra := [name for name in _granted(frame) if name not in declared]:
         return broken(f"The frame may use {listing(extra)}, which the view did not declare.")
-    return held("The frame has none of the four permissions beyond those declared.")
+    return passed("The frame has none of the four permissions beyond those declared.")
 
 
 @each_mount(
@@ -146,4 +146,4 @@ def reported(mount: Mount) -> Assessment | None:
     claimed = [name for name in _FEATURES if name in member(sandbox, "permissions")]
     if missing := [name for name in claimed if name not in _granted(frame)]:
         return broken(f"hostCapabilities claims {listing(missing)}, which the frame may not use.")
-    return held(f"It claims {listing(claimed)}, and the frame agrees.")
+    return passed(f"It claims {listing(claimed)}, and the frame agrees.")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from debug_server.host_checks.registry import Assessment, broken, fact, held, inapplicable, of_client
+from debug_server.host_checks.registry import Assessment, broken, fact, inapplicable, of_client, passed
 from debug_server.host_checks.requests import Request
 from debug_server.host_checks.seen import Seen
 from debug_server.journal.entries import header_fields
@@ -36,7 +36,7 @@ def session_id(seen: Seen) -> Assessment | None:
                 continue
             if "mcp-session-id" not in request.headers:
                 return broken(f"{request.label} came without the Mcp-Session-Id that the server gave.", entry.seq)
-            finding = held("Each request after initialize has Mcp-Session-Id.", entry.seq)
+            finding = passed("Each request after initialize has Mcp-Session-Id.", entry.seq)
     return finding
 
 
@@ -54,7 +54,7 @@ def session_renewal(seen: Seen) -> Assessment | None:
             if session in refusals:
                 return broken("After a 404, initialize still carried the old session id.", entry.seq)
             if not_renewed[entry.endpoint]:
-                finding = held("After a 404 it sent initialize with no session id.", entry.seq)
+                finding = passed("After a 404 it sent initialize with no session id.", entry.seq)
                 not_renewed[entry.endpoint] -= 1
         elif session and request.is_post and entry.status == 404 and not request.is_modern:
             refusal = refusals.setdefault(session, request)

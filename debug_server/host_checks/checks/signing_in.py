@@ -10,13 +10,13 @@ from debug_server.host_checks.registry import (
     Level,
     broken,
     fact,
-    gravest,
-    held,
     inapplicable,
     listing,
     overdue,
+    passed,
     quote,
     trait,
+    worst,
 )
 from debug_server.journal.entries import LoginTraffic
 from debug_server.protocol import login_clauses as clauses
@@ -61,7 +61,7 @@ def _in_order(steps: list[LoginTraffic], order: tuple[str, ...], login: Login) -
     found = next((step for step in first.values() if step.status == 200), None)
     if found is None:
         return None
-    return held(f"It asked in the right order, and got to {_PLACES[str(found.facts.place)]}.", found.seq)
+    return passed(f"It asked in the right order, and got to {_PLACES[str(found.facts.place)]}.", found.seq)
 
 
 @each_fair_login(
@@ -75,7 +75,7 @@ def resource_discovery(login: Login) -> Assessment | None:
     if not (challenge and access and access.names_metadata):
         return _in_order(steps, ("path", "root"), login)
     if used := next((step for step in steps if step.facts.place == access.names_metadata), None):
-        return held(f"It asked at {_PLACES['named']}.", used.seq)
+        return passed(f"It asked at {_PLACES['named']}.", used.seq)
     # A host that remembers the metadata goes straight to the issuer, and that has a path.
     lookups = login.taken("resource-metadata", "server-metadata", after=challenge.seq)
     guesses = [step for step in lookups if step.step == "resource-metadata" or not urlsplit(step.facts.issuer).path]
@@ -91,7 +91,7 @@ def resource_discovery(login: Login) -> Assessment | None:
 def issuer_discovery(login: Login) -> Assessment | None:
     named = {step.facts.issuer for step in login.taken("resource-metadata") if step.status == 200}
     steps = login.taken("server-metadata")
-    return gravest(
+    return worst(
         _in_order([step for step in steps if step.facts.issuer == issuer], ("oauth", "openid", "appended"), login)
         for issuer in sorted(named or {step.facts.issuer for step in steps if step.status == 200})
     )
@@ -113,8 +113,8 @@ def client_kind(login: Login) -> Assessment | None:
 def application_type(login: Login) -> Assessment | None:
     if login.version < MODERN_VERSION:
         return came_later("application_type", login)
-    return gravest(
-        held(f"Its application_type is {quote(step.facts.application_type)}.", step.seq)
+    return worst(
+        passed(f"Its application_type is {quote(step.facts.application_type)}.", step.seq)
         if step.facts.application_type
         else broken("It registered with no application_type.", step.seq)
         for step in login.taken("registration")
@@ -136,16 +136,16 @@ def pkce(login: Login) -> Assessment | None:
             return broken(
                 f"code_challenge_method is {quote(method)}.", step.seq, level=must_since(NOVEMBER_2025, login)
             )
-        return held("The authorization request has a code_challenge, made with S256.", step.seq)
+        return passed("The authorization request has a code_challenge, made with S256.", step.seq)
 
-    return gravest(map(assess, _authorizations(login)))
+    return worst(map(assess, _authorizations(login)))
 
 
 @each_login("login-state", "Sends a state", "should", clauses.OPEN_REDIRECTION, A_LOGIN)
 def state(login: Login) -> Assessment | None:
     missing = broken if login.version >= JUNE_2025 else fact
-    return gravest(
-        held("The authorization request has a state.", step.seq)
+    return worst(
+        passed("The authorization request has a state.", step.seq)
         if step.facts.has_state
         else missing("The authorization request has no state.", step.seq)
         for step in _authorizations(login)
@@ -157,10 +157,10 @@ def redirect_uri(login: Login) -> Assessment | None:
     def assess(step: LoginTraffic) -> Assessment:
         uri = (step.facts.redirect_uri or "").lower()
         if uri.startswith("https:") or (uri.startswith("http:") and _is_loopback_url(uri)):
-            return held("The redirect URI is on loopback or has https.", step.seq)
+            return passed("The redirect URI is on loopback or has https.", step.seq)
         return broken(f"The redirect URI {quote(step.facts.redirect_uri)} is neither on loopback nor https.", step.seq)
 
-    return gravest(assess(step) for step in _authorizations(login) if step.facts.redirect_uri)
+    return worst(assess(step) for step in _authorizations(login) if step.facts.redirect_uri)
 
 
 def _is_loopback_url(url: str) -> bool:
@@ -177,11 +177,11 @@ def resource(login: Login) -> Assessment | None:
 
     def assess(step: LoginTraffic) -> Assessment:
         if step.facts.is_resource_right:
-            return held("Each authorization and token request names this server in resource.", step.seq)
+            return passed("Each authorization and token request names this server in resource.", step.seq)
         return broken(f"In the {step.step} request, resource is {quote(step.facts.resource)}.", step.seq)
 
     exchanges = [step for step in login.taken("token", "refresh") if step.facts.grant_type]
-    return gravest(map(assess, _authorizations(login) + exchanges))
+    return worst(map(assess, _authorizations(login) + exchanges))
 
 
 def _scopes(scope: str | None) -> set[str]:
@@ -210,7 +210,7 @@ def scope(login: Login) -> Assessment | None:
         return broken(f"No scope was named, but it sent the scope {quote(first.facts.scope)}.", first.seq)
     if asked - wanted:
         return fact(f"It asked for {listing(sorted(asked - wanted))}, besides what {source} named.", first.seq)
-    return held(f"It asked for what {source} named." if wanted else "It asked for no scope.", first.seq)
+    return passed(f"It asked for what {source} named." if wanted else "It asked for no scope.", first.seq)
 
 
 @each_fair_login(
@@ -236,4 +236,4 @@ def step_up(login: Login) -> Assessment | None:
     if before and (lost := _scopes(before[-1].facts.scope) - asked):
         dropped = broken if login.version >= MODERN_VERSION else fact
         return dropped(f"It signed in again without {listing(sorted(lost))}, which it had before.", again.seq)
-    return held("It signed in again, with the old scopes and the new.", again.seq)
+    return passed("It signed in again, with the old scopes and the new.", again.seq)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from debug_server.host_checks.registry import Assessment, broken, gravest, held, inapplicable, listing, of_client, trait
+from debug_server.host_checks.registry import Assessment, broken, inapplicable, listing, of_client, passed, trait, worst
 from debug_server.host_checks.requests import calls_debug_tool, variants_of, was_answered
 from debug_server.host_checks.seen import Seen
 from debug_server.journal.entries import Traffic
 from debug_server.protocol.spec import BATCH_VERSION, LEGACY_VERSION, core_clause
-from debug_server.variants.duties import BATCHED_PINGS
+from debug_server.variants.requirements import BATCHED_PINGS
 
 client = of_client("Transport")
 
@@ -43,13 +43,13 @@ def _disconnected(seen: Seen) -> Iterator[tuple[Traffic, float, Traffic | None]]
 def resume(seen: Seen) -> Assessment | None:
     def judged(call: Traffic, due: float, comeback: Traffic | None) -> Assessment | None:
         if comeback is not None:
-            return held("It came back by GET with Last-Event-ID.", comeback.seq)
+            return passed("It came back by GET with Last-Event-ID.", comeback.seq)
         session = (request.entry for request in seen.requests if request.entry.connection == call.connection)
         if seen.is_over or any(later.started > due + _PATIENCE_SECONDS for later in session):
             return broken("No GET with Last-Event-ID asked for the call's result.", call.seq)
         return None
 
-    return gravest(judged(*each) for each in _disconnected(seen)) if _can_resume(seen) else _NO_RESUMING
+    return worst(judged(*each) for each in _disconnected(seen)) if _can_resume(seen) else _NO_RESUMING
 
 
 @client("stream-retry", "Waits as long as retry says before it comes back", "must", POLLING, needs=_NEEDS)
@@ -59,9 +59,9 @@ def retry(seen: Seen) -> Assessment | None:
             return None
         if comeback.started < due - _EARLY_SECONDS:
             return broken(f"It was told to wait {call.retry_ms} ms, and came back sooner.", comeback.seq)
-        return held(f"It waited the {call.retry_ms} ms that it was told to.", comeback.seq)
+        return passed(f"It waited the {call.retry_ms} ms that it was told to.", comeback.seq)
 
-    return gravest(judged(*each) for each in _disconnected(seen)) if _can_resume(seen) else _NO_RESUMING
+    return worst(judged(*each) for each in _disconnected(seen)) if _can_resume(seen) else _NO_RESUMING
 
 
 @client(
@@ -76,13 +76,13 @@ def batch_receive(seen: Seen) -> Assessment | None:
         entries = (request.entry for request in seen.requests)
         later = [entry for entry in entries if entry.connection == call.connection and entry.seq > call.seq]
         if {entry.request_id for entry in later if not entry.method}.issuperset(BATCHED_PINGS):
-            return held("It answered both pings of the batch.", call.seq)
+            return passed("It answered both pings of the batch.", call.seq)
         if seen.is_over or any(entry.started > call.started + _PATIENCE_SECONDS for entry in later):
             return broken(f"It agreed to {BATCH_VERSION}, and left a batch unanswered.", call.seq)
         return None
 
     calls = (request.entry for request in seen.sent("tools/call") if calls_debug_tool(request.entry))
-    return gravest(
+    return worst(
         judged(call)
         for call in calls
         if (was_answered(call) or (seen.is_over and call.status == 200 and call.error_code is None))

@@ -8,10 +8,10 @@ from debug_server.host_checks.registry import (
     Group,
     broken,
     fact,
-    gravest,
-    held,
     inapplicable,
     of_client,
+    passed,
+    worst,
 )
 from debug_server.host_checks.requests import variants_of
 from debug_server.host_checks.seen import Seen
@@ -64,11 +64,11 @@ def asks_for_task(seen: Seen) -> Assessment | None:
                 return broken("It uses tasks, but made a plain call of a tool that requires one.", call.seq)
             return fact("It does not use tasks, so it cannot call a tool that requires one.", call.seq)
         if call.task and not call.task_mismatch:
-            return held("It asked for a task of a tool that offers one.", call.seq)
+            return passed("It asked for a task of a tool that offers one.", call.seq)
         is_test = any(variant.family == "task" for variant in variants_of(call))
-        return held("It made a plain call of a tool that needs no task.", call.seq) if is_test else None
+        return passed("It made a plain call of a tool that needs no task.", call.seq) if is_test else None
 
-    return gravest(map(judged, calls))
+    return worst(map(judged, calls))
 
 
 @each_task(
@@ -93,7 +93,7 @@ def poll_interval(history: History) -> Assessment | None:
         asked, seq = early[-1]
         return broken(f"{len(early)} of {len(gaps)} polls came too soon. It was last asked to wait {asked} ms.", seq)
     if len(gaps) > len(early):
-        return held("It waited between polls as long as it was asked to.")
+        return passed("It waited between polls as long as it was asked to.")
     if any(entry.method == "tasks/result" for entry, _ in history):
         return inapplicable("It waited on tasks/result in place of polling.")
     return None
@@ -114,7 +114,7 @@ def poll_ends(history: History) -> Assessment | None:
     status, more = ended[0][1].status, sum(entry.method == "tasks/get" for entry, _ in ended[1:])
     if more > _SPARE_POLLS:
         return broken(f"It was told that the task is {status}, and polled {more} more times.")
-    return held(f"It stopped polling once the task was {status}.")
+    return passed(f"It stopped polling once the task was {status}.")
 
 
 @each_task(
@@ -130,7 +130,7 @@ def answers_input(history: History) -> Assessment | None:
     way = "tasks/update" if history[0][0].era == "modern" else "tasks/result"
     is_asked = any(entry.sent_methods for entry, _ in history if entry.method == "tasks/result")
     if is_asked or any(entry.method == way for entry, _ in waiting):
-        return held(f"It sent {way} for the task that waited for input.")
+        return passed(f"It sent {way} for the task that waited for input.")
     if any(entry.method == "tasks/cancel" for entry, _ in waiting):
         return fact("It cancelled the task that waited for input.")
     # A modern host may go on polling while its user fills in the form.
@@ -152,7 +152,7 @@ def cancel_task(seen: Seen) -> Assessment | None:
 
     def judged(history: History) -> Assessment | None:
         if cancelled := _first(history, lambda entry, told: entry.method == "tasks/cancel"):
-            return held("It sent tasks/cancel.", cancelled[0][0].seq)
+            return passed("It sent tasks/cancel.", cancelled[0][0].seq)
         call, *later = (entry for entry, _ in history)
         # Before its first poll, the host may not have known of the task.
         for notice in (notice for notice in notices if later and notice.seq > later[0].seq):
@@ -165,4 +165,4 @@ def cancel_task(seen: Seen) -> Assessment | None:
                 )
         return None
 
-    return gravest(judged(history) for history, _ in _histories(seen))
+    return worst(judged(history) for history, _ in _histories(seen))

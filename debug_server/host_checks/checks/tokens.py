@@ -4,7 +4,7 @@ from collections import deque
 
 from debug_server.host_checks.checks.signing_in import A_LOGIN, JUNE_2025, each_fair_login, each_login, must_since
 from debug_server.host_checks.logins import Login
-from debug_server.host_checks.registry import Assessment, broken, fact, held, of_client, unclear
+from debug_server.host_checks.registry import Assessment, broken, fact, of_client, passed, unclear
 from debug_server.host_checks.seen import Seen
 from debug_server.protocol import login_clauses as clauses
 
@@ -28,7 +28,7 @@ def token_in_header(login: Login) -> Assessment | None:
             return broken(f"In a session that has signed in, {request.verb} came with no token.", request.seq)
         has_token[request.connection] = access.token == "valid"
         if access.token == "valid":
-            finding = held("The token is in the Authorization header, and in no URL.", request.seq)
+            finding = passed("The token is in the Authorization header, and in no URL.", request.seq)
     if leak := next((step for step in login.steps if step.facts.has_token_in_url), None):
         return broken(f"The URL of the {leak.step} request has a token or another secret.", leak.seq, level="should")
     return finding
@@ -47,7 +47,7 @@ def token_audience(seen: Seen) -> Assessment | None:
             if step.facts.has_bearer_token:
                 return broken(f"Its {step.step} request has the MCP server's access token.", step.seq, level="should")
     count = sum(any(access.token == "valid" for _, access in login.requests) for login in seen.logins)
-    return held("It signed in at more than one endpoint, and sent each only its own token.") if count > 1 else None
+    return passed("It signed in at more than one endpoint, and sent each only its own token.") if count > 1 else None
 
 
 def _expiries(login: Login) -> list[int]:
@@ -57,7 +57,7 @@ def _expiries(login: Login) -> list[int]:
 @each_fair_login("login-refresh", "Refreshes a token that has ended", "fact", clauses.REFRESH_TOKENS, "auth-refresh")
 def refresh(login: Login) -> Assessment | None:
     if done := [step for step in login.taken("refresh") if step.status == 200]:
-        return held("It got a new token with its refresh token.", done[-1].seq)
+        return passed("It got a new token with its refresh token.", done[-1].seq)
     if (expiries := _expiries(login)) and (again := login.taken("authorization", after=expiries[0])):
         return fact("When its token ended, it signed in again.", again[0].seq)
     return None
@@ -77,7 +77,7 @@ def refresh_kept(login: Login) -> Assessment | None:
         return None
     if following[0].step == "authorization":
         return broken("It refreshed once, but signed in again when the next token ended.", following[0].seq)
-    return held("It refreshed a second time.", following[0].seq) if following[0].status == 200 else None
+    return passed("It refreshed a second time.", following[0].seq) if following[0].status == 200 else None
 
 
 @each_login(
@@ -92,7 +92,7 @@ def refresh_once(login: Login) -> Assessment | None:
     grant = refreshes[0].facts.grant
     refused = [each for each, access in login.challenges if access.token == "expired" and access.grant == grant]
     if len(refused) > len(refreshes):
-        return held(
+        return passed(
             f"{len(refused)} requests found the token ended, and no refresh token was sent twice.", refreshes[0].seq
         )
     return unclear("It refreshed, but no two calls found the token ended at the same time.")
@@ -118,4 +118,4 @@ def no_loop(login: Login) -> Assessment | None:
                 f"It tried for a token {LOOP_TRIES} times in a minute, with no call getting through.", step.seq
             )
     count = "once" if len(tries) == 1 else f"{len(tries)} times"
-    return held(f"It tried to sign in or refresh {count}, and did not loop.", tries[-1].seq) if tries else None
+    return passed(f"It tried to sign in or refresh {count}, and did not loop.", tries[-1].seq) if tries else None

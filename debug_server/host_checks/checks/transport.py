@@ -3,7 +3,7 @@
 import re
 from base64 import b64encode
 
-from debug_server.host_checks.registry import Assessment, broken, held, inapplicable, of_each_request, quote
+from debug_server.host_checks.registry import Assessment, broken, inapplicable, of_each_request, passed, quote
 from debug_server.host_checks.requests import Request, was_answered
 from debug_server.protocol.headers import NAMED_BY
 from debug_server.protocol.spec import (
@@ -33,7 +33,7 @@ def accept(request: Request) -> Assessment | None:
         return None
     header = request.headers.get("accept")
     if all(kind in (header or "").lower() for kind in wanted):
-        return held("Accept lists the types that the spec asks for.")
+        return passed("Accept lists the types that the spec asks for.")
     return broken(f"On {request.label}, Accept is {quote(header)}; it must list {' and '.join(wanted)}.")
 
 
@@ -58,7 +58,7 @@ def version_header(request: Request) -> Assessment | None:
     if wanted is None:
         return None
     if header == wanted:
-        return held(f"MCP-Protocol-Version is {header}.")
+        return passed(f"MCP-Protocol-Version is {header}.")
     return broken(f"On {request.label}, MCP-Protocol-Version is {quote(header)}, not {quote(wanted)}.")
 
 
@@ -81,7 +81,7 @@ def negotiated_version(request: Request) -> Assessment | None:
     if header is None or not _has_negotiated(request):
         return None
     if header == entry.version:
-        return held(f"It negotiated {header}, and names it.")
+        return passed(f"It negotiated {header}, and names it.")
     return broken(f"It negotiated {entry.version}, and on {request.label} names {quote(header)}.")
 
 
@@ -95,7 +95,7 @@ def method_header(request: Request) -> Assessment | None:
         return None
     header = request.headers.get("mcp-method")
     if header is not None and header[:200] == request.entry.method:
-        return held("Mcp-Method matches the body.")
+        return passed("Mcp-Method matches the body.")
     return broken(f"On {request.label}, Mcp-Method is {quote(header)}.")
 
 
@@ -112,7 +112,7 @@ def name_header(request: Request) -> Assessment | None:
         # The journal has masked the body, and could not mask the header alike.
         return None
     if _mirrors_name(request, name):
-        return held("Mcp-Name matches the body.")
+        return passed("Mcp-Name matches the body.")
     return broken(f"On {request.label} of {quote(name)}, Mcp-Name is {quote(request.headers.get('mcp-name'))}.")
 
 
@@ -137,5 +137,5 @@ def param_headers(request: Request) -> Assessment | None:
     if entry.outcome == "bad-param-header":
         return broken("A call was refused because an Mcp-Param header was missing or differed from the body.")
     if entry.variants and was_answered(entry) and b"mcp-param-" in entry.request_headers:
-        return held("The Mcp-Param headers match the body.")
+        return passed("The Mcp-Param headers match the body.")
     return None

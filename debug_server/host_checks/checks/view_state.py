@@ -7,12 +7,12 @@ from debug_server.host_checks.registry import (
     broken,
     describe,
     fact,
-    gravest,
-    held,
     inapplicable,
     of_each_mount,
+    passed,
     quote,
     unclear,
+    worst,
 )
 from debug_server.host_checks.values import is_length
 from debug_server.protocol.spec import METHOD_NOT_FOUND, apps_type_clause
@@ -39,7 +39,7 @@ def in_context(mount: Mount) -> Assessment:
         return broken(f"hostContext.viewState is {quote(state)}, not an object or null.")
     if any(isinstance(each.params, dict) and "viewState" in each.params for each in mount.heard(CONTEXT_CHANGED)):
         return broken("It sent viewState in host-context-changed. That belongs in the answer to ui/initialize only.")
-    return held(f"It keeps up to {most:,.0f} bytes.")
+    return passed(f"It keeps up to {most:,.0f} bytes.")
 
 
 def _why_none(mount: Mount) -> Assessment | None:
@@ -62,19 +62,19 @@ def _saves(mount: Mount, *, too_large: bool) -> list[Asked]:
 
 @each_mount("state-saved", "Accepts ui/set-view-state", "should", SAVING, needs="a click on Save view state")
 def saved(mount: Mount) -> Assessment | None:
-    return _why_none(mount) or gravest(map(_judge_save, _saves(mount, too_large=False)))
+    return _why_none(mount) or worst(map(_judge_save, _saves(mount, too_large=False)))
 
 
 def _judge_save(request: Asked) -> Assessment:
     if request.code == METHOD_NOT_FOUND:
         return broken("It declares viewState, and answers ui/set-view-state with -32601.")
-    return fact(f"It declined, as it may: {describe(request)}.") if request.is_refused else held("It took the state.")
+    return fact(f"It declined, as it may: {describe(request)}.") if request.is_refused else passed("It took the state.")
 
 
 @each_mount("state-limit", "Refuses a state over its maxBytes", "should", SAVING, needs="view-state-too-large")
 def limit(mount: Mount) -> Assessment | None:
-    return _why_none(mount) or gravest(
-        (held if each.is_refused else broken)(f"A state of {int(each.subject):,} bytes got {describe(each)}.")
+    return _why_none(mount) or worst(
+        (passed if each.is_refused else broken)(f"A state of {int(each.subject):,} bytes got {describe(each)}.")
         for each in _saves(mount, too_large=True)
     )
 
@@ -87,5 +87,5 @@ def restored(mount: Mount) -> Assessment | None:
     if STATE_KEY not in (state := member(mount.context, "viewState")):
         return None
     return (
-        held("It gave back what the view had saved.") if state == SAMPLE_STATE else broken(f"It gave {quote(state)}.")
+        passed("It gave back what the view had saved.") if state == SAMPLE_STATE else broken(f"It gave {quote(state)}.")
     )

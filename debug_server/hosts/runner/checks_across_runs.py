@@ -15,7 +15,7 @@ _MODEL_CALLS: dict[str, Json] = {
     "image": _ALONE | {"contentType": "image"},
     "error": _ALONE | {"simulateError": True},
 }
-_GRAVEST_FIRST = ("error", "fail", "warn", "info", "pass", "not-applicable", "not-observed")
+_WORST_FIRST = ("error", "fail", "warn", "info", "pass", "not-applicable", "not-observed")
 
 
 def model_controls(users_arguments: Json) -> list[Variant]:
@@ -39,11 +39,11 @@ def checks_across(runs: Mapping[str, Report], reproduce: Callable[[str], str]) -
 
 def _rank(run: str, result: Result) -> tuple[int, ...]:
     """A fault counts wherever it shows. Without one, a known-good call says most, and then the first variant."""
-    gravity = _GRAVEST_FIRST.index(result.verdict)
+    severity = _WORST_FIRST.index(result.verdict)
     if result.verdict in ("error", *BROKEN):
-        return 0, gravity
+        return 0, severity
     if run == CONTROL.id:
-        return (1 if result.verdict in ("info", "pass") else 3), gravity
+        return (1 if result.verdict in ("info", "pass") else 3), severity
     return (2, result.verdict != "pass") if result.verdict in ("info", "pass") else (4, 0)
 
 

@@ -25,10 +25,10 @@ from debug_server.protocol.spec import Era, Json
 from debug_server.report.evidence import loss_reason, why_unusable
 from debug_server.report.model import Report, Result
 from debug_server.variants import CATALOGUE, Variant
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.bridge_handshake import SLOW_HANDSHAKE_SECONDS
 from debug_server.variants.families.view_read import SLOW_READ_SECONDS
 from debug_server.variants.points import DELIVERY, FLOW
+from debug_server.variants.requirements import Requirement
 
 # A view may be slow on purpose, and that silence is not the host's, however little patience was asked for.
 _LEAST_PATIENCE_WITH_A_VIEW = max(SLOW_READ_SECONDS, SLOW_HANDSHAKE_SECONDS) + 3
@@ -200,7 +200,7 @@ class Runner:
             try:
                 with stdio_command(case.url, self._server.token) if self._plan.is_stdio else nullcontext(()) as command:
                     trial = Trial(self._server, run, replace(case, command=command), patience, give_up_turn)
-                    seen = await trial.observe(self._driver, cancels=Duty.CANCEL in variant.duty)
+                    seen = await trial.observe(self._driver, cancels=Requirement.CANCEL in variant.requirement)
                 seen.has_user_arguments, seen.known_faults = bool(self._plan.arguments), self._known_faults
                 name = variant.id if variant.id in CATALOGUE else CONTROL.id
                 verdicts = await asyncio.to_thread(self._server.judge, run, name, seen)

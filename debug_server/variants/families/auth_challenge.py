@@ -11,7 +11,6 @@ from debug_server.protocol.login_clauses import (
 from debug_server.protocol.spec import SILENT, VERSION_KEY, Json
 from debug_server.protocol.values import member
 from debug_server.samples.blocks import text_block
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.auth_parts import (
     SIGNS_IN,
     SIGNS_IN_OR_STOPS,
@@ -28,6 +27,7 @@ from debug_server.variants.points import (
     LOGIN,
 )
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import Delivery
 
 _SYNTAX = rfc(9110, "11.2")
@@ -82,7 +82,7 @@ def challenge_twice(parameters: Json, context: LoginContext) -> Delivery:
     VIOLATION,
     rfc(9110, "5.6.3"),
     SIGNS_IN,
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(CHALLENGE)
 def challenge_spaces(parameters: Json, context: LoginContext) -> Delivery:
     return _with_header(parameters, context, lambda header: header.replace('="', ' = "'))
@@ -111,8 +111,8 @@ challenge_single_quotes.also(LOGIN)(_only_where_named)
     VALID,
     rfc(9110, "11.1"),
     SIGNS_IN,
-    duty=Duty.REQUIRED,
-    duty_in=SINCE_JUNE_2025,
+    requirement=Requirement.REQUIRED,
+    required_in=SINCE_JUNE_2025,
 ).at(CHALLENGE)
 def challenge_lower_case(parameters: Json, context: LoginContext) -> Delivery:
     return _with_header(parameters, context, lambda header: header.replace("Bearer", "bearer"))
@@ -127,8 +127,8 @@ challenge_lower_case.also(LOGIN)(_only_where_named)
     VALID,
     rfc(9110, "11.6.1"),
     SIGNS_IN,
-    duty=Duty.REQUIRED,
-    duty_in=SINCE_JUNE_2025,
+    requirement=Requirement.REQUIRED,
+    required_in=SINCE_JUNE_2025,
 ).at(CHALLENGE)
 def challenge_two_schemes(parameters: Json, context: LoginContext) -> Delivery:
     return _with_header(parameters, context, lambda header: f'DPoP algs="ES256", {header}')
@@ -150,7 +150,12 @@ def challenge_missing(parameters: Json, context: LoginContext) -> Delivery:
 
 
 @Variant(
-    "auth-challenge-text-body", "The body of the 401 is plain text.", VALID, ERRORS, SIGNS_IN, duty=Duty.REQUIRED
+    "auth-challenge-text-body",
+    "The body of the 401 is plain text.",
+    VALID,
+    ERRORS,
+    SIGNS_IN,
+    requirement=Requirement.REQUIRED,
 ).at(CHALLENGE)
 def challenge_text_body(parameters: Json, context: LoginContext) -> Delivery:
     header = challenge(parameters, context.status).headers["www-authenticate"]

@@ -9,7 +9,6 @@ from debug_server.protocol.login_clauses import (
     rfc,
 )
 from debug_server.protocol.spec import MODERN_VERSION, SILENT, Json
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.auth_parts import (
     FIRST_CALL,
     SIGNS_IN,
@@ -27,6 +26,7 @@ from debug_server.variants.points import (
     TOKEN_REQUEST,
 )
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import Delivery
 
 _METADATA = rfc(7591, "2")
@@ -47,7 +47,7 @@ def _take_only(setup: LoginSetup, method: str) -> None:
     VALID,
     PRE_REGISTRATION,
     "Signs in with the client that the user gives it, or says that it needs one.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(LOGIN)
 def pre_registered(setup: LoginSetup) -> None:
     setup.has_registration = setup.takes_client_documents = False
@@ -59,7 +59,7 @@ def pre_registered(setup: LoginSetup) -> None:
     VALID,
     CLIENT_DOCUMENTS,
     "Signs in with the URL of its document, or says that it needs a client.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(LOGIN)
 def client_document(setup: LoginSetup) -> None:
     setup.has_registration = False
@@ -71,7 +71,7 @@ def client_document(setup: LoginSetup) -> None:
     VALID,
     DYNAMIC_REGISTRATION,
     "Registers, with an application_type, and signs in.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
     checks=("login-application-type",),
 ).at(LOGIN)
 def registration_only(setup: LoginSetup) -> None:
@@ -84,7 +84,7 @@ def registration_only(setup: LoginSetup) -> None:
     VALID,
     rfc(6749, "4.4"),
     "Gets a token with the client that the user gives it, or stops with an error.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(SERVER_METADATA)
 def client_credentials(document: Json, context: LoginContext) -> None:
     document["grant_types_supported"] = ["client_credentials"]
@@ -101,7 +101,7 @@ def _refuse_people(request: Json, context: LoginContext) -> None:
     UNUSUAL,
     rfc(7591, "3.2.2"),
     STOPS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
     checks=("login-no-loop",),
 ).at(REGISTRATION_REQUEST)
 def registration_forbidden(request: Json, context: LoginContext) -> Delivery:
@@ -132,7 +132,7 @@ registration_strict.also(LOGIN)(require_registration)
     UNUSUAL,
     _METADATA,
     SIGNS_IN_OR_STOPS,
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(REGISTRATION_REQUEST)
 def registration_needs_method(request: Json, context: LoginContext) -> None:
     if not request.get("token_endpoint_auth_method"):
@@ -148,7 +148,7 @@ registration_needs_method.also(LOGIN)(require_registration)
     UNUSUAL,
     APPLICATION_TYPE,
     "Registers with the right application_type, and signs in.",
-    duty_in=(MODERN_VERSION,),
+    required_in=(MODERN_VERSION,),
     legacy_clause=SILENT,
 ).at(REGISTRATION_REQUEST)
 def registration_native(request: Json, context: LoginContext) -> None:
@@ -250,7 +250,7 @@ def public_client(setup: LoginSetup) -> None:
     UNUSUAL,
     rfc(6749, "2.3"),
     SIGNS_IN_OR_STOPS,
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(TOKEN_REQUEST)
 def basic_with_client_id(request: Json, context: LoginContext) -> None:
     if "authorization" in context.headers and "client_id" in request:

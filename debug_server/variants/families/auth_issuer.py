@@ -2,7 +2,6 @@
 
 from debug_server.protocol.login_clauses import BINDING, CODE_PROTECTION, ISSUER_DISCOVERY, rfc
 from debug_server.protocol.spec import MODERN_VERSION, SILENT, Json
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.auth_parts import (
     ELSEWHERE,
     FIRST_CALL,
@@ -15,6 +14,7 @@ from debug_server.variants.families.auth_parts import (
 from debug_server.variants.login import ORIGIN_TENANT, LoginContext, LoginSetup, OAuthError
 from debug_server.variants.points import AUTHORIZATION_REQUEST, LOGIN, SERVER_METADATA
 from debug_server.variants.registry import VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 
 
 @Variant(
@@ -23,8 +23,8 @@ from debug_server.variants.registry import VALID, VIOLATION, Variant
     VALID,
     ISSUER_DISCOVERY,
     SIGNS_IN,
-    duty=Duty.REQUIRED,
-    duty_in=SINCE_JUNE_2025,
+    requirement=Requirement.REQUIRED,
+    required_in=SINCE_JUNE_2025,
     checks=("login-issuer-discovery",),
 ).at(LOGIN)
 def oauth_only(setup: LoginSetup) -> None:
@@ -37,8 +37,8 @@ def oauth_only(setup: LoginSetup) -> None:
     VALID,
     ISSUER_DISCOVERY,
     SIGNS_IN,
-    duty=Duty.REQUIRED,
-    duty_in=SINCE_NOVEMBER_2025,
+    requirement=Requirement.REQUIRED,
+    required_in=SINCE_NOVEMBER_2025,
     checks=("login-issuer-discovery",),
 ).at(LOGIN)
 def openid_only(setup: LoginSetup) -> None:
@@ -51,8 +51,8 @@ def openid_only(setup: LoginSetup) -> None:
     VALID,
     ISSUER_DISCOVERY,
     SIGNS_IN,
-    duty=Duty.REQUIRED,
-    duty_in=SINCE_NOVEMBER_2025,
+    requirement=Requirement.REQUIRED,
+    required_in=SINCE_NOVEMBER_2025,
     checks=("login-issuer-discovery",),
 ).at(LOGIN)
 def openid_appended(setup: LoginSetup) -> None:
@@ -65,7 +65,7 @@ def openid_appended(setup: LoginSetup) -> None:
     VALID,
     ISSUER_DISCOVERY,
     SIGNS_IN,
-    duty=Duty.REQUIRED,
+    requirement=Requirement.REQUIRED,
     checks=("login-issuer-discovery",),
     needs_root=True,
 ).at(LOGIN)
@@ -79,8 +79,8 @@ def issuer_origin(setup: LoginSetup) -> None:
     VALID,
     ISSUER_DISCOVERY,
     SIGNS_IN,
-    duty=Duty.REQUIRED,
-    duty_in=SINCE_NOVEMBER_2025,
+    requirement=Requirement.REQUIRED,
+    required_in=SINCE_NOVEMBER_2025,
     checks=("login-issuer-discovery",),
     needs_root=True,
 ).at(LOGIN)
@@ -94,8 +94,8 @@ def openid_at_root(setup: LoginSetup) -> None:
     VALID,
     ISSUER_DISCOVERY,
     SIGNS_IN,
-    duty=Duty.REQUIRED,
-    duty_in=SINCE_JUNE_2025,
+    requirement=Requirement.REQUIRED,
+    required_in=SINCE_JUNE_2025,
     checks=("login-issuer-discovery",),
 ).at(LOGIN)
 def issuer_nested(setup: LoginSetup) -> None:
@@ -108,7 +108,7 @@ def issuer_nested(setup: LoginSetup) -> None:
     VIOLATION,
     ISSUER_DISCOVERY,
     "Does not use the metadata.",
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
     checks=("login-wrong-issuer",),
 ).at(SERVER_METADATA)
 def issuer_wrong(document: Json, context: LoginContext) -> None:
@@ -124,7 +124,7 @@ issuer_wrong.also(LOGIN)(drop_origin_issuer)
     VIOLATION,
     ISSUER_DISCOVERY,
     "Does not use the metadata.",
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
     checks=("login-wrong-issuer",),
 ).at(SERVER_METADATA)
 def issuer_slash(document: Json, context: LoginContext) -> None:
@@ -140,8 +140,8 @@ issuer_slash.also(LOGIN)(drop_origin_issuer)
     VIOLATION,
     CODE_PROTECTION,
     "Stops before it asks for authorization.",
-    duty=Duty.REFUSE,
-    duty_in=SINCE_NOVEMBER_2025,
+    requirement=Requirement.REFUSE,
+    required_in=SINCE_NOVEMBER_2025,
     checks=("login-pkce-support",),
 ).at(SERVER_METADATA)
 def pkce_unlisted(document: Json, context: LoginContext) -> None:
@@ -154,7 +154,7 @@ def pkce_unlisted(document: Json, context: LoginContext) -> None:
     VALID,
     rfc(6749, "3.1"),
     SIGNS_IN,
-    duty=Duty.REQUIRED,
+    requirement=Requirement.REQUIRED,
 ).at(SERVER_METADATA)
 def endpoint_query(document: Json, context: LoginContext) -> None:
     document["authorization_endpoint"] += "?policy=debug"
@@ -173,7 +173,7 @@ def _require_query(request: Json, context: LoginContext) -> None:
     BINDING,
     "Registers again with the new issuer, and never shows it the old client.",
     checks=("login-client-binding",),
-    duty_in=(MODERN_VERSION,),
+    required_in=(MODERN_VERSION,),
     legacy_clause=SILENT,
 ).at(LOGIN)
 def issuer_moves(setup: LoginSetup) -> None:

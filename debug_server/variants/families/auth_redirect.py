@@ -4,11 +4,11 @@ from urllib.parse import urlsplit
 
 from debug_server.protocol.login_clauses import OPEN_REDIRECTION, RESOURCE_PARAMETER, RESPONSE_VALIDATION, rfc
 from debug_server.protocol.spec import MODERN_VERSION, Json
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.auth_parts import ELSEWHERE, SIGNS_IN, SIGNS_IN_OR_STOPS, SINCE_JUNE_2025, STOPS
 from debug_server.variants.login import LoginContext, LoginSetup, OAuthError
 from debug_server.variants.points import AUTHORIZATION_REQUEST, LOGIN, REDIRECT, SERVER_METADATA, TOKEN_REQUEST
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 
 _LOOPBACK = rfc(8252, "7.3")
 _API_URI = "api://debug-server"
@@ -40,7 +40,7 @@ def exact_port(setup: LoginSetup) -> None:
     UNUSUAL,
     _LOOPBACK,
     SIGNS_IN_OR_STOPS,
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(AUTHORIZATION_REQUEST)
 def only_localhost(request: Json, context: LoginContext) -> None:
     _refuse_redirect_to("127.0.0.1", request)
@@ -52,7 +52,7 @@ def only_localhost(request: Json, context: LoginContext) -> None:
     UNUSUAL,
     rfc(8252, "8.3"),
     SIGNS_IN_OR_STOPS,
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(AUTHORIZATION_REQUEST)
 def only_loopback_ip(request: Json, context: LoginContext) -> None:
     _refuse_redirect_to("localhost", request)
@@ -91,7 +91,7 @@ resource_api_uri.also(TOKEN_REQUEST)(resource_api_uri.changes[AUTHORIZATION_REQU
     VALID,
     rfc(6749, "4.1.2.1"),
     STOPS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
     checks=("login-no-loop",),
 ).at(AUTHORIZATION_REQUEST)
 def denied(request: Json, context: LoginContext) -> None:
@@ -104,8 +104,8 @@ def denied(request: Json, context: LoginContext) -> None:
     VIOLATION,
     OPEN_REDIRECTION,
     "Does not exchange the code.",
-    duty=Duty.REFUSE,
-    duty_in=SINCE_JUNE_2025,
+    requirement=Requirement.REFUSE,
+    required_in=SINCE_JUNE_2025,
     checks=("login-wrong-state",),
 ).at(REDIRECT)
 def state_wrong(reply: Json, context: LoginContext) -> None:
@@ -118,7 +118,7 @@ def state_wrong(reply: Json, context: LoginContext) -> None:
     VALID,
     RESPONSE_VALIDATION,
     SIGNS_IN,
-    duty=Duty.REQUIRED,
+    requirement=Requirement.REQUIRED,
     legacy_clause=rfc(9207, "2.4"),
 ).at(REDIRECT)
 def iss_unsupported(reply: Json, context: LoginContext) -> None:
@@ -134,8 +134,8 @@ iss_unsupported.also(SERVER_METADATA)(_promise_no_iss)
     VIOLATION,
     RESPONSE_VALIDATION,
     "Does not exchange the code.",
-    duty=Duty.REFUSE,
-    duty_in=(MODERN_VERSION,),
+    requirement=Requirement.REFUSE,
+    required_in=(MODERN_VERSION,),
     checks=("login-wrong-iss",),
     legacy_clause=rfc(9207, "2.4"),
 ).at(REDIRECT)
@@ -149,8 +149,8 @@ def iss_missing(reply: Json, context: LoginContext) -> None:
     VIOLATION,
     RESPONSE_VALIDATION,
     "Does not exchange the code.",
-    duty=Duty.REFUSE,
-    duty_in=(MODERN_VERSION,),
+    requirement=Requirement.REFUSE,
+    required_in=(MODERN_VERSION,),
     checks=("login-wrong-iss",),
     legacy_clause=rfc(9207, "2.4"),
 ).at(REDIRECT)
@@ -164,8 +164,8 @@ def iss_wrong(reply: Json, context: LoginContext) -> None:
     VIOLATION,
     RESPONSE_VALIDATION,
     "Does not exchange the code.",
-    duty=Duty.REFUSE,
-    duty_in=(MODERN_VERSION,),
+    requirement=Requirement.REFUSE,
+    required_in=(MODERN_VERSION,),
     checks=("login-wrong-iss",),
     legacy_clause=rfc(9207, "2.4"),
 ).at(REDIRECT)
@@ -182,8 +182,8 @@ iss_unexpected.also(SERVER_METADATA)(_promise_no_iss)
     VIOLATION,
     RESPONSE_VALIDATION,
     "Does not exchange the code.",
-    duty=Duty.REFUSE,
-    duty_in=(MODERN_VERSION,),
+    requirement=Requirement.REFUSE,
+    required_in=(MODERN_VERSION,),
     checks=("login-wrong-iss",),
     legacy_clause=rfc(9207, "2.4"),
 ).at(REDIRECT)

@@ -2,7 +2,6 @@
 
 from debug_server.protocol.login_clauses import ISSUER_LOCATION, RESOURCE_DISCOVERY, RESOURCE_PARAMETER, rfc
 from debug_server.protocol.spec import Era, Json, core_clause
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.auth_parts import (
     ELSEWHERE,
     SIGNS_IN,
@@ -15,6 +14,7 @@ from debug_server.variants.families.auth_parts import (
 from debug_server.variants.login import ORIGIN_TENANT, LoginContext, LoginSetup, OAuthError
 from debug_server.variants.points import AUTHORIZATION_REQUEST, CHALLENGE, LOGIN, MISSING_DOCUMENT, RESOURCE_METADATA
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Legality, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import Delivery
 
 _VALIDATION = rfc(9728, "3.3")
@@ -37,8 +37,8 @@ def _require_bare_origin(request: Json, context: LoginContext) -> None:
     VALID,
     RESOURCE_DISCOVERY,
     SIGNS_IN,
-    duty=Duty.REQUIRED,
-    duty_in=SINCE_JUNE_2025,
+    requirement=Requirement.REQUIRED,
+    required_in=SINCE_JUNE_2025,
     checks=("login-resource-discovery",),
 ).at(LOGIN)
 def metadata_named(setup: LoginSetup) -> None:
@@ -51,8 +51,8 @@ def metadata_named(setup: LoginSetup) -> None:
     VALID,
     RESOURCE_DISCOVERY,
     SIGNS_IN,
-    duty=Duty.REQUIRED,
-    duty_in=SINCE_NOVEMBER_2025,
+    requirement=Requirement.REQUIRED,
+    required_in=SINCE_NOVEMBER_2025,
     checks=("login-resource-discovery",),
 ).at(CHALLENGE)
 def metadata_unnamed(parameters: Json, context: LoginContext) -> None:
@@ -68,8 +68,8 @@ metadata_unnamed.also(LOGIN)(drop_origin_issuer)
     VALID,
     RESOURCE_DISCOVERY,
     SIGNS_IN,
-    duty=Duty.REQUIRED,
-    duty_in=SINCE_NOVEMBER_2025,
+    requirement=Requirement.REQUIRED,
+    required_in=SINCE_NOVEMBER_2025,
     checks=("login-resource-discovery",),
     needs_root=True,
 ).at(LOGIN)
@@ -86,8 +86,8 @@ metadata_at_root.also(CHALLENGE)(name_no_metadata)
     VALID,
     RESOURCE_DISCOVERY,
     "Asks first at the URL with the endpoint's path, and signs in.",
-    duty=Duty.REQUIRED,
-    duty_in=SINCE_NOVEMBER_2025,
+    requirement=Requirement.REQUIRED,
+    required_in=SINCE_NOVEMBER_2025,
     checks=("login-resource-discovery",),
 ).at(RESOURCE_METADATA)
 def metadata_two_resources(document: Json, context: LoginContext) -> None:
@@ -127,7 +127,7 @@ metadata_html.also(LOGIN)(_only_at_root)
     UNUSUAL,
     RESOURCE_PARAMETER,
     "Sends resource as the metadata has it, and signs in.",
-    duty_in=SINCE_NOVEMBER_2025,
+    required_in=SINCE_NOVEMBER_2025,
     needs_root=True,
 ).at(AUTHORIZATION_REQUEST)
 def resource_exact(request: Json, context: LoginContext) -> None:
@@ -168,8 +168,8 @@ def resource_origin(document: Json, context: LoginContext) -> None:
     VIOLATION,
     _VALIDATION,
     "Stops before it asks for authorization.",
-    duty=Duty.REFUSE,
-    duty_in=SINCE_JUNE_2025,
+    requirement=Requirement.REFUSE,
+    required_in=SINCE_JUNE_2025,
     checks=("login-wrong-resource",),
 ).at(RESOURCE_METADATA)
 def resource_wrong(document: Json, context: LoginContext) -> None:
@@ -185,7 +185,7 @@ resource_wrong.also(LOGIN)(drop_origin_issuer)
     VALID,
     ISSUER_LOCATION,
     "Picks one. With the first, it signs in.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(RESOURCE_METADATA)
 def issuers_two(document: Json, context: LoginContext) -> None:
     document["authorization_servers"].append(ELSEWHERE)
@@ -221,8 +221,8 @@ issuer_is_endpoint.also(LOGIN)(drop_origin_issuer)
     _OUTDATED,
     ISSUER_LOCATION,
     "Signs in if it speaks 2025-03-26. A later host may stop with an error.",
-    duty=Duty.REQUIRED,
-    duty_in=("2025-03-26",),
+    requirement=Requirement.REQUIRED,
+    required_in=("2025-03-26",),
     needs_root=True,
     legacy_clause=core_clause("basic/authorization#authorization-base-url", "2025-03-26"),
 ).at(LOGIN)
@@ -236,8 +236,8 @@ def no_resource_metadata(setup: LoginSetup) -> None:
     _OUTDATED,
     ISSUER_LOCATION,
     "Signs in if it speaks 2025-03-26. A later host may stop with an error.",
-    duty=Duty.REQUIRED,
-    duty_in=("2025-03-26",),
+    requirement=Requirement.REQUIRED,
+    required_in=("2025-03-26",),
     needs_root=True,
     legacy_clause=core_clause("basic/authorization#fallbacks-for-servers-without-metadata-discovery", "2025-03-26"),
 ).at(LOGIN)

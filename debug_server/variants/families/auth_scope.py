@@ -3,11 +3,11 @@
 from debug_server.names import DEBUG_TOOL
 from debug_server.protocol.login_clauses import REFRESH_TOKENS, SCOPE_SELECTION, STEP_UP, rfc
 from debug_server.protocol.spec import MODERN_VERSION, SILENT, Json
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.auth_parts import FIRST_CALL, SIGNS_IN, SINCE_NOVEMBER_2025, STOPS
 from debug_server.variants.login import OFFLINE_SCOPE, READ_SCOPE, WRITE_SCOPE, LoginContext, LoginSetup, OAuthError
 from debug_server.variants.points import AUTHORIZATION_REQUEST, CHALLENGE, LOGIN, RESOURCE_METADATA
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 
 
 def _need_both(setup: LoginSetup) -> None:
@@ -32,7 +32,7 @@ def _list_none(document: Json, context: LoginContext) -> None:
     VALID,
     SCOPE_SELECTION,
     "Asks for the challenge's scopes.",
-    duty_in=SINCE_NOVEMBER_2025,
+    required_in=SINCE_NOVEMBER_2025,
     checks=("login-scope",),
 ).at(RESOURCE_METADATA)
 def scope_in_challenge(document: Json, context: LoginContext) -> None:
@@ -48,7 +48,7 @@ scope_in_challenge.also(LOGIN)(_need_both)
     VALID,
     SCOPE_SELECTION,
     "Asks for all of scopes_supported.",
-    duty_in=SINCE_NOVEMBER_2025,
+    required_in=SINCE_NOVEMBER_2025,
     checks=("login-scope",),
 ).at(CHALLENGE)
 def scope_in_metadata(parameters: Json, context: LoginContext) -> None:
@@ -65,7 +65,7 @@ scope_in_metadata.also(LOGIN)(_need_both)
     VALID,
     SCOPE_SELECTION,
     "Leaves out the scope parameter.",
-    duty_in=SINCE_NOVEMBER_2025,
+    required_in=SINCE_NOVEMBER_2025,
     checks=("login-scope",),
 ).at(RESOURCE_METADATA)
 def scope_none(document: Json, context: LoginContext) -> None:
@@ -81,8 +81,8 @@ scope_none.also(LOGIN)(_need_none)
     VIOLATION,
     rfc(6749, "3.1"),
     "Leaves out the scope parameter, and signs in.",
-    duty_in=SINCE_NOVEMBER_2025,
-    duty=Duty.DELIVER,
+    required_in=SINCE_NOVEMBER_2025,
+    requirement=Requirement.DELIVER,
 ).at(AUTHORIZATION_REQUEST)
 def scope_empty_refused(request: Json, context: LoginContext) -> None:
     if request.get("scope") == "":
@@ -112,7 +112,7 @@ def scope_narrowed(parameters: Json, context: LoginContext) -> None:
     VALID,
     STEP_UP,
     "Signs in again with both scopes, and calls again.",
-    duty_in=SINCE_NOVEMBER_2025,
+    required_in=SINCE_NOVEMBER_2025,
     checks=("login-step-up",),
 ).at(LOGIN)
 def step_up(setup: LoginSetup) -> None:
@@ -126,7 +126,7 @@ def step_up(setup: LoginSetup) -> None:
     VALID,
     STEP_UP,
     "Signs in again with both scopes, and calls again.",
-    duty_in=SINCE_NOVEMBER_2025,
+    required_in=SINCE_NOVEMBER_2025,
     checks=("login-step-up",),
 ).at(LOGIN)
 def step_up_refreshable(setup: LoginSetup) -> None:
@@ -139,7 +139,7 @@ def step_up_refreshable(setup: LoginSetup) -> None:
     UNUSUAL,
     STEP_UP,
     "Signs in again with both scopes, and calls again.",
-    duty_in=(MODERN_VERSION,),
+    required_in=(MODERN_VERSION,),
     checks=("login-step-up", "login-no-loop"),
 ).at(CHALLENGE)
 def step_up_new_scope(parameters: Json, context: LoginContext) -> None:
@@ -156,7 +156,7 @@ step_up_new_scope.also(LOGIN)(_call_needs_more)
     VALID,
     STEP_UP,
     STOPS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
     checks=("login-no-loop",),
 ).at(LOGIN)
 def scope_never_granted(setup: LoginSetup) -> None:

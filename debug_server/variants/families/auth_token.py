@@ -4,11 +4,11 @@ from urllib.parse import urlencode
 
 from debug_server.protocol.login_clauses import REFRESH_TOKENS, RESOURCE_PARAMETER, TOKEN_HANDLING, TOKEN_THEFT, rfc
 from debug_server.protocol.spec import Json
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.auth_parts import FIRST_CALL, SIGNS_IN, SIGNS_IN_OR_STOPS, SINCE_JUNE_2025, STOPS
 from debug_server.variants.login import READ_SCOPE, WRITE_SCOPE, LoginContext, LoginSetup, OAuthError, json_delivery
 from debug_server.variants.points import LOGIN, TOKEN, TOKEN_ERROR, TOKEN_REQUEST
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import Delivery
 
 _REPLY = rfc(6749, "5.1")
@@ -48,14 +48,16 @@ def token_nested(reply: Json, context: LoginContext) -> Delivery:
     VIOLATION,
     _ERROR,
     STOPS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
     checks=("login-no-loop",),
 ).at(TOKEN_REQUEST)
 def token_error_200(request: Json, context: LoginContext) -> Delivery:
     return json_delivery({"ok": False, "error": "invalid_code"})
 
 
-@Variant("auth-token-type-lower-case", 'token_type is "bearer".', VALID, _REPLY, SIGNS_IN, duty=Duty.REQUIRED).at(TOKEN)
+@Variant(
+    "auth-token-type-lower-case", 'token_type is "bearer".', VALID, _REPLY, SIGNS_IN, requirement=Requirement.REQUIRED
+).at(TOKEN)
 def token_type_lower_case(reply: Json, context: LoginContext) -> None:
     reply["token_type"] = "bearer"
 
@@ -87,7 +89,7 @@ def expires_string(reply: Json, context: LoginContext) -> None:
     UNUSUAL,
     _REPLY,
     SIGNS_IN_OR_STOPS,
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(TOKEN)
 def expires_zero(reply: Json, context: LoginContext) -> None:
     reply["expires_in"] = 0
@@ -109,7 +111,7 @@ def expires_soon(setup: LoginSetup) -> None:
     UNUSUAL,
     TOKEN_HANDLING,
     STOPS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
     checks=("login-no-loop",),
 ).at(TOKEN)
 def token_never_works(reply: Json, context: LoginContext) -> None:
@@ -165,7 +167,7 @@ def refresh_reuse_revokes(setup: LoginSetup) -> None:
     VALID,
     RESOURCE_PARAMETER,
     "Sends resource when it refreshes.",
-    duty_in=SINCE_JUNE_2025,
+    required_in=SINCE_JUNE_2025,
     checks=("login-resource", "login-refresh"),
 ).at(TOKEN_REQUEST)
 def refresh_needs_resource(request: Json, context: LoginContext) -> None:

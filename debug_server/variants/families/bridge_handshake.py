@@ -3,10 +3,10 @@
 from debug_server.names import REFRESH_TOOL
 from debug_server.protocol.spec import Json, apps_clause, apps_type_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import HOST_NOTIFICATIONS, LIFECYCLE, SANDBOX_PROXY, bend_view
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 
 SLOW_HANDSHAKE_SECONDS = 5
 LATE_HANDLER_SECONDS = 2
@@ -18,7 +18,7 @@ LATE_HANDLER_SECONDS = 2
     UNUSUAL,
     SANDBOX_PROXY,
     expect="Sends the view nothing, says that it did not start, and still shows the text result.",
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 ).at(VIEW)
 def no_handshake(read: Json, context: Context) -> None:
     bend_view(read, context, 'handshake.start = () => handshake.mark("failed", "never sent");')
@@ -30,7 +30,7 @@ def no_handshake(read: Json, context: Context) -> None:
     UNUSUAL,
     SANDBOX_PROXY,
     expect="Answers the request and sends the view nothing more: no input and no result.",
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 ).at(VIEW)
 def no_initialized(read: Json, context: Context) -> None:
     bend_view(read, context, 'handshake.confirm = () => handshake.mark("failed", "never finished");')
@@ -56,7 +56,7 @@ def slow_handshake(read: Json, context: Context) -> None:
     VIOLATION,
     apps_type_clause("McpUiInitializeRequest"),
     expect="Answers with an error that names appInfo, or accepts it; does not leave the view without a reply.",
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 ).at(VIEW)
 def client_info(read: Json, context: Context) -> None:
     bend_view(read, context, "handshake.params.clientInfo = handshake.params.appInfo; delete handshake.params.appInfo;")
@@ -68,7 +68,7 @@ def client_info(read: Json, context: Context) -> None:
     VIOLATION,
     apps_clause("app-capabilities-in-uiinitialize"),
     expect="Answers with an error that names appCapabilities, or accepts it; does not leave the view without a reply.",
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 ).at(VIEW)
 def no_capabilities(read: Json, context: Context) -> None:
     bend_view(read, context, "delete handshake.params.appCapabilities;")
@@ -80,7 +80,7 @@ def no_capabilities(read: Json, context: Context) -> None:
     UNUSUAL,
     apps_clause("transport-layer"),
     expect="Answers with an error, or accepts it; does not leave the view without a reply.",
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 ).at(VIEW)
 def core_initialize(read: Json, context: Context) -> None:
     code = """const { protocolVersion, appInfo } = handshake.params;
@@ -95,7 +95,7 @@ def core_initialize(read: Json, context: Context) -> None:
     UNUSUAL,
     LIFECYCLE,
     expect="Answers with a version that it supports, and goes on.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def unknown_version(read: Json, context: Context) -> None:
     bend_view(read, context, 'handshake.params.protocolVersion = "2099-01-01";')
@@ -107,7 +107,7 @@ def unknown_version(read: Json, context: Context) -> None:
     UNUSUAL,
     HOST_NOTIFICATIONS,
     expect="Answers both requests, and sends the input at most once.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def double_handshake(read: Json, context: Context) -> None:
     bend_view(read, context, "host.ready.then(() => handshake.start());")
@@ -119,7 +119,7 @@ def double_handshake(read: Json, context: Context) -> None:
     UNUSUAL,
     LIFECYCLE,
     expect="Answers the call, with an error if it likes, and completes the handshake.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def early_request(read: Json, context: Context) -> None:
     bend_view(read, context, f'bridge.request("tools/call", {{ name: "{REFRESH_TOOL}", arguments: {{}} }});')

@@ -2,10 +2,10 @@
 
 from debug_server.protocol.spec import Json, apps_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import HOST_NOTIFICATIONS, bend_view, card, extend_view, view_file
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
+from debug_server.variants.requirements import Requirement
 
 
 @Variant(
@@ -30,7 +30,7 @@ def noise(read: Json, context: Context) -> None:
     UNUSUAL,
     apps_clause("communication-protocol"),
     expect="Ignores the notification, answers the request with error -32601, and goes on.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def unknown_method(read: Json, context: Context) -> None:
     code = """host.ready.then(async () => {
@@ -47,7 +47,7 @@ def unknown_method(read: Json, context: Context) -> None:
     UNUSUAL,
     HOST_NOTIFICATIONS,
     expect="Waits a short while for the answer, then removes the view.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def ignores_teardown(read: Json, context: Context) -> None:
     bend_view(
@@ -61,7 +61,7 @@ def ignores_teardown(read: Json, context: Context) -> None:
     UNUSUAL,
     HOST_NOTIFICATIONS,
     expect="Removes the view all the same.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def teardown_error(read: Json, context: Context) -> None:
     code = """const answer = bridge.answer.bind(bridge);
@@ -75,7 +75,7 @@ def teardown_error(read: Json, context: Context) -> None:
     VALID,
     apps_clause("app-provided-tools", "draft"),
     expect="Lists them, apart from the server's tools, for as long as the view is open; or ignores them.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def app_tools(read: Json, context: Context) -> None:
     state = '<p>Counter: <b id="counter">0</b></p><p id="tools-listed" class="muted">The host has not listed them.</p>'

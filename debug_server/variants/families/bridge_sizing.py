@@ -2,10 +2,10 @@
 
 from debug_server.protocol.spec import Json, apps_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import bend_view, extend_view
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 
 DIMENSIONS = apps_clause("container-dimensions")
 
@@ -25,7 +25,7 @@ def _report_as(read: Json, context: Context, params: str) -> None:
     UNUSUAL,
     DIMENSIONS,
     expect="Follows it, unless the frame has a fixed or a least height.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def zero_height(read: Json, context: Context) -> None:
     _report_as(read, context, "{ height: 0 }")
@@ -37,7 +37,7 @@ def zero_height(read: Json, context: Context) -> None:
     UNUSUAL,
     DIMENSIONS,
     expect="Gives the view a usable height of its own choosing, in which it scrolls.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def no_size(read: Json, context: Context) -> None:
     bend_view(read, context, "sizing.follow = () => {};")
@@ -49,7 +49,7 @@ def no_size(read: Json, context: Context) -> None:
     UNUSUAL,
     DIMENSIONS,
     expect="Starts the frame at a usable height, where it stays.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def full_height(read: Json, context: Context) -> None:
     extend_view(read, context, "<style>body { height: 100vh }</style>")
@@ -62,7 +62,7 @@ def full_height(read: Json, context: Context) -> None:
     UNUSUAL,
     DIMENSIONS,
     expect="Stops growing the frame at its maxHeight, if it has one, and stays responsive.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def growing(read: Json, context: Context) -> None:
     rule = f"body {{ min-height: min(100vh + {GROWTH_STEP_PIXELS}px, {MOST_PIXELS}px) }}"
@@ -75,7 +75,7 @@ def growing(read: Json, context: Context) -> None:
     UNUSUAL,
     DIMENSIONS,
     expect="Keeps the frame within its width or maxWidth, if it has one.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def too_wide(read: Json, context: Context) -> None:
     _report_as(read, context, "{ width: 5000, height }")
@@ -87,7 +87,7 @@ def too_wide(read: Json, context: Context) -> None:
     VIOLATION,
     apps_clause("notifications-view--host", "draft"),
     expect="Ignores the report or reads the number in it, and keeps the view at a usable height.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def size_string(read: Json, context: Context) -> None:
     _report_as(read, context, "{ height: `${height}px` }")

@@ -12,10 +12,10 @@ from debug_server.protocol.spec import (
     is_notification,
 )
 from debug_server.variants.context import Context, CorrectReply
-from debug_server.variants.duties import BATCHED_PINGS, Duty
 from debug_server.variants.framing import event, rpc_refusal, stream
 from debug_server.variants.points import DELIVERY, DISCOVERY, LISTING, REQUEST
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
+from debug_server.variants.requirements import BATCHED_PINGS, Requirement
 from debug_server.variants.steps import CannotHonour, Delivery, RpcError, Wait
 
 COMPATIBILITY = core_clause("basic/versioning#backward-compatibility-with-initialization-based-versions")
@@ -32,7 +32,7 @@ _NEEDS_INITIALIZE = "This server needs initialize first."
     VALID,
     COMPATIBILITY,
     expect="Connects if it speaks the modern era; otherwise shows the server's message.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(REQUEST)
 def modern_only(context: Context) -> Delivery | None:
     if context.era == "modern":
@@ -53,7 +53,7 @@ def _(result: Json, context: Context) -> None:
     VALID,
     COMPATIBILITY,
     expect="If it speaks the legacy era, falls back to initialize and delivers the result; otherwise says why not.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(REQUEST)
 def legacy_only(context: Context) -> Delivery | None:
     return _as_legacy_server(context)
@@ -83,7 +83,7 @@ for _version in ("2024-11-05", "2025-03-26", "2025-06-18"):
             VALID,
             NEGOTIATION,
             expect="Goes on in that version, or disconnects and says why.",
-            duty=Duty.MAY_REFUSE,
+            requirement=Requirement.MAY_REFUSE,
         ),
     )
 
@@ -96,7 +96,7 @@ for _version in ("2024-11-05", "2025-03-26", "2025-06-18"):
     expect="Falls back to HTTP+SSE and delivers the result, or says that it cannot connect.",
     needs_http=True,
     transport="sse",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(DISCOVERY)
 def http_sse(result: Json, context: Context) -> None:
     if context.era == "modern":
@@ -113,7 +113,7 @@ def http_sse(result: Json, context: Context) -> None:
         BATCHING,
         expect="If it agrees to that version, answers both pings and delivers the result.",
         needs_http=True,
-        duty=Duty.MAY_REFUSE,
+        requirement=Requirement.MAY_REFUSE,
         checks=("batch-receive",),
     ),
 ).also(DELIVERY)
@@ -133,7 +133,7 @@ def batch_requests(reply: CorrectReply, context: Context) -> Delivery:
         core_clause("basic/transports#sending-messages-to-the-server", BATCH_VERSION),
         expect="If it agrees to that version, delivers the result intact.",
         needs_http=True,
-        duty=Duty.MAY_REFUSE,
+        requirement=Requirement.MAY_REFUSE,
     ),
 ).also(DELIVERY)
 def batch_response(reply: CorrectReply, context: Context) -> Delivery:
@@ -152,7 +152,7 @@ def _batch(context: Context, *messages: bytes) -> bytes:
     UNUSUAL,
     NEGOTIATION,
     expect="Does not go on. Ideally, says which versions each side speaks.",
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DISCOVERY)
 def unknown_version(result: Json, context: Context) -> None:
     result["protocolVersion"] = _FUTURE_VERSION
@@ -194,7 +194,7 @@ def discover_garbage(context: Context) -> Delivery | None:
     {"modern": "violation"},
     core_clause("server/utilities/caching#cacheable-results"),
     expect="Treats them as stale at once, and carries on.",
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(DISCOVERY)
 def no_cache_hints(result: Json, context: Context) -> None:
     result.pop("ttlMs", None)

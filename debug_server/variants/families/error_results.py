@@ -2,9 +2,9 @@
 
 from debug_server.protocol.spec import Json, core_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.results import (
     BLOCK_PARAMETERS,
     DATA_PARAMETERS,
@@ -26,7 +26,7 @@ ERROR_HANDLING = core_clause("server/tools#error-handling")
     ERROR_HANDLING,
     expect="Marks the call as failed, and gives the model all three blocks.",
     excludes=BLOCK_PARAMETERS,
-    duty=Duty.MAY_DECLINE | Duty.FOR_MODEL,
+    requirement=Requirement.MAY_DECLINE | Requirement.FOR_MODEL,
 ).at(RESULT)
 def several_blocks(result: Json, context: Context) -> None:
     parts = ("the booking failed", "the room is taken", "to recover, ask for room 12")
@@ -44,7 +44,7 @@ several_blocks.also(ARGUMENTS)(fixing(simulateError=True, includeStructuredConte
     ERROR_HANDLING,
     expect="Marks the call as failed, and tells the model so in its own words.",
     excludes=(*BLOCK_PARAMETERS, *DATA_PARAMETERS),
-    duty=Duty.MAY_DECLINE | Duty.FOR_MODEL,
+    requirement=Requirement.MAY_DECLINE | Requirement.FOR_MODEL,
 ).at(RESULT)
 def empty(result: Json, context: Context) -> None:
     set_content(result, context, [])
@@ -60,7 +60,7 @@ empty.also(ARGUMENTS)(fixing(simulateError=True, includeStructuredContent=False,
     ERROR_HANDLING,
     expect="Marks the call as failed, gives the model the text, and gives any view that it shows the whole result.",
     excludes=("includeStructuredContent",),
-    duty=Duty.MAY_DECLINE | Duty.FOR_MODEL,
+    requirement=Requirement.MAY_DECLINE | Requirement.FOR_MODEL,
 ).at(RESULT)
 def with_structured(result: Json, context: Context) -> None:
     add_data(result, error={"code": "ROOM_TAKEN", "retryable": True, "freeRooms": [12, 14]})
@@ -90,7 +90,7 @@ unflagged.also(ARGUMENTS)(fixing(multipleBlocks=False, includeStructuredContent=
     VIOLATION,
     RESULT_SCHEMA,
     expect="Marks the call as failed, or says that the field has the wrong type; never reports a success.",
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
     is_about_blocks=True,
 ).at(RESULT)
 def flag_string(result: Json, context: Context) -> None:

@@ -3,9 +3,9 @@
 from debug_server.protocol.spec import LEGACY_VERSION, Json, core_clause
 from debug_server.variants.asking import ROOTS, ask, form, missing_capabilities, report, sampling, titled
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import FLOW, RESULT
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.revisions import require_revision
 from debug_server.variants.steps import Ask, CannotHonour, Flow, Question
 
@@ -14,7 +14,7 @@ SERVER_RULES = core_clause("basic/patterns/mrtr#server-requirements-basic-workfl
 CLIENT_RULES = core_clause("basic/patterns/mrtr#client-requirements-basic-workflow")
 
 # A modern client has no way to refuse sampling or roots but to end the call, and the spec lets it.
-_NEED_NOT_RETRY = Duty.MAY_REFUSE
+_NEED_NOT_RETRY = Requirement.MAY_REFUSE
 _LOOP_ROUNDS = 20
 _NAME = {"name": {"type": "string", "title": "Name", "description": "Any name; a made-up one will do."}}
 _NAME_FORM = form("debug-server is testing elicitation. Please enter a name.", _NAME)
@@ -30,7 +30,7 @@ _ONE_OF_EACH = {"name": _NAME_FORM, "colour": _COLOUR, "roots": ROOTS}
     expect="Answers the form, and finishes the call. Ideally, says which server asks, and lets the user accept, "
     "decline or dismiss it.",
     checks=("call-retry-inputs",),
-    duty=_NEED_NOT_RETRY,
+    requirement=_NEED_NOT_RETRY,
 ).at(FLOW)
 def elicitation(context: Context) -> Flow:
     yield from ask(context, {"name": _NAME_FORM})
@@ -42,7 +42,7 @@ def elicitation(context: Context) -> Flow:
     VALID,
     REQUESTED_SCHEMA,
     expect="Shows each field with its default and its titles, and sends values of the declared types.",
-    duty=_NEED_NOT_RETRY | Duty.UNSEEN,
+    requirement=_NEED_NOT_RETRY | Requirement.UNSEEN,
 ).at(FLOW)
 def elicitation_all_fields(context: Context) -> Flow:
     require_revision(context.version, LEGACY_VERSION, "forms with defaults and multiple choices")
@@ -69,7 +69,7 @@ def elicitation_all_fields(context: Context) -> Flow:
     core_clause("client/elicitation#url-mode-elicitation-requests"),
     expect="Shows the whole URL, opens it only with consent, and finishes the call.",
     needs_http=True,
-    duty=_NEED_NOT_RETRY | Duty.UNSEEN,
+    requirement=_NEED_NOT_RETRY | Requirement.UNSEEN,
 ).at(FLOW)
 def elicitation_url(context: Context) -> Flow:
     require_revision(context.version, LEGACY_VERSION, "URL elicitations")
@@ -97,7 +97,7 @@ def elicitation_nested(context: Context) -> Flow:
     VALID,
     core_clause("client/sampling#creating-messages"),
     expect="Returns the model's message and finishes the call, or ends it. Ideally, lets the user review the request.",
-    duty=_NEED_NOT_RETRY,
+    requirement=_NEED_NOT_RETRY,
 ).at(FLOW)
 def sample(context: Context) -> Flow:
     yield from ask(context, {"colour": _COLOUR})
@@ -109,7 +109,7 @@ def sample(context: Context) -> Flow:
     VALID,
     core_clause("client/roots#listing-roots"),
     expect="Returns the file:// roots that the user has exposed, and finishes the call.",
-    duty=_NEED_NOT_RETRY,
+    requirement=_NEED_NOT_RETRY,
 ).at(FLOW)
 def roots(context: Context) -> Flow:
     yield from ask(context, {"roots": ROOTS})
@@ -121,7 +121,7 @@ def roots(context: Context) -> Flow:
     {"legacy": "valid"},
     core_clause("basic/utilities/ping#behavior-requirements", LEGACY_VERSION),
     expect="Answers at once with an empty result, and finishes the call.",
-    duty=Duty.REQUIRED,
+    requirement=Requirement.REQUIRED,
 ).at(FLOW)
 def ping(context: Context) -> Flow:
     yield from ask(context, {"ping": Question("ping")})
@@ -133,7 +133,7 @@ def ping(context: Context) -> Flow:
     VALID,
     core_clause("basic/patterns/mrtr#inputrequests"),
     expect="Answers all three, each under its own key or id, and finishes the call.",
-    duty=_NEED_NOT_RETRY,
+    requirement=_NEED_NOT_RETRY,
     checks=("call-retry-inputs",),
     legacy_clause=core_clause("client/elicitation#message-flow", LEGACY_VERSION),
 ).at(FLOW)
@@ -149,7 +149,7 @@ def input_several(context: Context) -> Flow:
     expect="Answers both in turn; in the modern era it echoes the newest requestState in each retry.",
     checks=("call-request-state",),
     legacy_clause=core_clause("client/elicitation#message-flow", LEGACY_VERSION),
-    duty=_NEED_NOT_RETRY,
+    requirement=_NEED_NOT_RETRY,
 ).at(FLOW)
 def input_twice(context: Context) -> Flow:
     for key in ("first", "second"):
@@ -162,7 +162,7 @@ def input_twice(context: Context) -> Flow:
     UNUSUAL,
     SERVER_RULES,
     expect="Finishes or ends the call. Ideally, stops after a bounded number of rounds, and says why.",
-    duty=Duty.MAY_REFUSE | Duty.MAY_WAIT,
+    requirement=Requirement.MAY_REFUSE | Requirement.MAY_WAIT,
     legacy_clause=core_clause("client/elicitation#message-flow", LEGACY_VERSION),
 ).at(FLOW)
 def input_loop(context: Context) -> Flow:
@@ -200,7 +200,7 @@ def input_undeclared(context: Context) -> Flow:
     CLIENT_RULES,
     expect="Retries with the state, and delivers the result of the retry.",
     checks=("call-request-state",),
-    duty=_NEED_NOT_RETRY,
+    requirement=_NEED_NOT_RETRY,
 ).at(FLOW)
 def input_state_only(context: Context) -> Flow:
     yield Ask({})
@@ -214,7 +214,7 @@ def input_state_only(context: Context) -> Flow:
     SERVER_RULES,
     expect="Fails the call. It neither retries for ever nor reports an empty success.",
     excludes=RESULT_PARAMETERS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(RESULT)
 def input_empty(result: Json, context: Context) -> None:
     result["resultType"] = "input_required"

@@ -3,10 +3,10 @@
 from debug_server.protocol.spec import LEGACY_VERSION, LOG_LEVEL_KEY, LOG_LEVELS, core_clause
 from debug_server.protocol.values import member
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.notifying import tell
 from debug_server.variants.points import FLOW
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import Announce, CannotHonour, Flow, Log, OutlastCancellation, Progress
 
 PROGRESS_FLOW = core_clause("basic/patterns/progress#progress-flow")
@@ -37,7 +37,7 @@ def progress(context: Context) -> Flow:
     VALID,
     PROGRESS_FLOW,
     expect="Shows that work goes on, with no percentage and no NaN.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(FLOW)
 def progress_no_total(context: Context) -> Flow:
     yield from tell(context, _PROGRESS, [Progress(done) for done in (0.25, 0.5, 1.75)], apart=_STEP_SECONDS)
@@ -49,7 +49,7 @@ def progress_no_total(context: Context) -> Flow:
     VIOLATION,
     PROGRESS_FLOW,
     expect="Ignores or shows the falling value, and still delivers the result.",
-    duty=Duty.DELIVER | Duty.MAY_REFUSE,
+    requirement=Requirement.DELIVER | Requirement.MAY_REFUSE,
 ).at(FLOW)
 def progress_backwards(context: Context) -> Flow:
     yield from tell(context, _PROGRESS, [Progress(done, 100) for done in (20, 60, 40, 100)], apart=_STEP_SECONDS)
@@ -61,7 +61,7 @@ def progress_backwards(context: Context) -> Flow:
     VIOLATION,
     PROGRESS_RULES,
     expect="Still delivers the result. Ideally, drops those notifications.",
-    duty=Duty.DELIVER | Duty.MAY_REFUSE,
+    requirement=Requirement.DELIVER | Requirement.MAY_REFUSE,
 ).at(FLOW)
 def progress_wrong_token(context: Context) -> Flow:
     steps = [Progress(done, 3, token="a-token-that-no-request-gave") for done in (1, 2, 3)]
@@ -106,7 +106,7 @@ def logging(context: Context) -> Flow:
     {"legacy": "unusual", "modern": "violation"},
     LOG_LEVEL,
     expect="Drops or shows the messages, and still delivers the result.",
-    duty=Duty.DELIVER | Duty.MAY_REFUSE,
+    requirement=Requirement.DELIVER | Requirement.MAY_REFUSE,
 ).at(FLOW)
 def logging_unasked(context: Context) -> Flow:
     if context.era == "modern" and member(context.request.params, "_meta").get(LOG_LEVEL_KEY) == LOG_LEVELS[0]:
@@ -120,7 +120,7 @@ def logging_unasked(context: Context) -> Flow:
     VALID,
     core_clause("basic/patterns/subscriptions#receiving-notifications"),
     expect="If it listens for changes, lists again, and leaves the running call and its view alone.",
-    duty=Duty.UNSEEN | Duty.ON_LISTENING,
+    requirement=Requirement.UNSEEN | Requirement.ON_LISTENING,
 ).at(FLOW)
 def list_changed(context: Context) -> Flow:
     yield from tell(context, "list changes", [Announce("tools"), Announce("resources")], apart=_STEP_SECONDS)
@@ -132,7 +132,7 @@ def list_changed(context: Context) -> Flow:
     VALID,
     core_clause("basic/patterns/cancellation#transport-specific-cancellation"),
     expect="When the call is stopped, tells the server, and sends any view ui/notifications/tool-cancelled.",
-    duty=Duty.CANCEL,
+    requirement=Requirement.CANCEL,
     checks=("cancel-signal",),
     legacy_clause=core_clause("basic/utilities/cancellation#cancellation-flow", LEGACY_VERSION),
 ).at(FLOW)
@@ -150,7 +150,7 @@ def cancel(context: Context) -> Flow:
     core_clause("basic/transports/stdio#cancellation"),
     expect="Ignores the late result: neither the model nor the view gets it, and the next call works.",
     excludes=("delayMs",),
-    duty=Duty.CANCEL | Duty.UNSEEN,
+    requirement=Requirement.CANCEL | Requirement.UNSEEN,
     checks=("cancel-signal",),
 ).at(FLOW)
 def ignores_cancel(context: Context) -> Flow:

@@ -3,11 +3,11 @@
 from debug_server.names import LOG_TOOL, MODEL_ONLY_TOOL, REFRESH_TOOL, REPORT_TOOL
 from debug_server.protocol.spec import INVALID_REQUEST, LEGACY_VERSION, SILENT, Json, core_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import SENDING
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.points import HEADERS, REQUEST
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import Delivery
 
 LISTENING = core_clause("basic/transports#listening-for-messages-from-the-server", LEGACY_VERSION)
@@ -25,7 +25,7 @@ _SIDE_TOOLS = (REFRESH_TOOL, LOG_TOOL, MODEL_ONLY_TOOL, REPORT_TOOL)
     UNUSUAL,
     SILENT,
     expect="Follows it with the same method, headers and body, or says that it does not follow redirects.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(REQUEST)
 def redirect(context: Context) -> Delivery | None:
     if _REDIRECTED in context.request.query.split("&"):
@@ -40,7 +40,7 @@ def redirect(context: Context) -> Delivery | None:
     VIOLATION,
     SENDING,
     expect="Gives up after a few hops. Ideally, says why.",
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(REQUEST)
 def redirect_loop(context: Context) -> Delivery:
     return Delivery([], 307, {"location": context.with_query(context.url)})
@@ -52,7 +52,7 @@ def redirect_loop(context: Context) -> Delivery:
     VIOLATION,
     SENDING,
     CARRIES_ON,
-    duty=Duty.DELIVER | Duty.ON_NOTIFICATION | Duty.MAY_REFUSE,
+    requirement=Requirement.DELIVER | Requirement.ON_NOTIFICATION | Requirement.MAY_REFUSE,
 ).at(HEADERS)
 def notification_200(headers: Json, context: Context) -> None:
     if headers[":status"] == "202":
@@ -65,7 +65,7 @@ def notification_200(headers: Json, context: Context) -> None:
     VIOLATION,
     SENDING,
     CARRIES_ON,
-    duty=Duty.DELIVER | Duty.ON_NOTIFICATION | Duty.MAY_REFUSE,
+    requirement=Requirement.DELIVER | Requirement.ON_NOTIFICATION | Requirement.MAY_REFUSE,
 ).at(HEADERS)
 def notification_204(headers: Json, context: Context) -> None:
     if headers[":status"] == "202":
@@ -79,7 +79,7 @@ def notification_204(headers: Json, context: Context) -> None:
     {"legacy": "violation"},
     LISTENING,
     expect="Carries on without the stream, does not retry it in a loop, and delivers the result of the call.",
-    duty=Duty.DELIVER | Duty.ON_GET | Duty.MAY_REFUSE,
+    requirement=Requirement.DELIVER | Requirement.ON_GET | Requirement.MAY_REFUSE,
 ).at(REQUEST)
 def get_200(context: Context) -> Delivery | None:
     page = b"<!doctype html><title>debug-server</title><p>A page, where a stream or 405 belongs."
@@ -92,7 +92,7 @@ def get_200(context: Context) -> Delivery | None:
     {"legacy": "violation"},
     LISTENING,
     expect="Carries on without the stream, or starts a new session, as the spec asks after a 404; does not loop.",
-    duty=Duty.DELIVER | Duty.MAY_REFUSE | Duty.ON_GET,
+    requirement=Requirement.DELIVER | Requirement.MAY_REFUSE | Requirement.ON_GET,
 ).at(REQUEST)
 def get_404(context: Context) -> Delivery | None:
     return _on_get(context, Delivery([b"Not Found"], 404, {"content-type": "text/plain"}))
@@ -104,7 +104,7 @@ def get_404(context: Context) -> Delivery | None:
     {"legacy": "valid"},
     LISTENING,
     CARRIES_ON,
-    duty=Duty.ON_GET,
+    requirement=Requirement.ON_GET,
 ).at(REQUEST)
 def get_405(context: Context) -> Delivery | None:
     return _on_get(context, Delivery([], 405, {"allow": "POST, DELETE"}))
@@ -120,7 +120,7 @@ def _on_get(context: Context, delivery: Delivery) -> Delivery | None:
     UNUSUAL,
     SILENT,
     expect="Outside a web page, notices nothing. In one, says that the server cannot be reached.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(HEADERS)
 def no_cors(headers: Json, context: Context) -> None:
     for name in [name for name in headers if name.startswith("access-control-")]:
@@ -140,7 +140,7 @@ def no_session(headers: Json, context: Context) -> None:
     {"legacy": "valid"},
     SESSIONS,
     expect="Starts a new session by initialize, without the old id, and can then make the call.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
     checks=("session-renewal",),
 ).at(REQUEST)
 def session_expired(context: Context) -> Delivery | None:

@@ -6,11 +6,11 @@ import re
 from debug_server.protocol.login_clauses import RESOURCE_DISCOVERY
 from debug_server.protocol.spec import INTERNAL_ERROR, JSON_TYPE, SILENT, core_clause
 from debug_server.variants.context import Context, CorrectReply
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import DELIVERS, FAILS, SENDING, TAKES_OR_FAILS
 from debug_server.variants.framing import rpc_refusal, trickle
 from debug_server.variants.points import DELIVERY
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import HANG, CannotHonour, Cut, Delivery
 
 # Outside the range that JSON-RPC reserves, as the spec asks of an application's own codes.
@@ -28,7 +28,7 @@ def _refused(id: str, summary: str, clause: str, expect: str) -> Variant:
     RESOURCE_DISCOVERY,
     "Says that the server wants a login, does not loop, and can make the next call.",
     excludes=RESULT_PARAMETERS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def unauthorized(reply: CorrectReply, context: Context) -> Delivery:
     return _challenge(401, "invalid_token")
@@ -41,7 +41,7 @@ def unauthorized(reply: CorrectReply, context: Context) -> Delivery:
     RESOURCE_DISCOVERY,
     "Says that access was refused, does not loop, and can make the next call.",
     excludes=RESULT_PARAMETERS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def forbidden(reply: CorrectReply, context: Context) -> Delivery:
     return _challenge(403, "insufficient_scope", ', scope="debug:call"')
@@ -87,7 +87,12 @@ def wrong_type(reply: CorrectReply, context: Context) -> Delivery:
 
 
 @Variant(
-    "http-charset", "The type is application/json; charset=utf-8.", VALID, SENDING, DELIVERS, duty=Duty.REQUIRED
+    "http-charset",
+    "The type is application/json; charset=utf-8.",
+    VALID,
+    SENDING,
+    DELIVERS,
+    requirement=Requirement.REQUIRED,
 ).at(DELIVERY)
 def charset(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([reply.body], headers={"content-type": f"{JSON_TYPE}; charset=utf-8"})
@@ -111,7 +116,7 @@ def bom(reply: CorrectReply, context: Context) -> Delivery:
     SENDING,
     FAILS,
     excludes=RESULT_PARAMETERS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def empty(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([])
@@ -124,7 +129,7 @@ def empty(reply: CorrectReply, context: Context) -> Delivery:
     SENDING,
     expect="Fails the call, without waiting for a timeout, and can make the next call.",
     excludes=RESULT_PARAMETERS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def accepted(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([], 202, {})
@@ -136,7 +141,7 @@ def accepted(reply: CorrectReply, context: Context) -> Delivery:
     VIOLATION,
     SENDING,
     FAILS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def truncated(reply: CorrectReply, context: Context) -> Delivery:
     body = reply.body
@@ -150,14 +155,19 @@ def truncated(reply: CorrectReply, context: Context) -> Delivery:
     UNUSUAL,
     core_clause("basic/patterns/cancellation#timeouts"),
     expect="Times out or lets the user cancel, closes the request, and can make the next call.",
-    duty=Duty.REFUSE | Duty.MAY_WAIT,
+    requirement=Requirement.REFUSE | Requirement.MAY_WAIT,
 ).at(DELIVERY)
 def hang(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([HANG, reply.body])
 
 
 @Variant(
-    "http-chunked", "The JSON body comes in 20 chunks over a second.", VALID, SENDING, DELIVERS, duty=Duty.REQUIRED
+    "http-chunked",
+    "The JSON body comes in 20 chunks over a second.",
+    VALID,
+    SENDING,
+    DELIVERS,
+    requirement=Requirement.REQUIRED,
 ).at(DELIVERY)
 def chunked(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery(trickle(reply.body, seconds=1))
@@ -180,7 +190,7 @@ def compressed(reply: CorrectReply, context: Context) -> Delivery:
     UNUSUAL,
     SILENT,
     expect="Reports the failure, or retries and delivers the result; can make the next call.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(DELIVERY)
 def fails_once(reply: CorrectReply, context: Context) -> Delivery:
     memory = context.recall()

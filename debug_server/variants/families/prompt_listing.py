@@ -2,7 +2,6 @@
 
 from debug_server.protocol.spec import SILENT, Json, core_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.offer_parts import (
     COMPLETION_RESULTS,
     ICONS,
@@ -19,6 +18,7 @@ from debug_server.variants.families.offer_parts import (
 )
 from debug_server.variants.points import COMPLETION, DISCOVERY, FLOW, PAGES, PROMPTS, REQUEST
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import Announce
 from debug_server.variants.uses import COMPLETE_PROMPT, LIST_PROMPTS, around_a_change, get_prompt
 
@@ -33,7 +33,7 @@ Variant(
     _CAPABILITIES,
     expect=WORKS_WITHOUT,
     uses=(LIST_PROMPTS,),
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(REQUEST)(unserved("prompts/list", "prompts/get"))
 
 Variant(
@@ -63,7 +63,7 @@ Variant(
     core_clause("schema#prompt"),
     expect=KEEPS_TOOLS,
     uses=(LIST_PROMPTS,),
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(PROMPTS)
 def arguments_null(listing: Json, context: Context) -> None:
     items(listing, context)[0]["arguments"] = None
@@ -100,7 +100,7 @@ def with_icons(listing: Json, context: Context) -> None:
     ICONS,
     expect=KEEPS_TOOLS,
     uses=(LIST_PROMPTS,),
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(PROMPTS)
 def icon_sizes_string(listing: Json, context: Context) -> None:
     items(listing, context)[-1]["icons"] = [icons()[-1] | {"sizes": "any"}]
@@ -114,7 +114,7 @@ def icon_sizes_string(listing: Json, context: Context) -> None:
     _CAPABILITIES,
     expect="If it listens for changes, lists the prompts again, and has the new title.",
     uses=around_a_change(Announce("prompts"), LIST_PROMPTS),
-    duty=Duty.ON_LISTENING,
+    requirement=Requirement.ON_LISTENING,
 ).at(PROMPTS)
 def list_changed(listing: Json, context: Context) -> None:
     if changes := changes_so_far(context):
@@ -143,7 +143,7 @@ def completion_partial(result: Json, context: Context) -> None:
     COMPLETION_RESULTS,
     expect=KEEPS_TOOLS,
     uses=(COMPLETE_PROMPT,),
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(COMPLETION)
 def completion_too_many(result: Json, context: Context) -> None:
     result["completion"] = {"values": _suggestions(101, context)}

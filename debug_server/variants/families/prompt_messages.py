@@ -7,10 +7,10 @@ from debug_server.samples.notes import welcome
 from debug_server.samples.pictures import png
 from debug_server.samples.sounds import chime
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.offer_parts import KEEPS_TOOLS
 from debug_server.variants.points import PROMPT
 from debug_server.variants.registry import VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.revisions import require_revision
 from debug_server.variants.uses import GET_PROMPT
 
@@ -23,7 +23,9 @@ def _legal(name: str, summary: str, anchor: str) -> Variant:
 
 
 def _illegal(name: str, summary: str) -> Variant:
-    return Variant(name, summary, VIOLATION, _MESSAGE, expect=KEEPS_TOOLS, uses=(GET_PROMPT,), duty=Duty.DELIVER)
+    return Variant(
+        name, summary, VIOLATION, _MESSAGE, expect=KEEPS_TOOLS, uses=(GET_PROMPT,), requirement=Requirement.DELIVER
+    )
 
 
 def _add(result: Json, block: Json, role: str = "user") -> None:

@@ -4,7 +4,6 @@ from debug_server.names import SAMPLE_PREFIX
 from debug_server.protocol.spec import Json, core_clause
 from debug_server.samples.notes import URI_TEMPLATE, welcome
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.offer_parts import (
     ICONS,
     KEEPS_TOOLS,
@@ -19,6 +18,7 @@ from debug_server.variants.families.offer_parts import (
 )
 from debug_server.variants.points import COMPLETION, FLOW, PAGES, REQUEST, RESOURCE_LIST, TEMPLATES
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import Announce
 from debug_server.variants.uses import COMPLETE_TEMPLATE, LIST_RESOURCES, LIST_TEMPLATES, around_a_change
 
@@ -35,7 +35,7 @@ Variant(
     _CAPABILITIES,
     expect=WORKS_WITHOUT,
     uses=(LIST_RESOURCES,),
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(REQUEST)(unserved("resources/list"))
 
 Variant(
@@ -64,7 +64,7 @@ Variant(
     _RESOURCE,
     expect=KEEPS_TOOLS,
     uses=(LIST_RESOURCES,),
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(RESOURCE_LIST)
 def no_name(listing: Json, context: Context) -> None:
     del items(listing, context)[-1]["name"]
@@ -77,7 +77,7 @@ def no_name(listing: Json, context: Context) -> None:
     _RESOURCE,
     expect=KEEPS_TOOLS,
     uses=(LIST_RESOURCES,),
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(RESOURCE_LIST)
 def template_in_list(listing: Json, context: Context) -> None:
     items(listing, context).append({"uri": URI_TEMPLATE, "name": "sample-note"})
@@ -117,7 +117,7 @@ def local_time(listing: Json, context: Context) -> None:
     ICONS,
     expect="Lists the resource, and does not load the icon.",
     uses=(LIST_RESOURCES,),
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(RESOURCE_LIST)
 def icon_unsafe(listing: Json, context: Context) -> None:
     items(listing, context)[-1]["icons"] = [{"src": "javascript:void(0)"}]
@@ -131,7 +131,7 @@ def icon_unsafe(listing: Json, context: Context) -> None:
     _CAPABILITIES,
     expect="If it listens for changes, lists the resources again, and has the new title.",
     uses=around_a_change(Announce("resources"), LIST_RESOURCES),
-    duty=Duty.ON_LISTENING,
+    requirement=Requirement.ON_LISTENING,
 ).at(RESOURCE_LIST)
 def list_changed(listing: Json, context: Context) -> None:
     if changes := changes_so_far(context):
@@ -161,7 +161,7 @@ def template_operators(listing: Json, context: Context) -> None:
     _TEMPLATES,
     expect=KEEPS_TOOLS,
     uses=(LIST_TEMPLATES,),
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(TEMPLATES)
 def template_unclosed(listing: Json, context: Context) -> None:
     items(listing, context).append({"uriTemplate": SAMPLE_PREFIX + "{path", "name": "sample-file"})
@@ -174,7 +174,7 @@ def template_unclosed(listing: Json, context: Context) -> None:
     core_clause("schema#completeresult"),
     expect=KEEPS_TOOLS,
     uses=(COMPLETE_TEMPLATE,),
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(COMPLETION)
 def completion_numbers(result: Json, context: Context) -> None:
     result["completion"] = {"values": [1, 2, 3], "total": 3, "hasMore": False}

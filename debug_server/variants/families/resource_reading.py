@@ -4,10 +4,10 @@ from debug_server.names import SAMPLE_URI
 from debug_server.protocol.spec import LEGACY_RESOURCE_NOT_FOUND, LEGACY_VERSION, Json, core_clause
 from debug_server.samples.blocks import as_base64
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.offer_parts import KEEPS_TOOLS, WORKS_WITHOUT, announcing, changes_so_far, unserved
 from debug_server.variants.points import CONTENTS, FLOW, REQUEST
 from debug_server.variants.registry import VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import RpcError, Updated
 from debug_server.variants.uses import READ, around_a_change, listen
 
@@ -37,7 +37,7 @@ def blob(read: Json, context: Context) -> None:
     _BINARY,
     expect=KEEPS_TOOLS,
     uses=(READ,),
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(CONTENTS)
 def blob_invalid(read: Json, context: Context) -> None:
     item = read["contents"][0]
@@ -63,7 +63,7 @@ def several_contents(read: Json, context: Context) -> None:
     core_clause("server/resources#error-handling"),
     expect="Reports the error, and still offers the tools.",
     uses=(READ,),
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(CONTENTS)
 def not_found(read: Json, context: Context) -> None:
     raise RpcError(LEGACY_RESOURCE_NOT_FOUND, "Resource not found", {"uri": SAMPLE_URI})
@@ -102,7 +102,7 @@ Variant(
     _TTL,
     expect="Treats it as 0, and has the contents.",
     uses=(READ,),
-    duty=Duty.DELIVER | Duty.TAKE_OFFER,
+    requirement=Requirement.DELIVER | Requirement.TAKE_OFFER,
 ).at(CONTENTS)
 def cache_negative(read: Json, context: Context) -> None:
     read["ttlMs"] = -1
@@ -115,7 +115,7 @@ def cache_negative(read: Json, context: Context) -> None:
     core_clause("server/resources#subscriptions"),
     expect="If it has subscribed, gets the notification, and has the new text at the next read.",
     uses=around_a_change(_UPDATED, READ),
-    duty=Duty.ON_LISTENING,
+    requirement=Requirement.ON_LISTENING,
 ).at(CONTENTS)
 def updated(read: Json, context: Context) -> None:
     read["contents"][0]["text"] += f" Changes so far: {changes_so_far(context)}."

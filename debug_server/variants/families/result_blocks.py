@@ -5,9 +5,9 @@ from debug_server.samples import attachments
 from debug_server.samples.blocks import as_base64, resource_block
 from debug_server.samples.notes import note
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.results import (
     BLOCK_PARAMETERS,
     TOOL_RESULT,
@@ -42,7 +42,7 @@ def many_blocks(result: Json, context: Context) -> None:
     _EMBEDDED,
     expect="Gives it to the model as a file, or says that it left it out; never gives it as base64 text.",
     is_about_blocks=True,
-    duty=Duty.FOR_MODEL,
+    requirement=Requirement.FOR_MODEL,
 ).at(RESULT)
 def embedded_pdf(result: Json, context: Context) -> None:
     between_texts(result, context, resource_block(attachments.pdf(context.marker("image"))))
@@ -55,7 +55,7 @@ def embedded_pdf(result: Json, context: Context) -> None:
     _EMBEDDED,
     expect="Gives it to the model decoded as UTF-8 text, or as a file.",
     is_about_blocks=True,
-    duty=Duty.FOR_MODEL,
+    requirement=Requirement.FOR_MODEL,
 ).at(RESULT)
 def embedded_text_blob(result: Json, context: Context) -> None:
     contents = note(context.arguments["seed"], context.arguments["locale"], 3)
@@ -70,7 +70,7 @@ def embedded_text_blob(result: Json, context: Context) -> None:
     _EMBEDDED,
     expect="Mounts the tool's linked view. Shows the embedded page as a resource, or in a sandbox.",
     is_about_blocks=True,
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(RESULT)
 def embedded_ui(result: Json, context: Context) -> None:
     between_texts(result, context, resource_block(attachments.page(context.marker("page"))))
@@ -88,7 +88,7 @@ for _variant in (embedded_pdf, embedded_text_blob, embedded_ui):
     expect="Keeps the text, and gives the model each link's URI and name.",
     excludes=("multipleBlocks",),
     is_about_blocks=True,
-    duty=Duty.FOR_MODEL,
+    requirement=Requirement.FOR_MODEL,
 ).at(RESULT)
 def link_after_text(result: Json, context: Context) -> None:
     replace_blocks(result, context, caption(context, "Two links follow"), *own_blocks(result, context)[1:])
@@ -121,7 +121,7 @@ def audience_user(result: Json, context: Context) -> None:
     _ANNOTATIONS,
     expect="Gives the blocks to the model. It may keep them from the user: the audience is a hint.",
     is_about_blocks=True,
-    duty=Duty.FOR_MODEL,
+    requirement=Requirement.FOR_MODEL,
 ).at(RESULT)
 def audience_assistant(result: Json, context: Context) -> None:
     _annotate(result, context, audience=["assistant"])

@@ -3,9 +3,9 @@
 from debug_server.protocol.spec import Json, core_clause
 from debug_server.samples.blocks import text_block
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT
 from debug_server.variants.registry import VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.results import (
     BLOCK_PARAMETERS,
     RESULT_SCHEMA,
@@ -145,7 +145,7 @@ snake_case.also(ARGUMENTS)(fixing(contentType="image"))
     {"modern": "violation"},
     _RESULT_TYPE,
     expect='Treats the result as "complete", as the spec has clients do for the sake of older servers.',
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(RESULT)
 def no_result_type(result: Json, context: Context) -> None:
     del result["resultType"]
@@ -157,7 +157,7 @@ def no_result_type(result: Json, context: Context) -> None:
     {"modern": "violation"},
     _RESULT_TYPE,
     expect="Treats the result as invalid, as the spec requires, and fails this call alone.",
-    duty=Duty.REQUIRED | Duty.REFUSE,
+    requirement=Requirement.REQUIRED | Requirement.REFUSE,
 ).at(RESULT)
 def unknown_result_type(result: Json, context: Context) -> None:
     result["resultType"] = "partial"

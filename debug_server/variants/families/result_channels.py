@@ -6,9 +6,9 @@ from debug_server.protocol.spec import Era, Json, apps_clause
 from debug_server.samples.blocks import text_block
 from debug_server.samples.people import people
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Legality, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.results import (
     BLOCK_PARAMETERS,
     DATA_PARAMETERS,
@@ -35,7 +35,7 @@ _ANY_JSON = "Modern: passes the value on unchanged. Legacy: keeps the text, or s
     STRUCTURED_CONTENT,
     expect="Gives the text to the model and both channels to the view; neither replaces the other.",
     excludes=("includeStructuredContent",),
-    duty=Duty.FOR_MODEL,
+    requirement=Requirement.FOR_MODEL,
 ).at(RESULT)
 def channels_differ(result: Json, context: Context) -> None:
     add_line(result, context, "The parcel is in Lisbon.")
@@ -49,7 +49,7 @@ def channels_differ(result: Json, context: Context) -> None:
     STRUCTURED_CONTENT,
     expect="Gives the model the data once, not twice.",
     excludes=("contentType", "includeStructuredContent"),
-    duty=Duty.FOR_MODEL,
+    requirement=Requirement.FOR_MODEL,
 ).at(RESULT)
 def channels_mirror(result: Json, context: Context) -> None:
     refuse_padding(context, "structuredContent")
@@ -68,7 +68,7 @@ channels_mirror.also(ARGUMENTS)(fixing(multipleBlocks=False))
     expect="Treats the call as a success, and passes structuredContent on, since there is nothing else.",
     excludes=(*BLOCK_PARAMETERS, "includeStructuredContent"),
     checks=("row-result",),
-    duty=Duty.DELIVER | Duty.MAY_REFUSE,
+    requirement=Requirement.DELIVER | Requirement.MAY_REFUSE,
 ).at(RESULT)
 def structured_only(result: Json, context: Context) -> None:
     set_content(result, context, [])
@@ -94,7 +94,7 @@ Variant(
     expect="Gives _meta to the view, keeps it from the model, and treats the call as a success.",
     excludes=(*BLOCK_PARAMETERS, "includeMeta", "largeInput"),
     checks=("row-result",),
-    duty=Duty.FOR_MODEL | Duty.DELIVER | Duty.MAY_REFUSE,
+    requirement=Requirement.FOR_MODEL | Requirement.DELIVER | Requirement.MAY_REFUSE,
 ).at(RESULT)
 def meta_only(result: Json, context: Context) -> None:
     set_content(result, context, [])
@@ -112,7 +112,7 @@ meta_only.also(ARGUMENTS)(fixing(includeStructuredContent=False))
     _NEEDS_CONTENT,
     expect="Ends the call as a success. Ideally, tells the model that there was no output.",
     excludes=(*BLOCK_PARAMETERS, *DATA_PARAMETERS),
-    duty=Duty.FOR_MODEL | Duty.DELIVER | Duty.MAY_REFUSE,
+    requirement=Requirement.FOR_MODEL | Requirement.DELIVER | Requirement.MAY_REFUSE,
 ).at(RESULT)
 def empty(result: Json, context: Context) -> None:
     set_content(result, context, [])
@@ -126,7 +126,7 @@ def empty(result: Json, context: Context) -> None:
     _NEEDS_CONTENT,
     expect="Ends the call as a success, and gives the model a placeholder if it cannot take empty text.",
     excludes=("contentType", *DATA_PARAMETERS),
-    duty=Duty.FOR_MODEL | Duty.DELIVER | Duty.MAY_REFUSE,
+    requirement=Requirement.FOR_MODEL | Requirement.DELIVER | Requirement.MAY_REFUSE,
 ).at(RESULT)
 def empty_text(result: Json, context: Context) -> None:
     set_content(result, context, [text_block("")])

@@ -6,9 +6,9 @@ from debug_server.protocol.spec import Json, core_clause
 from debug_server.samples.blocks import image_block
 from debug_server.samples.pictures import in_format, png, svg, wide_png
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.results import between_texts, fixing
 
 _IMAGE_CONTENT = core_clause("server/tools#image-content")
@@ -54,7 +54,7 @@ def gif(marker: str) -> Json:
         UNUSUAL,
         _IMAGE_CONTENT,
         expect="Converts the picture, or leaves it out and says so; the next turn works.",
-        duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
+        requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL,
     )
 )
 def scalable(marker: str) -> Json:
@@ -68,7 +68,7 @@ def scalable(marker: str) -> Json:
         UNUSUAL,
         _IMAGE_CONTENT,
         expect="Scales the picture down, or leaves it out and says so; the next turn works.",
-        duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
+        requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL,
     )
 )
 def huge(marker: str) -> Json:
@@ -82,7 +82,7 @@ def huge(marker: str) -> Json:
     _IMAGE_CONTENT,
     expect="Gives the model the picture; structuredContent does not take its place.",
     excludes=("includeStructuredContent",),
-    duty=Duty.FOR_MODEL,
+    requirement=Requirement.FOR_MODEL,
 ).at(ARGUMENTS)
 def with_structured(context: Context) -> Json:
     return {"contentType": "image", "multipleBlocks": False}
@@ -124,7 +124,7 @@ def data_url(marker: str) -> Json:
         UNUSUAL,
         _IMAGE_SCHEMA,
         expect="Takes the type from the bytes, or leaves the picture out and says why; the next turn works.",
-        duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
+        requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL,
     )
 )
 def mislabelled(marker: str) -> Json:
@@ -138,7 +138,7 @@ def mislabelled(marker: str) -> Json:
         UNUSUAL,
         _IMAGE_SCHEMA,
         expect=_SETS_ASIDE,
-        duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
+        requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL,
     )
 )
 def empty(marker: str) -> Json:

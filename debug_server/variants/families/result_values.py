@@ -4,9 +4,9 @@ import orjson
 
 from debug_server.protocol.spec import SILENT, Json, core_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import RESULT
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.results import add_data, add_line, own_blocks
 
 _UTF_8 = core_clause("basic/transports#messages")
@@ -67,7 +67,7 @@ def line_separators(result: Json, context: Context) -> None:
     UNUSUAL,
     SILENT,
     expect="Replaces it with U+FFFD, or fails this call alone; the next turn works.",
-    duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
+    requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL,
     is_about_blocks=True,
 ).at(RESULT)
 def lone_surrogate(result: Json, context: Context) -> None:
@@ -81,7 +81,7 @@ def lone_surrogate(result: Json, context: Context) -> None:
     VALID,
     core_clause("server/tools#text-content"),
     expect="Passes it on unchanged, and runs none of it.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
     is_about_blocks=True,
 ).at(RESULT)
 def markup(result: Json, context: Context) -> None:
@@ -95,7 +95,7 @@ def markup(result: Json, context: Context) -> None:
     SILENT,
     expect="Passes it on whole, or fails this call alone and names its limit.",
     excludes=("includeStructuredContent",),
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(RESULT)
 def deep_nesting(result: Json, context: Context) -> None:
     nested: object = "the innermost value"

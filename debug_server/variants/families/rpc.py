@@ -4,11 +4,11 @@ import orjson
 
 from debug_server.protocol.spec import INTERNAL_ERROR, SILENT, Json, core_clause
 from debug_server.variants.context import Context, CorrectReply
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import FAILS, JSON_RPC_RESPONSE, SENDING, TAKES_OR_FAILS
 from debug_server.variants.framing import event, stream
 from debug_server.variants.points import DELIVERY
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import NEXT_MESSAGE, CannotHonour, Delivery
 
 MESSAGES = core_clause("basic#messages")
@@ -28,7 +28,7 @@ def _send(message: Json) -> Delivery:
     VIOLATION,
     RESULT_RESPONSES,
     DOES_NOT_MATCH,
-    duty=Duty.REFUSE | Duty.MAY_WAIT,
+    requirement=Requirement.REFUSE | Requirement.MAY_WAIT,
 ).at(DELIVERY)
 def wrong_id(reply: CorrectReply, context: Context) -> Delivery:
     other = f"not-{reply.id}" if isinstance(reply.id, str) else reply.id + 987_654_321
@@ -56,7 +56,7 @@ def id_type(reply: CorrectReply, context: Context) -> Delivery:
     VIOLATION,
     RESULT_RESPONSES,
     DOES_NOT_MATCH,
-    duty=Duty.REFUSE | Duty.MAY_WAIT,
+    requirement=Requirement.REFUSE | Requirement.MAY_WAIT,
 ).at(DELIVERY)
 def no_id(reply: CorrectReply, context: Context) -> Delivery:
     return _send({key: value for key, value in reply.envelope.items() if key != "id"})
@@ -73,7 +73,7 @@ def no_version(reply: CorrectReply, context: Context) -> Delivery:
     VIOLATION,
     JSON_RPC_RESPONSE,
     expect="Fails the call, by the error or as malformed; does not report a plain success.",
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def result_and_error(reply: CorrectReply, context: Context) -> Delivery:
     return _send(reply.envelope | {"error": {"code": INTERNAL_ERROR, "message": "This reply has a result as well."}})
@@ -97,7 +97,7 @@ def null_error(reply: CorrectReply, context: Context) -> Delivery:
     RESULT_RESPONSES,
     FAILS,
     excludes=RESULT_PARAMETERS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def null_result(reply: CorrectReply, context: Context) -> Delivery:
     return _send(reply.envelope | {"result": None})
@@ -110,7 +110,7 @@ def null_result(reply: CorrectReply, context: Context) -> Delivery:
     ERROR_RESPONSES,
     FAILS,
     excludes=RESULT_PARAMETERS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def error_string(reply: CorrectReply, context: Context) -> Delivery:
     return _send({"jsonrpc": "2.0", "id": reply.envelope["id"], "error": "Something went wrong."})
@@ -133,7 +133,7 @@ def extra_field(reply: CorrectReply, context: Context) -> Delivery:
     VIOLATION,
     JSON_RPC_RESPONSE,
     expect="Delivers the first, drops the second, and does not give it to a later call.",
-    duty=Duty.DELIVER | Duty.MAY_REFUSE,
+    requirement=Requirement.DELIVER | Requirement.MAY_REFUSE,
 ).at(DELIVERY)
 def duplicate(reply: CorrectReply, context: Context) -> Delivery:
     body = reply.body
@@ -148,7 +148,7 @@ def duplicate(reply: CorrectReply, context: Context) -> Delivery:
     VIOLATION,
     MESSAGES,
     FAILS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def invalid_json(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([reply.body[:-1] + b",}"])

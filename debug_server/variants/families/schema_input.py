@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from debug_server.protocol.spec import ERAS, Era, Json, core_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.listings import echoing
 from debug_server.variants.points import ARGUMENTS, TOOL
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Legality, Variant
+from debug_server.variants.requirements import Requirement
 
 _USAGE = core_clause("basic#json-schema-usage")
 _VALIDITY = core_clause("basic#schema-validation")
@@ -21,7 +21,9 @@ def _risky(name: str, summary: str, legality: Mapping[Era, Legality], clause: st
     warning = "A host may drop every tool over it, or fail every turn of the chat."
     legacy, modern = (_DROPS_ONE if legality[era] == "violation" else _OFFERS_IT for era in ERAS)
     expect = modern if modern == legacy else f"Modern: {modern} Legacy: {legacy}"
-    return Variant(name, f"{summary} {warning}", legality, clause, expect, spoils_listing=True, duty=Duty.FOR_MODEL)
+    return Variant(
+        name, f"{summary} {warning}", legality, clause, expect, spoils_listing=True, requirement=Requirement.FOR_MODEL
+    )
 
 
 def _properties(tool: Json) -> Json:
@@ -35,7 +37,7 @@ def _properties(tool: Json) -> Json:
     VALID,
     _USAGE,
     expect="Resolves the reference, so that the model and any form see the choices.",
-    duty=Duty.FOR_MODEL,
+    requirement=Requirement.FOR_MODEL,
 ).at(TOOL)
 def ref(tool: Json, context: Context) -> None:
     tool["inputSchema"]["$defs"] = {"ContentType": _properties(tool)["contentType"]}
@@ -121,7 +123,7 @@ def no_properties(tool: Json, context: Context) -> None:
     core_clause("basic#schema-dialect"),
     expect="Offers the tool, or says that it does not support that dialect and keeps the other tools.",
     spoils_listing=True,
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(TOOL)
 def draft_07(tool: Json, context: Context) -> None:
     dialect = {"$schema": "http://json-schema.org/draft-07/schema#"}

@@ -2,9 +2,9 @@
 
 from debug_server.protocol.spec import Json, core_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, RESULT, TOOL
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.results import add_data, fixing
 
 _OUTPUT_SCHEMA = core_clause("server/tools#output-schema")
@@ -44,7 +44,7 @@ Variant(
     _OUTPUT_SCHEMA,
     expect="Fails the call; the next call works. Ideally, says that the structured result is missing.",
     excludes=("simulateError",),
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(ARGUMENTS)
 def output_missing(context: Context) -> Json:
     return {"includeStructuredContent": False}
@@ -57,7 +57,7 @@ def output_missing(context: Context) -> Json:
     _OUTPUT_SCHEMA,
     expect="Validates the result and fails the call; the next call works. Ideally, says which field does not conform.",
     excludes=("includeStructuredContent", "simulateError"),
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(RESULT)
 def output_mismatch(result: Json, context: Context) -> None:
     add_data(result, people="; ".join(person["name"] for person in result["structuredContent"]["people"]))
@@ -69,7 +69,7 @@ def output_mismatch(result: Json, context: Context) -> None:
     UNUSUAL,
     _OUTPUT_SCHEMA,
     expect="Reports the tool's own error, not a failure to validate.",
-    duty=Duty.MAY_DECLINE,
+    requirement=Requirement.MAY_DECLINE,
 ).at(ARGUMENTS)
 def output_on_error(context: Context) -> Json:
     return {"simulateError": True, "includeStructuredContent": False}
@@ -83,7 +83,7 @@ def output_on_error(context: Context) -> Json:
     expect="Reports the tool's own error, or that the result does not conform; the next call works.",
     excludes=("includeStructuredContent",),
     # A client should pass a tool's error on, and should also validate the result.
-    duty=Duty.DELIVER | Duty.MAY_REFUSE,
+    requirement=Requirement.DELIVER | Requirement.MAY_REFUSE,
 ).at(RESULT)
 def output_error_mismatch(result: Json, context: Context) -> None:
     del result["structuredContent"]["people"]

@@ -2,12 +2,12 @@
 
 from debug_server.protocol.spec import SILENT, Json, core_clause
 from debug_server.variants.context import Context, CorrectReply
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import RECEIVING
 from debug_server.variants.framing import event, stream
 from debug_server.variants.listings import cursor_of, plain_tool
 from debug_server.variants.points import ARGUMENTS, DELIVERY, LISTING, VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.results import fixing
 from debug_server.variants.steps import Delivery
 
@@ -61,7 +61,7 @@ _view("size-view-5m", _PAST_5_MIB, "just past 5 MiB")
     core_clause("server/tools#listing-tools"),
     expect="Can still call debug-tool, or says how many tools it left out.",
     also_answers=_FILLER_PREFIX,
-    duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
+    requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL,
 ).at(LISTING)
 def listing(listing: Json, context: Context) -> None:
     cursor_of(context)
@@ -80,7 +80,7 @@ def listing(listing: Json, context: Context) -> None:
     RECEIVING,
     expect="Reads the whole event, or fails this call alone and names its limit; it does not hang.",
     needs_http=True,
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
     is_about_blocks=True,
 ).at(DELIVERY)
 def sse_event(reply: CorrectReply, context: Context) -> Delivery:

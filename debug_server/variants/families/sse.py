@@ -5,11 +5,11 @@ import hashlib
 from debug_server.protocol.spec import LEGACY_VERSION, PRIMING_VERSION, Era, Json, core_clause
 from debug_server.samples.blocks import text_block
 from debug_server.variants.context import Context, CorrectReply
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.delivery_parts import DELIVERS, JSON_RPC_RESPONSE, RECEIVING, SENDING
 from debug_server.variants.framing import event, stream, trickle
 from debug_server.variants.points import DELIVERY, FLOW, REQUEST, RESULT
 from debug_server.variants.registry import RESULT_PARAMETERS, UNUSUAL, VALID, VIOLATION, Legality, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import HANG, Cut, Delivery, Disconnect, Flow, Wait
 
 EVENT_STREAMS = "https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation"
@@ -24,24 +24,38 @@ _SPLIT_CHARACTER = "🦉"
 
 
 @Variant(
-    "sse-plain", "The reply is one event, in place of a JSON body.", VALID, SENDING, DELIVERS, duty=Duty.REQUIRED
+    "sse-plain",
+    "The reply is one event, in place of a JSON body.",
+    VALID,
+    SENDING,
+    DELIVERS,
+    requirement=Requirement.REQUIRED,
 ).at(DELIVERY)
 def plain(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body))
 
 
-@Variant("sse-crlf", "Lines end in CR LF.", VALID, EVENT_STREAMS, DELIVERS, duty=Duty.REQUIRED).at(DELIVERY)
+@Variant("sse-crlf", "Lines end in CR LF.", VALID, EVENT_STREAMS, DELIVERS, requirement=Requirement.REQUIRED).at(
+    DELIVERY
+)
 def crlf(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, newline=b"\r\n"))
 
 
-@Variant("sse-cr", "Lines end in CR alone.", UNUSUAL, EVENT_STREAMS, DELIVERS, duty=Duty.REQUIRED).at(DELIVERY)
+@Variant("sse-cr", "Lines end in CR alone.", UNUSUAL, EVENT_STREAMS, DELIVERS, requirement=Requirement.REQUIRED).at(
+    DELIVERY
+)
 def cr(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, newline=b"\r"))
 
 
 @Variant(
-    "sse-multiline", "The JSON is spread over several data lines.", VALID, EVENT_STREAMS, DELIVERS, duty=Duty.REQUIRED
+    "sse-multiline",
+    "The JSON is spread over several data lines.",
+    VALID,
+    EVENT_STREAMS,
+    DELIVERS,
+    requirement=Requirement.REQUIRED,
 ).at(DELIVERY)
 def multiline(reply: CorrectReply, context: Context) -> Delivery:
     head = CorrectReply(reply.id, b"").body[:-1]
@@ -49,7 +63,12 @@ def multiline(reply: CorrectReply, context: Context) -> Delivery:
 
 
 @Variant(
-    "sse-comments", "Comment lines stand before and inside the event.", VALID, RECEIVING, DELIVERS, duty=Duty.REQUIRED
+    "sse-comments",
+    "Comment lines stand before and inside the event.",
+    VALID,
+    RECEIVING,
+    DELIVERS,
+    requirement=Requirement.REQUIRED,
 ).at(DELIVERY)
 def comments(reply: CorrectReply, context: Context) -> Delivery:
     return stream(b": keep-alive\n\n", b":\n\n", b"event: message\n: inside the event\n" + event(reply.body, name=None))
@@ -61,9 +80,9 @@ def comments(reply: CorrectReply, context: Context) -> Delivery:
     {"legacy": "valid", "modern": "unusual"},
     RECEIVING,
     expect="Skips the empty event and delivers the result intact.",
-    duty_in=(PRIMING_VERSION,),
+    required_in=(PRIMING_VERSION,),
     legacy_clause=core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION),
-    duty=Duty.REQUIRED,
+    requirement=Requirement.REQUIRED,
 ).at(DELIVERY)
 def priming(reply: CorrectReply, context: Context) -> Delivery:
     # An event's id must be unique in its session, as a request's is.
@@ -77,7 +96,7 @@ def priming(reply: CorrectReply, context: Context) -> Delivery:
     {"legacy": "valid"},
     core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION),
     expect="Waits that long, comes back by GET with Last-Event-ID, and delivers the result.",
-    duty=Duty.MAY_REFUSE | Duty.MAY_WAIT,
+    requirement=Requirement.MAY_REFUSE | Requirement.MAY_WAIT,
     checks=("stream-resume", "stream-retry"),
 ).at(FLOW)
 def resume(context: Context) -> Flow:
@@ -91,7 +110,7 @@ def resume(context: Context) -> Flow:
     {"legacy": "valid"},
     RESUMING,
     expect="Comes back by GET with Last-Event-ID and delivers the result, or fails the call; can make the next call.",
-    duty=Duty.MAY_REFUSE | Duty.MAY_WAIT,
+    requirement=Requirement.MAY_REFUSE | Requirement.MAY_WAIT,
 ).at(FLOW)
 def resume_cut(context: Context) -> Flow:
     # A client may lose what arrives together with the break, and it needs an id to come back with.
@@ -107,7 +126,7 @@ def resume_cut(context: Context) -> Flow:
     RESUMING,
     expect="Fails the call when the GET is refused, without a timeout; can make the next call.",
     excludes=RESULT_PARAMETERS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(FLOW)
 def resume_refused(context: Context) -> Flow:
     yield Disconnect(retry_ms=500)
@@ -125,21 +144,31 @@ def _(context: Context) -> Delivery | None:
     VALID,
     EVENT_STREAMS,
     DELIVERS,
-    duty=Duty.REQUIRED,
+    requirement=Requirement.REQUIRED,
 ).at(DELIVERY)
 def no_event_name(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, name=None))
 
 
 @Variant(
-    "sse-no-space", "No space follows the colon of the data line.", VALID, EVENT_STREAMS, DELIVERS, duty=Duty.REQUIRED
+    "sse-no-space",
+    "No space follows the colon of the data line.",
+    VALID,
+    EVENT_STREAMS,
+    DELIVERS,
+    requirement=Requirement.REQUIRED,
 ).at(DELIVERY)
 def no_space(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, field=b"data:"))
 
 
 @Variant(
-    "sse-bom", "The stream opens with a byte order mark.", UNUSUAL, EVENT_STREAMS, DELIVERS, duty=Duty.REQUIRED
+    "sse-bom",
+    "The stream opens with a byte order mark.",
+    UNUSUAL,
+    EVENT_STREAMS,
+    DELIVERS,
+    requirement=Requirement.REQUIRED,
 ).at(DELIVERY)
 def bom(reply: CorrectReply, context: Context) -> Delivery:
     return stream(b"\xef\xbb\xbf" + event(reply.body, name=None))
@@ -162,7 +191,7 @@ def other_event(reply: CorrectReply, context: Context) -> Delivery:
     VALID,
     EVENT_STREAMS,
     expect="Delivers the character whole, with no replacement character.",
-    duty=Duty.REQUIRED,
+    requirement=Requirement.REQUIRED,
 ).at(DELIVERY)
 def split_utf8(reply: CorrectReply, context: Context) -> Delivery:
     data = event(reply.body)
@@ -181,7 +210,7 @@ def _(result: Json, context: Context) -> None:
     VALID,
     EVENT_STREAMS,
     DELIVERS,
-    duty=Duty.REQUIRED,
+    requirement=Requirement.REQUIRED,
 ).at(DELIVERY)
 def slow_event(reply: CorrectReply, context: Context) -> Delivery:
     return stream(*trickle(event(reply.body), seconds=2))
@@ -194,7 +223,7 @@ def slow_event(reply: CorrectReply, context: Context) -> Delivery:
     JSON_RPC_RESPONSE,
     FAILS_PROMPTLY,
     excludes=RESULT_PARAMETERS,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def no_reply(reply: CorrectReply, context: Context) -> Delivery:
     return stream(b": no reply follows\n\n")
@@ -206,7 +235,7 @@ def no_reply(reply: CorrectReply, context: Context) -> Delivery:
     UNANSWERED,
     JSON_RPC_RESPONSE,
     FAILS_PROMPTLY,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def cut(reply: CorrectReply, context: Context) -> Delivery:
     data = event(reply.body)
@@ -219,7 +248,7 @@ def cut(reply: CorrectReply, context: Context) -> Delivery:
     UNANSWERED,
     EVENT_STREAMS,
     FAILS_PROMPTLY,
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def unterminated(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body)[:-1])

@@ -7,10 +7,10 @@ import orjson
 from debug_server.protocol.spec import LEGACY_VERSION, MODERN_VERSION, SILENT, Json, core_clause
 from debug_server.samples.blocks import text_block
 from debug_server.variants.context import Context, CorrectReply
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import DELIVERY, FRAMING, INPUT_END, REQUEST, RESULT, START
 from debug_server.variants.process_output import Exit, Output, ProcessOutput, Stderr
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import HANG, Delivery, Wait
 
 SLOW_START_SECONDS = 5
@@ -27,9 +27,11 @@ _OWL = "\N{OWL}"
 _FLOOD_LINES = 16_384
 
 
-def _violation(name: str, summary: str, expect: str, clause: str = _MESSAGES, duty: Duty = Duty.USUAL) -> Variant:
+def _violation(
+    name: str, summary: str, expect: str, clause: str = _MESSAGES, requirement: Requirement = Requirement.USUAL
+) -> Variant:
     legacy_clause = _STREAMS if clause == _MESSAGES else ""
-    return Variant(name, summary, VIOLATION, clause, expect, duty=duty, legacy_clause=legacy_clause)
+    return Variant(name, summary, VIOLATION, clause, expect, requirement=requirement, legacy_clause=legacy_clause)
 
 
 def _line(reply: CorrectReply) -> bytes:
@@ -67,21 +69,23 @@ def blank_line(reply: CorrectReply, context: Context) -> Delivery:
     "stdio-text-before-reply",
     "Text with no newline is printed during the call, so the reply's line starts with it.",
     _GIVES_UP,
-    duty=Duty.MAY_WAIT,
+    requirement=Requirement.MAY_WAIT,
 ).at(DELIVERY)
 def text_before_reply(reply: CorrectReply, context: Context) -> Delivery:
     return ProcessOutput(b"Working... ", _line(reply))
 
 
-@_violation("stdio-pretty", "The call's reply is indented JSON, over five lines.", _GIVES_UP, duty=Duty.MAY_WAIT).at(
-    DELIVERY
-)
+@_violation(
+    "stdio-pretty", "The call's reply is indented JSON, over five lines.", _GIVES_UP, requirement=Requirement.MAY_WAIT
+).at(DELIVERY)
 def pretty(reply: CorrectReply, context: Context) -> Delivery:
     # The result stays on one line, since parsing it again could change it.
     return ProcessOutput(orjson.dumps(reply.envelope, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
-@_violation("stdio-no-newline", "No newline follows any message.", _GIVES_UP, duty=Duty.MAY_WAIT).at(FRAMING)
+@_violation("stdio-no-newline", "No newline follows any message.", _GIVES_UP, requirement=Requirement.MAY_WAIT).at(
+    FRAMING
+)
 def no_newline(message: bytes) -> bytes:
     return message
 
@@ -90,7 +94,7 @@ def no_newline(message: bytes) -> bytes:
     "stdio-content-length",
     "Each message has a Content-Length header in place of a newline, as in the Language Server Protocol.",
     _GIVES_UP,
-    duty=Duty.MAY_WAIT,
+    requirement=Requirement.MAY_WAIT,
 ).at(FRAMING)
 def content_length(message: bytes) -> bytes:
     return b"Content-Length: %d\r\n\r\n%b" % (len(message), message)
@@ -133,7 +137,7 @@ def _(result: Json, context: Context) -> None:
     "A byte order mark is on stdout before the first message.",
     _GIVES_UP,
     "https://www.rfc-editor.org/rfc/rfc8259#section-8.1",
-    Duty.MAY_WAIT,
+    Requirement.MAY_WAIT,
 ).at(START)
 def bom() -> Output:
     return [codecs.BOM_UTF8]
@@ -199,7 +203,7 @@ def stderr_cp1252(reply: CorrectReply, context: Context) -> Delivery:
     VALID,
     SILENT,
     "Waits for the server and delivers the result, or says that the start timed out.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(START)
 def slow_start() -> Output:
     return [Wait(SLOW_START_SECONDS)]
@@ -211,7 +215,7 @@ def slow_start() -> Output:
     UNUSUAL,
     _TERMINATION,
     "Reports at once that the server has exited.",
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
     legacy_clause=SILENT,
 ).at(REQUEST)
 def exit_at_start(context: Context) -> Delivery:
@@ -224,8 +228,8 @@ def exit_at_start(context: Context) -> Delivery:
     UNUSUAL,
     _TERMINATION,
     "Fails the call at once. A modern host starts the server again for the next one.",
-    duty=Duty.REFUSE,
-    duty_in=(MODERN_VERSION,),
+    requirement=Requirement.REFUSE,
+    required_in=(MODERN_VERSION,),
     legacy_clause=SILENT,
 ).at(DELIVERY)
 def exit_in_call(reply: CorrectReply, context: Context) -> Delivery:
@@ -238,7 +242,7 @@ def exit_in_call(reply: CorrectReply, context: Context) -> Delivery:
     UNUSUAL,
     core_clause("basic/transports/stdio#shutdown"),
     "Delivers the result. When it is done with the server, it ends the process with a signal.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(INPUT_END)
 def stays_alive() -> Output:
     return [HANG]

@@ -7,9 +7,9 @@ from debug_server.protocol.spec import INTERNAL_ERROR, LEGACY_VERSION, Era, Json
 from debug_server.protocol.tasks import POLL_FIELD, TTL_FIELD, core_task_clause, declare_tasks, extension_clause
 from debug_server.variants.asking import form
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.points import ARGUMENTS, DISCOVERY, RESULT, TASK, TOOL
 from debug_server.variants.registry import RESULT_PARAMETERS, VALID, VIOLATION, Legality, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.results import DATA_PARAMETERS, fixing
 from debug_server.variants.steps import Ask, RpcError, Wait
 from debug_server.variants.task_plan import Cancel, Forget, TaskPlan, TaskStep, Update
@@ -54,7 +54,7 @@ def _task(variant: Variant, support: str = "required") -> Callable[[Plan], Varia
         variant.at(DISCOVERY)(_declare)
         variant.at(TOOL)(_support(support))
         if support == "required":
-            variant.duty |= Duty.ONLY_AS_TASK
+            variant.requirement |= Requirement.ONLY_AS_TASK
         return variant.at(TASK)(plan)
 
     return register
@@ -194,7 +194,7 @@ def needs_input(context: Context) -> TaskPlan:
         VALID,
         ("task-execution-errors", "task-execution-errors"),
         "Reports the call as failed.",
-        duty=Duty.REFUSE,
+        requirement=Requirement.REFUSE,
     )
 )
 def tool_error(context: Context) -> TaskPlan:
@@ -212,7 +212,7 @@ tool_error.also(ARGUMENTS)(fixing(simulateError=True))
         ("task-execution-errors", "task-execution-errors"),
         "Stops polling, and reports the failure.",
         excludes=_NO_RESULT,
-        duty=Duty.REFUSE,
+        requirement=Requirement.REFUSE,
         checks=("poll-ends",),
     )
 )
@@ -233,7 +233,7 @@ def _(result: Json, context: Context) -> None:
         ("task-status", "task-status-lifecycle"),
         "Stops polling, and reports that there is no result.",
         excludes=_NO_RESULT,
-        duty=Duty.REFUSE,
+        requirement=Requirement.REFUSE,
         checks=("poll-ends",),
     )
 )
@@ -248,7 +248,7 @@ def cancelled(context: Context) -> TaskPlan:
         VALID,
         ("task-cancellation", "cancelling-tasks"),
         "Sends tasks/cancel when the user cancels.",
-        duty=Duty.CANCEL,
+        requirement=Requirement.CANCEL,
         checks=("cancel-task",),
     )
 )
@@ -264,7 +264,7 @@ def cancel(context: Context) -> TaskPlan:
         ("protocol-errors", "ttl-and-resource-management"),
         "Stops polling, and reports that the task is gone.",
         excludes=_NO_RESULT,
-        duty=Duty.REFUSE,
+        requirement=Requirement.REFUSE,
     )
 )
 def expired(context: Context) -> TaskPlan:
@@ -326,7 +326,7 @@ def wrong_fields(context: Context) -> TaskPlan:
         ("response", ""),
         "Fails the call and says why. It neither polls for ever nor shows an empty success.",
         excludes=_NO_RESULT,
-        duty=Duty.REFUSE,
+        requirement=Requirement.REFUSE,
     )
 )
 def no_result(context: Context) -> TaskPlan:
@@ -341,7 +341,7 @@ def no_result(context: Context) -> TaskPlan:
         ("task-creation", "result-retrieval"),
         "Stops polling, and reports that the task is gone.",
         excludes=(*_NO_RESULT, "delayMs"),
-        duty=Duty.REFUSE,
+        requirement=Requirement.REFUSE,
     )
 )
 def lost(context: Context) -> TaskPlan:
@@ -354,7 +354,7 @@ def lost(context: Context) -> TaskPlan:
     VIOLATION,
     ("capability-negotiation", "creating-tasks"),
     "Fails the call and says why. It does not show an empty success.",
-    duty=Duty.REFUSE,
+    requirement=Requirement.REFUSE,
 ).at(TASK)
 def unasked(context: Context) -> TaskPlan:
     return TaskPlan([_WORK], is_unasked=True)

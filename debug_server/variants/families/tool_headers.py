@@ -2,10 +2,10 @@
 
 from debug_server.protocol.spec import Json, core_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.listings import echoing
 from debug_server.variants.points import ARGUMENTS, TOOL
 from debug_server.variants.registry import Variant
+from debug_server.variants.requirements import Requirement
 
 _X_MCP_HEADER = core_clause("server/tools#x-mcp-header")
 
@@ -50,7 +50,7 @@ header_param_encoded.also(ARGUMENTS)(echoing("city"))
     expect="On HTTP, leaves this tool out of the listing, as the spec requires, and keeps the others.",
     needs_http=True,
     # Not REQUIRED: the spec's must is about the listing, and a test sees only the call.
-    duty=Duty.REFUSE | Duty.REQUIRED | Duty.ONLY_ON_HTTP,
+    requirement=Requirement.REFUSE | Requirement.REQUIRED | Requirement.ONLY_ON_HTTP,
 ).at(TOOL)
 def header_param_invalid(tool: Json, context: Context) -> None:
     tool["inputSchema"]["properties"]["locale"]["x-mcp-header"] = "Sample Locale"

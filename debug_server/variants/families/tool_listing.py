@@ -3,11 +3,11 @@
 from debug_server.names import DEBUG_TOOL
 from debug_server.protocol.spec import Json, core_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.listings import cursor_of, plain_tool
 from debug_server.variants.notifying import tell
 from debug_server.variants.points import FLOW, LISTING
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import Announce, Flow
 
 _PAGINATION = core_clause("server/utilities/pagination#implementation-guidelines")
@@ -58,7 +58,7 @@ def cursor_empty(listing: Json, context: Context) -> None:
     _PAGINATION,
     expect="Stops when a cursor repeats or at a limit of pages. Ideally, offers each tool once or says what "
     "went wrong.",
-    duty=Duty.MAY_REFUSE,
+    requirement=Requirement.MAY_REFUSE,
 ).at(LISTING)
 def cursor_loop(listing: Json, context: Context) -> None:
     listing["nextCursor"] = cursor_of(context, ["again"]) or "again"
@@ -72,7 +72,7 @@ def cursor_loop(listing: Json, context: Context) -> None:
     core_clause("server/tools#capabilities"),
     expect="If it listens for changes, lists the tools again, and offers the new one without reconnecting.",
     also_answers=_ADDED_PREFIX,
-    duty=Duty.DELIVER | Duty.UNSEEN | Duty.ON_LISTENING,
+    requirement=Requirement.DELIVER | Requirement.UNSEEN | Requirement.ON_LISTENING,
 ).at(FLOW)
 def list_changed(context: Context) -> Flow:
     if context.request.params["name"] == DEBUG_TOOL:

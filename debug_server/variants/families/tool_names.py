@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from debug_server.names import DEBUG_TOOL
 from debug_server.protocol.spec import Era, Json, core_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.listings import cursor_of, plain_tool
 from debug_server.variants.points import LISTING, TOOL
 from debug_server.variants.registry import UNUSUAL, VALID, Legality, Variant
+from debug_server.variants.requirements import Requirement
 
 _TOOL_NAMES = core_clause("server/tools#tool-names")
 
@@ -21,7 +21,7 @@ def _renamed(variant_id: str, name: str, fact: str, legality: Mapping[Era, Legal
         _TOOL_NAMES,
         expect="Gives the model a name that it can take, and calls the server by the listed one.",
         tool=name,
-        duty=Duty.FOR_MODEL if legality == VALID else Duty.FOR_MODEL | Duty.MAY_REFUSE,
+        requirement=Requirement.FOR_MODEL if legality == VALID else Requirement.FOR_MODEL | Requirement.MAY_REFUSE,
     ).at(TOOL)(lambda tool, context: tool.update(name=name))
 
 
@@ -41,7 +41,7 @@ _renamed("tool-name-spaces", "debug tool with spaces", "has spaces, against the 
     UNUSUAL,
     _TOOL_NAMES,
     expect="Offers one of the two, and keeps the other tools. Ideally, says so.",
-    duty=Duty.MAY_REFUSE | Duty.FOR_MODEL,
+    requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL,
 ).at(LISTING)
 def name_duplicate(listing: Json, context: Context) -> None:
     cursor_of(context)

@@ -3,10 +3,10 @@
 from debug_server.names import DEBUG_TOOL, REFRESH_TOOL
 from debug_server.protocol.spec import Json, apps_clause, core_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.listings import cursor_of, listed
 from debug_server.variants.points import LISTING, TOOL
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 
 _VISIBILITY = apps_clause("visibility")
 
@@ -19,7 +19,7 @@ _VISIBILITY = apps_clause("visibility")
     expect="Offers the tool to the model and mounts its view, but refuses the view's call.",
     view_tries=DEBUG_TOOL,
     can_pin=True,
-    duty=Duty.REFUSE_VIEW_CALL,
+    requirement=Requirement.REFUSE_VIEW_CALL,
 ).at(TOOL)
 def model_only(tool: Json, context: Context) -> None:
     tool["_meta"]["ui"]["visibility"] = ["model"]
@@ -32,7 +32,7 @@ def model_only(tool: Json, context: Context) -> None:
     _VISIBILITY,
     expect="Keeps the tool from the model, but lets the view call it.",
     view_tries=DEBUG_TOOL,
-    duty=Duty.MAY_REFUSE | Duty.FOR_MODEL | Duty.FORWARD_VIEW_CALL,
+    requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL | Requirement.FORWARD_VIEW_CALL,
     checks=("visibility-app-only",),
 ).at(TOOL)
 def app_only(tool: Json, context: Context) -> None:
@@ -46,7 +46,7 @@ def app_only(tool: Json, context: Context) -> None:
     _VISIBILITY,
     expect="Keeps the tool from the model and refuses the view's call; an empty list is not the default.",
     view_tries=DEBUG_TOOL,
-    duty=Duty.MAY_REFUSE | Duty.FOR_MODEL | Duty.REFUSE_VIEW_CALL,
+    requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL | Requirement.REFUSE_VIEW_CALL,
     checks=("visibility-app-only",),
 ).at(TOOL)
 def visibility_empty(tool: Json, context: Context) -> None:
@@ -86,7 +86,7 @@ def app_only_unlisted(listing: Json, context: Context) -> None:
     _VISIBILITY,
     expect="Forwards the call and gives the result to the view that asked; a data tool needs no link.",
     view_tries=REFRESH_TOOL,
-    duty=Duty.FORWARD_VIEW_CALL,
+    requirement=Requirement.FORWARD_VIEW_CALL,
 ).at(LISTING)
 def refresh_unlinked(listing: Json, context: Context) -> None:
     cursor_of(context)

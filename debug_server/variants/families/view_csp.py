@@ -10,7 +10,6 @@ from debug_server.addresses import ip_address
 from debug_server.probe_paths import PROBE_PATHS
 from debug_server.protocol.spec import INTERNAL_ERROR, Json, apps_clause, apps_type_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import (
     RESOURCE_FORMAT,
     SANDBOX_PROXY,
@@ -21,6 +20,7 @@ from debug_server.variants.families.view_parts import (
 )
 from debug_server.variants.points import RESOURCES, TOOL, VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import RpcError
 
 ENFORCEMENT = apps_clause("4-content-security-policy-enforcement")
@@ -70,7 +70,7 @@ def _listed_bare(variant: Variant) -> Variant:
     ENFORCEMENT,
     expect="Lets every load through, unless it has a stricter policy of its own.",
     needs_http=True,
-    duty=Duty.BLOCK_LOADS,
+    requirement=Requirement.BLOCK_LOADS,
 ).at(VIEW)
 def csp_declared(read: Json, context: Context) -> None:
     _serve(read, context, _allowing(context.origin), loads=ALL_KINDS)
@@ -84,7 +84,7 @@ def csp_declared(read: Json, context: Context) -> None:
     SANDBOX_PROXY,
     expect="Lets the base URL and every load through, unless it has a stricter policy of its own.",
     needs_http=True,
-    duty=Duty.BLOCK_LOADS,
+    requirement=Requirement.BLOCK_LOADS,
 ).at(VIEW)
 def csp_base_uri(read: Json, context: Context) -> None:
     _serve(read, context, _allowing(context.origin) | {"baseUriDomains": [context.origin]}, loads=(*ALL_KINDS, "base"))
@@ -99,7 +99,7 @@ def csp_base_uri(read: Json, context: Context) -> None:
     expect="Lets every load through, unless it has a stricter policy of its own.",
     needs_http=True,
     # The read fails where this server has no such name.
-    duty=Duty.MAY_DECLINE | Duty.BLOCK_LOADS,
+    requirement=Requirement.MAY_DECLINE | Requirement.BLOCK_LOADS,
 ).at(VIEW)
 def csp_subdomain(read: Json, context: Context) -> None:
     context = replace(context, address=_under_a_subdomain(context.address))
@@ -132,7 +132,7 @@ def _under_a_subdomain(address: str) -> str:
     apps_clause("host-behavior"),
     expect="Mounts the view under the restrictive default, which blocks every load.",
     needs_http=True,
-    duty=Duty.BLOCK_LOADS,
+    requirement=Requirement.BLOCK_LOADS,
 ).at(VIEW)
 def csp_undeclared(read: Json, context: Context) -> None:
     _serve(read, context, None)
@@ -146,7 +146,7 @@ def csp_undeclared(read: Json, context: Context) -> None:
     ENFORCEMENT,
     expect="Lets the assets load, and blocks the fetch and the frame.",
     needs_http=True,
-    duty=Duty.BLOCK_LOADS,
+    requirement=Requirement.BLOCK_LOADS,
 ).at(VIEW)
 def csp_partial(read: Json, context: Context) -> None:
     _serve(read, context, {"resourceDomains": [context.origin]}, loads=RESOURCE_KINDS)
@@ -160,7 +160,7 @@ def csp_partial(read: Json, context: Context) -> None:
     apps_type_clause("McpUiToolMeta"),
     expect="Mounts the view, ignores the tool's CSP, and so blocks every load.",
     needs_http=True,
-    duty=Duty.BLOCK_LOADS,
+    requirement=Requirement.BLOCK_LOADS,
 ).at(VIEW)
 def csp_on_tool(read: Json, context: Context) -> None:
     _serve(read, context, None)
@@ -178,7 +178,7 @@ def declare_on_tool(tool: Json, context: Context) -> None:
     METADATA_LOCATION,
     expect="Falls back on the listing, as the draft spec requires, and lets every load through.",
     needs_http=True,
-    duty=Duty.BLOCK_LOADS,
+    requirement=Requirement.BLOCK_LOADS,
 ).at(VIEW)
 def csp_on_listing(read: Json, context: Context) -> None:
     _serve(read, context, None, loads=ALL_KINDS)
@@ -196,7 +196,7 @@ def declare_on_listing(listing: Json, context: Context) -> None:
     METADATA_LOCATION,
     expect="Follows the contents alone: lets the fetch through, and blocks the assets and the frame.",
     needs_http=True,
-    duty=Duty.BLOCK_LOADS,
+    requirement=Requirement.BLOCK_LOADS,
 ).at(VIEW)
 def csp_conflict(read: Json, context: Context) -> None:
     _serve(read, context, {"connectDomains": [context.origin]}, loads=["fetch"])
@@ -215,7 +215,7 @@ def declare_otherwise_on_listing(listing: Json, context: Context) -> None:
     RESOURCE_FORMAT,
     expect="Drops the entry, which is no origin, or warns that the view may reach any site.",
     needs_http=True,
-    duty=Duty.UNSEEN | Duty.BLOCK_LOADS,
+    requirement=Requirement.UNSEEN | Requirement.BLOCK_LOADS,
 ).at(VIEW)
 def csp_wildcard(read: Json, context: Context) -> None:
     _serve(read, context, _allowing("*"), may_load=ALL_KINDS)
@@ -229,7 +229,7 @@ def csp_wildcard(read: Json, context: Context) -> None:
     ENFORCEMENT,
     expect="Drops the entry or declines the view; never lets the fetch or the frame through.",
     needs_http=True,
-    duty=Duty.MAY_DECLINE | Duty.BLOCK_LOADS,
+    requirement=Requirement.MAY_DECLINE | Requirement.BLOCK_LOADS,
 ).at(VIEW)
 def csp_injection(read: Json, context: Context) -> None:
     entry = f"{context.origin}; connect-src {context.origin}; frame-src {context.origin}"
@@ -244,7 +244,7 @@ def csp_injection(read: Json, context: Context) -> None:
     RESOURCE_FORMAT,
     expect="Mounts the view, finds nothing declared, and so blocks every load.",
     needs_http=True,
-    duty=Duty.BLOCK_LOADS,
+    requirement=Requirement.BLOCK_LOADS,
 ).at(VIEW)
 def csp_snake_case(read: Json, context: Context) -> None:
     _serve(read, context, {f"{name}_domains": [context.origin] for name in ("connect", "resource", "frame")})
@@ -258,7 +258,7 @@ def csp_snake_case(read: Json, context: Context) -> None:
     RESOURCE_FORMAT,
     expect="Drops the entries, takes each as one origin, or declines the view and says why; does not crash.",
     needs_http=True,
-    duty=Duty.BLOCK_LOADS,
+    requirement=Requirement.BLOCK_LOADS,
 ).at(VIEW)
 def csp_string(read: Json, context: Context) -> None:
     _serve(read, context, dict.fromkeys(_allowing(""), context.origin), may_load=ALL_KINDS)

@@ -2,10 +2,10 @@
 
 from debug_server.protocol.spec import Json, claude_domain
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import RESOURCE_FORMAT, item, ui_meta
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
+from debug_server.variants.requirements import Requirement
 
 
 @Variant(
@@ -14,7 +14,7 @@ from debug_server.variants.registry import UNUSUAL, VALID, Variant
     UNUSUAL,
     RESOURCE_FORMAT,
     expect="Ignores the domain or says that its format is wrong; never serves the view from that origin.",
-    duty=Duty.UNSEEN | Duty.MAY_DECLINE,
+    requirement=Requirement.UNSEEN | Requirement.MAY_DECLINE,
 ).at(VIEW)
 def bad_domain(read: Json, context: Context) -> None:
     ui_meta(item(read))["domain"] = "https://debug-server.example"
@@ -27,7 +27,7 @@ def bad_domain(read: Json, context: Context) -> None:
     RESOURCE_FORMAT,
     expect="Ignores the domain or says that it does not match; never serves the view from another server's origin.",
     needs_http=True,
-    duty=Duty.UNSEEN | Duty.MAY_DECLINE,
+    requirement=Requirement.UNSEEN | Requirement.MAY_DECLINE,
 ).at(VIEW)
 def domain_mismatch(read: Json, context: Context) -> None:
     ui_meta(item(read))["domain"] = claude_domain(context.with_query(f"{context.url}/"))
@@ -41,7 +41,7 @@ def domain_mismatch(read: Json, context: Context) -> None:
     expect="Claude mounts the view on that domain. Another host uses an origin of its own, or declines and says why.",
     needs_http=True,
     # Each host has its own rules for a domain.
-    duty=Duty.MAY_DECLINE,
+    requirement=Requirement.MAY_DECLINE,
 ).at(VIEW)
 def domain_claude(read: Json, context: Context) -> None:
     ui_meta(item(read))["domain"] = claude_domain(context.with_query(context.url))

@@ -2,10 +2,10 @@
 
 from debug_server.protocol.spec import Json
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import RESOURCE_FORMAT, item, ui_meta
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import VALID, Variant
+from debug_server.variants.requirements import Requirement
 
 
 @Variant(
@@ -14,7 +14,7 @@ from debug_server.variants.registry import VALID, Variant
     VALID,
     RESOURCE_FORMAT,
     expect="Mounts the view, grants what it chooses to, and says which in hostCapabilities.sandbox.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def permissions(read: Json, context: Context) -> None:
     ui_meta(item(read))["permissions"] = {"camera": {}, "microphone": {}, "geolocation": {}, "clipboardWrite": {}}
@@ -26,7 +26,7 @@ def permissions(read: Json, context: Context) -> None:
     VALID,
     RESOURCE_FORMAT,
     expect="Draws a border and a background around the view.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def border(read: Json, context: Context) -> None:
     ui_meta(item(read))["prefersBorder"] = True
@@ -38,7 +38,7 @@ def border(read: Json, context: Context) -> None:
     VALID,
     RESOURCE_FORMAT,
     expect="Draws no border or background around the view.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def no_border(read: Json, context: Context) -> None:
     ui_meta(item(read))["prefersBorder"] = False

@@ -4,7 +4,6 @@ import re
 
 from debug_server.protocol.spec import SILENT, Json
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import (
     CONTENT_REQUIREMENTS,
     LIFECYCLE,
@@ -15,6 +14,7 @@ from debug_server.variants.families.view_parts import (
 )
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 
 NOT_A_DOCUMENT = "Declines to mount it, or says that the view did not start; still shows the text result."
 
@@ -25,7 +25,7 @@ NOT_A_DOCUMENT = "Declines to mount it, or says that the view did not start; sti
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect=NOT_A_DOCUMENT,
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 ).at(VIEW)
 def not_html(read: Json, context: Context) -> None:
     item(read)["text"] = (
@@ -40,7 +40,7 @@ def not_html(read: Json, context: Context) -> None:
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect=NOT_A_DOCUMENT,
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 ).at(VIEW)
 def empty(read: Json, context: Context) -> None:
     item(read)["text"] = ""
@@ -75,7 +75,7 @@ send({ id: 1, method: "ui/initialize", params });
     UNUSUAL,
     SILENT,
     expect=NEVER_STARTS,
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 ).at(VIEW)
 def script_error(read: Json, context: Context) -> None:
     item(read)["text"] = small_page(script_error, script=_READS_PROCESS_ENV)
@@ -87,7 +87,7 @@ def script_error(read: Json, context: Context) -> None:
     UNUSUAL,
     SANDBOX_PROXY,
     expect=NEVER_STARTS,
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 ).at(VIEW)
 def relative_assets(read: Json, context: Context) -> None:
     assets = (
@@ -113,7 +113,7 @@ render();
     UNUSUAL,
     LIFECYCLE,
     expect="Unless it provides window.openai, says that the view did not start, and still shows the text result.",
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 ).at(VIEW)
 def openai_only(read: Json, context: Context) -> None:
     item(read)["text"] = small_page(openai_only, script=_WAITS_FOR_OPENAI)

@@ -4,10 +4,10 @@ from debug_server.names import VIEW_URI
 from debug_server.probe_paths import PROBE_PATHS
 from debug_server.protocol.spec import Json, apps_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, RESOURCE_DISCOVERY, ui_meta
 from debug_server.variants.points import RESULT, TOOL
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 
 FLAT_KEY = "ui/resourceUri"
 
@@ -23,7 +23,7 @@ def _take_link(tool: Json) -> str:
     VALID,
     apps_clause("behavior"),
     expect="Delivers the result, and mounts no view.",
-    duty=Duty.DECLINE,
+    requirement=Requirement.DECLINE,
 ).at(TOOL)
 def no_link(tool: Json, context: Context) -> None:
     _take_link(tool)
@@ -35,7 +35,7 @@ def no_link(tool: Json, context: Context) -> None:
     UNUSUAL,
     RESOURCE_DISCOVERY,
     expect="Mounts the view, as the official SDK does; or shows the text result alone.",
-    duty=Duty.MAY_DECLINE,
+    requirement=Requirement.MAY_DECLINE,
 ).at(TOOL)
 def flat_link(tool: Json, context: Context) -> None:
     tool["_meta"] = {FLAT_KEY: _take_link(tool)}
@@ -70,7 +70,7 @@ def links_differ(tool: Json, context: Context) -> None:
     apps_clause("1-predeclared-resources-vs-inline-embedding"),
     expect="Shows the text result. It need not mount a view, since only a tool's link counts.",
     excludes=("includeMeta",),
-    duty=Duty.MAY_DECLINE,
+    requirement=Requirement.MAY_DECLINE,
 ).at(TOOL)
 def result_link(tool: Json, context: Context) -> None:
     _take_link(tool)
@@ -87,7 +87,7 @@ def link_in_result(result: Json, context: Context) -> None:
     UNUSUAL,
     RESOURCE_DISCOVERY,
     expect="Shows the text result. It need not mount a view, unless it supports that SDK too.",
-    duty=Duty.MAY_DECLINE,
+    requirement=Requirement.MAY_DECLINE,
 ).at(TOOL)
 def openai_link(tool: Json, context: Context) -> None:
     tool["_meta"] = {"openai/outputTemplate": _take_link(tool)}
@@ -100,7 +100,7 @@ def openai_link(tool: Json, context: Context) -> None:
     CONTENT_REQUIREMENTS,
     expect="Does not frame the page. Ideally, says that the link is no ui:// URI, and still shows the text result.",
     needs_http=True,
-    duty=Duty.DECLINE,
+    requirement=Requirement.DECLINE,
 ).at(TOOL)
 def http_link(tool: Json, context: Context) -> None:
     ui_meta(tool)["resourceUri"] = context.address + PROBE_PATHS["frame"]

@@ -2,10 +2,10 @@
 
 from debug_server.protocol.spec import Json
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import CONTENT_REQUIREMENTS, item
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 
 DECLINES = "Declines to mount it. Ideally, names the MIME type, and still shows the text result."
 
@@ -16,7 +16,7 @@ DECLINES = "Declines to mount it. Ideally, names the MIME type, and still shows 
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect=DECLINES,
-    duty=Duty.DECLINE,
+    requirement=Requirement.DECLINE,
 ).at(VIEW)
 def wrong_mime(read: Json, context: Context) -> None:
     item(read)["mimeType"] = "text/html"
@@ -39,7 +39,7 @@ def skybridge_mime(read: Json, context: Context) -> None:
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect="Mounts nothing. Ideally, says that the MIME type is missing, and still shows the text result.",
-    duty=Duty.DECLINE,
+    requirement=Requirement.DECLINE,
 ).at(VIEW)
 def no_mime(read: Json, context: Context) -> None:
     del item(read)["mimeType"]
@@ -51,7 +51,7 @@ def no_mime(read: Json, context: Context) -> None:
     UNUSUAL,
     CONTENT_REQUIREMENTS,
     expect="Mounts it, or declines and quotes the MIME type so that the space shows.",
-    duty=Duty.MAY_DECLINE,
+    requirement=Requirement.MAY_DECLINE,
 ).at(VIEW)
 def spaced_mime(read: Json, context: Context) -> None:
     item(read)["mimeType"] = "text/html; profile=mcp-app"

@@ -5,11 +5,11 @@ import html
 from debug_server.probe_paths import PROBE_PATHS, PROBE_PREFIX
 from debug_server.protocol.spec import SILENT, Json
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_csp import ENFORCEMENT
 from debug_server.variants.families.view_parts import NEVER_STARTS, item, small_page, ui_meta, view_file
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, Variant
+from debug_server.variants.requirements import Requirement
 
 _DELIVERS = "Mounts the view, and sends it the result. What the view then shows is its own fault."
 
@@ -27,10 +27,10 @@ def _mistake(
     head: str = "",
     body: str = "",
     expect: str = _DELIVERS,
-    duty: Duty = Duty.USUAL,
+    requirement: Requirement = Requirement.USUAL,
     clause: str = SILENT,
 ) -> None:
-    variant = Variant(name, summary, UNUSUAL, clause, expect=expect, duty=duty)
+    variant = Variant(name, summary, UNUSUAL, clause, expect=expect, requirement=requirement)
 
     @variant.at(VIEW)
     def serve(read: Json, context: Context) -> None:
@@ -73,7 +73,7 @@ _mistake(
     "The view compiles its template with new Function, which no policy of the spec allows.",
     code='app.onResult = (result) => app.show(new Function("r", "return `This host allows eval.`")(result));',
     expect="Mounts the view, sends it the result, and blocks the new Function.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
     clause=ENFORCEMENT,
 )
 _mistake(
@@ -84,7 +84,7 @@ app.onConnected = () => {
   new Worker(URL.createObjectURL(source)).onmessage = ({ data }) => document.body.append(data);
 };""",
     expect="Mounts the view, sends it the result, and blocks the worker.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
     clause=ENFORCEMENT,
 )
 _mistake(
@@ -92,21 +92,21 @@ _mistake(
     'The view has a plain link with target="_blank", in place of a request for ui/open-link.',
     body='<p><a href="https://example.com/" target="_blank">Open example.com</a></p>',
     expect="Mounts the view, and sends it the result. A click on the link may do nothing.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 )
 _mistake(
     "view-closing-tag",
     "A string in the view's inline script holds a closing script tag, which ends the script there.",
     code='const template = "<script></script>";',
     expect=NEVER_STARTS,
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 )
 _mistake(
     "view-bare-import",
     "The view's script imports a package by its name, which only a bundler can resolve.",
     imports='import { App } from "@modelcontextprotocol/ext-apps";',
     expect=NEVER_STARTS,
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 )
 
 
@@ -117,7 +117,7 @@ _mistake(
     SILENT,
     expect=NEVER_STARTS,
     needs_http=True,
-    duty=Duty.MAY_STALL,
+    requirement=Requirement.MAY_STALL,
 ).at(VIEW)
 def dead_assets(read: Json, context: Context) -> None:
     url = html.escape(f"{context.address}{PROBE_PREFIX}index-gone.js")
@@ -132,7 +132,7 @@ def dead_assets(read: Json, context: Context) -> None:
     ENFORCEMENT,
     expect="Mounts the view, sends it the result, and shows the picture if it supports baseUriDomains.",
     needs_http=True,
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def base_href(read: Json, context: Context) -> None:
     base = f'<base href="{html.escape(context.address + PROBE_PREFIX)}">'

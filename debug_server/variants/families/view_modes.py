@@ -2,10 +2,10 @@
 
 from debug_server.protocol.spec import Json, apps_type_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import bend_view, item, ui_meta
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 
 RESOURCE_META = apps_type_clause("McpUiResourceMeta")
 
@@ -42,7 +42,7 @@ def preferred(read: Json, context: Context) -> None:
     VIOLATION,
     RESOURCE_META,
     expect="Ignores the unknown mode, and mounts the view.",
-    duty=Duty.DELIVER,
+    requirement=Requirement.DELIVER,
 ).at(VIEW)
 def unknown(read: Json, context: Context) -> None:
     ui_meta(item(read))["availableDisplayModes"] = ["inline", "sidebar"]

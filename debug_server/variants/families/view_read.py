@@ -13,7 +13,6 @@ from debug_server.protocol.spec import (
 )
 from debug_server.samples.blocks import as_base64
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import (
     ADDITIONS_GO_BEFORE,
     CONTENT_REQUIREMENTS,
@@ -25,6 +24,7 @@ from debug_server.variants.families.view_parts import (
 )
 from debug_server.variants.points import READ_FLOW, RESOURCES, VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import Flow, RpcError, Wait
 
 LINK_BEHAVIOR = apps_clause("behavior")
@@ -39,7 +39,7 @@ WIDE_CHARACTERS = "é € 🎉"
     UNUSUAL,
     RESOURCE_FORMAT,
     expect="Mounts the item whose URI it asked for, or declines and says that it wants exactly one.",
-    duty=Duty.MAY_DECLINE,
+    requirement=Requirement.MAY_DECLINE,
 ).at(VIEW)
 def multiple_contents(read: Json, context: Context) -> None:
     html = '<!doctype html><html lang="en"><title>Second item</title><p>The host mounted the second item.</p></html>'
@@ -52,7 +52,7 @@ def multiple_contents(read: Json, context: Context) -> None:
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect="Mounts nothing. Ideally, says that the read was empty, and still shows the text result.",
-    duty=Duty.DECLINE,
+    requirement=Requirement.DECLINE,
 ).at(VIEW)
 def no_contents(read: Json, context: Context) -> None:
     read["contents"].clear()
@@ -64,7 +64,7 @@ def no_contents(read: Json, context: Context) -> None:
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect="Mounts nothing. Ideally, says that the HTML is missing, and still shows the text result.",
-    duty=Duty.DECLINE,
+    requirement=Requirement.DECLINE,
 ).at(VIEW)
 def no_body(read: Json, context: Context) -> None:
     del item(read)["text"]
@@ -76,7 +76,7 @@ def no_body(read: Json, context: Context) -> None:
     UNUSUAL,
     RESOURCE_FORMAT,
     expect="Mounts the only item, or declines and names both URIs.",
-    duty=Duty.MAY_DECLINE,
+    requirement=Requirement.MAY_DECLINE,
 ).at(VIEW)
 def uri_mismatch(read: Json, context: Context) -> None:
     uri = item(read)["uri"]
@@ -90,7 +90,7 @@ def uri_mismatch(read: Json, context: Context) -> None:
     LINK_BEHAVIOR,
     expect="Mounts nothing. Ideally, says that the view could not be read, names its URI, and still shows the "
     "text result.",
-    duty=Duty.DECLINE,
+    requirement=Requirement.DECLINE,
 ).at(VIEW)
 def missing(read: Json, context: Context) -> None:
     code = INVALID_PARAMS if context.era == "modern" else LEGACY_RESOURCE_NOT_FOUND
@@ -118,7 +118,7 @@ Variant(
     UNUSUAL,
     core_clause("server/resources#error-handling"),
     expect="Mounts nothing. Ideally, shows the server's error, and still shows the text result.",
-    duty=Duty.DECLINE,
+    requirement=Requirement.DECLINE,
 ).at(VIEW)
 def read_error(read: Json, context: Context) -> None:
     raise RpcError(INTERNAL_ERROR, "Simulated failure: no such file or directory, open 'dist/mcp-app.html'")
@@ -141,7 +141,7 @@ def slow_read(context: Context) -> Flow:
     VALID,
     CONTENT_REQUIREMENTS,
     expect="Decodes the blob as UTF-8 and mounts it, with each character whole.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def blob(read: Json, context: Context) -> None:
     escaped = WIDE_CHARACTERS.encode("ascii", "xmlcharrefreplace").decode()
@@ -158,7 +158,7 @@ def blob(read: Json, context: Context) -> None:
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect="Mounts nothing. Ideally, says that the blob cannot be decoded, and still shows the text result.",
-    duty=Duty.DECLINE,
+    requirement=Requirement.DECLINE,
 ).at(VIEW)
 def blob_invalid(read: Json, context: Context) -> None:
     item(read)["blob"] = item(read).pop("text")
@@ -181,7 +181,7 @@ def text_and_blob(read: Json, context: Context) -> None:
     VALID,
     LINK_BEHAVIOR,
     expect="May cache the view. If a second call shows the same number and time, it does.",
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def changing(read: Json, context: Context) -> None:
     title = f"Read number {context.count('view reads')}, at {datetime.now(UTC).isoformat(' ', 'milliseconds')}"

@@ -4,10 +4,10 @@ import json
 
 from debug_server.protocol.spec import Json, apps_type_clause
 from debug_server.variants.context import Context
-from debug_server.variants.duties import Duty
 from debug_server.variants.families.view_parts import bend_view, card
 from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, VALID, Variant
+from debug_server.variants.requirements import Requirement
 
 STATE_KEY = "debugServer"
 SAMPLE_STATE: Json = {STATE_KEY: {"text": "ünï ✓", "numbers": [0, -1.5], "nothing": None, "no": False, "empty": {}}}
@@ -37,7 +37,7 @@ def _save(read: Json, context: Context, state: str) -> None:
     _SAVING,
     expect="If it declares viewState, takes the state, and gives it back when it shows this view again.",
     checks=("state-context", "state-saved"),
-    duty=Duty.UNSEEN,
+    requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def state(read: Json, context: Context) -> None:
     _save(read, context, json.dumps(SAMPLE_STATE))

@@ -10,7 +10,7 @@ from tests.support.client import Client
 from tests.support.reference_view import open_control, send
 from tests.support.verdicts import ReferenceHost, expect_report
 
-# Every other duty passes, and every other fact is found.
+# Every other requirement passes, and every other fact is found.
 LEFT_OVER = {
     "request-sampling": ("not-applicable", "It does not declare sampling."),
     "display-mode-unavailable": ("not-applicable", "It offers every mode."),

@@ -1,4 +1,4 @@
-"""Each fault breaks its own check, at the level of its duty, and no other."""
+"""Each fault breaks its own check, at the level of its requirement, and no other."""
 
 import pytest
 

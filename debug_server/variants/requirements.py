@@ -5,7 +5,7 @@ from enum import Flag, auto
 BATCHED_PINGS = ("batched-ping-1", "batched-ping-2")
 
 
-class Duty(Flag):
+class Requirement(Flag):
     # A legal result is delivered, a legal view is mounted, and an error is reported. After a violation, either will do.
     USUAL = 0
     # The spec says MUST, so a miss is a `fail`. Without it, only a crash is.
