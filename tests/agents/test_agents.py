@@ -78,7 +78,8 @@ def test_codex_over_stdio_apart_from_the_users_settings(tmp_path):
 def test_a_stdio_session_over_http_needs_the_token(server):
     url, ping = f"{server.new_run()}/stdio", b'\n{"jsonrpc":"2.0","id":1,"method":"ping"}\r\n'
     assert http.post(url, content=ping).status_code == 401
-    assert http.post(url, content=ping, headers={"authorization": f"Bearer {TOKEN}"}).json()["id"] == 1
+    frames = http.post(url, content=ping, headers={"authorization": f"Bearer {TOKEN}"}).content
+    assert b'{"jsonrpc":"2.0","id":1,"result":{}}\n' in frames
 
 
 @pytest.mark.anyio
