@@ -12,8 +12,6 @@ from debug_server.client.exchange import parse
 from debug_server.protocol.redaction import mask_body
 from debug_server.protocol.spec import Json
 from debug_server.reference_host.page_reply import INERT
-from debug_server.schemas.structure import dialect_of
-from debug_server.schemas.validation import NotValidated, mismatches
 
 _SCHEMA_SECONDS = 5
 VALIDATION_BYTES = 8 * 2**20
@@ -37,7 +35,7 @@ class PageApi:
         """Takes a tool's arguments, and gives the `{names}` of those that hold a credential."""
         return await self._answer(request, _credential_names, _ARGUMENT_BYTES)
 
-    async def _answer(self, request: Request, work: Callable[[Json], Json], limit: int) -> Response:
+    async def _answer(self, request: Request, work: Callable[[Json], Response], limit: int) -> Response:
         if self._open >= _MOST_OPEN:
             return _error(503, "debug-server is busy with other schemas")
         self._open += 1
@@ -76,7 +74,7 @@ def _error(status: int, reason: str) -> Response:
     return json_response({"error": reason}, status)
 
 
-def _reply_to(body: bytes, work: Callable[[Json], Json]) -> Response:
+def _reply_to(body: bytes, work: Callable[[Json], Response]) -> Response:
     try:
         given = parse(body)
     except ValueError as reason:
@@ -84,23 +82,28 @@ def _reply_to(body: bytes, work: Callable[[Json], Json]) -> Response:
     if not isinstance(given, dict):
         return _error(400, "the request is not a JSON object")
     try:
-        return json_response(work(given))
-    except NotValidated as reason:
-        return _error(422, str(reason))
+        return work(given)
     except RecursionError:
         return _error(422, "it is nested too deeply")
 
 
-def _validate(given: Json) -> Json:
+def _validate(given: Json) -> Response:
+    # jsonschema takes 4 MB, which a server that shows no page does not need.
+    from debug_server.schemas.structure import dialect_of
+    from debug_server.schemas.validation import NotValidated, mismatches
+
     schema = given.get("schema")
     if not isinstance(schema, dict):
-        raise NotValidated("the schema is not an object")
+        return _error(422, "the schema is not an object")
     if dialect_of(schema) is None:
-        raise NotValidated("its $schema names a dialect that this host does not know")
-    found = mismatches(schema, given.get("value"), formats=given.get("formats") is True, seconds=_SCHEMA_SECONDS)
-    return {"mismatches": [{**asdict(each), "text": str(each)} for each in found]}
+        return _error(422, "its $schema names a dialect that this host does not know")
+    try:
+        found = mismatches(schema, given.get("value"), formats=given.get("formats") is True, seconds=_SCHEMA_SECONDS)
+    except NotValidated as reason:
+        return _error(422, str(reason))
+    return json_response({"mismatches": [{**asdict(each), "text": str(each)} for each in found]})
 
 
-def _credential_names(arguments: Json) -> Json:
+def _credential_names(arguments: Json) -> Response:
     members = {name: json.dumps({name: value}).encode() for name, value in arguments.items()}
-    return {"names": [name for name, member in members.items() if mask_body(member) != member]}
+    return json_response({"names": [name for name, member in members.items() if mask_body(member) != member]})
