@@ -29,7 +29,7 @@ _MOST_CHANGES = 8
 
 @dataclass
 class Outcome:
-    # In the order in which things happen. docs/testing-hosts.md lists them all.
+    # In the order in which things happen. docs/reference/test-command.md lists them all.
     words: dict[str, str] = field(default_factory=dict)
     # The changes that take something away, on the way to the host's caller.
     losses: list[Difference] = field(default_factory=list)

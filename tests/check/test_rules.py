@@ -46,7 +46,8 @@ def test_each_rule_has_a_case_that_fires():
     assert {case.rule for case in CASES} <= set(RULES)
 
 
-def test_the_guide_names_only_rules_that_exist():
+def test_the_manual_names_only_rules_that_exist():
     prefixes = "|".join({rule.partition(".")[0] for rule in RULES})
-    named = set(re.findall(rf"`((?:{prefixes})\.[a-z-]+)`", (ROOT / "docs" / "check.md").read_text("utf-8")))
+    page = (ROOT / "docs/reference/check-command.md").read_text("utf-8")
+    named = set(re.findall(rf"`((?:{prefixes})\.[a-z-]+)`", page))
     assert named and named <= set(RULES)

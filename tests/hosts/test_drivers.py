@@ -10,7 +10,7 @@ from tests.hosts.testing import DRIVERS, Run
 from tests.support.paths import PEERS, ROOT, TESTS
 from tests.support.server import run_command
 
-PAGE = (ROOT / "docs/testing-hosts.md").read_text()
+PAGE = (ROOT / "docs/reference/test-command.md").read_text()
 PLAIN_EXAMPLE, WEB_EXAMPLE = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 # The reference host, with its sandbox's CSP taken off and the result's _meta dropped on the way to the view.

@@ -48,7 +48,7 @@ def test_modules():
 
 
 def test_the_example_in_the_docs_passes_under_xdist(run_pytest):
-    example = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/pytest.md").read_text(), re.DOTALL))
+    example = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference/pytest.md").read_text(), re.DOTALL))
     output = run_pytest(example, "-p", "xdist", "-n", "2")
     assert re.search(r"^\d\d passed in", output, re.MULTILINE), output
 

@@ -1,4 +1,4 @@
-"""The lines of a recording, which is JSON Lines. docs/recordings.md describes them for users."""
+"""The lines of a recording, which is JSON Lines. docs/reference/proxy.md describes them."""
 
 import base64
 from dataclasses import dataclass, field
