@@ -24,6 +24,9 @@ _UNSEEN = "not-observed"
 def is_from_upgrade(before: BaselineEntry, after: BaselineEntry) -> bool:
     if before.release == after.release:
         return False
+    if before.verdict == after.verdict == _UNSEEN and not after.outcome:
+        # Earlier releases also ran the variants that a host cannot meet.
+        return True
     is_variant = "call" in before.outcome or "call" in after.outcome
     return _variant_explained(before, after) if is_variant else _check_explained(before, after)
 

@@ -122,6 +122,8 @@ def test_a_variant_that_the_host_never_met_does_not_pass(run):
     done = run(",".join(unmet | unfit), *faulty())
     assert done.having("not-observed") >= unmet
     assert done.having("not-applicable") >= unfit
+    # A host without views is spared the variants that change the view alone.
+    assert {name for name in unmet if not done.outcome(name)} == {"view-blob", "bridge-noise"}
     assert done.status == 2
     assert "met none of the selected variants" in done.output
 

@@ -46,6 +46,9 @@ def kinds(before, after):
         (entry("pass", TEXT), entry("warn", TEXT | {"model-order": "changed"}), "regressed"),
         (entry("fail", {"call": "rejected"}), entry("warn", {"call": "hung"}), "fixed"),
         (entry("pass", INTACT | {"view": "running"}), entry("pass", INTACT), "changed"),
+        # The variant is no longer run, since the host cannot reach it.
+        (entry("not-observed", INTACT), entry("not-observed"), "upgrade"),
+        (entry("pass", INTACT), entry("not-observed"), "no longer observed"),
         # The variant no longer sends structuredContent.
         (entry("warn", NO_TEXT | GIVEN), entry("info", CUT, sent="text #1"), "upgrade"),
         (entry("pass", TEXT | NOT_GIVEN), entry("pass", TEXT, sent="text #1"), "upgrade"),
@@ -67,7 +70,7 @@ def kinds(before, after):
         (entry("pass", revisions=["stricter"]), entry("fail", revisions=["stricter", "milder"]), "regressed"),
         (entry("fail"), entry("not-applicable", revisions=["milder"]), "upgrade"),
     ],
-    ids=range(24),
+    ids=range(26),
 )
 def test_whose_change_it_is(before, after, kind):
     assert kinds(report("1", a=before), report(a=after)) == [kind]

@@ -27,7 +27,7 @@ from debug_server.report.model import Report, Result
 from debug_server.variants import CATALOGUE, Variant
 from debug_server.variants.families.bridge_handshake import SLOW_HANDSHAKE_SECONDS
 from debug_server.variants.families.view_read import SLOW_READ_SECONDS
-from debug_server.variants.points import DELIVERY, FLOW
+from debug_server.variants.points import DELIVERY, FLOW, RESOURCES, VIEW_POINTS
 from debug_server.variants.requirements import Requirement
 
 # A view may be slow on purpose, and that silence is not the host's, however little patience was asked for.
@@ -55,6 +55,8 @@ class Runner:
         # By run, the checks; and the faults that the host has with known-good calls.
         self._checks: dict[str, Report] = {}
         self._known_faults: list[str] = []
+        # The points of an exchange that the control shows this host never to reach.
+        self._unreached: frozenset[object] = frozenset()
         self._prefix = f"test-{secrets.token_hex(4)}"
         self._open = asyncio.Semaphore(plan.at_once or driver.at_once)
         # A trial that only waits gives up its turn, so that waiting overlaps and working does not overload.
@@ -67,6 +69,8 @@ class Runner:
         async with self._driver.running():
             control = await self._observe(CONTROL)
             era = self._era_of(control)
+            if not control.supports_views:
+                self._unreached = VIEW_POINTS - {RESOURCES} if control.lists_resources else VIEW_POINTS
             # Those that may wait for long go first, so that the run does not end on them.
             slow_first = sorted(self._plan.variants, key=lambda each: each.changes.keys().isdisjoint({FLOW, DELIVERY}))
             try:
@@ -162,15 +166,18 @@ class Runner:
         elif variant.needs_stdio and not self._plan.is_stdio:
             result = self._blank(variant, era)
             result.verdict, result.evidence = "not-applicable", "It can occur only on stdio: add --transport stdio."
-        elif era in variant.legality:
+        elif era not in variant.legality:
+            result = self._blank(variant, era)
+            result.verdict, result.evidence = "not-applicable", f"It cannot occur in the {era} era."
+        elif variant.changes and self._unreached.issuperset(variant.changes):
+            result = self._blank(variant, era)
+            result.evidence = "Not tried: with the known-good call, the host read no view and advertised no MCP Apps."
+        else:
             seen = await self._observe(variant)
             result = self._row(variant, seen)
             # A command that prints no result is not graded, but the wire shows that it made the call.
             is_silent = seen.call is not None and result.outcome.get("call") == NOT_OBSERVED
             self.has_met_a_variant |= is_silent or result.verdict not in ("not-observed", "not-applicable")
-        else:
-            result = self._blank(variant, era)
-            result.verdict, result.evidence = "not-applicable", f"It cannot occur in the {era} era."
         self._on_result(result)
         return result
 
