@@ -18,7 +18,7 @@ from debug_server.check.collect.observed import MAX_DEPTH, Survey
 from debug_server.check.collect.shell import find_needed_variables
 from debug_server.check.collect.survey import survey_server
 from debug_server.check.compare.comparison import Comparison, compare, compare_with_known_good
-from debug_server.check.compare.snapshot import Snapshot
+from debug_server.check.compare.snapshot import Snapshot, redacted
 from debug_server.check.reports import report_outputs, write_reports
 from debug_server.client.arguments import read_arguments
 from debug_server.client.connection import ConnectError
@@ -28,8 +28,8 @@ from debug_server.client.target import TIMEOUT_SECONDS, Target, TargetError, ful
 from debug_server.names import DEBUG_TOOL
 from debug_server.protocol.redaction import redact, remembered
 from debug_server.protocol.spec import ERAS, Era, Json
-from debug_server.protocol.values import descendants
-from debug_server.report.file_kinds import inspect_file
+from debug_server.protocol.values import values_at
+from debug_server.report.file_kinds import is_recording
 from debug_server.report.files import SavedFileError, check_outputs, read_json
 
 Server = Where | Target
@@ -168,16 +168,16 @@ def known_good() -> Snapshot:
 
 
 def _snapshot(side: Checkup | Snapshot | Path) -> Snapshot:
-    if isinstance(side, Path) and inspect_file(side).kind == "recording":
+    if isinstance(side, Path) and is_recording(side):
         with ThreadPoolExecutor() as pool:
             snapshot = pool.submit(check, side).result().snapshot
     elif isinstance(side, Path):
         snapshot = read_json(side, Snapshot, "a snapshot from `check --save`")
         parts = [dict(contract) for contract in snapshot.eras.values()]
-        if any(depth > 2 * MAX_DEPTH for depth, _ in descendants(parts)):
+        if values_at(parts, 2 * MAX_DEPTH + 1):
             raise SavedFileError(f"{side} is nested more deeply than any snapshot")
         # An earlier release saved some credentials.
-        snapshot.eras = {era: contract.redacted(remembered()) for era, contract in snapshot.eras.items()}
+        snapshot.eras = redacted(snapshot.eras, remembered())
         snapshot.target = redact(snapshot.target)
     else:
         snapshot = side.snapshot if isinstance(side, Checkup) else side

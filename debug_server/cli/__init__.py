@@ -3,6 +3,7 @@
 Those modules import the heavy libraries inside their functions, so that `--help` answers at once.
 """
 
+import gc
 import importlib
 import pkgutil
 import sys
@@ -35,6 +36,8 @@ def main() -> None:
         return
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help")):
         words.insert(0, "serve")
+    # Above what hundreds of requests hold in flight. At the default, a large listing is scanned again and again.
+    gc.set_threshold(20_000, 10, 10)
     hide_credentials(words)
     with supervised():
         app(words, prog_name="debug-server")

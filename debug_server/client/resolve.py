@@ -33,9 +33,9 @@ def resolve_target(
         raise TargetError(f"--cwd: {cwd} is not a folder")
     if isinstance(where, Path) or (isinstance(where, str) and names_a_file(where)):
         from debug_server.client.host_settings.launch import entry_target
-        from debug_server.report.file_kinds import inspect_file
+        from debug_server.report.file_kinds import is_recording
 
-        if inspect_file(path := Path(os.path.expanduser(where))).kind == "recording":  # noqa: PTH111
+        if is_recording(path := Path(os.path.expanduser(where))):  # noqa: PTH111
             if headers or given or folder or server_name:
                 raise TargetError("a recording takes no --header, --env, --cwd or --server, since no server is asked")
             return Target(recording=path)

@@ -117,6 +117,17 @@ def descendants(value: Any) -> Iterator[tuple[int, Any]]:
             pending += ((depth + 1, child) for child in (item.values() if isinstance(item, dict) else item))
 
 
+def values_at(value: Any, depth: int) -> list[Any]:
+    """Everything at that depth. It goes level by level, which is several times quicker than `descendants`."""
+    level = [value]
+    for _ in range(depth):
+        containers = [item for item in level if isinstance(item, (dict, list))]
+        level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
+        if not level:
+            break
+    return level
+
+
 def from_base64(text: str) -> bytes | None:
     """As a browser's `atob` reads it: white space and missing padding pass, another alphabet does not."""
     compact = "".join(text.split())

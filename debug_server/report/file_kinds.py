@@ -62,13 +62,26 @@ def inspect_file(path: Path) -> Contents:
         return Contents("other")
 
 
-def _inspect(path: Path) -> Contents:
+def is_recording(path: Path) -> bool:
+    """Reads only the start, where `inspect_file` parses all of a JSON file."""
+    try:
+        return path.is_file() and bool(re.match(_KINDS_BY_START["recording"], _start(path)[0]))
+    except OSError:
+        return False
+
+
+def _start(path: Path) -> tuple[str, str]:
+    """The first text, and its encoding."""
     with path.open("rb") as file:
         start = file.read(_START_BYTES)
     # PowerShell's `>` writes UTF-16.
     encoding = json.detect_encoding(start)
-    text = start.decode(encoding, "replace").lstrip()
-    if not text and len(start) < _START_BYTES:
+    return start.decode(encoding, "replace").lstrip(), encoding
+
+
+def _inspect(path: Path) -> Contents:
+    text, encoding = _start(path)
+    if not text and path.stat().st_size < _START_BYTES:
         return Contents(None)
     kind = next((kind for kind, pattern in _KINDS_BY_START.items() if re.match(pattern, text)), None)
     if kind in ("junit", "html", "markdown"):

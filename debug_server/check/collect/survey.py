@@ -30,7 +30,7 @@ from debug_server.client.exchange import ClientExchange
 from debug_server.protocol.spec import Json
 from debug_server.protocol.sse import SSE_TYPE
 from debug_server.protocol.tasks import TASKS_EXTENSION, created_task, declares_tasks
-from debug_server.protocol.values import descendants, dig, list_at, text_at
+from debug_server.protocol.values import dig, list_at, text_at, values_at
 from debug_server.schemas.defaults import with_defaults
 
 # Each is a multiple of the timeout for one reply.
@@ -306,7 +306,7 @@ class _Surveyor:
 
 
 def prune(visit: Visit, exchange: ClientExchange) -> None:
-    deep = [item for depth, item in descendants([exchange.response, exchange.others]) if depth == MAX_DEPTH + 1]
+    deep = values_at([exchange.response, exchange.others], MAX_DEPTH + 1)
     if containers := [item for item in deep if isinstance(item, dict | list)]:
         visit.too_deep.append(exchange)
         for container in containers:

@@ -194,6 +194,9 @@ def _kind(shape: Any) -> str:
 
 
 def _differences(before: Any, after: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:
+    # `==` alone would take true for 1.
+    if before == after and repr(before) == repr(after):
+        return
     if isinstance(before, dict) and isinstance(after, dict) and FAILED not in before | after:
         for key in before | after:
             yield from _differences(dig(before, key), dig(after, key), (*path, key))

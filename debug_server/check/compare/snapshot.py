@@ -43,17 +43,6 @@ class Contract(BaseModel):
     # Of a recording: the parts that it does not hold whole, each with the reason.
     unobserved: dict[str, str] = {}
 
-    def redacted(self, secrets: Secrets) -> "Contract":
-        def entries(part: Any, is_contract: bool) -> Any:
-            # A tool may be named `get_token`, which makes no secret of its descriptor.
-            return part and {
-                secrets.redact_key(name): secrets.redact(item, is_contract=is_contract) for name, item in part.items()
-            }
-
-        # Of a call, `diff` compares only the shape.
-        parts = Contract.model_fields.keys() & self.model_fields_set
-        return self.model_copy(update={name: entries(getattr(self, name), name not in _CALL_PARTS) for name in parts})
-
     @property
     def has_offers(self) -> bool:
         return "prompts" in self.model_fields_set
@@ -73,13 +62,35 @@ class Snapshot(BaseModel):
 
 
 def take_snapshot(survey: Survey, findings: list[Result]) -> Snapshot:
-    eras = {visit.era: _contract(survey, visit) for visit in survey.main_visits}
+    eras = redacted({visit.era: _contract(survey, visit) for visit in survey.main_visits}, survey.target.secrets)
     stages: tuple[Stage, ...] = ("discovery", *_GATHERING) if survey.is_overheard else _GATHERING
     gaps = {stage: list(survey.gaps.get(stage, [])) for stage in stages}
     if not survey.has_whole_listing and not (survey.is_overheard and gaps["listing"]):
         gaps["listing"].append("the list of tools did not arrive whole")
     told = {str(stage): survey.target.redact("; ".join(reasons)) for stage, reasons in gaps.items() if reasons}
     return Snapshot(target=survey.target.label, eras=eras, tried=list(survey.eras), findings=findings, gaps=told)
+
+
+def redacted(eras: dict[Era, Contract], secrets: Secrets) -> dict[Era, Contract]:
+    # Most items are the same in both eras. They are known by their text, since `==` takes true for 1.
+    done: dict[tuple[str, bool], Any] = {}
+
+    def item_of(item: Any, is_contract: bool) -> Any:
+        if (key := (repr(item), is_contract)) not in done:
+            done[key] = secrets.redact(item, is_contract=is_contract)
+        return done[key]
+
+    def entries(part: Any, is_contract: bool) -> Any:
+        # A tool may be named `get_token`, which makes no secret of its descriptor.
+        return part and {secrets.redact_key(name): item_of(item, is_contract) for name, item in part.items()}
+
+    def whole(contract: Contract) -> Contract:
+        parts = Contract.model_fields.keys() & contract.model_fields_set
+        # Of a call, `diff` compares only the shape.
+        changed = {name: entries(getattr(contract, name), name not in _CALL_PARTS) for name in parts}
+        return contract.model_copy(update=changed)
+
+    return {era: whole(contract) for era, contract in eras.items()}
 
 
 def _contract(survey: Survey, visit: Visit) -> Contract:
@@ -99,7 +110,7 @@ def _contract(survey: Survey, visit: Visit) -> Contract:
     }
     if survey.is_overheard:
         parts["unobserved"] = _unobserved(visit)
-    return Contract.model_validate(parts).redacted(survey.target.secrets)
+    return Contract.model_validate(parts)
 
 
 def _unobserved(visit: Visit) -> dict[str, str]:

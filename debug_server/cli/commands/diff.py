@@ -26,6 +26,7 @@ from debug_server.cli.target import (
 )
 from debug_server.client.login import LoginOptions
 from debug_server.client.target import TIMEOUT_SECONDS, Target, TargetError
+from debug_server.report.file_kinds import is_recording
 
 
 @takes_login
@@ -73,7 +74,7 @@ def command(
     if login and not urls:
         could_not_run("--login needs a server at a URL")
     sides = [signed_in(side, login) if isinstance(side, Target) and side.url else side for side in sides]
-    sides = [Target(recording=side) if isinstance(side, Path) and _is_recording(side) else side for side in sides]
+    sides = [Target(recording=side) if isinstance(side, Path) and is_recording(side) else side for side in sides]
     try:
         comparison = diff(
             *(
@@ -90,12 +91,6 @@ def command(
     else:
         comparison.print()
     raise typer.Exit(FOUND_A_PROBLEM if comparison.differences else 0)
-
-
-def _is_recording(path: Path) -> bool:
-    from debug_server.report.file_kinds import inspect_file
-
-    return inspect_file(path).kind == "recording"
 
 
 def _sides(
@@ -139,4 +134,4 @@ def _kind(where: str | list[str]) -> Literal["url", "command", "settings", "snap
 
     from debug_server.client.host_settings.files import looks_like_settings
 
-    return "settings" if not _is_recording(Path(where)) and looks_like_settings(Path(where)) else "snapshot"
+    return "settings" if not is_recording(Path(where)) and looks_like_settings(Path(where)) else "snapshot"

@@ -6,7 +6,7 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
@@ -78,7 +78,7 @@ class Secrets:
         if isinstance(value, str):
             if is_secret and may_be_credential(value) and (not is_contract or looks_random(value)):
                 return HIDDEN
-            return replace_spans(value, self.echoes(value, True) + find(value), HIDDEN)
+            return replace_spans(value, self.echoes(value, True) + _find_often(value), HIDDEN)
         if isinstance(value, dict):
             redacted = {}
             for key, item in value.items():
@@ -99,7 +99,7 @@ class Secrets:
         """A name stays, even if someone's password is the same word. A number is no name."""
         if not isinstance(key, str):
             return key
-        return replace_spans(key, self.echoes(key, key.isdigit()) + find(key), HIDDEN)
+        return replace_spans(key, self.echoes(key, key.isdigit()) + _find_often(key), HIDDEN)
 
     def hide_echoes(self, text: str, *, in_code: bool = False) -> str:
         """Hides these credentials alone. In code, such as a view's HTML, one that is an ordinary word stays."""
@@ -133,6 +133,14 @@ class Secrets:
             for value in self.values
             for form in _spell(value)
         }
+
+
+_find_again = lru_cache(maxsize=4096)(find)
+
+
+def _find_often(text: str) -> list[Span]:
+    """Most keys and short values of a listing occur in every item."""
+    return _find_again(text) if len(text) <= 100 else find(text)
 
 
 def _long_enough(values: Iterable[str]) -> frozenset[str]:

@@ -10,8 +10,6 @@ from typing import Any
 def run_server(work: Coroutine[Any, Any, None]) -> None:
     # What is loaded by now lives for good, so the collector need not keep looking at it.
     gc.freeze()
-    # The first figure is above what hundreds of requests hold while in flight.
-    gc.set_threshold(20_000, 10, 10)
     gc.enable()
     if sys.platform == "win32":
         asyncio.run(work)

@@ -12,7 +12,7 @@ from debug_server.client.login import LoginError
 from debug_server.client.target import Target
 from debug_server.protocol.headers import challenge_parameter
 from debug_server.protocol.spec import Json
-from debug_server.protocol.values import descendants, dig, list_at
+from debug_server.protocol.values import dig, list_at, values_at
 
 RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
 SERVER_METADATA = "/.well-known/oauth-authorization-server"
@@ -44,7 +44,7 @@ class Fetched:
             value = parse(self.body)
         except ValueError:
             return {}
-        is_usable = isinstance(value, dict) and all(depth < _MAX_DEPTH for depth, _ in descendants(value))
+        is_usable = isinstance(value, dict) and not values_at(value, _MAX_DEPTH)
         return value if is_usable else {}
 
     @property
