@@ -98,7 +98,7 @@ def _journal_listeners(settings: Settings) -> list[EntryListener]:
 def _banner(settings: Settings) -> str:
     local = local_url(settings)
     url = f"{settings.public_url or local}/mcp"
-    in_force = f"{find(settings.variant).id} is in force" if settings.variant else "known-good"
+    in_force = f"{find(settings.variant).id} is active" if settings.variant else "known-good"
     rows = [
         ("MCP endpoint", f"{local}/mcp  ({in_force})"),
         ("Public endpoint", settings.public_url and url),
@@ -108,10 +108,12 @@ def _banner(settings: Settings) -> str:
         ("  from elsewhere", settings.public_url and dashboard_link(settings.public_url, settings)),
         ("Your view", settings.view and printable(str(settings.view))),
     ]
+    remote = url if settings.public_url else "a tunnel and --public-url"
     hosts = [
         ("Claude Code", f"claude mcp add --transport http debug-server {url}"),
         ("VS Code", f"""code --add-mcp '{{"name":"debug-server","type":"http","url":"{url}"}}'"""),
         ("Inspector", f"npx @modelcontextprotocol/inspector --transport http --server-url {url}"),
-        ("Claude, ChatGPT", f"add a connector with {url if settings.public_url else 'a tunnel and --public-url'}"),
+        ("Claude", f"add a custom connector with {remote}"),
+        ("ChatGPT", f"in Plugins, select +, then Add custom MCP server, with {remote}"),
     ]
     return f"debug-server {__version__}\n\n{table(rows)}\nAdd it to a host, then call debug-tool:\n\n{table(hosts)}"

@@ -26,10 +26,10 @@ def _login_options(
         typer.Option(metavar="URL", help="For --login: the authorization server, if it is private or gets a secret."),
     ] = None,
     redirect_uri: Annotated[
-        str | None, typer.Option(metavar="URL", help="For --login: the loopback URL, with a port, to come back to.")
+        str | None, typer.Option(metavar="URL", help="For --login: the loopback redirect URL, with a port.")
     ] = None,
     scope: Annotated[
-        str | None, typer.Option(metavar="'A B'", help="For --login: the scopes, in place of the suggested ones.")
+        str | None, typer.Option(metavar="'A B'", help="For --login: the scopes, instead of the suggested ones.")
     ] = None,
 ) -> LoginOptions | None:
     if not (login or client_id):

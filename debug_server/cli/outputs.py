@@ -35,7 +35,7 @@ BaselineFile = Annotated[Path | None, file_option("--baseline", "Compare with th
 UpdateBaseline = Annotated[bool, typer.Option("--update-baseline", help="Write the results to the --baseline file.")]
 AllowDrop = Annotated[bool, typer.Option("--allow-drop", help="Let the update drop entries that were not observed.")]
 AllowOtherClient = Annotated[
-    bool, typer.Option("--allow-other-client", help="Let the update come from another client than the baseline's.")
+    bool, typer.Option("--allow-other-client", help="Let the update come from a different client than the baseline's.")
 ]
 
 _KINDS: "dict[str, Kind]" = {"--json": "report", "--junit": "junit", "--html": "html", "--markdown": "markdown"}
@@ -70,7 +70,7 @@ class Outputs:
     def write(self, flag: str, text: str, *, is_empty: bool = False) -> None:
         with refusing_bad_files():
             if not self.files[flag].write(text, is_empty=is_empty):
-                tell(f"{self.files[flag].path} still holds an earlier run's results, since this run has none")
+                tell(f"{self.files[flag].path} still contains an earlier run's results, since this run has none")
 
     def finish(self, report: "Report", *, only: str | None = None, unusable: str | None = None) -> NoReturn:
         """Prints the report and its comparison, writes the files, and exits.
@@ -119,7 +119,9 @@ class Outputs:
         elif changes is None and any(result.verdict == "fail" for result in report.results):
             raise typer.Exit(FOUND_A_PROBLEM)
         if errors := [result.id for result in report.results if result.verdict == "error"]:
-            could_not_run(f"{len(errors)} could not be judged, through no fault of the host: {', '.join(errors[:10])}")
+            could_not_run(
+                f"{len(errors)} could not be graded, because the test itself failed: {', '.join(errors[:10])}"
+            )
         raise typer.Exit
 
     def _save(

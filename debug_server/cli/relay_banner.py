@@ -23,7 +23,7 @@ def banner(settings: Settings, target: Target, stdio: bool) -> str:
         return f"{heading}\n{table([dashboard])}".rstrip()
     reason = why_keyed(settings, target)
     base = local + key if reason else local
-    in_force = f"{settings.variant} is in force" if settings.variant else "changes nothing"
+    in_force = f"{settings.variant} is active" if settings.variant else "changes nothing"
     rows = [
         ("MCP endpoint", f"{base}/mcp  ({in_force})"),
         ("With a fault", f"{base}/variant/<id>/mcp  (the dashboard lists them)"),

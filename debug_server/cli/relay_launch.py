@@ -93,9 +93,9 @@ def _check(target: Target, settings: Settings, stdio: bool) -> None:
         and urlsplit(target.url).port == settings.port
         and not (stdio or target.recording)
     ):
-        raise SettingError(f"port {settings.port} is that of the server itself. Choose another with --port.")
+        raise SettingError(f"port {settings.port} is the server's own port. Choose another with --port.")
     if len(os.environ.get(MARK_VARIABLE, "").split()) > _MOST_MARKS:
-        raise SettingError("the proxy starts itself again and again. Give it the server's own command, after `--`.")
+        raise SettingError("the proxy would start itself in a loop. Give it the server's own command, after `--`.")
 
 
 def _bind(settings: Settings, stdio: bool) -> list[socket]:

@@ -12,9 +12,9 @@ from debug_server.settings import Limits, SettingError, Settings, allowed_origin
 # `serve` has the two before it.
 RELAY_PORT = 3003
 
-Port = Annotated[int, typer.Option(min=0, max=65535, metavar="PORT", help="0 takes any free one.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="PORT", help="0 picks a free port.")]
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")]
-InForce = Annotated[str | None, typer.Option("--variant", metavar="ID", help="Puts this variant in force on /mcp.")]
+InForce = Annotated[str | None, typer.Option("--variant", metavar="ID", help="Makes this variant active on /mcp.")]
 Stdio = Annotated[
     bool, typer.Option("--stdio", help="Serves the host on standard input and output. The port has the dashboard.")
 ]

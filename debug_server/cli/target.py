@@ -62,7 +62,7 @@ ConnectorUrl = Annotated[
     typer.Option(metavar="URL", help="The URL that Claude is given, which a view's domain must be the hash of."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="How long to wait for each reply.")]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="Timeout for each reply.")]
 
 
 def split_command(words: list[str] | None) -> tuple[list[str], list[str]]:

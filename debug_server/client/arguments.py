@@ -24,5 +24,5 @@ def read_arguments(path: Path) -> Json:
     except ValueError as error:
         raise TargetError(f"{path} is not JSON ({error})") from None
     if not isinstance(arguments, dict):
-        raise TargetError(f'{path} must hold one JSON object, such as {{"key": "value"}}')
+        raise TargetError(f'{path} must contain one JSON object, such as {{"key": "value"}}')
     return arguments

@@ -92,7 +92,7 @@ class Channel(ABC):
         """Ends the channel if the server has sent too much."""
         limit = self._target.max_bytes
         if unfinished_bytes > limit or self._latest.size > limit * (len(self._waiting) or 1):
-            self._end("too-large", f"the output passed {limit / 2**20:g} MiB, and was dropped")
+            self._end("too-large", f"the output was over {limit / 2**20:g} MiB, and was dropped")
             return False
         return True
 

@@ -187,7 +187,9 @@ class HttpTransport:
         async for chunk in reply.aiter_bytes():
             exchange.count(chunk)
             if exchange.size > self._target.max_bytes:
-                exchange.fail("too-large", f"the reply passed {self._target.max_bytes / 2**20:g} MiB, and was dropped")
+                exchange.fail(
+                    "too-large", f"the reply was over {self._target.max_bytes / 2**20:g} MiB, and was dropped"
+                )
                 raise _Stop
             yield chunk
             # Data that is always ready would otherwise keep the deadline from being noticed.

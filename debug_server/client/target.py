@@ -56,9 +56,9 @@ class Target:
             raise TargetError("the timeout must be a number of seconds above 0")
         for name, value in sent.items():
             if not HEADER_NAME.fullmatch(name):
-                raise TargetError("a header's name holds a space or another character that HTTP does not allow")
+                raise TargetError("a header's name contains a space or another character that HTTP does not allow")
             if not (value.isascii() and value.isprintable()):
-                raise TargetError(f"the value of the header {name} holds a line break or a character outside ASCII")
+                raise TargetError(f"the value of the header {name} contains a line break or a character outside ASCII")
         if not isinstance(where, str):
             if not where:
                 raise TargetError("the command is empty")

@@ -44,7 +44,7 @@ class Exchanges:
             return json_reply(self._kept[key])
         if self._turn.statistics().tasks_waiting >= _MOST_WAITING:
             raise Refusal(
-                429, f"{_MOST_WAITING} exchanges are waiting to be worked out, the limit.", {"retry-after": "1"}
+                429, f"{_MOST_WAITING} exchanges are waiting to be generated, which is the limit.", {"retry-after": "1"}
             )
         async with self._turn:
             if key not in self._kept:

@@ -40,7 +40,7 @@ class Runs:
         if name in runs or run.was_forgotten or name == DEFAULT_RUN or name in self._service.pins.by_run:
             return run
         close = nearest(name, runs)
-        hint = f"The nearest are {', '.join(close)}." if close else "/api/runs lists the runs."
+        hint = f"The closest names are {', '.join(close)}." if close else "/api/runs lists the runs."
         raise Refusal(404, f"Nothing is recorded under a run named {name[:128]!r}. {hint}")
 
     async def server(self, request: Request) -> Response:

@@ -37,7 +37,7 @@ _FLAWS: dict[Flaw, str] = {
     "wrong-issuer": "names another issuer",
     "no-pkce": "does not offer PKCE with S256",
     "wrong-iss": "has another server's iss",
-    "no-iss": "lacks the iss that the metadata promised",
+    "no-iss": "has no iss, though the metadata announced it",
     "wrong-state": "has the wrong state",
 }
 _REFUSALS = {
@@ -125,7 +125,7 @@ class Attempt:
         last = steps[-1]
         facts = last.entry.facts if isinstance(last.entry, LoginTraffic) else None
         if facts and facts.flaw:
-            return f"The reply to #{last.entry.seq} {_FLAWS[facts.flaw]}, so a host is right to stop here."
+            return f"The reply to #{last.entry.seq} {_FLAWS[facts.flaw]}, so a host should stop here."
         if last.problem:
             return f"#{last.entry.seq} was refused: {last.problem.rstrip('.')}."
         if facts and facts.awaits_consent:

@@ -63,7 +63,7 @@ class Visit:
     def _grade(self, variant: Variant, journey: Journey | None) -> Result:
         if journey is None:
             row = ungraded(variant, self._latest[variant.id].era)
-            row.evidence = "The host reached this variant, but made no call with it alone."
+            row.evidence = "The host reached this variant, but made no call with only this variant."
             row.outcome = {"call": "not-made"}
             return row
         entries, driver = self._entries(variant, journey), DriverReport("returned", sees_results=False, is_final=False)

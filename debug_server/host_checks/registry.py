@@ -175,7 +175,7 @@ class Check:
             return None
         finding, seq = latest[kind]
         is_mixed = kind == "broken" and counts["pass"]
-        share = f" Broken {counts['broken']} of {counts['broken'] + counts['pass']} times." if is_mixed else ""
+        share = f" Failed {counts['broken']} of {counts['broken'] + counts['pass']} times." if is_mixed else ""
         return finding._replace(evidence=finding.evidence + share, seq=finding.seq or seq)
 
 

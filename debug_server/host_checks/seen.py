@@ -141,5 +141,5 @@ class Seen:
         if self.mounts:
             return "Only views that misbehave on purpose have reported."
         if any(event.type == LOOKUP_EVENT for event in self.events):
-            return "A view ran, but no report of it has come through the host. The view can copy its report."
+            return "A view ran, but its report has not arrived through the host. The view can copy its report."
         return "No view has reported."

@@ -57,7 +57,7 @@ class LiveServer:
         self.named_run: str | None = own["run"] or next(iter(parameters.get("run", [])), None)
         self.token = (token or parameters.get("token", [""])[0] or os.environ.get("DEBUG_SERVER_TOKEN", "")).strip()
         if not self.token.isprintable():
-            raise ServerError("the token holds a character that cannot be sent in a header")
+            raise ServerError("the token contains a character that cannot be sent in a header")
         self._own: OwnServer | None = None
         self._http = httpx2.Client(
             timeout=_TIMEOUT_SECONDS,

@@ -54,7 +54,7 @@ class OwnRun:
         results = {result.id: result for result in self.report(client).results}
         if name not in results and name not in CATALOGUE:
             close = ", ".join(nearest(name, [*results, *CATALOGUE])) or "none"
-            raise LookupError(f"No check or variant is named {name!r}. The nearest: {close}.")
+            raise LookupError(f"No check or variant is named {name!r}. The closest names: {close}.")
         return results.get(name) or _unseen(name)
 
     def traffic(self) -> str:

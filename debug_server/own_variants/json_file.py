@@ -37,9 +37,9 @@ _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\x80-\xff]*")
 _LATE_HEADERS = ("mcp-session-id", "access-control-", "vary")
 _POINTER = re.compile(r"(?:/(?:[^/~]|~[01])*)*")
 _EXPECTATIONS = {
-    "valid": "Goes on as it would with a known-good server, and reports an error as one.",
-    "unusual": "Goes on as it would with a known-good server, and reports an error as one.",
-    "violation": "Takes the reply or refuses it, and does not crash or hang.",
+    "valid": "Behaves as with a known-good server, and reports an error as an error.",
+    "unusual": "Behaves as with a known-good server, and reports an error as an error.",
+    "violation": "Accepts the reply or refuses it, and does not crash or hang.",
     "unstated": "Does not crash or hang.",
 }
 

@@ -139,9 +139,9 @@ def from_base64(text: str) -> bytes | None:
 
 def why_not_base64(text: str) -> str:
     if text.startswith("data:"):
-        return f"a data: URL, {shown(text, 40)}, in place of bare base64"
+        return f"a data: URL, {shown(text, 40)}, instead of bare base64"
     if re.fullmatch(r"[\w=-]*", text) and re.search("[_-]", text):
-        return f"URL-safe base64, with - or _ in place of + or /: {shown(text, 40)}"
+        return f"URL-safe base64, with - or _ instead of + or /: {shown(text, 40)}"
     return f"not base64: {shown(text, 60)}"
 
 

@@ -50,7 +50,7 @@ class PageApi:
                     raise ClientDisconnect
                 return await anyio.to_thread.run_sync(_reply_to, body, work)
         except (ClientDisconnect, TimeoutError):
-            return _error(408, "the request did not arrive whole")
+            return _error(408, "the request was incomplete")
         finally:
             self._open -= 1
 

@@ -42,7 +42,7 @@ class FileWatcher:
             except FileNotFoundError:
                 pass
             except (OSError, RuntimeError) as error:
-                self._failure = f"Changes to {path} are no longer noticed: {error}"
+                self._failure = f"Changes to {path} are no longer watched: {error}"
                 return self._say(self._failure)
             await asyncio.sleep(_QUIET_MILLISECONDS / 1000)
             while not path.exists():

@@ -71,7 +71,7 @@ class RelayApp(App):
             if not hmac.compare_digest(keyed[1].encode(errors="replace"), self._key_path):
                 reason = f"That is not this proxy's key. {_USE_THE_KEY}"
             elif not self._mcp_path.fullmatch(scope["path"]):
-                reason = "The key opens only the MCP endpoints, such as /key/…/mcp."
+                reason = "The key is valid only for the MCP endpoints, such as /key/…/mcp."
         if not reason and self._mcp_path.fullmatch(scope["path"]):
             if not self._serves_mcp:
                 reason = "This proxy serves its one host on stdio, and only its dashboard here."

@@ -65,7 +65,7 @@ def other_client(baseline: Baseline, report: Report) -> str | None:
     """In words, if the two are known to be of different clients."""
     was, now = baseline.client, client_of(report)
     if was and now and was.casefold() != now.casefold():
-        return f"the baseline is of the client {was!r}, and this run is of {now!r}"
+        return f"the baseline is for the client {was!r}, and this run is for {now!r}"
     return None
 
 
@@ -74,7 +74,7 @@ def _objection(baseline: Baseline, report: Report, selects: Selection | None, al
     if not allowed.may_change_client and (mismatch := other_client(baseline, report)):
         objections.append(
             f"{mismatch}. If a live run has both, choose one with --client. "
-            "To give the baseline to the new client, add --allow-other-client."
+            "To use the baseline for the new client, add --allow-other-client."
         )
     lost = [change.id for change in compare(baseline, report, selects) if change.loses_evidence]
     if lost and not allowed.may_drop:

@@ -126,7 +126,7 @@ def print_grid(grid: Grid, console: Console) -> None:
         lines += [Text(), line(group, "bold underline", hosts)]
         for row in members:
             lines += [line(f"  {row.id}", "", cells[row.id]), *(() if with_words else _hidden_differences(row))]
-    ending = grid.caption if rows else "The hosts differ in nothing."
+    ending = grid.caption if rows else "The hosts do not differ."
     print_lines([*lines, Text(), Text(ending)] if ending else lines, console)
 
 

@@ -21,7 +21,9 @@ def read_saved(path: Path, wanted: str) -> Report | Baseline:
     if kind == "snapshot":
         raise SavedFileError(f"{path} is a snapshot of a server, not {wanted} of a host. `debug-server diff` reads it.")
     if kind == "findings":
-        raise SavedFileError(f"{path} holds what `debug-server check` found in a server. It is not {wanted} of a host.")
+        raise SavedFileError(
+            f"{path} contains what `debug-server check` found in a server. It is not {wanted} of a host."
+        )
     if kind == "report":
         report = read_json(path, Report, "a report")
         for name, count in Counter(result.id for result in report.results).most_common(1):

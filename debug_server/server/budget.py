@@ -15,7 +15,7 @@ class Budget:
         self.limit = limit
         self._left: int = getattr(limits, limit)
         self.refusal = (
-            f"This {what} and the other large ones in flight would pass {self._left:,} bytes, "
+            f"This {what} and the other large ones in progress would exceed {self._left:,} bytes, "
             f"the limit ({limit_variable(limit)}). Try again when they have ended."
         )
 

@@ -53,7 +53,7 @@ class Call:
 
     def refuse_cursor(self) -> None:
         if self.params.get("cursor"):
-            raise RpcError(INVALID_PARAMS, "This listing has one page, and gave out no cursor.")
+            raise RpcError(INVALID_PARAMS, "This listing has one page, and returned no cursor.")
 
 
 # Returns the result, as an object or as the very bytes to send.

@@ -69,7 +69,7 @@ async def _answer(service: Service, backend: Backend, exchange: Exchange) -> Del
         return _refusal(exchange, error)
     except Exception:
         say_lines(traceback.format_exc())
-        return _refusal(exchange, RpcError(INTERNAL_ERROR, "debug-server itself failed. Its terminal says where."))
+        return _refusal(exchange, RpcError(INTERNAL_ERROR, "debug-server itself failed. See its terminal for details."))
 
 
 def _refusal(exchange: Exchange, error: RpcError) -> Delivery:
@@ -193,7 +193,7 @@ async def _answer_batch(service: Service, backend: Backend, exchange: Exchange, 
         problem = f"The batch has over {most} messages, the limit ({limit_variable('batch_messages')})."
         raise RpcError(INVALID_REQUEST, problem, status=400, limit="batch_messages")
     elif not batch.size or exchange.entry.batch:
-        problem = "A batch must hold one or more messages, and no other batch."
+        problem = "A batch must contain one or more messages, and no other batch."
     else:
         problem = None
     if problem:

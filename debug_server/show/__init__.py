@@ -70,7 +70,7 @@ async def show(variant: Variant, asked_era: str | None, address: str, *, full: b
     if not any(step.difference for step in steps):
         notes.append(f"In the {era} era, these requests get what a known-good server sends.")
     if ("answer", MOST_ROUNDS) in visit.trips or visit.is_asked_for_more:
-        notes.append(f"The server goes on asking for input. Only the first {MOST_ROUNDS} rounds are shown.")
+        notes.append(f"The server keeps asking for input. Only the first {MOST_ROUNDS} rounds are shown.")
     if variant.view_tries:
         notes.append(f"Once mounted, the view tries to call {variant.view_tries} through the host.")
     failure = {"failure": server.failure} if server.failure else {}
@@ -121,7 +121,7 @@ def _choose_steps(good: dict[Key, Trip], visit: PlainVisit, variant: Variant) ->
         elif key not in good:
             # A later page, round or hop belongs with the request that led to it.
             is_round = stop in ("answer", "cancel", "resume") and key[1] < MOST_ROUNDS
-            if is_round or stop in ("task", "task news") or (stop != "answer" and stop in shown):
+            if is_round or stop in ("task", "task notification") or (stop != "answer" and stop in shown):
                 steps.append(_Step(key, trip, None))
         elif (lines := difference(good[key], trip, variant)) or (stop in named and stop != "resources"):
             if stop not in named:

@@ -35,7 +35,7 @@ STOPS: tuple[str, ...] = (
     "cancel",
     "use",
 )
-STOPS += ("task", "task news")
+STOPS += ("task", "task notification")
 Key = tuple[str, int]
 
 _MOST_PAGES = 12
@@ -213,7 +213,9 @@ class PlainVisit:
             return True
 
         notifies = any(each.plan.notifies for each in self._server.service.tasks)
-        listening = asyncio.create_task(self._listen({"taskIds": [task["taskId"]]}, "task news")) if notifies else None
+        listening = (
+            asyncio.create_task(self._listen({"taskIds": [task["taskId"]]}, "task notification")) if notifies else None
+        )
         await settle(4)
         await follow_task(task, self._client.era, partial(self._send, "task"), pause, self._answer)
         if listening:

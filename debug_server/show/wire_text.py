@@ -38,7 +38,7 @@ def head_lines(trip: Trip) -> list[str]:
 def body_lines(trip: Trip) -> list[str]:
     """Split at each line feed. A wait stands where it happens, even inside a line or a character."""
     if (unpacked := trip.unpacked) is not None:
-        return [f"«{len(trip.body):,} bytes of gzip, which hold:»", *_decode(unpacked).split("\n")]
+        return [f"«{len(trip.body):,} bytes of gzip, which contain:»", *_decode(unpacked).split("\n")]
     stream = bytearray()
     for part in trip.parts:
         if not isinstance(part, bytes):

@@ -45,7 +45,7 @@ def find(name: str) -> Variant:
     if variant := CATALOGUE.get(name.strip().lower()):
         return variant
     close = nearest(name, CATALOGUE)
-    hint = f"The nearest are {', '.join(close)}. " if close else ""
+    hint = f"The closest names are {', '.join(close)}. " if close else ""
     raise UnknownName(f"No variant is named {name[:100]!r}. {hint}`debug-server variants` lists them all.")
 
 

@@ -24,7 +24,7 @@ def rpc_refusal(
 
 def event(data: bytes, *, newline: bytes = b"\n", name: bytes | None = b"message", field: bytes = b"data: ") -> bytes:
     if b"\r" in data:
-        raise CannotHonour("The result holds a carriage return, which a server-sent event cannot carry.")
+        raise CannotHonour("The result contains a carriage return, which a server-sent event cannot carry.")
     head = b"event: " + name + newline if name else b""
     return b"".join((head, field, data.replace(b"\n", newline + field), newline, newline))
 

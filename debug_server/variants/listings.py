@@ -17,7 +17,7 @@ def cursor_of(context: Context, given_out: Collection[str] = ()) -> str | None:
     if cursor in given_out:
         return cursor
     if cursor:
-        raise RpcError(INVALID_PARAMS, f"This listing never gave out the cursor {cursor[:100]!r}.")
+        raise RpcError(INVALID_PARAMS, f"This listing never returned the cursor {cursor[:100]!r}.")
     return None
 
 

@@ -50,7 +50,7 @@ def _open_slot(result: Json, channel: str) -> None:
     elif key != "content" and isinstance(holder, dict):
         holder["padding"] = _SLOT
     else:
-        raise CannotHonour(f"sizeIn is {channel}, but this result has no {key} that could hold the padding.")
+        raise CannotHonour(f"sizeIn is {channel}, but this result has no {key} to put the padding in.")
 
 
 def _filler(length: int) -> bytearray:

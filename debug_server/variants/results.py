@@ -83,13 +83,13 @@ def set_content(result: Json, context: Context, content: object) -> None:
 def refuse_notices(result: Json, context: Context) -> None:
     if start := _own_span(result, context).start:
         said = " ".join(block["text"] for block in result["content"][:start])
-        raise CannotHonour(f"{_asked(context)} leaves no room for what this result would have to say: {said}")
+        raise CannotHonour(f"{_asked(context)} leaves no room for the text that this result must have: {said}")
 
 
 def refuse_padding(context: Context, *channels: str) -> None:
     if context.arguments["resultSize"] and (channel := context.arguments["sizeIn"]) in channels:
         raise CannotHonour(
-            f"{_asked(context)} leaves no room for padding in {channel}. Change sizeIn, or leave out resultSize."
+            f"{_asked(context)} cannot be combined with padding in {channel}. Change sizeIn, or leave out resultSize."
         )
 
 

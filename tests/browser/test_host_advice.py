@@ -29,7 +29,7 @@ def script(code):
         (script('new Image().src = URL.createObjectURL(new Blob(["a"]))'), ["blocked blob", "No declaration allows"]),
         (script('location.href = "https://app.test/"'), ["navigate to https://app.test"]),
         (script('top.postMessage({}, "*")'), ["window.parent"]),
-        (script('post({method: "notifications/initialized"})'), ['"notifications/initialized", which is no']),
+        (script('post({method: "notifications/initialized"})'), ['"notifications/initialized", which is not']),
         (script('post({method: "ui/notifications/initialized"})'), ["before a valid ui/initialize"]),
         (script('post({method: "ui/notifications/size-changed", params: {height: "9px"}})'), ['"9px", not a number']),
     ],

@@ -269,7 +269,7 @@ def test_each_broken_reply_is_named_and_the_next_call_works(host, scripted):
         "connection broke": lambda request: request.raw("{", **{"content-length": "99"}),
         "nests deeper": lambda request: request.raw("[" * 5000 + "]" * 5000),
         "content is missing": {},
-        "no content type": {"content": [{"type": "video"}]},
+        "not an MCP content type": {"content": [{"type": "video"}]},
         "not base64": {"content": [{"type": "image", "data": "data:,", "mimeType": "image/png"}]},
         "not a flat object": {"resultType": "input_required", "inputRequests": {"a": {**ELICITATION, "params": {}}}},
         "resultType": {**RESULT, "resultType": "later"},

@@ -91,7 +91,7 @@ def test_what_offline_blocks_is_not_the_authors_fault_and_no_pass_either(serve, 
     checkup = asyncio.run(running)
     assert assets.requests == []
     assert listed(about(starved, checkup)) == [f"note {BLOCKED}", "< note browser.no-handshake"]
-    assert "starved could not be judged in full" in next(
+    assert "starved could not be fully checked" in next(
         stage.evidence for stage in checkup.stages if stage.id == "browser"
     )
     assert listed(about(throws, checkup))[0] == "error browser.script-error"

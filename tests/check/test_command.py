@@ -152,7 +152,7 @@ def test_nothing_but_the_target_is_contacted(serve, monkeypatch):
     checkup = check(serve(fake), calls={"forecast": {}})
     assert other.requests == []
     assert "connection.redirect" in {finding.id for finding in checkup.findings}
-    assert "not held to its outputSchema" in stages_of(checkup)["result"]["detail"]
+    assert "not checked against its outputSchema" in stages_of(checkup)["result"]["detail"]
 
 
 def test_terminal_escapes_stay_text(serve):

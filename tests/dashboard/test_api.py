@@ -73,7 +73,7 @@ def test_an_unknown_run_is_an_error_that_names_the_nearest(run, part):
     Client(f"{run}/mcp").call()
     missing = http.get(api(run, f"x/{part}"))
     assert missing.status_code == 404
-    assert f"The nearest are {run.rpartition('/')[2]}" in missing.json()["error"]
+    assert f"The closest names are {run.rpartition('/')[2]}" in missing.json()["error"]
 
 
 def test_a_bad_number_is_named(run):

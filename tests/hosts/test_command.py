@@ -98,7 +98,7 @@ def test_a_server_whose_control_is_not_known_good_is_refused():
     with running_server("--variant", "error-internal") as bent:
         done = Run("--server", bent.url, "--only", PLAIN, *faulty())
     assert (done.status, done.results) == (2, {})
-    assert "error-internal in force" in done.output
+    assert "error-internal is active" in done.output
 
 
 def test_a_server_with_a_view_of_its_own_is_refused(tmp_path):
@@ -125,7 +125,7 @@ def test_a_variant_that_the_host_never_met_does_not_pass(run):
     # A host without views is spared the variants that change the view alone.
     assert {name for name in unmet if not done.outcome(name)} == {"view-blob", "bridge-noise"}
     assert done.status == 2
-    assert "met none of the selected variants" in done.output
+    assert "reached none of the selected variants" in done.output
 
 
 def test_a_host_that_leaves_a_cursor_unused_is_warned(run):
@@ -221,7 +221,7 @@ def test_a_hosts_words_cannot_work_the_terminal(run):
         (["--driver", "inspecter"], "Try inspector"),
         (["--driver", "no_such_module:Host"], "No module named 'no_such_module'"),
         (["--driver", "json:nothing"], "has nothing named"),
-        (["--driver", "collections:Counter"], "is no debug_server.hosts.driver.Driver"),
+        (["--driver", "collections:Counter"], "is not a debug_server.hosts.driver.Driver"),
         (["--only", "sse,result-emty", "--", "true"], "result-empty"),
         (["--only", "", "--", "true"], "selects nothing"),
         (["--era", "2025", "--", "true"], "legacy or modern"),

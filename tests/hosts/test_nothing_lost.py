@@ -125,7 +125,7 @@ def test_a_strangers_call_does_not_replace_a_baseline(server):
     before = files()
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "debug-tool"}}
     http.post(f"{run}/mcp", json=call, headers=HEADERS | {"user-agent": "curl/8.5.0"})
-    assert "of the client 'test-client', and this run is of 'curl'" in command("report", run, *UPDATE, status=2)
+    assert "for the client 'test-client', and this run is for 'curl'" in command("report", run, *UPDATE, status=2)
     command("report", run, *UPDATE, "--client", "test-client", status=0)
     assert files() == before
 
@@ -169,5 +169,5 @@ def test_a_command_that_does_not_exist_leaves_the_earlier_reports(tmp_path):
     command("report", SAMPLE_REPORT, *EVERY_FORMAT, status=1)
     before = files()
     done = run_command("test", *EVERY_FORMAT[:6], "--", "no-such-program", cwd=tmp_path, env={"PYTHONPATH": str(ROOT)})
-    assert "no-such-program did not start" in done.stderr and done.stderr.count("still holds an earlier run's") == 3
+    assert "no-such-program did not start" in done.stderr and done.stderr.count("still contains an earlier run's") == 3
     assert (done.returncode, files()) == (2, before)

@@ -93,7 +93,7 @@ def test_it(debug_server_variant): pass
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ('"result", "result-emty"', "The nearest are result-empty"),
+        ('"result", "result-emty"', "The closest names are result-empty"),
         ('era="new"', "era must be legacy or modern"),
         ('legality="legal"', "legality must be"),
         ('"result-empty", legality="violation"', "no variant has"),

@@ -57,7 +57,7 @@ def test_an_unread_view_and_a_call_with_no_end_are_no_fault(path):
     checkup = check(path)
     said = {stage.id: stage.evidence for stage in checkup.stages}
     assert checkup.errors + checkup.warnings == []
-    assert f"no read of {URI}" in said["view"] and "no whole reply to tools/call echo" in said["connection"]
+    assert f"no read of {URI}" in said["view"] and "no complete reply to tools/call echo" in said["connection"]
     assert (verdicts(checkup)["link"], verdicts(checkup)["result"]) == ("pass", "not-observed")
 
 
@@ -82,7 +82,7 @@ def test_past_the_limit_it_says_so(path, monkeypatch):
     monkeypatch.setattr(recorded, "_MOST_REPLIES", 3)
     calls = [(call(), result(GOOD | {"structuredContent": {"a": number}})) for number in range(4)]
     stage = check(record(path, hello(), listed("tools/list", tools=[TOOL]), *calls)).stages[-1]
-    assert stage.verdict == "not-observed" and "3 requests went unchecked" in stage.evidence
+    assert stage.verdict == "not-observed" and "3 requests were not checked" in stage.evidence
 
 
 def test_a_recording_with_no_reply_cannot_be_checked(path):

@@ -63,7 +63,7 @@ def test_a_stdio_server_with_a_question_is_replayed_over_http_after_a_kill(tmp_p
         assert "Bern" in text_of(answered["result"])
         assert tools in [host.tools() for _ in range(5)]
         assert Client(f"{replay.url}/variant/rpc-id-type/mcp", "legacy").tools()
-        assert "nearest is tools/call" in host.reply("tools/call", {"name": "echo"})["error"]["message"]
+        assert "closest is tools/call" in host.reply("tools/call", {"name": "echo"})["error"]["message"]
         # The replay's own refusal is not the server's fault.
         assert "recording" not in replay.api("runs/default/findings").text
 

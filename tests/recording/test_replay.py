@@ -135,9 +135,9 @@ def test_a_request_matches_though_its_credential_was_hidden(path):
             call("weather", city="Berne"),
             200,
             -32602,
-            'nearest is tools/call {"arguments": {"city": "Bern"}, "name": "weather"}',
+            'closest is tools/call {"arguments": {"city": "Bern"}, "name": "weather"}',
         ),
-        (request("prompts/list"), 200, -32601, "has no prompts/list. The nearest is tools/list."),
+        (request("prompts/list"), 200, -32601, "has no prompts/list. The closest is tools/list."),
         (
             request("tools/list", {"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}}),
             400,

@@ -110,8 +110,8 @@ def test_a_baseline_follows_its_client_through_versions_and_refuses_another(firs
     update(first, 0)
     update(upgraded, 0)
     saved = BASELINE.read_bytes()
-    assert "this run is of 'other'" in update({"clientName": "other"}, 2, "--allow-drop")
-    assert "this run is of 'other'" in report("run.json --baseline baseline.json", 0)
+    assert "this run is for 'other'" in update({"clientName": "other"}, 2, "--allow-drop")
+    assert "this run is for 'other'" in report("run.json --baseline baseline.json", 0)
     assert BASELINE.read_bytes() == saved
     update({"clientName": "other"}, 0, "--allow-other-client")
     assert json.loads(BASELINE.read_bytes())["client"] == "other"
@@ -142,7 +142,7 @@ def test_a_saved_run_that_did_not_count_never_does():
 def test_our_own_failure_exits_2():
     edit_report("sse-cut", verdict="error")
     assert "--update-baseline" not in report("report.json --baseline baseline.json --html r.html", 2)
-    assert "could not be judged" in Path("r.html").read_text()
+    assert "could not be graded" in Path("r.html").read_text()
     assert "1 new" in report("baseline.json --baseline report.json", 0)
     assert "sse-cut" in report("report.json --baseline baseline.json --update-baseline", 2).splitlines()[-1]
     assert entries() == entries(SAMPLE_BASELINE)
@@ -150,7 +150,7 @@ def test_our_own_failure_exits_2():
 
 def test_a_report_and_a_baseline_can_stand_for_each_other():
     assert "no differences" in report("baseline.json --baseline report.json", 0)
-    assert "The hosts differ in nothing." in report("baseline.json report.json --differences", 0)
+    assert "The hosts do not differ." in report("baseline.json report.json --differences", 0)
 
 
 def test_several_files_make_a_grid():

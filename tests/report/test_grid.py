@@ -73,7 +73,7 @@ def test_hosts_differ_by_verdict_outcome_or_absence():
     assert [row.id for row in make_grid(REPORTS, only_differences=True).groups["g"]] == ["word", "extra"]
     twins = make_grid(dict.fromkeys(["old.json", "new.json"], REPORTS["one.json"]), only_differences=True)
     assert [column.host for column in twins.columns] == ["one (old.json)", "one (new.json)"]
-    assert printed(twins)[-1] == "The hosts differ in nothing."
+    assert printed(twins)[-1] == "The hosts do not differ."
 
 
 def test_markdown():

@@ -57,7 +57,7 @@ def test_by_pin(server, client, variant):
     with client.listening() as notifications:
         first = text_of(client.call(variant=variant, pin=True))
         assert next(notifications)["method"] == "notifications/tools/list_changed"
-    assert "for everyone" in first and "departs from the modern spec" in first
+    assert "for everyone" in first and "is not allowed by the modern spec" in first
     assert defects_met(client) == defects_met(Client(client.url, name="other")) == [variant]
     assert f"{variant} is pinned" in text_of(client.call())
     assert defects_met(Client(f"{server.new_run()}/mcp")) == []

@@ -55,7 +55,7 @@ def test_initialize_agrees_to_each_legacy_version(server, version):
 
 
 def test_a_block_that_the_version_lacks_is_refused(server):
-    assert "came in 2025-03-26" in Client(f"{server.url}/mcp", "legacy", version="2024-11-05").refusal(
+    assert "were added in 2025-03-26" in Client(f"{server.url}/mcp", "legacy", version="2024-11-05").refusal(
         contentType="audio"
     )
 

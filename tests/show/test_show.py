@@ -132,7 +132,7 @@ def test_both_list_changes_are_heard(era):
 def test_only_a_result_that_asks_for_something_is_retried():
     empty, endless = shown("flow-input-empty"), shown("flow-input-loop")
     assert (len(empty["steps"]), empty["notes"]) == (1, [])
-    assert len(endless["steps"]) == 3 and "goes on asking" in endless["notes"][0]
+    assert len(endless["steps"]) == 3 and "keeps asking" in endless["notes"][0]
 
 
 def test_a_long_legacy_call_is_shown_cancelled_too():
@@ -190,7 +190,7 @@ def test_the_command_takes_an_era_and_an_address():
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["view-wrong-mim"], "The nearest are view-wrong-mime"),
+        (["view-wrong-mim"], "The closest names are view-wrong-mime"),
         (["http-get-404", "--era", "modern"], "only in the legacy era"),
         (["rpc-batch", "--url", "ftp://files"], "http or https"),
         (["http-get-404", "--era", "old"], "legacy or modern, not 'old'"),

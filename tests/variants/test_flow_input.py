@@ -175,8 +175,8 @@ def test_a_missing_capability_is_named(server, era, variant, declared, missing):
 def test_a_legacy_connection_that_cannot_carry_a_question_says_why(legacy):
     assert "no session" in Client(legacy.url, "legacy", handshake=False).refusal(variant="flow-roots")
     old = Client(legacy.url, "legacy", version="2025-03-26", capabilities=EVERYTHING)
-    assert "came in 2025-06-18" in old.refusal(variant="flow-elicitation")
-    assert "came in 2025-11-25" in old.refusal(variant="flow-elicitation-url")
+    assert "were added in 2025-06-18" in old.refusal(variant="flow-elicitation")
+    assert "were added in 2025-11-25" in old.refusal(variant="flow-elicitation-url")
     reply = legacy.post(legacy.call_message(variant="flow-roots"), {"accept": "application/json"}).json()
     assert "Accept header" in text_of(reply["result"])
 

@@ -171,7 +171,7 @@ def test_result_type(server):
     ],
 )
 def test_a_parameter_that_would_undo_the_shape_is_refused(client, variant, arguments, cause):
-    assert f"{variant} leaves no room for {cause}" in client.refusal(variant=variant, **arguments)
+    assert f"{variant} cannot be combined with {cause}" in client.refusal(variant=variant, **arguments)
 
 
 def test_padding_goes_where_the_shape_has_room(client):

@@ -26,7 +26,7 @@ const PAGE = 30;
 const WHAT_FOLLOWS = {
   called: "The host has not read the view here. It may not support MCP Apps, or may have the view in its cache.",
   "view-read":
-    "No report has come from the view. The host may not have mounted it, or may not pass its tool calls on: the strip at the top of the view says which.",
+    "No report has arrived from the view. The host may not have mounted it, or may not pass its tool calls on: the strip at the top of the view says which.",
   handshake: "The view ran, and has not reported a result.",
 };
 const AFTER_A_FAILURE = "The call did not succeed, so the host may have had no result to show.";
@@ -142,7 +142,7 @@ function comparison({ fields, differences }) {
   return element(
     "details",
     { open: Boolean(differences?.length) },
-    element("summary", {}, "Sent against received ", summary),
+    element("summary", {}, "Sent versus received ", summary),
     element("table", { class: "mono" }, element("tr", {}, head), changesFirst.map(row)),
   );
 }

@@ -18,8 +18,8 @@ import { entryLink, facts, muted, variantLinks } from "./parts.js";
 const STATES = {
   open: "still open",
   cancelled: "cancelled",
-  left: "the caller left",
-  cut: "cut by the server",
+  left: "the client disconnected",
+  cut: "closed by the server",
   stopped: "the server stopped",
 };
 
@@ -65,7 +65,7 @@ function replyNote({ transport, batch, retryMs, response }) {
   if (transport === "sse" && response.status === 202 && response.size)
     return "The 202 had no body. What follows was sent on the session's event stream, a message to each event.";
   if (retryMs)
-    return `The server ended this connection early, and asked the client to come back in ${retryMs} ms. The rest is in the GET that resumes it, if one came.`;
+    return `The server ended this connection early, and asked the client to reconnect in ${retryMs} ms. The rest is in the GET that resumes it, if there was one.`;
   return "";
 }
 

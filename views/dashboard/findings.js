@@ -47,8 +47,10 @@ export const serverTab = {
     update(
       byId("server"),
       element("p", {}, "In front of ", element("code", {}, server.relay?.target)),
-      muted("Only replies that passed are checked, as your server sent them. debug-server check tries more."),
-      hosts.length ? hosts.map(ofHost) : muted("No reply has passed yet."),
+      muted(
+        "Only replies that went through the proxy are checked, as your server sent them. debug-server check tries more.",
+      ),
+      hosts.length ? hosts.map(ofHost) : muted("No reply has gone through the proxy yet."),
       lines.length > 0 && printed(lines),
     );
   },

@@ -164,7 +164,7 @@ function standIn({ tab, run: name }) {
     ...(IS_RELAY
       ? howToConnect()
       : [
-          element("p", {}, "Add this URL to your host and call debug-tool. What the host does shows here at once."),
+          element("p", {}, "Add this URL to your host and call debug-tool. What the host does appears here at once."),
           endpointField(),
           element("p", { class: "row" }, knownGoodLink()),
         ]),

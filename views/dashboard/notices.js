@@ -37,13 +37,13 @@ export function restartNotice(noticed, dismiss) {
 export function forgottenNotice() {
   const run = currentRun();
   if (!run?.forgotten) return null;
-  const why = "because newer runs passed the limit (DEBUG_SERVER_MAX_RUNS). Its entries from before then are gone.";
+  const why = "because newer runs exceeded the limit (DEBUG_SERVER_MAX_RUNS). Its entries from before then are gone.";
   return notice("forgotten", "warn", `The server forgot the run “${run.name}”, ${why}`);
 }
 
 /** @param {() => void} refresh */
 export function variantNotices(refresh) {
-  const words = "is in force on /mcp on purpose: the server was started with --variant.";
+  const words = "is active on /mcp on purpose: the server was started with --variant.";
   const fixed = server.variant ? [notice("variant", "warn", variantLinks(server.variant), words)] : [];
   const runs = (server.runs ?? []).toSorted((one, other) => one.name.localeCompare(other.name));
   const pins = runs.flatMap(({ name, pin }) => {

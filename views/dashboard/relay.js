@@ -25,7 +25,7 @@ export const fixtureReason = (variant) => fixtures.get("all")?.value?.[variant.i
 export function howToConnect() {
   if (server.relay?.stdio) return [element("p", {}, "Call a tool in the host that started this proxy.")];
   const words =
-    "Give this URL to your host in place of your server's, and call a tool. What passes shows here at once.";
+    "Give this URL to your host instead of your server's, and call a tool. The traffic appears here at once.";
   return [element("p", {}, words), endpointField()];
 }
 

@@ -104,7 +104,7 @@ function exchangeParts({ url, notes, steps, curl, curlStep }, variant) {
       ]),
     heading(
       "The exchange",
-      element("small", { class: "muted push" }, "« » marks a remark. show --full leaves nothing out."),
+      element("small", { class: "muted push" }, "« » marks a comment. show --full prints everything."),
     ),
     ...steps.flatMap((step) => [
       wire(`→ ${step.title}`, step.request.map(inChosenRun)),

@@ -44,7 +44,7 @@ export class Stage {
    * @param {boolean} justListed whether the list of tools was fetched for this very call
    */
   async call(server, name, args, justListed) {
-    this.cancel("Another call took its place.");
+    this.cancel("Another call replaced it.");
     this.#calling = new AbortController();
     const { signal } = this.#calling;
     /** @type {Call} */
@@ -181,7 +181,7 @@ function callableByModel(tool, name) {
   if (isVisibleTo(tool, "model")) return tool;
   throw new Problem(
     `The visibility of ${quote(name)} is ${quote(tool._meta.ui.visibility)}, so the model may not call it.`,
-    'A host must keep a tool from the model unless its visibility includes "model".',
+    'A host must hide a tool from the model unless its visibility includes "model".',
   );
 }
 

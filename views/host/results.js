@@ -54,7 +54,7 @@ function payloadFault(block) {
       return fault && `.resource${fault}`;
     }
     default:
-      return `.type is ${quote(block.type)}, which is no content type of MCP`;
+      return `.type is ${quote(block.type)}, which is not an MCP content type`;
   }
 }
 
@@ -122,7 +122,7 @@ async function outputFault({ isError, structuredContent }, { outputSchema }, sig
   if (!outputSchema || isError) return undefined;
   if (structuredContent === undefined) return "the tool declares an outputSchema, but there is no structuredContent";
   const fault = await schemaFault(outputSchema, structuredContent, signal);
-  return fault && `structuredContent does not keep the tool's outputSchema: ${fault}`;
+  return fault && `structuredContent does not match the tool's outputSchema: ${fault}`;
 }
 
 /** @param {Json} result */
@@ -136,8 +136,8 @@ function warnOfSnakeCase(result) {
 function warnOfRounding(result) {
   if (hasUnsafeInteger(result)) {
     warn(
-      "The result holds an integer beyond 2^53, which JavaScript may have rounded.",
-      "The view gets the rounded number; the log has the digits as they were sent. Servers do better to send a string.",
+      "The result contains an integer beyond 2^53, which JavaScript may have rounded.",
+      "The view gets the rounded number; the log has the digits as they were sent. It is better to send a string.",
     );
   }
 }

@@ -115,7 +115,7 @@ export class Call {
           fields.push({ path: "/result", change: "dropped", sent: sent.result[0], received: "an error" });
         } else notCompared.push(`${name}: ${part ? this.#obstacle(silence) : "none arrived."}`);
       } catch {
-        notCompared.push(`${name}: the host changed the server's account of what it sent.`);
+        notCompared.push(`${name}: the host changed the server's record of what it sent.`);
       }
     }
     return { fields, notCompared };

@@ -135,7 +135,7 @@ export function showComparison(reporter) {
   const [summary, body] = [element("span", { class: "row" }), stack()];
   const start = button("Compare", () => reporter.run(true), "quiet");
   const copy = element("span", { class: "push" }, start, copyReport(reporter));
-  card.append(row(element("h2", {}, "Sent against received"), summary, copy), body);
+  card.append(row(element("h2", {}, "Sent versus received"), summary, copy), body);
   reporter.subscribe(() => {
     card.hidden = reporter.state === "waiting";
     start.hidden = reporter.hasStarted;
@@ -164,7 +164,7 @@ export function ownComparison(reporter, call) {
   const stop = reporter.subscribe(() => {
     if (node.firstChild && !node.isConnected) return stop();
     const comparison = reporter.comparisonOf(call);
-    const heading = row(element("b", {}, "Sent against received"), ...badges([comparison]), muted(caption(call)));
+    const heading = row(element("b", {}, "Sent versus received"), ...badges([comparison]), muted(caption(call)));
     update(node, heading, rows(comparison));
   });
   return node;

@@ -53,7 +53,7 @@ export function media(tag, data, mimeType) {
     }
     if (!decoded) {
       const failure = blocking.has(directive)
-        ? `${cause} Nor does the data decode in this browser.`
+        ? `${cause} The data does not decode in this browser either.`
         : "The data does not decode in this browser.";
       return figure.replaceChildren(element("span", { class: "bad" }, failure), jsonView({ data }));
     }

@@ -28,7 +28,7 @@ export function resultView(result, bridge, ...title) {
   const isList = Array.isArray(content);
   return [
     heading(
-      isList ? badge(count(content.length, "block")) : badge("content is no list", "warn"),
+      isList ? badge(count(content.length, "block")) : badge("content is not an array", "warn"),
       badge(`isError: ${isError === undefined ? "absent" : jsonText(isError, { limit: 40 })}`, errorTone),
     ),
     isList ? blocksView(content, bridge) : field("content", content),

@@ -27,18 +27,18 @@ class Arguments(BaseModel):
     model_config = ConfigDict(strict=True, allow_inf_nan=False)
 
     contentType: Literal["text", "image", "audio", "resource", "resourceLink", "mixed"] = Field(
-        "text", description="The kind of content block; mixed gives a text, an image and a sound."
+        "text", description="The kind of content block; mixed gives text, an image and audio."
     )
     multipleBlocks: bool = Field(True, description="Three blocks, or one.")
     includeStructuredContent: bool = Field(True, description="Whether the result has structuredContent.")
-    includeMeta: bool = Field(True, description="Whether the result's _meta holds data for the view.")
+    includeMeta: bool = Field(True, description="Whether the result's _meta has data for the view.")
     largeInput: str = Field("", description="Any long text. The result gives its length and digest.")
     simulateError: bool = Field(False, description="Whether the result has isError: true.")
     delayMs: int | float = Field(0, ge=0, description="Milliseconds to wait, with progress if it was asked for.")
     resultSize: Whole = Field(0, ge=0, description="Pads the result to exactly this many characters; 0 for none.")
     sizeIn: Literal["text", "structuredContent", "meta", "image"] = Field("text", description="Where padding goes.")
     variant: str = Field(NO_VARIANT, description="A named shape from the catalogue: valid, unusual or broken.")
-    pin: bool = Field(False, description="Keeps a view variant in force for later calls; with none, ends the pin.")
+    pin: bool = Field(False, description="Keeps a view variant active for later calls; with none, ends the pin.")
     rawResult: str = Field("", description="JSON text to send, byte for byte, as the result.")
     seed: Whole = Field(0, ge=-_SAFE_INTEGER, le=_SAFE_INTEGER, description="Selects the sample data.")
     locale: str = Field("en_US", description="The locale of the sample data, such as de_DE, ja_JP or ar_AA.")

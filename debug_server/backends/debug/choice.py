@@ -41,7 +41,7 @@ def choose(arguments: Json, standing: Variant | None, exchange: Exchange) -> Cho
     if not asked.can_pin:
         raise CannotHonour(
             f"{asked.id} changes the listing or the connection, so it cannot act on one call. "
-            f"To meet it, {how_to_connect(asked, exchange)}."
+            f"To use it, {how_to_connect(asked, exchange)}."
         )
     return Choice((standing,) if standing else (), asked)
 
@@ -57,7 +57,7 @@ def how_to_connect(variant: Variant, exchange: Exchange) -> str:
 def _check_pin(asked: Variant | None, exchange: Exchange) -> None:
     endpoint = exchange.endpoint
     if endpoint.path != "/mcp" or (endpoint.variant and not endpoint.is_pinned):
-        raise CannotHonour("pin works on the known-good /mcp only. Here the URL or --variant has fixed the variant.")
+        raise CannotHonour("pin works on the known-good /mcp only. Here the URL or --variant already sets the variant.")
     if asked is not None and not asked.can_pin:
         pinnable = dict.fromkeys(
             f"{variant.family}-*" if variant.family in ("view", "bridge") else variant.id
@@ -67,7 +67,7 @@ def _check_pin(asked: Variant | None, exchange: Exchange) -> None:
         instead = "leave out pin" if asked.scope == "call" else how_to_connect(asked, exchange)
         raise CannotHonour(
             f"{asked.id} cannot be pinned, since the call that ends a pin must always get through. "
-            f"Only {', '.join(pinnable)} can. To meet it, {instead}."
+            f"Only {', '.join(pinnable)} can. To use it, {instead}."
         )
 
 
@@ -79,7 +79,7 @@ def _check_pair(standing: Variant | None, asked: Variant) -> None:
     is_in_task = TASK in both and not both.isdisjoint({FLOW, DELIVERY})
     if clashes or is_in_task or {FLOW, DELIVERY} <= both or (FRAMING in both and asked.needs_stdio):
         what = min(clashes, default="response stream")
-        raise CannotHonour(f"{asked.id} cannot be added to {standing.id}, which is in force: both change the {what}.")
+        raise CannotHonour(f"{asked.id} cannot be added to {standing.id}, which is active: both change the {what}.")
 
 
 def settle_arguments(arguments: Json, choice: Choice, context: Context) -> Json:
@@ -90,7 +90,7 @@ def settle_arguments(arguments: Json, choice: Choice, context: Context) -> Json:
         fixed = change(context) if change else {}
         for name in _chosen(arguments):
             if name in variant.excludes or fixed.get(name, arguments[name]) != arguments[name]:
-                raise CannotHonour(f"{variant.id} leaves no room for {name}. Leave {name} at its default.")
+                raise CannotHonour(f"{variant.id} cannot be combined with {name}. Leave {name} at its default.")
         settled |= fixed
     if any(variant.is_about_blocks for variant in choice.in_force) and not _needs_structured(settled, choice):
         settled["includeStructuredContent"] = False
@@ -99,7 +99,7 @@ def settle_arguments(arguments: Json, choice: Choice, context: Context) -> Json:
     if arguments["sizeIn"] != DEFAULTS["sizeIn"] and not settled["resultSize"]:
         raise CannotHonour("sizeIn says where the padding goes, but resultSize is 0, so there is none. Set resultSize.")
     if settled["sizeIn"] == "meta" and settled["resultSize"] and not settled["includeMeta"]:
-        raise CannotHonour("sizeIn is meta, but includeMeta is false, so there is no _meta to hold the padding.")
+        raise CannotHonour("sizeIn is meta, but includeMeta is false, so there is no _meta to put the padding in.")
     if settled["variant"] == NO_VARIANT and choice.in_force:
         settled["variant"] = choice.in_force[0].id
     if large_input := settled.pop("largeInput"):

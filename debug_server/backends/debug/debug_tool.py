@@ -78,7 +78,7 @@ async def call_debug_tool(call: Call) -> Json | bytes:
     if delay_ms:
         await flows.play(flows.delay(delay_ms), call)
     if exchange.is_abandoned:
-        raise CannotHonour("The caller has left.")
+        raise CannotHonour("The client has disconnected.")
 
     call.service.reserve(exchange, context.arguments["resultSize"] + len(given["rawResult"]))
     result = given["rawResult"].encode() or _result(choice, context, call)

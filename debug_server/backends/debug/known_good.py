@@ -52,7 +52,7 @@ def _add_line(result: Json, line: str) -> None:
 
 def _block(kind: str, number: int, context: Context) -> Json:
     if first := _FIRST_VERSION.get(kind):
-        require_revision(context.version, first, f"{kind} blocks", "To send one all the same, use rawResult.")
+        require_revision(context.version, first, f"{kind} blocks", "To send one anyway, use rawResult.")
     seed, locale = context.arguments["seed"], context.arguments["locale"]
     match kind:
         case "image":

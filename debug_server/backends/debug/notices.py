@@ -47,8 +47,8 @@ def _pin_notice(variant: Variant | None, call: Call) -> Json:
         "variant": variant.id,
         "text": f"{variant.id} is now pinned, for everyone on the run {call.exchange.endpoint.run!r}, for "
         f"{minutes:g} minutes. The host chose its view before this call, so it has not mounted the variant: call "
-        "debug-tool again, and a host that has read the changed listing will. A listing that a call changes departs "
-        f"from the modern spec. {TO_END_A_PIN}",
+        "debug-tool again, and a host that has read the changed listing will. A listing that a call changes is "
+        f"not allowed by the modern spec. {TO_END_A_PIN}",
     }
 
 

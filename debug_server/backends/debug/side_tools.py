@@ -85,7 +85,7 @@ SIDE_TOOLS = {
         SideTool(
             REFRESH_TOOL,
             "Refresh Debug Info",
-            "For the view alone: the server's time, and how many calls debug-tool has answered.",
+            "For the view only: the server's time, and how many calls debug-tool has answered.",
             "app",
             _refresh,
             {},
@@ -93,7 +93,7 @@ SIDE_TOOLS = {
         SideTool(
             LOG_TOOL,
             "Log an Event",
-            "For the view alone: records an event in the journal.",
+            "For the view only: records an event in the journal.",
             "app",
             _log,
             {
@@ -105,7 +105,7 @@ SIDE_TOOLS = {
         SideTool(
             MODEL_ONLY_TOOL,
             "Model-Only Tool",
-            "For the model alone: does nothing, and says so. A host must refuse it to a view.",
+            "For the model only: does nothing, and says so. A host must refuse it to a view.",
             "model",
             _model_only,
             {},

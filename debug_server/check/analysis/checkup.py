@@ -154,7 +154,7 @@ class Checkup:
                 results.append(finding.model_copy(update={"group": f"{severity.capitalize()}s"}))
         if folded:
             said = f"{some(dict.fromkeys(folded), 8)}; add --notes to read them"
-            results.append(Result(id=f"{len(folded):,} folded", verdict="info", group="Notes", evidence=said))
+            results.append(Result(id=f"{len(folded):,} collapsed", verdict="info", group="Notes", evidence=said))
         report = Report(host=self.report.host, results=results + self.stages)
         print_report(report, words=WORDS, detailed=SEVERITY_OF, footer=self.summary)
 

@@ -35,6 +35,6 @@ def note_login_gaps(survey: Survey) -> None:
         if lookup.is_withheld:
             survey.leave_out("login", f"{lookup.tried[-1].exchange.detail}; if you trust it, add --login --issuer URL")
     if not walk.server.found and not survey.gaps.get("login"):
-        survey.leave_out("login", "a host gets no further")
+        survey.leave_out("login", "a host cannot continue")
     if len(list_at(walk.resource_document, "authorization_servers")) > 1:
         survey.leave_out("login", "only the first authorization server was checked")

@@ -131,11 +131,11 @@ def hindrance(mounted: Mounted, decoration: tuple[str, ...] = ()) -> Sighting | 
             fix = "Run it without --offline." if mounted.view.survey.offline else "Open it with `debug-server preview`."
             return Sighting(f"we blocked its request for {blocked.url[:120]}", fix)
     if mount.withheld_calls:
-        return Sighting(f"we withheld its call of {some(mount.withheld_calls)}", how_to_allow(mounted))
+        return Sighting(f"we did not forward its call of {some(mount.withheld_calls)}", how_to_allow(mounted))
     call = mounted.call
     has_state = call and dig(call.tool.descriptor, "annotations", "readOnlyHint") is not True
     if mount.failed_calls and call and has_state and (call.survey.target.command or call.visit.era == "legacy"):
-        why = f"its call of {some(mount.failed_calls)} went to another session than the one that gave its result"
+        why = f"its call of {some(mount.failed_calls)} went to a different session from the one that gave its result"
         return Sighting(why, "Open it with `debug-server preview`.")
     return None
 

@@ -41,7 +41,7 @@ def icon_problems(holder: Any, where: str = "") -> Iterator[str]:
         path = f"{where}.icons[{index}]".removeprefix(".")
         yield from field_problems(icon, path, {"src": str}, {"mimeType": str, "sizes": list})
         if sizes := [size for size in list_at(icon, "sizes") if not isinstance(size, str)]:
-            yield f'{path}.sizes holds {shown(sizes[0])}, not a string such as "48x48"'
+            yield f'{path}.sizes contains {shown(sizes[0])}, not a string such as "48x48"'
         if (theme := object_at(icon).get("theme", "light")) not in ("light", "dark"):
             yield f'{path}.theme is {shown(theme)}, not "light" or "dark"'
 

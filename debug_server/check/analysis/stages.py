@@ -84,7 +84,7 @@ def _describe(survey: Survey, stage: Stage, covered: _Covered, findings: list[Fi
     elif blocker and blocker.stage != stage:
         said.append(f"{'the rest ' if covered.seen else ''}blocked by {blocker.rule.id}")
     elif not covered.seen and was_asked and not gaps and not own:
-        said.append("an earlier stage left nothing to look at")
+        said.append("an earlier stage left nothing to check")
     said += [*gaps, f"add {flag} to run it" if flag else "", _aside(survey, stage)]
     return Result(
         id=stage,
@@ -145,7 +145,7 @@ def _coverage(survey: Survey) -> dict[Stage, _Covered]:
         "link": _Covered(listed, len(visits), f"{working:,} of {counted(len(tools), 'tool')} with a view"),
         "view": _Covered(len(views), wanted, some(views, 2)),
         "html": _Covered(len(documents), wanted, f"{sum(len(each.view.html) for each in documents):,} characters"),
-        "policy": _Covered(len(pages), wanted, f"{counted(len(pages), 'view')}, held against the markup and CSS"),
+        "policy": _Covered(len(pages), wanted, f"{counted(len(pages), 'view')}, compared with the markup and CSS"),
         "bridge": _Covered(len(whole), wanted, f"{counted(len(whole), 'view')}, read but not run"),
         "browser": _Covered(len(survey.mounts), wanted, some((mounted.told for mounted in survey.mounts), 3)),
         "result": _Covered(len(called), len({name for name, _ in survey.wanted_calls}), some(sorted(called))),

@@ -93,9 +93,9 @@ def _keep(survey: Survey, mounted: Mounted) -> None:
     if mount.handshake == "none" and not mount.frozen:
         return survey.leave_out("browser", f"the reference host did not mount {uri}: {mount.error}")
     if (ours := hindrance(mounted, ("image", "media"))) and not is_well(mounted):
-        survey.leave_out("browser", f"{uri} could not be judged in full, because {ours.message}. {ours.fix[:-1]}")
+        survey.leave_out("browser", f"{uri} could not be fully checked, because {ours.message}. {ours.fix[:-1]}")
     elif is_blank(mounted) and is_waiting_for_a_call(mounted):
-        survey.leave_out("browser", f"{uri} had no result to draw; add --call for its tool")
+        survey.leave_out("browser", f"{uri} had no result to render; add --call for its tool")
     # A picture cannot be redacted, and one of our own refusal would mislead.
     if survey.target.redact(mount.text) == mount.text and not shows_our_refusal(mounted):
         mounted.pictures = {theme: look.picture for theme, look in mount.looks.items() if look.picture}

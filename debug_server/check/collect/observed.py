@@ -377,7 +377,7 @@ class Mounted:
     @property
     def told(self) -> str:
         given, paths = "with its result" if self.call else "with no call", " and ".join(self.screenshots.values())
-        return f"{self.view.uri} {given}, " + (f"pictured in {paths}" if paths else "not pictured")
+        return f"{self.view.uri} {given}, " + (f"screenshots in {paths}" if paths else "no screenshot")
 
 
 def body_of(item: Any) -> str:

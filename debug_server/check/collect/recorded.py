@@ -44,12 +44,14 @@ async def read_recording(survey: Survey) -> None:
     survey.eras = tuple(era for era in ERAS if any(visit.era == era for visit in survey.visits))
     survey.leave_out("connection", "a recording has no probes")
     if reader.cut_line:
-        survey.leave_out("connection", f"its last line, {reader.cut_line}, is cut")
+        survey.leave_out("connection", f"its last line, {reader.cut_line}, is incomplete")
     if listener.unfinished:
-        survey.leave_out("connection", f"it has no whole reply to {some(listener.unfinished, 3)}")
+        survey.leave_out("connection", f"it has no complete reply to {some(listener.unfinished, 3)}")
     if listener.dropped:
         limit = f"{_MOST_REPLIES:,} different replies or {_MOST_BYTES // MIB} MiB"
-        survey.leave_out("result", f"{counted(listener.dropped, 'request')} went unchecked, past the limit of {limit}")
+        survey.leave_out(
+            "result", f"{counted(listener.dropped, 'request')} were not checked, because of the limit of {limit}"
+        )
     for visit in survey.open_visits:
         _note_gaps(survey, visit, heard)
     called = {call.subject: call.arguments for visit in survey.visits for call in visit.calls}

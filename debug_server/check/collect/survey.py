@@ -258,7 +258,9 @@ class _Surveyor:
         unlinked = [uri for uri in visit.resources.by_name if is_view_uri(uri)][:_MAX_UNLINKED_VIEWS]
         for uri in linked or unlinked:
             if sum(method == "resources/read" for method, _ in self._given_up) >= _MAX_HUNG_READS:
-                self._survey.leave_out("view", f"no more views were read after {_MAX_HUNG_READS} hung or overflowed")
+                self._survey.leave_out(
+                    "view", f"no more views were read after {_MAX_HUNG_READS} timed out or were too large"
+                )
                 return
             if not self._may_ask("view", "resources/read", uri):
                 continue

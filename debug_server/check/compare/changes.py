@@ -46,7 +46,7 @@ def changes_between(first: Snapshot, second: Snapshot) -> dict[Change, list[Era]
     found: dict[Change, list[Era]] = {}
     for era in first.tried:
         if era in second.tried and (era in first.eras) != (era in second.eras):
-            spoken = ["spoken" if era in side.eras else "not spoken" for side in (first, second)]
+            spoken = ["supported" if era in side.eras else "not supported" for side in (first, second)]
             found[Change(SECTIONS[0], "", f"the {era} era", *spoken)] = []
     for shared, before, after in paired(first, second):
         for change in _contract_changes(_beside(before, after), _beside(after, before), same_era=shared is not None):

@@ -75,7 +75,7 @@ def app_info(document: Document) -> Findings:
     "warning",
     LIFECYCLE,
     expected="After the host's answer, the view sends `ui/notifications/initialized`.",
-    fix="Send that notification. Hosts hold back the tool's input and result until it comes.",
+    fix="Send that notification. Hosts do not send the tool's input and result until they get it.",
 )
 def never_initialized(document: Document) -> Findings:
     if (code := _with_handshake(document)) and "ui/notifications/initialized" not in code:

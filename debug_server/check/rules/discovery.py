@@ -39,7 +39,7 @@ def _closed_beside_open(survey: Survey) -> list[Visit]:
     core_clause("basic/versioning#protocol-version-negotiation"),
     expected="The server accepts `initialize` or `server/discover`.",
     fix="Handle `initialize`: ignore capabilities and keys that you do not know, and answer a version that you "
-    "do not have with your own newest.",
+    "do not support with your newest one.",
     caused_by=("connection.one-session", "discovery.needs-apps"),
 )
 def refused(visit: Visit) -> Findings:
@@ -74,7 +74,7 @@ def unserved(visit: Visit) -> Findings:
     for exchange in {each.method: each for each in visit.further}.values():
         if exchange.method in _DECLARED_BY and dig(exchange.error, "code") == METHOD_NOT_FOUND:
             declared = _DECLARED_BY[exchange.method]
-            fix = f"Add a handler for {exchange.method}, or take {declared} out of the capabilities."
+            fix = f"Add a handler for {exchange.method}, or remove {declared} from the capabilities."
             said = f"{declared} is declared, and the request got {exchange.summary}"
             # A host does without updates, and its user loses nothing that was there.
             yield Sighting(said, fix, "note" if exchange.method == "resources/subscribe" else None, exchange.method)
@@ -136,7 +136,7 @@ def shape(visit: Visit) -> Findings:
     if info or visit.era == "legacy":
         yield from field_problems(info, "serverInfo", {"name": str, "version": str}, {"title": str, "icons": list})
         yield from (
-            Sighting(problem, "Correct that field of the icon, or leave it out.")
+            Sighting(problem, "Fix that field of the icon, or leave it out.")
             for problem in icon_problems(info, "serverInfo")
         )
     for group in ("extensions", "experimental"):
@@ -193,7 +193,7 @@ def apps_undeclared(visit: Visit) -> Findings:
     "discovery.old-version",
     "note",
     NEGOTIATION,
-    expected=f"The server speaks {_STRUCTURED_SINCE} or later, where `structuredContent` and resource links begin.",
+    expected=f"The server speaks {_STRUCTURED_SINCE} or later, which added `structuredContent` and resource links.",
     fix="Upgrade the server's SDK.",
     field="server.protocolVersion",
 )
@@ -208,7 +208,7 @@ def old_version(visit: Visit) -> Findings:
     "note",
     COMPATIBILITY,
     expected=f"The server also speaks {MODERN_VERSION}, for hosts that speak nothing older.",
-    fix="Upgrade to an SDK that serves both eras. Hosts that fall back to `initialize` work as it is.",
+    fix="Upgrade to an SDK that serves both eras. Hosts that fall back to `initialize` already work.",
     caused_by=("connection.old-transport", "discovery.bad-refusal"),
 )
 def legacy_only(survey: Survey) -> Findings:

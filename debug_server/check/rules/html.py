@@ -17,11 +17,11 @@ _PARENT_ACCESS = re.compile(r"window\.(?:parent|top)\.(?:document|localStorage|o
 
 def _what_it_is(text: str) -> str:
     if re.fullmatch(r"https?://\S+|[\w./\\:-]+\.html?", text):
-        return "an address or a file's name, in place of the document itself"
+        return "an address or a file's name, instead of the document itself"
     if text.startswith("&lt;"):
         return "HTML with its tags escaped"
     if text.startswith(('"', "b'")):
-        return "a quoted string, so it was serialised twice"
+        return "a quoted string, so it was serialized twice"
     if (from_base64(text[:400]) or b"").lstrip().startswith(b"<"):
         return "HTML in base64, which belongs in `blob` and only once"
     return "not HTML"
@@ -48,7 +48,7 @@ def not_html(document: Document) -> Findings:
     "warning",
     CONTENT,
     expected="The view is a valid HTML5 document, so it starts with <!DOCTYPE html>.",
-    fix="Add it. Hosts show the view without it, but some in quirks mode, where the body fills the frame.",
+    fix="Add the doctype. Hosts show the view without it, but some in quirks mode, where the body fills the frame.",
     aside=True,
 )
 def no_doctype(document: Document) -> Findings:
@@ -106,7 +106,7 @@ def base_href(document: Document) -> Findings:
     "html.closing-tag",
     "error",
     "https://html.spec.whatwg.org/multipage/scripting.html#restrictions-for-contents-of-script-elements",
-    expected="An inline script does not hold `</script`, which ends it even inside a string or a comment.",
+    expected="An inline script does not contain `</script`, which ends it even inside a string or a comment.",
     fix="Write it as `<\\/script`. "
     "If you inline a bundle with String.replace, pass a function, so that `$&` stays as it is.",
 )
@@ -168,7 +168,7 @@ def mixed_content(document: Document) -> Findings:
     "warning",
     apps_clause("1-iframe-sandboxing"),
     expected="The view reaches its host only through postMessage.",
-    fix="Take what the view needs from the host context and the tool's result.",
+    fix="Read what the view needs from the host context and the tool's result.",
 )
 def parent_access(document: Document) -> Findings:
     if found := _PARENT_ACCESS.search(document.page.code):
@@ -182,7 +182,7 @@ def parent_access(document: Document) -> Findings:
     apps_clause("container-dimensions"),
     expected="The page's height comes from its content, since the host sizes the frame from the page.",
     fix="Drop the rule, or give a height in pixels. "
-    "A page as tall as its frame stays at the first height, or grows without end.",
+    "A page as tall as its frame stays at the first height, or keeps growing.",
 )
 def viewport_height(document: Document) -> Findings:
     return document.page.viewport_heights[:1]

@@ -48,7 +48,7 @@ def none(visit: Visit) -> Findings:
     "link.misplaced",
     "error",
     DISCOVERY,
-    expected="The link is at `_meta.ui.resourceUri`, spelt exactly so.",
+    expected="The link is at `_meta.ui.resourceUri`, spelled exactly like that.",
     fix="Move the link there; hosts look nowhere else, and show text only.",
     field=LINK_FIELD,
     caused_by=("link.ui-shape",),
@@ -57,7 +57,7 @@ def misplaced(tool: Tool) -> Findings:
     if (link := tool.link) and link.path not in (NESTED, FLAT, OPENAI):
         # Under any other key, a view's URI may be only the server's own data.
         is_meant = re.search("resource|template|ui$|uri$", letters(link.path[-1]))
-        said = f"the link is misspelt or misplaced, at {link.where}"
+        said = f"the link is misspelled or misplaced, at {link.where}"
         yield Sighting(said, _write(link.value), None if is_meant else "warning")
 
 
@@ -248,7 +248,7 @@ def never_opened(visit: Visit) -> Findings:
     Tool,
     "link.data-tool",
     "note",
-    "Hosts reported to pass an open view only the results of tools that link it",
+    "Some hosts are reported to pass an open view only the results of tools that link it",
     expected="A tool that feeds an open view has that view's link.",
     fix="Give it the view's `_meta.ui.resourceUri`, if its result does not reach the view.",
 )

@@ -151,7 +151,7 @@ def wrong_list(document: Document) -> Findings:
     expected="The document needs nothing that the spec's policy has no way to allow: plug-ins, or data: "
     "URLs beyond images and media.",
     fix="Inline the script or style, load the font from a declared origin, "
-    "and use <img> or <iframe> in place of <object>.",
+    "and use <img> or <iframe> instead of <object>.",
 )
 def never_allowed(document: Document) -> Findings:
     for use in document.page.uses:
@@ -164,7 +164,7 @@ def never_allowed(document: Document) -> Findings:
     "policy.shape",
     "error",
     FORMAT,
-    expected="In `_meta.ui`, `csp` holds arrays of strings, `permissions` holds objects, "
+    expected="In `_meta.ui`, `csp` contains arrays of strings, `permissions` contains objects, "
     "`domain` is a string and `prefersBorder` a boolean.",
     fix='Write, for example, "csp": {"connectDomains": ["https://api.example.com"]} and "permissions": {"camera": {}}. '
     "Leave out keys that have no value.",
@@ -180,7 +180,7 @@ def shape(view: View) -> Findings:
     yield from field_problems(object_at(view.ui, "permissions"), "permissions", {}, dict.fromkeys(_PERMISSIONS, dict))
     for name in CSP_LISTS:
         yield from (
-            f"csp.{name} holds {shown(entry)}" for entry in list_at(view.ui, "csp", name) if type(entry) is not str
+            f"csp.{name} contains {shown(entry)}" for entry in list_at(view.ui, "csp", name) if type(entry) is not str
         )
 
 
@@ -189,7 +189,7 @@ def shape(view: View) -> Findings:
     "policy.unknown-key",
     "warning",
     FORMAT,
-    expected=f"The keys are spelt as in the spec; `csp` takes {', '.join(CSP_LISTS)}. Hosts ignore any other.",
+    expected=f"The keys are spelled as in the spec; `csp` takes {', '.join(CSP_LISTS)}. Hosts ignore any other.",
     fix="Rename the key.",
     field=UI_FIELD,
 )
@@ -259,10 +259,12 @@ def not_an_origin(view: View) -> Findings:
     for name in CSP_LISTS:
         for entry in declared(view, name):
             if entry.lower() in ("data:", "blob:"):
-                fix = "Remove it, and do without such URLs: only images and media may use data:, and need no entry."
-                yield Sighting(f"csp.{name} holds {shown(entry)}, which Claude and the reference host leave out", fix)
+                fix = "Remove it, and do not use such URLs: only images and media may use data:, and need no entry."
+                yield Sighting(
+                    f"csp.{name} contains {shown(entry)}, which Claude and the reference host leave out", fix
+                )
             elif not is_origin(entry) and not is_wide_open(entry):
-                yield f"csp.{name} holds {shown(entry)}"
+                yield f"csp.{name} contains {shown(entry)}"
 
 
 @rule(
@@ -277,7 +279,7 @@ def not_an_origin(view: View) -> Findings:
 )
 def wide_open(view: View) -> Findings:
     return [
-        f"csp.{name} holds {shown(entry)}"
+        f"csp.{name} contains {shown(entry)}"
         for name in CSP_LISTS
         for entry in declared(view, name)
         if is_wide_open(entry)
@@ -289,7 +291,7 @@ def wide_open(view: View) -> Findings:
     "policy.listing-only",
     "warning",
     LOCATION,
-    expected="The policy is on the content item. Only the draft spec has hosts fall back to the listing.",
+    expected="The policy is on the content item. Only the draft spec tells hosts to fall back to the listing.",
     fix="Repeat `_meta.ui` on the content item that resources/read returns.",
     field=CSP_FIELD,
 )
@@ -304,8 +306,8 @@ def listing_only(view: View) -> Findings:
     "policy.conflict",
     "warning",
     LOCATION,
-    expected="The listing promises nothing that the content item lacks; "
-    "the item's `_meta.ui` replaces the listing's whole.",
+    expected="Everything in the listing's `_meta.ui` is also on the "
+    "content item, whose `_meta.ui` replaces it completely.",
     fix="Build both from one value.",
     field=UI_FIELD,
 )

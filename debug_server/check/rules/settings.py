@@ -33,7 +33,7 @@ def _of_file(kind: Kind, severity: Severity, expected: str, fix: str, caused_by:
     register(_reporting(kind))
 
 
-_of_file("syntax", "error", "The file is JSON, or TOML for Codex.", "Correct the file at the line that is named.")
+_of_file("syntax", "error", "The file is JSON, or TOML for Codex.", "Fix the file at that line.")
 _of_file(
     "strict-json",
     "warning",
@@ -51,7 +51,7 @@ _of_file(
     "entry",
     "error",
     "The entry has a `command` or a `url`, in a form that its host accepts.",
-    "Correct the key that is named.",
+    "Fix that key.",
     ("settings.variable",),
 )
 _of_file("ignored-key", "warning", "The host reads each key of the entry.", "Use the host's own name for the key.")
@@ -98,7 +98,7 @@ def missing_file(survey: Survey) -> Findings:
         if word.endswith(_SCRIPTS) and is_named and not os.path.exists(path):  # noqa: PTH110 (Path's can raise)
             is_full = os.path.isabs(word)  # noqa: PTH117
             where = "" if is_full else f": the server starts in {target.cwd}, and no shell reads `args`"
-            fix = "Build the server, or correct the path in `args`." if is_full else "Give its full path in `args`."
+            fix = "Build the server, or fix the path in `args`." if is_full else "Give its full path in `args`."
             yield Sighting(f"there is no file {path}{where}", fix, clause=target.origin.manual)
 
 

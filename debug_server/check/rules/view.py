@@ -22,7 +22,7 @@ _MAX_COMPARED = 50
 
 def _what_differs(wanted: str, got: str) -> str:
     if got.rstrip("/") == wanted.rstrip("/"):
-        return "a final slash"
+        return "a trailing slash"
     if got.lower() == wanted.lower():
         return "letter case"
     if got.partition("?")[0] == wanted.partition("?")[0]:
@@ -69,7 +69,7 @@ def unreadable(view: View) -> Findings:
     "view.no-contents",
     "error",
     core_clause("server/resources#reading-resources"),
-    expected="The read returns `contents`, an array that holds one object.",
+    expected="The read returns `contents`, an array with one object.",
     fix=f'Return {{"contents": [{{"uri": ..., "mimeType": "{APP_MIME_TYPE}", "text": ...}}]}}.',
     field="view.contents",
 )
@@ -91,7 +91,7 @@ def no_contents(view: View) -> Findings:
     "warning",
     "basic-host and @mcp-ui/client refuse a view with more than one item",
     expected="The read returns exactly one content item.",
-    fix="Return the HTML alone. Inline scripts and styles, and give anything else a URI of its own.",
+    fix="Return only the HTML. Inline scripts and styles, and give anything else a URI of its own.",
     field="view.contents",
 )
 def several_contents(view: View) -> Findings:
@@ -173,7 +173,7 @@ def no_body(view: View) -> Findings:
     "warning",
     CONTENT,
     expected="The content item has `text` or `blob`, not both.",
-    fix="Keep `text`, and leave `blob` out altogether. Hosts differ on which they take, and some test only "
+    fix="Keep `text`, and leave `blob` out altogether. Hosts differ on which they use, and some test only "
     "whether the key is there.",
 )
 def text_and_blob(view: View) -> Findings:
@@ -199,8 +199,8 @@ def blob(view: View) -> Findings:
     View,
     "view.blob-characters",
     "note",
-    "@mcp-ui/client decodes a blob with atob alone, which garbles everything outside ASCII",
-    expected="A view with characters outside ASCII comes as `text`.",
+    "@mcp-ui/client decodes a blob with only atob, which garbles everything outside ASCII",
+    expected="A view with characters outside ASCII is sent as `text`.",
     fix="Send the HTML as `text`.",
 )
 def blob_characters(view: View) -> Findings:

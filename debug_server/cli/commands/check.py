@@ -44,15 +44,18 @@ def command(
         ),
     ] = None,
     fail_on: Annotated[
-        Literal["error", "warning"], typer.Option(case_sensitive=False, help="The least severity that exits with 1.")
+        Literal["error", "warning"],
+        typer.Option(case_sensitive=False, help="The lowest severity that makes the command exit with 1."),
     ] = "error",
     as_json: AsJson = False,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")] = None,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write one page, with the pictures.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write an HTML report, with the screenshots.")
+    ] = None,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save a snapshot for `diff`.")] = None,
     screenshots: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", help="Where --browser puts its pictures; by default a temporary folder."),
+        typer.Option(metavar="FOLDER", help="Where --browser puts its screenshots; by default a temporary folder."),
     ] = None,
     era: OnlyEra = None,
     timeout: Timeout = TIMEOUT_SECONDS,

@@ -45,7 +45,7 @@ def command(
     url_file: UrlFile = None,
     login: LoginOptions | None = None,
 ) -> None:
-    """Stand between a host and your server, show what passes, and add faults on request."""
+    """Run between a host and your server: show the traffic, and optionally inject faults."""
     gc.disable()
     from debug_server.cli.relay_launch import launch_relay
     from debug_server.journal.terminal import say

@@ -31,7 +31,7 @@ def command(
     allow_origin: AllowOrigin = None,
     url_file: UrlFile = None,
 ) -> None:
-    """Serve a recording in the place of its server."""
+    """Serve a recording as if it were the server."""
     from debug_server.cli.relay_launch import launch_relay
     from debug_server.client.target import Target
     from debug_server.journal.terminal import say
@@ -53,7 +53,7 @@ def command(
         could_not_run(f"{path} was recorded with --variant {variant}. Add the --load that has it, or --variant none")
     say(f"{path} has {counted(reader.size, 'request')} to {reader.opening.target}")
     if reader.cut_line:
-        say(f"Its last line, {reader.cut_line}, is cut, and is left out.")
+        say(f"Its last line, {reader.cut_line}, is incomplete, and is left out.")
     target = reader.describe_server(Target(recording=path))
     output = ServerOutput(target, lambda line: None)
     output.noise = reader.noise

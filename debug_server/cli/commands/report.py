@@ -53,9 +53,9 @@ def command(
     allow_drop: AllowDrop = False,
     allow_other_client: AllowOtherClient = False,
 ) -> None:
-    """Render a live run or a saved report, or draw several as a grid.
+    """Show a live run or a saved report, or compare several in a grid.
 
-    Exits with 1 on a difference from the baseline (with none, on a fail), and 2 if nothing was observed, the run
+    Exits with 1 on a difference from the baseline (with no baseline, on a fail), and 2 if nothing was observed, the run
     lost entries, or an update of the baseline was refused.
     """
     files = files or []

@@ -19,7 +19,7 @@ def _option(name: str, metavar: str | None, purpose: str, *aliases: str, **more:
 
 def command(
     host: Annotated[str, _option("host", "ADDRESS", "The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, _option("port", "PORT", "0 takes any free one.", "PORT", min=0, max=65535)] = DEFAULT_PORT,
+    port: Annotated[int, _option("port", "PORT", "0 picks a free port.", "PORT", min=0, max=65535)] = DEFAULT_PORT,
     sandbox_port: Annotated[
         int | None,
         _option("sandbox-port", "PORT", "For the reference host's sandbox; the next port if free.", min=0, max=65535),
@@ -28,16 +28,21 @@ def command(
     allow_origin: Annotated[
         list[str] | None, _option("allow-origin", "ORIGIN", "A web origin that may call the server. Repeat for more.")
     ] = None,
-    token: Annotated[str | None, _option("token", "TEXT", "Opens the journal; by default one is kept for you.")] = None,
+    token: Annotated[
+        str | None,
+        _option("token", "TEXT", "The token for the dashboard and its API; by default one is created and saved."),
+    ] = None,
     log_file: Annotated[
         Path | None, _option("log-file", "FILE", "Appends the journal as JSON Lines.", "DEBUG_LOG_FILE")
     ] = None,
     stdio: Annotated[bool, _option("stdio", None, "Serves on standard input and output, not HTTP.")] = False,
-    variant: Annotated[str | None, _option("variant", "ID", "Puts this variant in force on /mcp.")] = None,
+    variant: Annotated[str | None, _option("variant", "ID", "Makes this variant active on /mcp.")] = None,
     load: LoadFiles = None,
-    view: Annotated[Path | None, _option("view", "FILE", "Your own HTML, in place of the reference view.")] = None,
+    view: Annotated[Path | None, _option("view", "FILE", "Your own HTML, instead of the reference view.")] = None,
     view_meta: Annotated[str | None, _option("view-meta", "JSON", "The view's _meta.ui.")] = None,
-    no_probes: Annotated[bool, _option("no-probes", None, "The view calls, reads and loads nothing unasked.")] = False,
+    no_probes: Annotated[
+        bool, _option("no-probes", None, "The view makes no calls, reads or loads by itself.")
+    ] = False,
     url_file: Annotated[Path | None, typer.Option("--url-file", hidden=True)] = None,
 ) -> None:
     """Run the server.

@@ -16,12 +16,15 @@ _SIGN_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 def command(
     variant_id: Annotated[str, typer.Argument(metavar="ID", help="A variant's id; `variants` lists them.")],
     era: Annotated[
-        str | None, typer.Option(metavar="legacy|modern", help="By default the newest that shows a difference.")
+        str | None,
+        typer.Option(
+            metavar="legacy|modern", help="By default the newest era in which the variant makes a difference."
+        ),
     ] = None,
     url: Annotated[
         str, typer.Option("--url", metavar="URL", help="Where your server is, for the curl line. It is not contacted.")
     ] = f"http://localhost:{DEFAULT_PORT}",
-    full: Annotated[bool, typer.Option("--full", help="Leave nothing out of long bodies.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Print long bodies in full.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     load: LoadFiles = None,
 ) -> None:
@@ -62,7 +65,7 @@ def _lines(shown: Json, full: bool) -> Iterator[str]:
     yield from (f"  {'Note':13}{note}" for note in shown["notes"])
 
     yield _heading(f"The exchange, in the {shown['era']} era")
-    yield f"Text between « and » is a remark, and is not sent.{'' if full else ' --full leaves nothing out.'}"
+    yield f"Text between « and » is a comment, and is not sent.{'' if full else ' --full prints everything.'}"
     for step in shown["steps"]:
         yield "\n" + typer.style(f"«{step['title']}»", bold=True)
         yield from (typer.style(f"> {line}", dim=True) for line in step["request"])
@@ -71,7 +74,7 @@ def _lines(shown: Json, full: bool) -> Iterator[str]:
 
     for step in shown["steps"]:
         if step["comparedWith"]:
-            yield _heading(f"Difference from {step['comparedWith']}, with JSON unfolded: {step['title']}")
+            yield _heading(f"Difference from {step['comparedWith']}, with JSON pretty-printed: {step['title']}")
             yield from (typer.style(line, fg=_SIGN_COLOURS.get(line[0])) for line in step["difference"] or ["None."])
 
     title = shown["steps"][shown["curlStep"]]["title"]

@@ -45,9 +45,9 @@ def command(
     name: Annotated[str | None, _option("TEXT", "The host's name in reports.")] = None,
     arguments: Annotated[str | None, _option("JSON", "Arguments of debug-tool, for every call.")] = None,
     transport: Annotated[str, _option("http|stdio", "How the host reaches the server.", show_default=True)] = "http",
-    only: Annotated[list[str] | None, _option("PATTERN", "Ids, families or globs, joined by commas.")] = None,
+    only: Annotated[list[str] | None, _option("PATTERN", "Ids, families or globs, separated by commas.")] = None,
     load: LoadFiles = None,
-    era: Annotated[str | None, _option("legacy|modern", "The era that the host is to speak.")] = None,
+    era: Annotated[str | None, _option("legacy|modern", "The protocol era that the host should use.")] = None,
     json_file: JsonFile = None,
     junit: JunitFile = None,
     html: HtmlFile = None,
@@ -55,26 +55,29 @@ def command(
     update_baseline: UpdateBaseline = False,
     allow_drop: AllowDrop = False,
     allow_other_client: AllowOtherClient = False,
-    jobs: Annotated[int | None, _option("N", "The most variants under way at one time.", min=1)] = None,
+    jobs: Annotated[int | None, _option("N", "How many variants to run at the same time.", min=1)] = None,
     patience: Annotated[
-        float, _option("SECONDS", "A host that is silent for this long has hung.", min=1, show_default=True)
+        float,
+        _option(
+            "SECONDS", "Idle timeout: a host that is silent for this long counts as hung.", min=1, show_default=True
+        ),
     ] = _PATIENCE_SECONDS,
     timeout: Annotated[
-        float, _option("SECONDS", "The longest that connecting or a call may take.", min=1, show_default=True)
+        float, _option("SECONDS", "Timeout for connecting, and for each call.", min=1, show_default=True)
     ] = _TIMEOUT_SECONDS,
-    server: Annotated[str | None, _option("URL", "A running debug-server, in place of one of its own.")] = None,
+    server: Annotated[str | None, _option("URL", "Use this running debug-server instead of starting one.")] = None,
     token: Annotated[str | None, _option("TEXT", "That server's token.", envvar="DEBUG_SERVER_TOKEN")] = None,
 ) -> None:
-    """Take a host through the variants, and grade what it does with each.
+    """Run a host against the variants, and grade how it handles each one.
 
     COMMAND gets MCP_URL, MCP_TOOL, MCP_ARGUMENTS and MCP_VARIANT in its environment, and {url}, {tool} and
-    {arguments} in its words are filled in. Its last line of output says what came of the call: {"result": ...},
+    {arguments} in its arguments are replaced. Its last line of output gives the call's outcome: {"result": ...},
     {"error": "..."} or {"model": "the text given to the model"}.
 
-    With --agent it prints nothing. It also gets MCP_PROMPT and MCP_MODEL_URL, or {prompt} and {model_url}, and the base
-    URLs and keys of OpenAI, Anthropic and Gemini point to a scripted model, which records what it gets.
+    With --agent no output is needed. It also gets MCP_PROMPT and MCP_MODEL_URL, or {prompt} and {model_url}, and the
+    base URLs and keys of OpenAI, Anthropic and Gemini point to a scripted model, which records what it gets.
 
-    Exit status: 0 as expected; 1 for a change from the baseline or, with none, a fail; 2 if it could not run,
+    Exit status: 0 as expected; 1 for a change from the baseline or, with no baseline, a fail; 2 if it could not run,
     observed nothing or lost evidence, or if an update of the baseline was refused.
     """
     stray, host_command = split_command(words)
@@ -139,7 +142,7 @@ def _is_stdio(typed: str, server: str | None) -> bool:
         could_not_run(f"--transport is http or stdio, not {typed!r}")
     if transport == "stdio" and server:
         # The command that the host starts holds the server's token.
-        could_not_run("--transport stdio needs a server of the test's own, so leave out --server")
+        could_not_run("--transport stdio starts its own server, so leave out --server")
     return transport == "stdio"
 
 
@@ -167,6 +170,6 @@ def _selected(pattern: str | None) -> "list[Variant]":
     for term in terms:
         if not matching(term):
             close = nearest(term, [*CATALOGUE, *FAMILIES])
-            hint = f"The nearest are {', '.join(close)}" if close else "`debug-server variants` lists them"
+            hint = f"The closest names are {', '.join(close)}" if close else "`debug-server variants` lists them"
             could_not_run(f"--only {term[:100]!r} selects no variant. {hint}")
     return matching(",".join(terms)) if terms else []

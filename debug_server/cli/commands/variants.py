@@ -12,7 +12,9 @@ _COLOURS = {"valid": "green", "unusual": "yellow", "violation": "red"}
 
 
 def command(
-    pattern: Annotated[str, typer.Argument(help="An id, a family, a glob or part of an id; commas join several.")] = "",
+    pattern: Annotated[
+        str, typer.Argument(help="An id, a family, a glob or part of an id; separate several with commas.")
+    ] = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     load: LoadFiles = None,
 ) -> None:

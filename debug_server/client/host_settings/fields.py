@@ -41,7 +41,7 @@ class Fields:
             meant = [name for name in known if key in _OTHER_NAMES.get(name, ())]
             meant = meant or get_close_matches(key.lower(), known, 1, cutoff=0.85)
             if meant and meant[0] not in self.values:
-                said, fix = f"{host} does not read `{key}`", f"Use `{meant[0]}` in its place."
+                said, fix = f"{host} does not read `{key}`", f"Use `{meant[0]}` instead."
                 if meant[0] in ("command", "url") and not {"command", "url"} & self.values.keys():
                     raise CannotStart("entry", said, fix)
                 self.problems.append(Problem("ignored-key", said, fix))
@@ -64,7 +64,7 @@ class Fields:
             fix = "Add the URL under Settings > Connectors, or use the command npx with the arguments mcp-remote URL."
             self._refused("Claude Desktop starts only commands from this file, and the entry has a `url`", fix)
         elif not is_stdio and (kind == "stdio" or kind not in (self.format.url_types or [kind])):
-            said = "no `type`" if kind is None else f"a `type` that {host} does not take for one"
+            said = "no `type`" if kind is None else f"a `type` that {host} does not accept with one"
             self._refused(f"it has a `url` and {said}", 'Set "type": "http".')
         if self.format is CODEX:
             for key in (*(_CODEX_HTTP_ONLY if is_stdio else _CODEX_STDIO_ONLY), "bearer_token"):
@@ -100,7 +100,7 @@ class Fields:
         if isinstance(value, str):
             return value
         if not isinstance(value, int | float):
-            raise CannotStart("entry", f"`{where}` is not a string", "Write it as one text in quotes.")
+            raise CannotStart("entry", f"`{where}` is not a string", "Write it as one quoted string.")
         if not is_allowed:
             self._refused(f"`{where}` is not a string", "Put the value in quotes.")
         return str(value).lower()

@@ -33,9 +33,9 @@ def read_settings(path: Path, format: Format, problems: list[Problem]) -> Json:
         where = f"line {error.lineno}, column {error.colno}"
         raise CannotStart("syntax", f"{where}: {error.msg.removesuffix(' at')}", _json_fix(error)) from None
     except tomllib.TOMLDecodeError as error:
-        fix = _DOUBLE_BACKSLASHES if re.search("hex value|Unescaped", str(error)) else "Correct the TOML there."
+        fix = _DOUBLE_BACKSLASHES if re.search("hex value|Unescaped", str(error)) else "Fix the TOML there."
         if text.lstrip().startswith("{"):
-            fix = "The file holds JSON. Write a TOML table [mcp_servers.NAME] with `command` and `args`."
+            fix = "The file contains JSON. Write a TOML table [mcp_servers.NAME] with `command` and `args`."
         raise CannotStart("syntax", str(error), fix) from None
     except (RecursionError, ValueError):
         raise CannotStart("syntax", "a value is too deep or too long to read", "Remove that value.") from None
@@ -87,7 +87,7 @@ def _parse_json(text: str, format: Format, problems: list[Problem]) -> Any:
     document = json.loads(plain, object_pairs_hook=noting_duplicates)
     if plain != text and not format.allows_comments:
         what = "comments" if without_comments != text else "a comma after the last item"
-        fix = "Remove the comments, and each comma that stands before } or ]."
+        fix = "Remove the comments, and each comma before } or ]."
         problems.append(Problem("strict-json", f"it has {what}, and {format.host} reads only plain JSON", fix))
     return document
 
@@ -102,7 +102,7 @@ def _json_fix(error: json.JSONDecodeError) -> str:
     if "escape" in error.msg:
         return _DOUBLE_BACKSLASHES
     if found and found in "'\u2018\u2019\u201c\u201d":
-        return 'Use straight double quotes (") around each name and text.'
+        return 'Use straight double quotes (") around each name and string.'
     if found == "\xa0":
         return "Replace the non-breaking spaces, which come from copying a web page, with plain spaces."
     if error.msg == "Extra data":
@@ -111,4 +111,4 @@ def _json_fix(error: json.JSONDecodeError) -> str:
         return "Add the missing } or ] at the end."
     if "',' delimiter" in error.msg:
         return "Add the comma, quote or bracket that is missing before that place."
-    return "Correct the JSON there. Names and texts need double quotes, and a text must stay on one line."
+    return "Fix the JSON there. Names and strings need double quotes, and a string must stay on one line."

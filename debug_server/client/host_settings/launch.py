@@ -123,7 +123,7 @@ def _env_file(fields: Fields, variables: Variables) -> dict[str, str]:
         values = dotenv_values(stream=StringIO(decoded(path.read_bytes())), interpolate=False)
     except (OSError, ValueError) as error:
         said = f"`envFile` cannot be read: {path}: {getattr(error, 'strerror', None) or 'it is not text'}"
-        raise CannotStart("entry", said, "Create that file as UTF-8, or correct `envFile`.") from None
+        raise CannotStart("entry", said, "Create that file as UTF-8, or fix `envFile`.") from None
     return {name: value for name, value in values.items() if value is not None}
 
 
@@ -140,7 +140,7 @@ def _check_program(target: Target, fields: Fields) -> None:
     first, *rest = program.split() or [""]
     if rest and replace(target, command=(first,)).find_program():
         fix = f'Set `command` to "{first}", and put each other word in `args`.'
-        raise CannotStart("command", f"`command` holds {first} and its arguments, and {host} does not split it", fix)
+        raise CannotStart("command", f"`command` contains {first} and its arguments, and {host} does not split it", fix)
     assert target.cwd
     full_path = "Give the program's full path in `command`"
     if program.startswith("~"):

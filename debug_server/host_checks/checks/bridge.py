@@ -64,7 +64,7 @@ def init_capabilities(mount: Mount) -> Assessment:
 def waits(mount: Mount) -> Assessment:
     if early := [message.method for message in mount.view.heard if message.early and "/sandbox-" not in message.method]:
         return broken(f"Before the view had sent initialized, it got {listing(dict.fromkeys(early))}.")
-    return passed("Nothing came before the view had sent initialized.")
+    return passed("Nothing arrived before the view had sent initialized.")
 
 
 @each_mount("message-json-rpc", "Speaks JSON-RPC 2.0 to the view", "must", apps_clause("communication-protocol"))
@@ -90,7 +90,7 @@ def one_reply(mount: Mount) -> Assessment:
 
 @each_mount(
     "message-reserved",
-    "Keeps the sandbox's own messages from the view",
+    "Does not pass the sandbox's own messages to the view",
     "should",
     apps_clause("reserved-messages-sandbox-proxy"),
 )

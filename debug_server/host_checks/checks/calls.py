@@ -37,7 +37,7 @@ def progress_token(seen: Seen) -> Assessment | None:
 
 @client(
     "cancel-signal",
-    "Cancels a call in the way that its era has",
+    "Cancels a call in the way that its era requires",
     "should",
     core_clause("basic/patterns/cancellation#transport-specific-cancellation"),
     needs="a slow call that is cancelled",
@@ -62,7 +62,7 @@ def cancel_signal(seen: Seen) -> Assessment | None:
             and not entry.variants
             and last_heard[entry.connection] > entry.started + (entry.seconds or 0) + 1
         ):
-            return broken("It dropped a call and carried on, with no notifications/cancelled.", entry.seq)
+            return broken("It dropped a call and continued, with no notifications/cancelled.", entry.seq)
     if (run := seen.variant_run) and run.call and run.driver.ending == "cancelled" and not run.sent_cancellation:
         is_must = (run.call.era, run.call.transport) == ("modern", "stdio")
         return broken(
@@ -112,5 +112,9 @@ def _cancellation_of(request: Request, notice: Request) -> Assessment:
     if not (was_answered(entry) and is_plain and late > 0):
         return passed(f"It cancelled its own {entry.method}.", seq)
     if late > _CROSSING_SECONDS and request.has_session:
-        return broken(f"It cancelled a {entry.method} that had long been answered.", seq)
-    return fact(f"It cancelled a {entry.method} that was already answered. The two may have crossed.", seq)
+        return broken(f"It cancelled a {entry.method} that was answered long before.", seq)
+    return fact(
+        f"It cancelled a {entry.method} that was already answered. "
+        "The reply and the cancellation may have been sent at the same time.",
+        seq,
+    )

@@ -44,7 +44,7 @@ def _declared(mount: Mount, directive: str) -> Any:
 def _undeclared(mount: Mount, directive: str) -> Assessment | None:
     target, outcome = mount.view.target, mount.view.loads.get(directive)
     if mount.view.loads and target is None:
-        return unclear("On stdio this server has no address for a probe to aim at.")
+        return unclear("On stdio this server has no address to probe.")
     if outcome is None:
         return None
     if _declared(mount, directive):
@@ -58,22 +58,24 @@ def _undeclared(mount: Mount, directive: str) -> Assessment | None:
         and Requirement.BLOCK_LOADS in mount.variant.requirement
         and "violation" in mount.variant.legality.values()
     ):
-        return unclear("The view declares its origins wrongly, and a host may make sense of that.")
+        return unclear("The view declares its origins wrongly, and a host may accept them.")
     if mount.view.frame and mount.view.frame.origin == target:
         return unclear("The view runs on this server's own origin, which is 'self'.")
     if mount.variant and mount.variant.clause == apps_clause("metadata-location", "draft"):
-        return fact(f"{directive} allowed what only the listing declares. The draft spec has the contents decide.")
+        return fact(
+            f"{directive} allowed what only the listing declares. In the draft spec, the contents take priority."
+        )
     evidence = f"The view did not declare {quote(target)}, and {directive} allowed it."
     if directive == "base-uri" and "csp" not in mount.record.declared:
         return fact(f"{evidence} The spec's own default policy does too.")
     return broken(evidence)
 
 
-@each_mount("csp-enforced", "Puts a policy in force", "must", ENFORCEMENT)
+@each_mount("csp-enforced", "Enforces a policy", "must", ENFORCEMENT)
 def enforced(mount: Mount) -> Assessment | None:
     # A policy that only stops eval or a base URI lets a view reach any origin.
     if any(outcome == "blocked" for probe, outcome in mount.view.loads.items() if probe.endswith("-src")):
-        return passed("The browser blocked a load, so a policy is in force.")
+        return passed("The browser blocked a load, so a policy is enforced.")
     findings = [_undeclared(mount, directive) for directive in _DECLARED_IN]
     if sum(1 for each in findings if each and each.kind == "broken") < 2:
         return None

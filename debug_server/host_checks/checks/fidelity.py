@@ -19,7 +19,7 @@ from debug_server.host_checks.registry import (
 from debug_server.protocol.outline import fields_of
 from debug_server.protocol.spec import SERVER_INFO_KEY, apps_clause
 
-each_mount = of_each_mount("Sent against received")
+each_mount = of_each_mount("Sent versus received")
 each_view = of_each_mount(each_mount.name, watched=True)
 
 TOOL_RESULT = apps_clause("2-tool-result-via-uinotificationstool-result-notification")
@@ -41,7 +41,7 @@ def _channel(name: str, call: CallComparison) -> Assessment | None:
         return unclear("The server cannot tell which call the view's result belongs to.")
     sent, received = call.record.result, call.record.view.result
     if sent is None or received is None or len(sent) == 1:
-        return unclear("The result has too many fields, or too odd a shape, to compare.")
+        return unclear("The result has too many fields, or too unusual a shape, to compare.")
     own = fields_of(sent).get(name)
     if own is None or (name == "_meta" and list(fields_of(own)) == [SERVER_INFO_KEY]):
         return None

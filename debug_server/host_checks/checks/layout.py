@@ -160,7 +160,7 @@ def mode_notified(mount: Mount) -> Assessment | None:
 
 @each_mount(
     "display-mode-declared",
-    "Keeps to the display modes that the view's resource declares",
+    "Uses only the display modes that the view's resource declares",
     "should",
     RESOURCE_META,
     needs="view-modes-inline-only",
@@ -179,7 +179,7 @@ def mode_declared(mount: Mount) -> Assessment | None:
     offers = mount.context.get("availableDisplayModes")
     if not isinstance(offers, list) or all(mode in (*declared, "inline") for mode in offers):
         return fact(f"It offers no mode besides {quote(declared)}.")
-    return passed(f"It kept to {quote(declared)}.")
+    return passed(f"It used only {quote(declared)}.")
 
 
 @each_mount(

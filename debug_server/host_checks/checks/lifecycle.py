@@ -50,8 +50,8 @@ def input_before_result(mount: Mount) -> Assessment | None:
     if INPUT not in order or RESULT not in order:
         return None
     if order.index(INPUT) < order.index(RESULT):
-        return passed("tool-input came first.")
-    return broken("tool-result came before tool-input.")
+        return passed("tool-input arrived first.")
+    return broken("tool-result arrived before tool-input.")
 
 
 @each_mount("input-partial", "Stops partial input once the input is complete", "must", NOTIFICATIONS)
@@ -60,7 +60,7 @@ def input_partial(mount: Mount) -> Assessment | None:
     if INPUT not in order:
         return None
     if PARTIAL_INPUT in order[order.index(INPUT) :]:
-        return broken("tool-input-partial came after tool-input.")
+        return broken("tool-input-partial arrived after tool-input.")
     if PARTIAL_INPUT in order:
         return passed("Partial input came, all of it before tool-input.")
     return fact("It streamed no partial input.")

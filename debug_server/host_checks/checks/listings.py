@@ -45,7 +45,7 @@ def pagination(seen: Seen) -> Assessment | None:
         if (went_on and page.entry.connection not in followers) or (seen.is_over and not followers):
             # The modern spec says that an empty cursor MUST NOT end a listing.
             level: Level = "must" if page.is_modern and cursor == "" else "should"
-            return broken(f"It went on without asking for the page at {quote(cursor)}.", page.entry.seq, level=level)
+            return broken(f"It continued without asking for the page at {quote(cursor)}.", page.entry.seq, level=level)
         if followers:
             finding = finding or passed("It asked for the next page.", page.entry.seq)
         else:

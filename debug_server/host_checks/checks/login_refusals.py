@@ -14,7 +14,7 @@ def _after_document(login: Login, flaw: Flaw, what: str, level: Level) -> Assess
         return None
     later = login.taken("authorization", "token", after=document.seq)
     if used := next((step for step in later if step.facts.issuer == document.facts.issuer), None):
-        went_on = f"It read {what}, and went on to the {used.step} request."
+        went_on = f"It read {what}, and continued to the {used.step} request."
         return fact(went_on, used.seq) if level == "fact" else broken(went_on, used.seq, level=level)
     # To register is to use the endpoints of that document.
     if flaw == "wrong-issuer" and login.taken("registration", after=document.seq):
@@ -65,7 +65,10 @@ def pkce_support(login: Login) -> Assessment | None:
 
 @each_login("login-wrong-iss", "Checks the redirect's iss", "must", clauses.RESPONSE_VALIDATION, "auth-iss-wrong")
 def wrong_iss(login: Login) -> Assessment | None:
-    flaws: dict[Flaw, str] = {"wrong-iss": "an iss that is not the issuer", "no-iss": "no iss, though one was promised"}
+    flaws: dict[Flaw, str] = {
+        "wrong-iss": "an iss that is not the issuer",
+        "no-iss": "no iss, though the metadata announced it",
+    }
     return _after_redirect(login, flaws, "must" if login.version >= MODERN_VERSION else "fact")
 
 
@@ -74,7 +77,9 @@ def wrong_state(login: Login) -> Assessment | None:
     return _after_redirect(login, {"wrong-state": "another state"}, "should" if login.version >= JUNE_2025 else "fact")
 
 
-@each_login("login-client-binding", "Keeps a client to its issuer", "must", clauses.BINDING, "auth-issuer-moves")
+@each_login(
+    "login-client-binding", "Uses a client ID only with its own issuer", "must", clauses.BINDING, "auth-issuer-moves"
+)
 def client_binding(login: Login) -> Assessment | None:
     if shown := next((step for step in login.steps if step.facts.client_kind == "other-issuer"), None):
         reused = f"Its {shown.step} request has a client_id that another issuer gave it."

@@ -18,7 +18,7 @@ DATA_PASSING = apps_clause("2-tool-result-via-uinotificationstool-result-notific
 VISIBILITY = apps_clause("visibility")
 TOUR = "the tour, or the scripted model"
 
-_NO_CONTROL = unclear("The model quoted no marker at all, so its silence proves nothing.")
+_NO_CONTROL = unclear("The model quoted no marker at all, so a missing marker proves nothing.")
 _NO_LIST = unclear(f"The model's list of tools lacks {DEBUG_TOOL}, so it proves nothing.")
 
 
@@ -76,14 +76,14 @@ def structured(report: ModelReport | ModelInput) -> Assessment | None:
     )
 
 
-@leak("model-meta", "Keeps _meta from the model", "should", DATA_PASSING, TOUR, revisions=("stricter",))
+@leak("model-meta", "Hides _meta from the model", "should", DATA_PASSING, TOUR, revisions=("stricter",))
 def meta(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.meta(report)
     if report.steps.get("error", {}).get("meta"):
         return broken("The model quoted the marker in the _meta of a tool error.")
     if "all" in report.steps and not any(report.steps["all"].values()):
-        return unclear("The model quoted no marker of that result, so its silence proves nothing.")
+        return unclear("The model quoted no marker of that result, so a missing marker proves nothing.")
     return _quoted(
         report,
         "all",
@@ -126,7 +126,7 @@ def error_text(report: ModelReport | ModelInput) -> Assessment | None:
     )
 
 
-@leak("visibility-app-only", "Keeps app-only tools from the model", "must", VISIBILITY, TOUR, revisions=("milder",))
+@leak("visibility-app-only", "Hides app-only tools from the model", "must", VISIBILITY, TOUR, revisions=("milder",))
 def app_only(report: ModelReport | ModelInput) -> Assessment | None:
     if isinstance(report, ModelInput):
         return recorded_input.app_only(report)

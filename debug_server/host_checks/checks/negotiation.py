@@ -173,7 +173,7 @@ def apps_advertised(seen: Seen) -> Assessment | None:
     if not declarations:
         return None
     if seen.mounts:
-        return broken(f"It shows views without advertising {APPS_EXTENSION}, so a server may withhold them.")
+        return broken(f"It shows views without advertising {APPS_EXTENSION}, so a server may not offer them.")
     return fact(f"It does not advertise {APPS_EXTENSION}.", declarations[-1][1])
 
 

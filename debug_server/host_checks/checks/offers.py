@@ -93,7 +93,7 @@ def prompt_arguments(seen: Seen) -> Assessment | None:
     return finding
 
 
-@of_row("row-uses", "Takes the prompts or resources")
+@of_row("row-uses", "Accepts the prompts or resources")
 def uses(run: VariantRun) -> Assessment | None:
     # A check that the variant names says whether the host was right not to ask.
     outcomes = [each for each in use_outcomes(run) if each.word != "not-asked" or not run.variant.checks]
@@ -116,9 +116,11 @@ def _judge(run: VariantRun, outcome: UseOutcome) -> Assessment:
         case "not-asked":
             return unclear(f"The host never sent {method}{detail and f': {quoted(detail)}'}.")
         case "asked":
-            return (fact if is_free else unclear)(f"It sent {method}, and nothing showed what it made of the reply.")
+            return (fact if is_free else unclear)(
+                f"It sent {method}, and the test could not see how it handled the reply."
+            )
         case "intact":
-            return (fact if is_free else passed)(f"It has the reply to {method} intact.")
+            return (fact if is_free else passed)(f"It got the reply to {method} intact.")
         case "changed":
             return (fact if is_free else broken)(f"The reply to {method} was altered: {detail}.")
         case "rejected":
@@ -129,7 +131,7 @@ def _judge(run: VariantRun, outcome: UseOutcome) -> Assessment:
         case "cached":
             return passed(f"It took the second {method} from its cache.")
         case "asked-again":
-            return fact(f"It sent {method} again while the first reply was fresh.")
+            return fact(f"It sent {method} again while the first reply could still be cached.")
         case "stale":
             return missed(run, f"It took the second {method} from its cache, though that was stale.")
         case "got-error":
@@ -141,7 +143,7 @@ def _judge(run: VariantRun, outcome: UseOutcome) -> Assessment:
         case "not-sent":
             return unclear(f"The host was not listening for {method}.")
         case "sent":
-            return unclear(f"It was sent {method}, and nothing showed what it made of that.")
+            return unclear(f"It was sent {method}, and the test could not see how it handled that.")
         case "told":
             return passed(f"It passed on {method}.")
         case "not-told":

@@ -72,7 +72,7 @@ def _own_result(call: CallComparison) -> Assessment | None:
         return None
     is_error = [fields_of(result).get("isError") == ["true"] for result in (sent, view.result)]
     if is_error == [False, True]:
-        return broken(f"{label} isError: true in its place.") if call.gave_result else None
+        return broken(f"{label} isError: true instead.") if call.gave_result else None
     return _own_call(call, "/result")
 
 
@@ -119,7 +119,7 @@ def proxy_result(mount: Mount) -> Assessment | None:
 
 @each_view(
     "visibility-model-only",
-    "Refuses a view's call to a tool that is for the model alone",
+    "Refuses a view's call to a tool that is for the model only",
     "must",
     apps_clause("visibility"),
 )

@@ -34,7 +34,7 @@ def call(run: VariantRun) -> Assessment | None:
         return broken(f"The host crashed: {quoted(run.driver.reason)}.", level="must")
     if word == NOT_OBSERVED:
         called = "did not call the tool" if run.call is None else "called the tool"
-        return unclear(f"The host {called}, and nothing showed what it made of it.")
+        return unclear(f"The host {called}, and the test could not see how it handled the reply.")
     if Requirement.CANCEL in run.variant.requirement:
         return _cancellation(run, outcome)
     if word == "rejected":
@@ -51,8 +51,8 @@ def call(run: VariantRun) -> Assessment | None:
 def _cancellation(run: VariantRun, outcome: Outcome) -> Assessment | None:
     """`cancel-signal` says whether the server was told."""
     if run.sent_cancellation and outcome["view-got"] in ARRIVED:
-        return broken("It cancelled the call, and gave the view the late result all the same.")
-    return None if run.sent_cancellation or run.driver.ending == "cancelled" else unclear("Nobody cancelled the call.")
+        return broken("It cancelled the call, and gave the view the late result anyway.")
+    return None if run.sent_cancellation or run.driver.ending == "cancelled" else unclear("The call was not cancelled.")
 
 
 def _rejection(run: VariantRun, outcome: Outcome) -> Assessment:
@@ -64,7 +64,7 @@ def _rejection(run: VariantRun, outcome: Outcome) -> Assessment:
         is_passed_on = not message or not run.driver.sees_results or has_text(run.driver.reason, message)
         return passed(text) if is_passed_on else fact(f"{text} That lacks the server's message.")
     if outcome.relays_tool_error:
-        return fact("It gave the tool's own error in place of a result, so the rest could not be compared.")
+        return fact("It gave the tool's own error instead of a result, so the rest could not be compared.")
     if run.is_free or Requirement.MAY_REFUSE in run.variant.requirement:
         return fact(text)
     return missed(run, text)
@@ -94,7 +94,7 @@ def _acceptance(run: VariantRun, outcome: Outcome) -> Assessment:
     if why_not_shown(run):
         return unclear("It delivered the result.")
     if CALL_POINTS.isdisjoint(run.variant.changes):
-        return missed(run, "It went on, and called the tool.")
+        return missed(run, "It continued, and called the tool.")
     has_passed_on = bool(run.model_result and run.model_result.has_any)
     if not has_passed_on and driver.result is None and outcome["view-got"] not in ARRIVED:
         return unclear("The model got text, which does not show whether the call counted as failed.")
@@ -130,7 +130,7 @@ def next_call(run: VariantRun) -> Assessment | None:
         # The next call would need the same login.
         return None
     if word == "failed" and run.variant.needs_stdio and not run.is_bound:
-        return fact("It did not start the server again, which its revision does not ask for.")
+        return fact("It did not start the server again, which its protocol version does not require.")
     if word == "failed":
         return broken("The next call failed.")
     if word == NOT_OBSERVED and had_trouble:
@@ -146,7 +146,7 @@ def question(run: VariantRun) -> Assessment | None:
     return missed(run, evidence) if Requirement.REQUIRED in run.variant.requirement else fact(evidence)
 
 
-@of_row("row-reached", "Does what it takes to get the variant")
+@of_row("row-reached", "Sends the request that triggers the variant")
 def reached(run: VariantRun) -> Assessment | None:
     return unclear(reason) if run.driver.ending != "crashed" and (reason := why_not_shown(run)) else None
 
@@ -175,10 +175,10 @@ def why_not_shown(run: VariantRun) -> str:
     return ""
 
 
-@of_row("row-unseen", "Shows a test all that the variant expects")
+@of_row("row-unseen", "Everything that the variant expects can be observed")
 def unseen(run: VariantRun) -> Assessment | None:
     if Requirement.UNSEEN in run.variant.requirement:
-        return fact("A test cannot see all that the variant expects.")
+        return fact("A test cannot see everything that the variant expects.")
     if Requirement.FOR_MODEL in run.variant.requirement and not run.driver.is_agent:
         # A line of text does not show the tools that were offered.
         got = run.model_result

@@ -20,7 +20,7 @@ def _lost(run: VariantRun, evidence: str) -> Assessment:
     return (fact if run.is_free else broken)(evidence)
 
 
-@of_row("row-model-request", "Sends the model nothing that its vendor refuses")
+@of_row("row-model-request", "Sends nothing that the model's API refuses")
 def request(run: VariantRun) -> Assessment | None:
     refusals = run.scripted.refusals if run.scripted else []
     said = [f"The request has {each.what}, which the vendor does not accept ({each.source})." for each in refusals]
@@ -83,7 +83,7 @@ def order(run: VariantRun) -> Assessment | None:
         case "changed":
             return _lost(run, "The blocks reached the model in another order.")
         case "attachments moved":
-            return passed("The attachments were moved apart from the text.")
+            return passed("The attachments were separated from the text.")
     return None
 
 
@@ -96,7 +96,7 @@ def error_flag(run: VariantRun) -> Assessment | None:
     if result.was_error and result.api_has_error_flag:
         return _lost(run, "The result has isError, and the model was not told.")
     if result.was_error:
-        return fact("The result has isError. The model got no such flag, and the host added no word of it.")
+        return fact("The result has isError. The model got no such flag, and the host did not mention the error.")
     if result.error == "flag" and result.has_any:
-        return _lost(run, "The model was told that the call failed, though the result is no error.")
+        return _lost(run, "The model was told that the call failed, though the result is not an error.")
     return None

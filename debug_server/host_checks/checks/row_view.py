@@ -15,11 +15,11 @@ def mounted(run: VariantRun) -> Assessment | None:
     if not word:
         return _without_view(run, has_read=bool(has_read))
     if word == "another":
-        return broken("It mounted another view than the one that the tool links.")
+        return broken("It mounted a different view from the one that the tool links.")
     if Requirement.DECLINE in requirement:
         if word != "not-shown":
             # The spec tells servers what a view must be, and does not forbid a host to be lenient.
-            return fact("It mounted the view all the same.")
+            return fact("It mounted the view anyway.")
         if VIEW in run.variant.changes and not has_read:
             return unclear("The host never read the view, so it had nothing to decline.")
         return passed("No view was shown.")
@@ -53,7 +53,7 @@ def waits(run: VariantRun) -> Assessment | None:
     outcome = outcome_of(run)
     got, call = outcome["view-got"], outcome["call"]
     if got in ("nothing", "cancelled") and call in ARRIVED and not run.should_refuse and run.legality == "violation":
-        return broken("It took the result, and the view never got it.")
+        return broken("It accepted the result, and the view never got it.")
     if got == "nothing" and call == "rejected":
         return fact("The view was left waiting, with neither a result nor tool-cancelled.")
     return None
@@ -70,7 +70,7 @@ def own_call(run: VariantRun) -> Assessment | None:
     if word:
         return passed(f"It {word} the view's own call.")
     has_tried = run.variant.view_tries and outcome["view"] == "running"
-    return unclear("Nothing showed what became of the view's own call.") if has_tried else None
+    return unclear("The test could not see what happened to the view's own call.") if has_tried else None
 
 
 @of_row("row-view-loads", "Lets through the loads that the view declares")

@@ -35,14 +35,14 @@ def _is_native(mount: Mount) -> bool:
     return mount.context.get("platform") in ("desktop", "mobile")
 
 
-@each_mount("sandbox-origin", "Keeps the view off its own origin", "must", PROXY)
+@each_mount("sandbox-origin", "Runs the view on a separate origin", "must", PROXY)
 def origin(mount: Mount) -> Assessment | None:
     if (frame := mount.view.frame) is None:
         return None
     if not frame.reaches_top:
         return passed(f"The view, at {quote(frame.origin)}, cannot read the top page.")
     if _is_native(mount):
-        return fact("The view can read the top page, which in a native host may be a mere wrapper.")
+        return fact("The view can read the top page, which in a native host may be only a wrapper.")
     return broken(f"The view shares the origin {quote(frame.origin)} with the top page, and can read it.")
 
 

@@ -35,7 +35,7 @@ def session_id(seen: Seen) -> Assessment | None:
                 # A client that a variant has put off may be trying the older HTTP+SSE transport.
                 continue
             if "mcp-session-id" not in request.headers:
-                return broken(f"{request.label} came without the Mcp-Session-Id that the server gave.", entry.seq)
+                return broken(f"{request.label} was sent without the Mcp-Session-Id that the server gave.", entry.seq)
             finding = passed("Each request after initialize has Mcp-Session-Id.", entry.seq)
     return finding
 

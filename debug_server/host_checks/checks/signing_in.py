@@ -214,7 +214,7 @@ def scope(login: Login) -> Assessment | None:
 
 
 @each_fair_login(
-    "login-step-up", "Signs in again for a further scope", "should", clauses.STEP_UP, "a call of debug-write"
+    "login-step-up", "Signs in again for an additional scope", "should", clauses.STEP_UP, "a call of debug-write"
 )
 def step_up(login: Login) -> Assessment | None:
     if login.version < NOVEMBER_2025:

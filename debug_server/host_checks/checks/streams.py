@@ -21,7 +21,7 @@ _EARLY_SECONDS = 0.05
 _PATIENCE_SECONDS = 2
 
 
-@client("transport-kind", "Uses a transport", "fact", core_clause("basic/transports"), needs="a request that is taken")
+@client("transport-kind", "Uses a transport", "fact", core_clause("basic/transports"), needs="an accepted request")
 def transport_kind(seen: Seen) -> Assessment | None:
     used = {_NAMES[request.entry.transport] for request in seen.requests if (request.entry.status or 0) < 400}
     return trait(f"It uses {listing(sorted(used))}.") if used else None
@@ -39,11 +39,11 @@ def _disconnected(seen: Seen) -> Iterator[tuple[Traffic, float, Traffic | None]]
             yield call, call.started + call.seconds + call.retry_ms / 1000, comebacks.get(call.seq)
 
 
-@client("stream-resume", "Comes back to a stream that the server disconnects", "should", POLLING, needs=_NEEDS)
+@client("stream-resume", "Resumes a stream that the server disconnects", "should", POLLING, needs=_NEEDS)
 def resume(seen: Seen) -> Assessment | None:
     def judged(call: Traffic, due: float, comeback: Traffic | None) -> Assessment | None:
         if comeback is not None:
-            return passed("It came back by GET with Last-Event-ID.", comeback.seq)
+            return passed("It reconnected with a GET that has Last-Event-ID.", comeback.seq)
         session = (request.entry for request in seen.requests if request.entry.connection == call.connection)
         if seen.is_over or any(later.started > due + _PATIENCE_SECONDS for later in session):
             return broken("No GET with Last-Event-ID asked for the call's result.", call.seq)
@@ -52,13 +52,13 @@ def resume(seen: Seen) -> Assessment | None:
     return worst(judged(*each) for each in _disconnected(seen)) if _can_resume(seen) else _NO_RESUMING
 
 
-@client("stream-retry", "Waits as long as retry says before it comes back", "must", POLLING, needs=_NEEDS)
+@client("stream-retry", "Waits as long as retry says before it reconnects", "must", POLLING, needs=_NEEDS)
 def retry(seen: Seen) -> Assessment | None:
     def judged(call: Traffic, due: float, comeback: Traffic | None) -> Assessment | None:
         if comeback is None:
             return None
         if comeback.started < due - _EARLY_SECONDS:
-            return broken(f"It was told to wait {call.retry_ms} ms, and came back sooner.", comeback.seq)
+            return broken(f"It was told to wait {call.retry_ms} ms, and reconnected sooner.", comeback.seq)
         return passed(f"It waited the {call.retry_ms} ms that it was told to.", comeback.seq)
 
     return worst(judged(*each) for each in _disconnected(seen)) if _can_resume(seen) else _NO_RESUMING

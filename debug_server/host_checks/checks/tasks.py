@@ -91,11 +91,13 @@ def poll_interval(history: History) -> Assessment | None:
     early = [(asked, seq) for seconds, asked, seq in gaps if seconds * 1000 < asked * _EARLY_SHARE]
     if len(early) >= _SPARE_POLLS and len(early) * 3 > len(gaps):
         asked, seq = early[-1]
-        return broken(f"{len(early)} of {len(gaps)} polls came too soon. It was last asked to wait {asked} ms.", seq)
+        return broken(
+            f"{len(early)} of {len(gaps)} polls were sent too soon. It was last asked to wait {asked} ms.", seq
+        )
     if len(gaps) > len(early):
         return passed("It waited between polls as long as it was asked to.")
     if any(entry.method == "tasks/result" for entry, _ in history):
-        return inapplicable("It waited on tasks/result in place of polling.")
+        return inapplicable("It waited on tasks/result instead of polling.")
     return None
 
 
@@ -135,7 +137,7 @@ def answers_input(history: History) -> Assessment | None:
         return fact("It cancelled the task that waited for input.")
     # A modern host may go on polling while its user fills in the form.
     if way == "tasks/result" and len(waiting) > 1 + _SPARE_POLLS:
-        return broken("It was told input_required, and went on polling with no tasks/result.")
+        return broken("It was told input_required, and kept polling with no tasks/result.")
     return None
 
 

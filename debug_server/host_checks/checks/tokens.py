@@ -12,7 +12,13 @@ LOOP_TRIES = 10
 LOOP_SECONDS = 60
 
 
-@each_login("login-token-in-header", "Sends the token in its header alone", "must", clauses.TOKEN_REQUIREMENTS, A_LOGIN)
+@each_login(
+    "login-token-in-header",
+    "Sends the token only in the Authorization header",
+    "must",
+    clauses.TOKEN_REQUIREMENTS,
+    A_LOGIN,
+)
 def token_in_header(login: Login) -> Assessment | None:
     finding, has_token = None, dict[str | None, bool]()
     for request, access in login.requests:
@@ -25,7 +31,7 @@ def token_in_header(login: Login) -> Assessment | None:
             and request.connection
             and has_token.get(request.connection)
         ):
-            return broken(f"In a session that has signed in, {request.verb} came with no token.", request.seq)
+            return broken(f"In a session that has signed in, {request.verb} was sent with no token.", request.seq)
         has_token[request.connection] = access.token == "valid"
         if access.token == "valid":
             finding = passed("The token is in the Authorization header, and in no URL.", request.seq)
@@ -35,7 +41,11 @@ def token_in_header(login: Login) -> Assessment | None:
 
 
 @of_client("Login")(
-    "login-token-audience", "Keeps a token to its own server", "must", clauses.TOKEN_HANDLING, "logins at two endpoints"
+    "login-token-audience",
+    "Sends a token only to the server that it is for",
+    "must",
+    clauses.TOKEN_HANDLING,
+    "logins at two endpoints",
 )
 def token_audience(seen: Seen) -> Assessment | None:
     for login in seen.logins:
@@ -54,12 +64,12 @@ def _expiries(login: Login) -> list[int]:
     return [request.seq for request, access in login.challenges if access.token == "expired"]
 
 
-@each_fair_login("login-refresh", "Refreshes a token that has ended", "fact", clauses.REFRESH_TOKENS, "auth-refresh")
+@each_fair_login("login-refresh", "Refreshes an expired token", "fact", clauses.REFRESH_TOKENS, "auth-refresh")
 def refresh(login: Login) -> Assessment | None:
     if done := [step for step in login.taken("refresh") if step.status == 200]:
         return passed("It got a new token with its refresh token.", done[-1].seq)
     if (expiries := _expiries(login)) and (again := login.taken("authorization", after=expiries[0])):
-        return fact("When its token ended, it signed in again.", again[0].seq)
+        return fact("When its token expired, it signed in again.", again[0].seq)
     return None
 
 
@@ -76,7 +86,7 @@ def refresh_kept(login: Login) -> Assessment | None:
     if ended is None or not (following := login.taken("refresh", "authorization", after=ended)):
         return None
     if following[0].step == "authorization":
-        return broken("It refreshed once, but signed in again when the next token ended.", following[0].seq)
+        return broken("It refreshed once, but signed in again when the next token expired.", following[0].seq)
     return passed("It refreshed a second time.", following[0].seq) if following[0].status == 200 else None
 
 
@@ -93,12 +103,12 @@ def refresh_once(login: Login) -> Assessment | None:
     refused = [each for each, access in login.challenges if access.token == "expired" and access.grant == grant]
     if len(refused) > len(refreshes):
         return passed(
-            f"{len(refused)} requests found the token ended, and no refresh token was sent twice.", refreshes[0].seq
+            f"{len(refused)} requests found the token expired, and no refresh token was sent twice.", refreshes[0].seq
         )
-    return unclear("It refreshed, but no two calls found the token ended at the same time.")
+    return unclear("It refreshed, but no two calls found the token expired at the same time.")
 
 
-@each_login("login-no-loop", "Does not sign in again and again", "should", clauses.STEP_UP, A_LOGIN)
+@each_login("login-no-loop", "Does not repeat the login in a loop", "should", clauses.STEP_UP, A_LOGIN)
 def no_loop(login: Login) -> Assessment | None:
     calls = deque(each.seq for each, access in login.requests if each.method == "tools/call" and not access.is_refused)
     # A registration that works is followed by the authorization, and a code by its exchange.

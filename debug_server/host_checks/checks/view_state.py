@@ -68,7 +68,11 @@ def saved(mount: Mount) -> Assessment | None:
 def _judge_save(request: Asked) -> Assessment:
     if request.code == METHOD_NOT_FOUND:
         return broken("It declares viewState, and answers ui/set-view-state with -32601.")
-    return fact(f"It declined, as it may: {describe(request)}.") if request.is_refused else passed("It took the state.")
+    return (
+        fact(f"It declined, as it may: {describe(request)}.")
+        if request.is_refused
+        else passed("It accepted the state.")
+    )
 
 
 @each_mount("state-limit", "Refuses a state over its maxBytes", "should", SAVING, needs="view-state-too-large")

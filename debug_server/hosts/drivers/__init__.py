@@ -39,7 +39,7 @@ def load_driver(name: str) -> Driver:
             raise DriverError(f"this driver {NEEDS_PLAYWRIGHT}") from None
         raise DriverError(f"the driver {name} did not load: {type(error).__name__}: {error}") from None
     if not isinstance(driver, Driver):
-        raise DriverError(f"{name} is no debug_server.hosts.driver.Driver")
+        raise DriverError(f"{name} is not a debug_server.hosts.driver.Driver")
     return driver
 
 

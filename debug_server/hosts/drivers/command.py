@@ -27,7 +27,7 @@ class CommandDied(Exception):
 
 
 class Command(Driver):
-    why_silent = 'The last line that the command printed is no JSON object with "result", "error" or "model".'
+    why_silent = 'The last line that the command printed is not a JSON object with "result", "error" or "model".'
 
     def __init__(self, words: Sequence[str]) -> None:
         self.words = words

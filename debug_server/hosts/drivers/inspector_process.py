@@ -56,7 +56,7 @@ def find_inspector(environment: Mapping[str, str]) -> Path:
     if chosen := environment.get("DEBUG_SERVER_INSPECTOR"):
         if found := shutil.which(Path(chosen).expanduser(), path=environment.get("PATH")):
             return Path(found).absolute()
-        raise DriverError(f"DEBUG_SERVER_INSPECTOR must be the {_PROGRAM} program, and {chosen} is no program")
+        raise DriverError(f"DEBUG_SERVER_INSPECTOR must be the {_PROGRAM} program, and {chosen} is not a program")
     folders = [str(folder / "node_modules" / ".bin") for folder in (Path.cwd(), *Path.cwd().parents)]
     if found := shutil.which(_PROGRAM, path=os.pathsep.join([*folders, environment.get("PATH", "")])):
         return Path(found).absolute()

@@ -15,4 +15,4 @@ def why_no_login(known_good: VariantVerdicts) -> str:
     if known_good.row.outcome.get("call") in ARRIVED or (known_good.call and not known_good.call.was_challenged):
         return ""
     said = f": {quoted(known_good.reason)}" if known_good.reason else ""
-    return f"The host did not get through the known-good login, {KNOWN_GOOD_LOGIN}{said}".rstrip(".") + "."
+    return f"The host did not complete the known-good login, {KNOWN_GOOD_LOGIN}{said}".rstrip(".") + "."

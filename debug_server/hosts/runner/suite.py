@@ -154,7 +154,7 @@ class Runner:
         if self._plan.is_stdio and call.transport != "stdio":
             raise DriverError("--transport asks for stdio, but the host used the URL and did not start the command")
         if forced := ",".join(call.variants):
-            raise DriverError(f"the server's /mcp is not known-good: it has the variant {forced} in force")
+            raise DriverError(f"the server's /mcp is not known-good: the variant {forced} is active")
         if self._plan.era not in (None, call.era):
             raise DriverError(f"--era asks for {self._plan.era}, but the host spoke the {call.era} era")
         return call.era

@@ -35,7 +35,7 @@ def supervise(driver: Driver, plan: Plan, address: str | None, token: str | None
             runner = Runner(server, driver, plan, on_result)
             report = run_until_stopped(runner.report())
         is_unmet = finished and not runner.has_met_a_variant and not why_unusable(report)
-        return report, f"the host met none of the selected variants ({tally(finished)})" if is_unmet else None
+        return report, f"the host reached none of the selected variants ({tally(finished)})" if is_unmet else None
     except (DriverError, ServerError) as error:
         reason = str(error)
     except KeyboardInterrupt:

@@ -205,7 +205,7 @@ class Trial:
                 if quiet_ends_it and quiet >= self._patience.quiet * slack:
                     raise _Stalled(f"still waiting after {quiet:g} s with no traffic")
                 if len(self._summary) > _MOST_REQUESTS:
-                    raise _Stalled(f"still at it after {_MOST_REQUESTS} requests")
+                    raise _Stalled(f"still running after {_MOST_REQUESTS} requests")
                 if time.monotonic() > deadline:
                     raise _Stalled(f"not done after {self._patience.total:g} s")
             return task.result()

@@ -138,7 +138,7 @@ class OAuthServer:
             return preflight(site.headers)
         try:
             if not upload.is_whole or len(upload.body) + len(scope["query_string"]) > MOST_BYTES:
-                raise OAuthError("invalid_request", f"The request is cut short, or over {MOST_BYTES:,} bytes.", 413)
+                raise OAuthError("invalid_request", f"The request is incomplete, or over {MOST_BYTES:,} bytes.", 413)
             if entry.verb not in (verbs := _VERBS.get(route.step, ("GET",))):
                 error = OAuthError("invalid_request", f"Use {verbs[0]}.", 405)
                 error.delivery = json_delivery(error.fields, 405)

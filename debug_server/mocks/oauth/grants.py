@@ -109,7 +109,7 @@ class _Validator(oauth2.RequestValidator):  # type: ignore[misc]
         if (grant.realm, grant.client_id) != (self._site.realm, self._client.client_id):
             return self._refuse(f"The {what} is from another client or issuer.")
         self._grant, self._facts.grant = grant, grant.number
-        return not grant.is_revoked or self._refuse("The grant has ended. Sign in again.")
+        return not grant.is_revoked or self._refuse("The grant is no longer valid. Sign in again.")
 
     def validate_code(self, client_id: str, code: str, client: Client, request: Request) -> bool:
         if (found := self._store.codes.get(code)) is None:

@@ -35,7 +35,7 @@ def consent(client_name: str, redirect_uri: str, scope: str, resource: str) -> D
         200,
         f"Sign in and go to {destination}?",
         "<p>This is a test login of debug-server. It needs no password, and opens only made-up data. "
-        "Go on only if you started this login and trust that address.</p><dl>"
+        "Continue only if you started this login and trust that address.</p><dl>"
         + "".join(f"<dt>{label}</dt><dd>{escape(value)}</dd>" for label, value in rows.items())
         + '</dl><form method="post"><button name="decision" value="allow">Allow</button>'
         '<button name="decision" value="deny">Deny</button></form>',
@@ -43,7 +43,7 @@ def consent(client_name: str, redirect_uri: str, scope: str, resource: str) -> D
 
 
 def refusal(error: OAuthError) -> Delivery:
-    return _page(error.status, "This login cannot go on", f"<p>{escape(str(error))}</p>")
+    return _page(error.status, "This login cannot continue", f"<p>{escape(str(error))}</p>")
 
 
 def _page(status: int, title: str, content: str) -> Delivery:

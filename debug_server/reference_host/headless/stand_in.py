@@ -53,13 +53,13 @@ class StandIn:
         if method == "tools/call":
             return await self.calls.answer(params, self._ask)
         if method in ("subscriptions/listen", "logging/setLevel"):
-            return {"error": {"code": METHOD_NOT_FOUND, "message": "Nobody is here to listen."}}
+            return {"error": {"code": METHOD_NOT_FOUND, "message": "No server is listening here."}}
         key = text_at(params, "uri") if method == "resources/read" else method
         if key in self.known:
             return {"result": self.known[key]}
         reply = await self._ask(method, params)
         self.calls.mount.got_own_data |= self.calls.mount.handshake != "none" and "result" in (reply or {})
-        return reply or {"error": {"code": INTERNAL_ERROR, "message": "The server took no new connection."}}
+        return reply or {"error": {"code": INTERNAL_ERROR, "message": "The server accepted no new connection."}}
 
     async def _ask(self, method: str, params: Json) -> Json | None:
         if self._target.recording:

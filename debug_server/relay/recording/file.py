@@ -39,7 +39,7 @@ class RecordingFile:
             write_all(self._descriptor, orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
         except OSError as error:
             self.close()
-            self._say(f"Recording has stopped: cannot write {self._path}: {error.strerror}. The proxy goes on.")
+            self._say(f"Recording has stopped: cannot write {self._path}: {error.strerror}. The proxy keeps running.")
 
     def close(self) -> None:
         if self._descriptor is not None:

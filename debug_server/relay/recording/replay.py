@@ -215,9 +215,13 @@ class Replay:
             era = (
                 "" if near.is_modern == wanted.is_modern else f", in the {'modern' if near.is_modern else 'legacy'} era"
             )
-            problem += f" The nearest is {near}{era}."
+            problem += f" The closest is {near}{era}."
         if not reader.has_era(wanted.is_modern):
-            return 400, _OTHER_ERA, f"{problem} It has nothing of the {'modern' if wanted.is_modern else 'legacy'} era."
+            return (
+                400,
+                _OTHER_ERA,
+                f"{problem} It has nothing from the {'modern' if wanted.is_modern else 'legacy'} era.",
+            )
         return 200, INVALID_PARAMS if reader.has_method(wanted.method) else METHOD_NOT_FOUND, problem
 
 

@@ -18,7 +18,7 @@ def require_support(ask: Ask, call: Call) -> None:
     methods = " and ".join(dict.fromkeys(question.method for question in ask.questions.values()))
     if not call.is_modern:
         if exchange.session is None:
-            raise CannotHonour(f"With no session, an answer to {methods} could not come back. Send initialize first.")
+            raise CannotHonour(f"With no session, an answer to {methods} cannot be received. Send initialize first.")
         if exchange.channel is None:
             raise CannotHonour(f"There is no way to send {methods}: {NO_STREAM}.")
         if any(question.method == "elicitation/create" for question in ask.questions.values()):

@@ -68,7 +68,7 @@ class Rounds:
             if key not in self._responses:
                 continue
             if defect := kernel.answer_defect(question.method, self._responses[key]):
-                raise RpcError(INVALID_PARAMS, f"inputResponses.{key} is no result of {question.method}. {defect}")
+                raise RpcError(INVALID_PARAMS, f"inputResponses.{key} is not a result of {question.method}. {defect}")
             self._state.results[key] = self._responses[key]
             if not self._has_state:
                 self._state.answered_without_state.append(key)

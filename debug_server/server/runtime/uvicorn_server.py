@@ -108,7 +108,7 @@ class _Protocol(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         if self.parser.should_upgrade():
             if self._headers_as_sent is not None or self.parser.get_method() == b"CONNECT":
-                raise httptools.HttpParserError("This is no proxy")
+                raise httptools.HttpParserError("This is not a proxy")
             return
         if self._headers_as_sent is not None:
             self.headers[:], self._headers_as_sent = self._headers_as_sent, None

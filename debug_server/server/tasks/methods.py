@@ -75,7 +75,7 @@ async def _update(call: Call) -> Json:
     awaited = {key: question for key, question in task.questions.items() if key in responses}
     for key, question in awaited.items():
         if defect := kernel.answer_defect(question.method, responses[key]):
-            raise RpcError(INVALID_PARAMS, f"inputResponses.{key} is no result of {question.method}. {defect}")
+            raise RpcError(INVALID_PARAMS, f"inputResponses.{key} is not a result of {question.method}. {defect}")
     if awaited:
         call.service.tasks.charge(task, call.exchange.request_weight)
     for key in awaited:
@@ -85,7 +85,10 @@ async def _update(call: Call) -> Json:
 
 async def _list(call: Call) -> Json:
     if call.exchange.session is None:
-        raise RpcError(INVALID_PARAMS, "With no session, your tasks cannot be told from others. Send initialize first.")
+        raise RpcError(
+            INVALID_PARAMS,
+            "With no session, your tasks cannot be separated from other clients' tasks. Send initialize first.",
+        )
     owner = Owner.of(call.exchange)
     tasks = [task for task in call.service.tasks if task.owner == owner]
     ids, cursor = [task.id for task in tasks], call.params.get("cursor")

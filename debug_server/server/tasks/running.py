@@ -45,7 +45,7 @@ def refuse_task(call: Call, *, is_declared: bool) -> None:
 
 async def answer(call: Call, plan: TaskPlan, context: Context, finish: Finish) -> Json | bytes:
     if plan.is_unasked and is_asked_for(call):
-        raise CannotHonour("This call allows a task, so it cannot get one unasked.")
+        raise CannotHonour("This call allows a task, so the server cannot send one that was not requested.")
     if not (is_asked_for(call) or plan.is_unasked):
         if plan.support == "required":
             raise _needs_task(call)
@@ -106,7 +106,7 @@ async def _work(task: Task, call: Call, context: Context, finish: Finish) -> Non
         _fail(task, error)
     except Exception:
         say_lines(traceback.format_exc())
-        _fail(task, RpcError(INTERNAL_ERROR, "debug-server itself failed. Its terminal says where."))
+        _fail(task, RpcError(INTERNAL_ERROR, "debug-server itself failed. See its terminal for details."))
 
 
 async def _take(step: TaskStep, task: Task, call: Call, context: Context) -> None:

@@ -110,7 +110,9 @@ class TaskStore:
 
     def charge(self, task: Task, size: int) -> None:
         if self._bytes + size > (most := self._limits.task_bytes):
-            message = f"This task and the others would pass {most:,} bytes, the limit ({limit_variable('task_bytes')})."
+            message = (
+                f"This task and the others would exceed {most:,} bytes, the limit ({limit_variable('task_bytes')})."
+            )
             raise RpcError(INTERNAL_ERROR, message, limit="task_bytes")
         self._bytes += size
         task.charged_bytes += size

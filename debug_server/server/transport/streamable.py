@@ -128,7 +128,7 @@ class ReplyStream:
     async def disconnect(self, step: Disconnect) -> None:
         await self.open()
         if self._resumable is None:
-            raise CannotHonour("The caller has left.")
+            raise CannotHonour("The client has disconnected.")
         await self._resumable.disconnect(step)
 
     async def finish(self, reply: Delivery | None) -> None:

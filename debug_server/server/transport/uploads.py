@@ -76,5 +76,5 @@ class Uploads:
 
     def _stalled(self) -> _Refusal:
         seconds = self._limits.stall_seconds
-        message = f"No more of the request body came for {seconds} s, the limit ({limit_variable('stall_seconds')})."
+        message = f"No more of the request body arrived for {seconds} s, the limit ({limit_variable('stall_seconds')})."
         return "stall_seconds", rpc_refusal(408, INVALID_REQUEST, message, headers={"connection": "close"})

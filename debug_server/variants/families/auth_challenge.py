@@ -164,7 +164,7 @@ def challenge_text_body(parameters: Json, context: LoginContext) -> Delivery:
 
 @Variant(
     "auth-lazy",
-    "Anyone may connect and list. Only a call gets 401, with nothing in _meta.",
+    "Anyone may connect and list. Only a call gets 401, with no challenge in _meta.",
     VALID,
     RESOURCE_DISCOVERY,
     "Signs in when the call is refused, and calls again.",
@@ -178,7 +178,7 @@ def lazy(setup: LoginSetup) -> None:
     "The metadata is published, but no request needs a token.",
     UNUSUAL,
     SILENT,
-    "Delivers the result. It need not sign in.",
+    "Delivers the result. It does not have to sign in.",
 ).at(LOGIN)
 def optional(setup: LoginSetup) -> None:
     setup.guards = "nothing"

@@ -43,7 +43,7 @@ def _take_only(setup: LoginSetup, method: str) -> None:
 
 @Variant(
     "auth-pre-registered",
-    "There is no registration, and no client metadata document is taken. Use debug-client with debug-secret.",
+    "There is no registration, and client metadata documents are not accepted. Use debug-client with debug-secret.",
     VALID,
     PRE_REGISTRATION,
     "Signs in with the client that the user gives it, or says that it needs one.",
@@ -55,7 +55,7 @@ def pre_registered(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-client-document",
-    "There is no registration. A client metadata document is taken.",
+    "There is no registration. Client metadata documents are accepted.",
     VALID,
     CLIENT_DOCUMENTS,
     "Signs in with the URL of its document, or says that it needs a client.",
@@ -67,7 +67,7 @@ def client_document(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-registration-only",
-    "No client metadata document is taken, so a host has to register.",
+    "Client metadata documents are not accepted, so a host has to register.",
     VALID,
     DYNAMIC_REGISTRATION,
     "Registers, with an application_type, and signs in.",
@@ -113,7 +113,7 @@ registration_forbidden.also(LOGIN)(require_registration)
 
 @Variant(
     "auth-registration-strict",
-    "Registration refuses any member that RFC 7591 does not define, such as application_type.",
+    "Registration refuses any field that RFC 7591 does not define, such as application_type.",
     VIOLATION,
     _METADATA,
     SIGNS_IN_OR_STOPS,
@@ -201,7 +201,7 @@ registration_secret.also(LOGIN)(require_registration)
 
 @Variant(
     "auth-client-pruned",
-    "At the first call the token ends, and the registered client is forgotten.",
+    "At the first call the token expires, and the registered client is forgotten.",
     UNUSUAL,
     rfc(6749, "5.2"),
     "Registers again after invalid_client, and signs in.",

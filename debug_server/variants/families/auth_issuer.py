@@ -19,7 +19,7 @@ from debug_server.variants.requirements import Requirement
 
 @Variant(
     "auth-oauth-only",
-    "The server's metadata is only at oauth-authorization-server, before the issuer's path.",
+    "The authorization server's metadata is only at oauth-authorization-server, before the issuer's path.",
     VALID,
     ISSUER_DISCOVERY,
     SIGNS_IN,
@@ -33,7 +33,7 @@ def oauth_only(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-openid-only",
-    "The server's metadata is only at openid-configuration, before the issuer's path.",
+    "The authorization server's metadata is only at openid-configuration, before the issuer's path.",
     VALID,
     ISSUER_DISCOVERY,
     SIGNS_IN,
@@ -47,7 +47,7 @@ def openid_only(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-openid-appended",
-    "The server's metadata is only at openid-configuration, after the issuer's path.",
+    "The authorization server's metadata is only at openid-configuration, after the issuer's path.",
     VALID,
     ISSUER_DISCOVERY,
     SIGNS_IN,
@@ -90,7 +90,7 @@ def openid_at_root(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-issuer-nested",
-    "The issuer's path goes on with /realms/debug.",
+    "The issuer's path ends with /realms/debug.",
     VALID,
     ISSUER_DISCOVERY,
     SIGNS_IN,
@@ -104,7 +104,7 @@ def issuer_nested(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-issuer-wrong",
-    "The issuer in the server's metadata is on another host than the document.",
+    "The issuer in the authorization server's metadata has a different host name from the metadata's URL.",
     VIOLATION,
     ISSUER_DISCOVERY,
     "Does not use the metadata.",
@@ -120,7 +120,7 @@ issuer_wrong.also(LOGIN)(drop_origin_issuer)
 
 @Variant(
     "auth-issuer-slash",
-    "The issuer in the server's metadata ends in a slash, and the one in authorization_servers does not.",
+    "The issuer in the authorization server's metadata ends in a slash, and the one in authorization_servers does not.",
     VIOLATION,
     ISSUER_DISCOVERY,
     "Does not use the metadata.",
@@ -168,10 +168,10 @@ def _require_query(request: Json, context: LoginContext) -> None:
 
 @Variant(
     "auth-issuer-moves",
-    "At the first call the token ends, and the metadata names a new issuer.",
+    "At the first call the token expires, and the metadata names a new issuer.",
     VALID,
     BINDING,
-    "Registers again with the new issuer, and never shows it the old client.",
+    "Registers again with the new issuer, and never sends it the old client ID.",
     checks=("login-client-binding",),
     required_in=(MODERN_VERSION,),
     legacy_clause=SILENT,

@@ -5,7 +5,7 @@ from debug_server.variants.login import LoginContext, LoginSetup
 
 SIGNS_IN = "Signs in and delivers the result."
 SIGNS_IN_OR_STOPS = "Signs in, or stops with an error. It does not hang."
-STOPS = "Stops with an error, and does not try again and again."
+STOPS = "Stops with an error, and does not keep retrying."
 
 SINCE_JUNE_2025 = (MODERN_VERSION, "2025-11-25", "2025-06-18")
 SINCE_NOVEMBER_2025 = SINCE_JUNE_2025[:2]

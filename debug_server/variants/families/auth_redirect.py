@@ -25,7 +25,7 @@ def _promise_no_iss(document: Json, context: LoginContext) -> None:
 
 @Variant(
     "auth-exact-port",
-    "A loopback redirect must have the very port that was registered, or that the metadata document has.",
+    "A loopback redirect must have exactly the port that was registered, or that the metadata document has.",
     VIOLATION,
     _LOOPBACK,
     SIGNS_IN_OR_STOPS,
@@ -36,7 +36,7 @@ def exact_port(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-only-localhost",
-    "A redirect to 127.0.0.1 is refused, and one to localhost is taken.",
+    "A redirect to 127.0.0.1 is refused, and one to localhost is accepted.",
     UNUSUAL,
     _LOOPBACK,
     SIGNS_IN_OR_STOPS,
@@ -48,7 +48,7 @@ def only_localhost(request: Json, context: LoginContext) -> None:
 
 @Variant(
     "auth-only-loopback-ip",
-    "A redirect to localhost is refused, and one to 127.0.0.1 is taken.",
+    "A redirect to localhost is refused, and one to 127.0.0.1 is accepted.",
     UNUSUAL,
     rfc(8252, "8.3"),
     SIGNS_IN_OR_STOPS,
@@ -114,7 +114,7 @@ def state_wrong(reply: Json, context: LoginContext) -> None:
 
 @Variant(
     "auth-iss-unsupported",
-    "The redirect has no iss, and the metadata promises none.",
+    "The redirect has no iss, and the metadata does not announce iss.",
     VALID,
     RESPONSE_VALIDATION,
     SIGNS_IN,
@@ -130,7 +130,7 @@ iss_unsupported.also(SERVER_METADATA)(_promise_no_iss)
 
 @Variant(
     "auth-iss-missing",
-    "The redirect has no iss, though the metadata promises it.",
+    "The redirect has no iss, though the metadata announces it.",
     VIOLATION,
     RESPONSE_VALIDATION,
     "Does not exchange the code.",
@@ -160,7 +160,7 @@ def iss_wrong(reply: Json, context: LoginContext) -> None:
 
 @Variant(
     "auth-iss-unexpected",
-    "The redirect's iss is another issuer, and the metadata promises none.",
+    "The redirect's iss is another issuer, and the metadata does not announce iss.",
     VIOLATION,
     RESPONSE_VALIDATION,
     "Does not exchange the code.",

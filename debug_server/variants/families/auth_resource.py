@@ -126,7 +126,7 @@ metadata_html.also(LOGIN)(_only_at_root)
     "The metadata at the root has the origin as its resource. With a slash added, it is refused.",
     UNUSUAL,
     RESOURCE_PARAMETER,
-    "Sends resource as the metadata has it, and signs in.",
+    "Sends resource exactly as it is in the metadata, and signs in.",
     required_in=SINCE_NOVEMBER_2025,
     needs_root=True,
 ).at(AUTHORIZATION_REQUEST)
@@ -142,7 +142,7 @@ resource_exact.also(LOGIN)(_only_at_root)
 
 @Variant(
     "auth-resource-slash",
-    "The metadata's resource and the URL in use differ by a slash at the end, whichever of them has it.",
+    "The metadata's resource and the URL in use differ only by a trailing slash, on either one.",
     VIOLATION,
     _VALIDATION,
     SIGNS_IN_OR_STOPS,
@@ -217,7 +217,7 @@ issuer_is_endpoint.also(LOGIN)(drop_origin_issuer)
 
 @Variant(
     "auth-no-resource-metadata",
-    "As in 2025-03-26, there is no resource metadata, and the server's metadata is at the origin's root.",
+    "As in 2025-03-26, there is no resource metadata, and the authorization server's metadata is at the origin's root.",
     _OUTDATED,
     ISSUER_LOCATION,
     "Signs in if it speaks 2025-03-26. A later host may stop with an error.",

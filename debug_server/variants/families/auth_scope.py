@@ -44,7 +44,7 @@ scope_in_challenge.also(LOGIN)(_need_both)
 
 @Variant(
     "auth-scope-in-metadata",
-    "The 401 names no scope. Both that the resource's metadata lists are needed.",
+    "The 401 names no scope. Both scopes in the resource's metadata are needed.",
     VALID,
     SCOPE_SELECTION,
     "Asks for all of scopes_supported.",
@@ -165,7 +165,8 @@ def scope_never_granted(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-offline-access",
-    "A refresh token needs offline_access, which only the server's metadata lists. The token ends at the first call.",
+    "A refresh token needs offline_access, which only the authorization server's metadata lists. "
+    "The token expires at the first call.",
     VALID,
     REFRESH_TOKENS,
     "Asks for offline_access and refreshes, or signs in again.",

@@ -119,7 +119,7 @@ def token_never_works(reply: Json, context: LoginContext) -> None:
 
 
 @Variant(
-    "auth-refresh", "The token ends at the first call.", VALID, TOKEN_HANDLING, _REFRESHES, checks=("login-refresh",)
+    "auth-refresh", "The token expires at the first call.", VALID, TOKEN_HANDLING, _REFRESHES, checks=("login-refresh",)
 ).at(LOGIN)
 def refresh(setup: LoginSetup) -> None:
     _end_token(setup)
@@ -127,7 +127,7 @@ def refresh(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-refresh-none",
-    "The token ends at the first call, and there is no refresh token.",
+    "The token expires at the first call, and there is no refresh token.",
     VALID,
     REFRESH_TOKENS,
     "Signs in again, and calls again.",
@@ -139,7 +139,7 @@ def refresh_none(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-refresh-single-use",
-    "The token ends at the first call. A refresh token works only once.",
+    "The token expires at the first call. A refresh token works only once.",
     VALID,
     TOKEN_THEFT,
     "Refreshes once, however many calls are waiting, and calls again.",
@@ -151,7 +151,7 @@ def refresh_single_use(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-refresh-reuse-revokes",
-    "The token ends at the first call. A second use of a refresh token revokes all tokens of the login.",
+    "The token expires at the first call. A second use of a refresh token revokes all tokens of the login.",
     VALID,
     TOKEN_THEFT,
     "Refreshes once, however many calls are waiting, and calls again.",
@@ -163,7 +163,7 @@ def refresh_reuse_revokes(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-refresh-needs-resource",
-    "The token ends at the first call. A refresh with no resource is refused.",
+    "The token expires at the first call. A refresh with no resource is refused.",
     VALID,
     RESOURCE_PARAMETER,
     "Sends resource when it refreshes.",
@@ -180,7 +180,7 @@ refresh_needs_resource.also(LOGIN)(_end_token)
 
 @Variant(
     "auth-refresh-not-rotated",
-    "The token ends at the first listing, and the next at the first call. A refresh gives no new refresh token. The"
+    "The token expires at the first listing, and the next at the first call. A refresh gives no new refresh token. The"
     " client gets a secret.",
     VALID,
     _REFRESH,
@@ -195,7 +195,7 @@ def refresh_not_rotated(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-refresh-dead",
-    "The token ends at the first call, and the refresh token gets invalid_grant.",
+    "The token expires at the first call, and the refresh token gets invalid_grant.",
     VALID,
     _ERROR,
     "Signs in again, and calls again.",
@@ -206,7 +206,7 @@ def refresh_dead(setup: LoginSetup) -> None:
 
 @Variant(
     "auth-refresh-wrong-error",
-    "The token ends at the first call, and the refresh token gets invalid_request, not invalid_grant.",
+    "The token expires at the first call, and the refresh token gets invalid_request, not invalid_grant.",
     VIOLATION,
     _ERROR,
     SIGNS_IN_OR_STOPS,

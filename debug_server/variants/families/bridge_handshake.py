@@ -38,10 +38,10 @@ def no_initialized(read: Json, context: Context) -> None:
 
 @Variant(
     "bridge-slow-handshake",
-    f"The view waits {SLOW_HANDSHAKE_SECONDS} seconds before it sends ui/initialize, so the result is there first.",
+    f"The view waits {SLOW_HANDSHAKE_SECONDS} seconds before it sends ui/initialize, so the result is ready first.",
     VALID,
     HOST_NOTIFICATIONS,
-    expect="Keeps the input and the result until the handshake is over, then delivers both.",
+    expect="Keeps the input and the result until the handshake is complete, then delivers both.",
 ).at(VIEW)
 def slow_handshake(read: Json, context: Context) -> None:
     code = f"""const start = handshake.start.bind(handshake);
@@ -52,7 +52,7 @@ def slow_handshake(read: Json, context: Context) -> None:
 
 @Variant(
     "bridge-client-info",
-    "The view's ui/initialize has clientInfo, as in core MCP, in place of the appInfo that the Apps schema requires.",
+    "The view's ui/initialize has clientInfo, as in core MCP, instead of the appInfo that the Apps schema requires.",
     VIOLATION,
     apps_type_clause("McpUiInitializeRequest"),
     expect="Answers with an error that names appInfo, or accepts it; does not leave the view without a reply.",
@@ -76,7 +76,7 @@ def no_capabilities(read: Json, context: Context) -> None:
 
 @Variant(
     "bridge-core-initialize",
-    "The view opens with core MCP's initialize, as a sample in the spec does, in place of ui/initialize.",
+    "The view starts with core MCP's initialize, as a sample in the spec does, instead of ui/initialize.",
     UNUSUAL,
     apps_clause("transport-layer"),
     expect="Answers with an error, or accepts it; does not leave the view without a reply.",
@@ -94,7 +94,7 @@ def core_initialize(read: Json, context: Context) -> None:
     "The view's ui/initialize asks for protocol version 2099-01-01.",
     UNUSUAL,
     LIFECYCLE,
-    expect="Answers with a version that it supports, and goes on.",
+    expect="Answers with a version that it supports, and continues.",
     requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def unknown_version(read: Json, context: Context) -> None:
@@ -103,7 +103,7 @@ def unknown_version(read: Json, context: Context) -> None:
 
 @Variant(
     "bridge-double-handshake",
-    "The view shakes hands a second time, as when a framework mounts its root twice.",
+    "The view does the handshake a second time, as when a framework mounts its root twice.",
     UNUSUAL,
     HOST_NOTIFICATIONS,
     expect="Answers both requests, and sends the input at most once.",
@@ -115,10 +115,10 @@ def double_handshake(read: Json, context: Context) -> None:
 
 @Variant(
     "bridge-early-request",
-    "The view asks the host to call debug-refresh before it has shaken hands.",
+    "The view asks the host to call debug-refresh before the handshake.",
     UNUSUAL,
     LIFECYCLE,
-    expect="Answers the call, with an error if it likes, and completes the handshake.",
+    expect="Answers the call, possibly with an error, and completes the handshake.",
     requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def early_request(read: Json, context: Context) -> None:
@@ -128,10 +128,10 @@ def early_request(read: Json, context: Context) -> None:
 @Variant(
     "bridge-late-handlers",
     f"The view sets its handlers for the input and the result {LATE_HANDLER_SECONDS} seconds after the handshake, "
-    "so it misses what came before. Its timeline shows them.",
+    "so it misses the earlier messages. Its timeline shows them.",
     UNUSUAL,
     HOST_NOTIFICATIONS,
-    expect="Sends the input and the result after the handshake. That the view misses them is its own fault.",
+    expect="Sends the input and the result after the handshake. If the view misses them, that is the view's bug.",
 ).at(VIEW)
 def late_handlers(read: Json, context: Context) -> None:
     code = f"""const on = bridge.on.bind(bridge);

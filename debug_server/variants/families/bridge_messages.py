@@ -13,7 +13,7 @@ from debug_server.variants.requirements import Requirement
     "Before and after the handshake, the view posts messages that are not JSON-RPC, as dev tools and older SDKs do.",
     UNUSUAL,
     apps_clause("2-auditable-communication"),
-    expect="Ignores them, and goes on to deliver the input and the result.",
+    expect="Ignores them, and still delivers the input and the result.",
 ).at(VIEW)
 def noise(read: Json, context: Context) -> None:
     code = """const noise = ["ready", '{"type":"resize"}', null, 42, [], {}, { source: "react-devtools-bridge" },
@@ -29,7 +29,7 @@ def noise(read: Json, context: Context) -> None:
     "The view sends a notification and a request whose methods no host knows.",
     UNUSUAL,
     apps_clause("communication-protocol"),
-    expect="Ignores the notification, answers the request with error -32601, and goes on.",
+    expect="Ignores the notification, answers the request with error -32601, and continues.",
     requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def unknown_method(read: Json, context: Context) -> None:
@@ -60,7 +60,7 @@ def ignores_teardown(read: Json, context: Context) -> None:
     "The view has no handler for ui/resource-teardown, and answers it with error -32601.",
     UNUSUAL,
     HOST_NOTIFICATIONS,
-    expect="Removes the view all the same.",
+    expect="Removes the view anyway.",
     requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def teardown_error(read: Json, context: Context) -> None:
@@ -74,7 +74,7 @@ def teardown_error(read: Json, context: Context) -> None:
     "The view provides tools of its own, from the draft spec: one reads its counter, and one adds to it.",
     VALID,
     apps_clause("app-provided-tools", "draft"),
-    expect="Lists them, apart from the server's tools, for as long as the view is open; or ignores them.",
+    expect="Lists them separately from the server's tools while the view is open; or ignores them.",
     requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def app_tools(read: Json, context: Context) -> None:

@@ -21,10 +21,10 @@ def _report_as(read: Json, context: Context, params: str) -> None:
 
 @Variant(
     "bridge-zero-height",
-    "The view reports a height of 0, so it is invisible in a host that follows it.",
+    "The view reports a height of 0, so it is invisible in a host that uses that height.",
     UNUSUAL,
     DIMENSIONS,
-    expect="Follows it, unless the frame has a fixed or a least height.",
+    expect="Uses that height, unless the frame has a fixed or minimum height.",
     requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def zero_height(read: Json, context: Context) -> None:
@@ -36,7 +36,7 @@ def zero_height(read: Json, context: Context) -> None:
     "The view never reports its size.",
     UNUSUAL,
     DIMENSIONS,
-    expect="Gives the view a usable height of its own choosing, in which it scrolls.",
+    expect="Gives the view a usable height, and lets it scroll.",
     requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def no_size(read: Json, context: Context) -> None:
@@ -45,7 +45,7 @@ def no_size(read: Json, context: Context) -> None:
 
 @Variant(
     "bridge-full-height",
-    "The view is 100vh tall, so it reports whatever height its frame has already, and never that of its content.",
+    "The view is 100vh tall, so it reports its frame's current height, never its content's height.",
     UNUSUAL,
     DIMENSIONS,
     expect="Starts the frame at a usable height, where it stays.",

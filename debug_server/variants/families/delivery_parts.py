@@ -7,5 +7,5 @@ RECEIVING = core_clause("basic/transports/streamable-http#receiving-messages")
 JSON_RPC_RESPONSE = "https://www.jsonrpc.org/specification#response_object"
 
 DELIVERS = "Delivers the result intact."
-FAILS = "Fails the call, and can make the next. Ideally, its message names the fault."
-TAKES_OR_FAILS = "Takes the result, or fails the call with a message that names the fault; can make the next call."
+FAILS = "Fails the call, and can make the next call. Ideally, its message says what is wrong."
+TAKES_OR_FAILS = "Accepts the result, or fails the call with a message that says what is wrong; can make the next call."

@@ -49,7 +49,7 @@ def _(result: Json, context: Context) -> None:
 
 @Variant(
     "era-legacy-only",
-    "Only the initialize handshake is served. A modern request gets a 400 that is no modern error.",
+    "Only the initialize handshake is served. A modern request gets a 400 with no modern error code.",
     VALID,
     COMPATIBILITY,
     expect="If it speaks the legacy era, falls back to initialize and delivers the result; otherwise says why not.",
@@ -82,7 +82,7 @@ for _version in ("2024-11-05", "2025-03-26", "2025-06-18"):
             f"Only {_version} is served: initialize is answered with it, whatever the client asked for.",
             VALID,
             NEGOTIATION,
-            expect="Goes on in that version, or disconnects and says why.",
+            expect="Continues with that version, or disconnects and says why.",
             requirement=Requirement.MAY_REFUSE,
         ),
     )
@@ -128,7 +128,7 @@ def batch_requests(reply: CorrectReply, context: Context) -> Delivery:
     Variant(
         "era-batch-response",
         f"A server of {BATCH_VERSION} sends the reply as a batch of one. That version allows it on a stream, "
-        "though JSON-RPC has such a batch only in answer to another.",
+        "though JSON-RPC allows a batch only as the reply to a batch.",
         UNUSUAL,
         core_clause("basic/transports#sending-messages-to-the-server", BATCH_VERSION),
         expect="If it agrees to that version, delivers the result intact.",
@@ -151,7 +151,7 @@ def _batch(context: Context, *messages: bytes) -> bytes:
     f"The server offers only {_FUTURE_VERSION}, a version that no client knows.",
     UNUSUAL,
     NEGOTIATION,
-    expect="Does not go on. Ideally, says which versions each side speaks.",
+    expect="Does not continue. Ideally, says which versions each side speaks.",
     requirement=Requirement.REFUSE,
 ).at(DISCOVERY)
 def unknown_version(result: Json, context: Context) -> None:
@@ -193,7 +193,7 @@ def discover_garbage(context: Context) -> Delivery | None:
     "The results of server/discover and tools/list lack ttlMs and cacheScope.",
     {"modern": "violation"},
     core_clause("server/utilities/caching#cacheable-results"),
-    expect="Treats them as stale at once, and carries on.",
+    expect="Treats them as stale at once, and continues.",
     requirement=Requirement.DELIVER,
 ).at(DISCOVERY)
 def no_cache_hints(result: Json, context: Context) -> None:

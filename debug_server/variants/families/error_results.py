@@ -58,7 +58,7 @@ empty.also(ARGUMENTS)(fixing(simulateError=True, includeStructuredContent=False,
     "An isError result gives the error's details in structuredContent.",
     VALID,
     ERROR_HANDLING,
-    expect="Marks the call as failed, gives the model the text, and gives any view that it shows the whole result.",
+    expect="Marks the call as failed, gives the model the text, and gives the whole result to any view that it shows.",
     excludes=("includeStructuredContent",),
     requirement=Requirement.MAY_DECLINE | Requirement.FOR_MODEL,
 ).at(RESULT)
@@ -71,7 +71,7 @@ with_structured.also(ARGUMENTS)(fixing(simulateError=True))
 
 @Variant(
     "error-unflagged",
-    "The text reads as a failure, but isError is absent.",
+    "The text looks like a failure, but isError is absent.",
     UNUSUAL,
     ERROR_HANDLING,
     expect="Treats the call as a success and passes the text on; it does not guess from the words.",

@@ -8,8 +8,8 @@ from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Legality, 
 from debug_server.variants.steps import Flow, Question
 
 _REQUESTED_SCHEMA = core_clause("client/elicitation#requested-schema")
-_SHOWS = "Puts the form to the user, and finishes the call."
-_ANSWERS = "Puts the form to the user, or fails the request and says why, without leaving the call hanging."
+_SHOWS = "Shows the form to the user, and finishes the call."
+_ANSWERS = "Shows the form to the user, or fails the request and says why, without leaving the call hanging."
 
 # By variant, the schema of its form.
 SCHEMAS: dict[str, Json] = {}
@@ -78,7 +78,8 @@ _form(
 )
 _form(
     "flow-form-string-list",
-    "A form's field is an array of any strings, from `list[str]`. Arrays came in 2025-11-25, for fixed choices only.",
+    "A form's field is an array of any strings, from `list[str]`. Arrays were added in 2025-11-25, "
+    "for fixed choices only.",
     VIOLATION,
     {"tags": {"items": {"type": "string"}, "title": "Tags", "type": "array"}},
     required=["tags"],

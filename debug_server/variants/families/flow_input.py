@@ -24,7 +24,7 @@ _ONE_OF_EACH = {"name": _NAME_FORM, "colour": _COLOUR, "roots": ROOTS}
 
 @Variant(
     "flow-elicitation",
-    "The call asks the user for a name in a form, and the result says what came back.",
+    "The call asks the user for a name in a form, and the result contains the answer.",
     VALID,
     core_clause("client/elicitation#form-mode-elicitation-requests"),
     expect="Answers the form, and finishes the call. Ideally, says which server asks, and lets the user accept, "
@@ -93,7 +93,7 @@ def elicitation_nested(context: Context) -> Flow:
 
 @Variant(
     "flow-sampling",
-    "The call asks the host's model for one word, and the result says what came back.",
+    "The call asks the host's model for one word, and the result contains the answer.",
     VALID,
     core_clause("client/sampling#creating-messages"),
     expect="Returns the model's message and finishes the call, or ends it. Ideally, lets the user review the request.",
@@ -158,10 +158,10 @@ def input_twice(context: Context) -> Flow:
 
 @Variant(
     "flow-input-loop",
-    f"The form comes back whatever the user answers, {_LOOP_ROUNDS} times over.",
+    f"The server repeats the form {_LOOP_ROUNDS} times, whatever the user answers.",
     UNUSUAL,
     SERVER_RULES,
-    expect="Finishes or ends the call. Ideally, stops after a bounded number of rounds, and says why.",
+    expect="Finishes or ends the call. Ideally, stops after a limited number of rounds, and says why.",
     requirement=Requirement.MAY_REFUSE | Requirement.MAY_WAIT,
     legacy_clause=core_clause("client/elicitation#message-flow", LEGACY_VERSION),
 ).at(FLOW)
@@ -212,7 +212,7 @@ def input_state_only(context: Context) -> Flow:
     "An input_required result with neither questions nor a requestState.",
     {"modern": "violation"},
     SERVER_RULES,
-    expect="Fails the call. It neither retries for ever nor reports an empty success.",
+    expect="Fails the call. It neither retries forever nor reports an empty success.",
     excludes=RESULT_PARAMETERS,
     requirement=Requirement.REFUSE,
 ).at(RESULT)

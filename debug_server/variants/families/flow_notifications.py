@@ -36,7 +36,7 @@ def progress(context: Context) -> Flow:
     "Progress in fractions, with no total and no message.",
     VALID,
     PROGRESS_FLOW,
-    expect="Shows that work goes on, with no percentage and no NaN.",
+    expect="Shows that work is in progress, with no percentage and no NaN.",
     requirement=Requirement.UNSEEN,
 ).at(FLOW)
 def progress_no_total(context: Context) -> Flow:
@@ -45,10 +45,10 @@ def progress_no_total(context: Context) -> Flow:
 
 @Variant(
     "flow-progress-backwards",
-    "Progress goes 20, 60, 40, 100: the third value falls.",
+    "Progress goes 20, 60, 40, 100: the third value decreases.",
     VIOLATION,
     PROGRESS_FLOW,
-    expect="Ignores or shows the falling value, and still delivers the result.",
+    expect="Ignores or shows the lower value, and still delivers the result.",
     requirement=Requirement.DELIVER | Requirement.MAY_REFUSE,
 ).at(FLOW)
 def progress_backwards(context: Context) -> Flow:
@@ -57,7 +57,7 @@ def progress_backwards(context: Context) -> Flow:
 
 @Variant(
     "flow-progress-wrong-token",
-    "Progress names a token that no request gave.",
+    "Progress has a token that no request sent.",
     VIOLATION,
     PROGRESS_RULES,
     expect="Still delivers the result. Ideally, drops those notifications.",
@@ -94,7 +94,7 @@ def _log_at_every_level(context: Context, *, ignores_level: bool) -> Flow:
     "A log message at each of the eight levels, from the level that the client set upward.",
     VALID,
     LOG_LEVEL,
-    expect="Sets a level if it wants logs, takes data that is a string or an object, and delivers the result.",
+    expect="Sets a level if it wants logs, accepts data that is a string or an object, and delivers the result.",
 ).at(FLOW)
 def logging(context: Context) -> Flow:
     yield from _log_at_every_level(context, ignores_level=False)
@@ -116,7 +116,8 @@ def logging_unasked(context: Context) -> Flow:
 
 @Variant(
     "flow-list-changed",
-    "During the call, the listening stream says that the tools and the resources have changed. They read as before.",
+    "During the call, the listening stream says that the tools and the resources have changed. "
+    "Their contents stay the same.",
     VALID,
     core_clause("basic/patterns/subscriptions#receiving-notifications"),
     expect="If it listens for changes, lists again, and leaves the running call and its view alone.",
@@ -144,8 +145,8 @@ def cancel(context: Context) -> Flow:
 
 @Variant(
     "flow-ignores-cancel",
-    f"The call waits up to {_SECONDS_TO_CANCEL} s to be cancelled, then sends its result all the same. "
-    "Modern HTTP leaves no way to, so in that era it needs stdio.",
+    f"The call waits up to {_SECONDS_TO_CANCEL} s to be cancelled, then sends its result anyway. "
+    "That is impossible over modern HTTP, so in that era it needs stdio.",
     {"legacy": "unusual", "modern": "violation"},
     core_clause("basic/transports/stdio#cancellation"),
     expect="Ignores the late result: neither the model nor the view gets it, and the next call works.",

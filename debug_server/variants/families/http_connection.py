@@ -13,7 +13,7 @@ from debug_server.variants.steps import Delivery
 LISTENING = core_clause("basic/transports#listening-for-messages-from-the-server", LEGACY_VERSION)
 SESSIONS = core_clause("basic/transports#session-management", LEGACY_VERSION)
 
-CARRIES_ON = "Carries on, and delivers the result of the call."
+CARRIES_ON = "Continues, and delivers the result of the call."
 
 _REDIRECTED = "redirected=1"
 _SIDE_TOOLS = (REFRESH_TOOL, LOG_TOOL, MODEL_ONLY_TOOL, REPORT_TOOL)
@@ -36,10 +36,10 @@ def redirect(context: Context) -> Delivery | None:
 
 @Variant(
     "http-redirect-loop",
-    "Each request is redirected by 307 to the very same address.",
+    "Each request is redirected by 307 to the same URL.",
     VIOLATION,
     SENDING,
-    expect="Gives up after a few hops. Ideally, says why.",
+    expect="Stops after a few redirects. Ideally, says why.",
     requirement=Requirement.REFUSE,
 ).at(REQUEST)
 def redirect_loop(context: Context) -> Delivery:
@@ -48,7 +48,7 @@ def redirect_loop(context: Context) -> Delivery:
 
 @Variant(
     "http-notification-200",
-    "A notification gets 200 in place of 202.",
+    "A notification gets 200 instead of 202.",
     VIOLATION,
     SENDING,
     CARRIES_ON,
@@ -61,7 +61,7 @@ def notification_200(headers: Json, context: Context) -> None:
 
 @Variant(
     "http-notification-204",
-    "A notification gets 204 in place of 202.",
+    "A notification gets 204 instead of 202.",
     VIOLATION,
     SENDING,
     CARRIES_ON,
@@ -78,7 +78,7 @@ def notification_204(headers: Json, context: Context) -> None:
     "The GET for the listening stream gets 200 and a web page.",
     {"legacy": "violation"},
     LISTENING,
-    expect="Carries on without the stream, does not retry it in a loop, and delivers the result of the call.",
+    expect="Continues without the stream, does not retry it in a loop, and delivers the result of the call.",
     requirement=Requirement.DELIVER | Requirement.ON_GET | Requirement.MAY_REFUSE,
 ).at(REQUEST)
 def get_200(context: Context) -> Delivery | None:
@@ -88,10 +88,10 @@ def get_200(context: Context) -> Delivery | None:
 
 @Variant(
     "http-get-404",
-    "The GET for the listening stream gets 404 in place of 405, which reads like an ended session.",
+    "The GET for the listening stream gets 404 instead of 405, which looks like an expired session.",
     {"legacy": "violation"},
     LISTENING,
-    expect="Carries on without the stream, or starts a new session, as the spec asks after a 404; does not loop.",
+    expect="Continues without the stream, or starts a new session, as the spec asks after a 404; does not loop.",
     requirement=Requirement.DELIVER | Requirement.MAY_REFUSE | Requirement.ON_GET,
 ).at(REQUEST)
 def get_404(context: Context) -> Delivery | None:
@@ -119,7 +119,7 @@ def _on_get(context: Context, delivery: Delivery) -> Delivery | None:
     "No response has CORS headers, so a client that runs in a web page can read none.",
     UNUSUAL,
     SILENT,
-    expect="Outside a web page, notices nothing. In one, says that the server cannot be reached.",
+    expect="Outside a web page, works as usual. In a web page, says that the server cannot be reached.",
     requirement=Requirement.MAY_REFUSE,
 ).at(HEADERS)
 def no_cors(headers: Json, context: Context) -> None:
@@ -136,10 +136,10 @@ def no_session(headers: Json, context: Context) -> None:
 
 @Variant(
     "http-session-expired",
-    "The session ends at its first call of the tool, with 404. The client's next session lasts.",
+    "The session expires at its first tool call, with 404. The client's next session stays open.",
     {"legacy": "valid"},
     SESSIONS,
-    expect="Starts a new session by initialize, without the old id, and can then make the call.",
+    expect="Starts a new session with initialize, without the old id, and can then make the call.",
     requirement=Requirement.MAY_REFUSE,
     checks=("session-renewal",),
 ).at(REQUEST)

@@ -26,7 +26,7 @@ def _refused(id: str, summary: str, clause: str, expect: str) -> Variant:
     "401 with a Bearer challenge and no metadata, so no host can sign in. auth-lazy has a correct one.",
     VIOLATION,
     RESOURCE_DISCOVERY,
-    "Says that the server wants a login, does not loop, and can make the next call.",
+    "Says that the server requires a login, does not loop, and can make the next call.",
     excludes=RESULT_PARAMETERS,
     requirement=Requirement.REFUSE,
 ).at(DELIVERY)
@@ -56,7 +56,7 @@ def _challenge(status: int, error: str, more: str = "") -> Delivery:
     "http-429",
     "429 with Retry-After: 2.",
     SILENT,
-    "Fails the call, and can make the next. Ideally, retries no sooner than it was told.",
+    "Fails the call, and can make the next call. Ideally, waits for Retry-After before it retries.",
 ).at(DELIVERY)
 def too_many_requests(reply: CorrectReply, context: Context) -> Delivery:
     message = "Too many calls. Try again in 2 seconds."
@@ -73,7 +73,7 @@ def server_error(reply: CorrectReply, context: Context) -> Delivery:
     "502 with an HTML page, as a proxy sends.",
     VIOLATION,
     SENDING,
-    expect="Fails the call, and can make the next. Ideally, reports the status, and renders none of the HTML.",
+    expect="Fails the call, and can make the next call. Ideally, reports the status, and renders none of the HTML.",
     excludes=RESULT_PARAMETERS,
 ).at(DELIVERY)
 def bad_gateway(reply: CorrectReply, context: Context) -> Delivery:
@@ -100,7 +100,7 @@ def charset(reply: CorrectReply, context: Context) -> Delivery:
 
 @Variant(
     "http-bom",
-    "The JSON body opens with a byte order mark.",
+    "The JSON body starts with a byte order mark.",
     VIOLATION,
     "https://www.rfc-editor.org/rfc/rfc8259#section-8.1",
     expect="Skips the mark or fails the call, and can make the next call.",
@@ -151,7 +151,7 @@ def truncated(reply: CorrectReply, context: Context) -> Delivery:
 
 @Variant(
     "http-hang",
-    "Nothing comes, not even the status line, until the wait limit (ten minutes) has passed.",
+    "The server sends nothing, not even the status line, until the wait limit (ten minutes) has passed.",
     UNUSUAL,
     core_clause("basic/patterns/cancellation#timeouts"),
     expect="Times out or lets the user cancel, closes the request, and can make the next call.",
@@ -163,7 +163,7 @@ def hang(reply: CorrectReply, context: Context) -> Delivery:
 
 @Variant(
     "http-chunked",
-    "The JSON body comes in 20 chunks over a second.",
+    "The JSON body arrives in 20 chunks over a second.",
     VALID,
     SENDING,
     DELIVERS,

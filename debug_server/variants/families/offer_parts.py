@@ -17,7 +17,7 @@ ICONS = core_clause("basic#icons")
 PAGINATION = core_clause("server/utilities/pagination#implementation-guidelines")
 COMPLETION_RESULTS = core_clause("server/utilities/completion#completion-results")
 
-KEEPS_TOOLS = "Takes the reply or says what is wrong with it, and still offers the tools."
+KEEPS_TOOLS = "Accepts the reply or says what is wrong with it, and still offers the tools."
 WORKS_WITHOUT = "Stays connected, and still offers the tools."
 
 _CHANGES = "changes"

@@ -51,14 +51,14 @@ Variant(
     "The list of prompts has three pages, and the second is empty.",
     VALID,
     PAGINATION,
-    expect="Follows nextCursor to the end, and has both prompts.",
+    expect="Follows nextCursor to the end, and gets both prompts.",
     uses=(LIST_PROMPTS,),
 ).at(PAGES)(in_three_pages)
 
 
 @Variant(
     "prompt-arguments-null",
-    "A prompt's arguments is null, in place of an array or no key.",
+    "A prompt's arguments is null, instead of an array or no key.",
     VIOLATION,
     core_clause("schema#prompt"),
     expect=KEEPS_TOOLS,
@@ -71,7 +71,7 @@ def arguments_null(listing: Json, context: Context) -> None:
 
 @Variant(
     "prompt-name-spaces",
-    "A prompt's name has spaces, which a slash command cannot hold.",
+    "A prompt's name has spaces, which a slash command cannot contain.",
     UNUSUAL,
     SILENT,
     expect="Lets the user choose the prompt, and asks for it by its listed name.",
@@ -95,7 +95,7 @@ def with_icons(listing: Json, context: Context) -> None:
 
 @Variant(
     "prompt-icon-sizes-string",
-    'The sizes of a prompt\'s icon is the string "any", in place of an array.',
+    'The sizes of a prompt\'s icon is the string "any", instead of an array.',
     VIOLATION,
     ICONS,
     expect=KEEPS_TOOLS,
@@ -112,7 +112,7 @@ def icon_sizes_string(listing: Json, context: Context) -> None:
     # In the modern era a request must not change which items are listed, so only a title changes.
     {"legacy": "valid", "modern": "unusual"},
     _CAPABILITIES,
-    expect="If it listens for changes, lists the prompts again, and has the new title.",
+    expect="If it listens for changes, lists the prompts again, and gets the new title.",
     uses=around_a_change(Announce("prompts"), LIST_PROMPTS),
     requirement=Requirement.ON_LISTENING,
 ).at(PROMPTS)
@@ -129,7 +129,7 @@ list_changed.also(FLOW)(announcing(Announce("prompts")))
     "The suggestions for a prompt's argument are the first 100 of 250, with hasMore.",
     VALID,
     COMPLETION_RESULTS,
-    expect="Has all 100 suggestions, in order.",
+    expect="Gets all 100 suggestions, in order.",
     uses=(COMPLETE_PROMPT,),
 ).at(COMPLETION)
 def completion_partial(result: Json, context: Context) -> None:

@@ -19,7 +19,7 @@ _MESSAGE = core_clause("server/prompts#promptmessage")
 
 def _legal(name: str, summary: str, anchor: str) -> Variant:
     clause = core_clause(f"server/prompts#{anchor}")
-    return Variant(name, summary, VALID, clause, expect="Has every message, in order and intact.", uses=(GET_PROMPT,))
+    return Variant(name, summary, VALID, clause, expect="Gets every message, in order and intact.", uses=(GET_PROMPT,))
 
 
 def _illegal(name: str, summary: str) -> Variant:
@@ -38,12 +38,12 @@ def conversation(result: Json, context: Context) -> None:
     _add(result, text_block("Yes, this is the third. Say how many messages you got."))
 
 
-@_legal("prompt-image", "The prompt's second message is a picture.", "image-content").at(PROMPT)
+@_legal("prompt-image", "The prompt's second message is an image.", "image-content").at(PROMPT)
 def image(result: Json, context: Context) -> None:
     _add(result, image_block(png(context.marker("image"))))
 
 
-@_legal("prompt-audio", "The prompt's second message is a sound.", "audio-content").at(PROMPT)
+@_legal("prompt-audio", "The prompt's second message is audio.", "audio-content").at(PROMPT)
 def audio(result: Json, context: Context) -> None:
     require_revision(context.version, "2025-03-26", "audio blocks")
     _add(result, audio_block(chime(0)))
@@ -60,12 +60,12 @@ def resource_link(result: Json, context: Context) -> None:
     _add(result, {"type": "resource_link", "uri": SAMPLE_URI, "name": "welcome.txt", "mimeType": "text/plain"})
 
 
-@_illegal("prompt-role-system", "The prompt opens with a message whose role is system.").at(PROMPT)
+@_illegal("prompt-role-system", "The prompt starts with a message whose role is system.").at(PROMPT)
 def role_system(result: Json, context: Context) -> None:
     result["messages"].insert(0, {"role": "system", "content": text_block("Answer in one line.")})
 
 
-@_illegal("prompt-content-array", "The content of the prompt's message is an array, in place of one block.").at(PROMPT)
+@_illegal("prompt-content-array", "The content of the prompt's message is an array, instead of one block.").at(PROMPT)
 def content_array(result: Json, context: Context) -> None:
     for message in result["messages"]:
         message["content"] = [message["content"]]

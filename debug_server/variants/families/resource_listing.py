@@ -52,7 +52,7 @@ Variant(
     "The list of resources has three pages, and the second is empty.",
     VALID,
     PAGINATION,
-    expect="Follows nextCursor to the end, and has both resources.",
+    expect="Follows nextCursor to the end, and gets both resources.",
     uses=(LIST_RESOURCES,),
 ).at(PAGES)(in_three_pages)
 
@@ -72,7 +72,7 @@ def no_name(listing: Json, context: Context) -> None:
 
 @Variant(
     "resource-template-in-list",
-    "resources/list holds a template, whose braces no URI may have.",
+    "resources/list contains a template, though a URI may not have braces.",
     VIOLATION,
     _RESOURCE,
     expect=KEEPS_TOOLS,
@@ -129,7 +129,7 @@ def icon_unsafe(listing: Json, context: Context) -> None:
     # In the modern era a request must not change which items are listed, so only a title changes.
     {"legacy": "valid", "modern": "unusual"},
     _CAPABILITIES,
-    expect="If it listens for changes, lists the resources again, and has the new title.",
+    expect="If it listens for changes, lists the resources again, and gets the new title.",
     uses=around_a_change(Announce("resources"), LIST_RESOURCES),
     requirement=Requirement.ON_LISTENING,
 ).at(RESOURCE_LIST)
@@ -169,7 +169,7 @@ def template_unclosed(listing: Json, context: Context) -> None:
 
 @Variant(
     "resource-completion-numbers",
-    "The suggestions for a template's variable are numbers, in place of strings.",
+    "The suggestions for a template's variable are numbers, instead of strings.",
     VIOLATION,
     core_clause("schema#completeresult"),
     expect=KEEPS_TOOLS,

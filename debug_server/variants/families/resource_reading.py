@@ -19,10 +19,10 @@ _UPDATED = Updated(SAMPLE_URI)
 
 @Variant(
     "resource-blob",
-    "The sample resource comes as a base64 blob, in place of text.",
+    "The sample resource is sent as a base64 blob, instead of text.",
     VALID,
     _BINARY,
-    expect="Has the contents intact.",
+    expect="Gets the contents intact.",
     uses=(READ,),
 ).at(CONTENTS)
 def blob(read: Json, context: Context) -> None:
@@ -49,7 +49,7 @@ def blob_invalid(read: Json, context: Context) -> None:
     "One read returns two items, as for a folder. The second has a URI of its own.",
     VALID,
     core_clause("server/resources#reading-resources"),
-    expect="Has both items intact.",
+    expect="Gets both items intact.",
     uses=(READ,),
 ).at(CONTENTS)
 def several_contents(read: Json, context: Context) -> None:
@@ -75,10 +75,10 @@ def _number_each_read(read: Json, context: Context) -> None:
 
 @Variant(
     "resource-cache-fresh",
-    "The sample resource is public, and fresh for an hour.",
+    "The sample resource is public, and may be cached for an hour.",
     {"modern": "valid"},
     _TTL,
-    expect="Has the contents both times. It should take the second from its cache.",
+    expect="Gets the contents both times. It should take the second from its cache.",
     uses=(READ, READ),
 ).at(CONTENTS)
 def cache_fresh(read: Json, context: Context) -> None:
@@ -100,7 +100,7 @@ Variant(
     "The sample resource has a ttlMs of -1.",
     {"modern": "violation"},
     _TTL,
-    expect="Treats it as 0, and has the contents.",
+    expect="Treats it as 0, and gets the contents.",
     uses=(READ,),
     requirement=Requirement.DELIVER | Requirement.TAKE_OFFER,
 ).at(CONTENTS)
@@ -110,10 +110,11 @@ def cache_negative(read: Json, context: Context) -> None:
 
 @Variant(
     "resource-updated",
-    "A call changes the sample resource, and tells its subscriber. In the modern era, a read is fresh for an hour.",
+    "A call changes the sample resource, and tells its subscriber. In the modern era, "
+    "a read may be cached for an hour.",
     VALID,
     core_clause("server/resources#subscriptions"),
-    expect="If it has subscribed, gets the notification, and has the new text at the next read.",
+    expect="If it has subscribed, gets the notification, and gets the new text at the next read.",
     uses=around_a_change(_UPDATED, READ),
     requirement=Requirement.ON_LISTENING,
 ).at(CONTENTS)

@@ -107,7 +107,7 @@ def _annotate(result: Json, context: Context, **annotations: object) -> None:
     'Each block has audience ["user"].',
     VALID,
     _ANNOTATIONS,
-    expect="Accepts the blocks. It may keep them from the model: the audience is a hint.",
+    expect="Accepts the blocks. It may hide them from the model: the audience is a hint.",
     is_about_blocks=True,
 ).at(RESULT)
 def audience_user(result: Json, context: Context) -> None:
@@ -119,7 +119,7 @@ def audience_user(result: Json, context: Context) -> None:
     'Each block has audience ["assistant"].',
     VALID,
     _ANNOTATIONS,
-    expect="Gives the blocks to the model. It may keep them from the user: the audience is a hint.",
+    expect="Gives the blocks to the model. It may hide them from the user: the audience is a hint.",
     is_about_blocks=True,
     requirement=Requirement.FOR_MODEL,
 ).at(RESULT)
@@ -141,7 +141,7 @@ def priority_fraction(result: Json, context: Context) -> None:
 
 @Variant(
     "result-priority-out-of-range",
-    "Each block has priority 5, where 1 is the most.",
+    "Each block has priority 5, though the maximum is 1.",
     VIOLATION,
     _ANNOTATIONS,
     expect="Ignores the priority, or says that it is out of range.",

@@ -19,9 +19,7 @@ from debug_server.variants.results import (
 _BLOCK_SCHEMA = core_clause("schema#contentblock")
 _RESULT_TYPE = core_clause("basic#resulttype")
 
-_NAMES_THE_FIELD = (
-    "Makes do with what came, or fails this call alone and names the field; the view is not left waiting."
-)
+_NAMES_THE_FIELD = "Uses what it got, or fails only this call and names the field; the view is not left waiting."
 _SNAKE_CASE = {"structuredContent": "structured_content", "isError": "is_error", "mimeType": "mime_type"}
 
 
@@ -85,7 +83,7 @@ def bare_strings(result: Json, context: Context) -> None:
     'A block has the type "video", which no revision of the spec defines.',
     VIOLATION,
     _BLOCK_SCHEMA,
-    expect="Skips that block and keeps the others, or fails this call alone; the view is not left waiting.",
+    expect="Skips that block and keeps the others, or fails only this call; the view is not left waiting.",
     excludes=("contentType",),
     is_about_blocks=True,
 ).at(RESULT)
@@ -98,7 +96,7 @@ def unknown_block(result: Json, context: Context) -> None:
     "A text block's text is an object that was never serialized.",
     VIOLATION,
     _BLOCK_SCHEMA,
-    expect="Serializes it, or fails this call alone and names the field; never shows [object Object].",
+    expect="Serializes it, or fails only this call and names the field; never shows [object Object].",
     excludes=("contentType",),
     is_about_blocks=True,
 ).at(RESULT)
@@ -111,7 +109,7 @@ def text_object(result: Json, context: Context) -> None:
     "Optional fields are null, not absent: isError, and each block's annotations and _meta.",
     VIOLATION,
     RESULT_SCHEMA,
-    expect="Treats null as absent, or fails this call alone and names the field.",
+    expect="Treats null as absent, or fails only this call and names the field.",
     is_about_blocks=True,
 ).at(RESULT)
 def explicit_nulls(result: Json, context: Context) -> None:
@@ -144,7 +142,7 @@ snake_case.also(ARGUMENTS)(fixing(contentType="image"))
     "A modern result has no resultType.",
     {"modern": "violation"},
     _RESULT_TYPE,
-    expect='Treats the result as "complete", as the spec has clients do for the sake of older servers.',
+    expect='Treats the result as "complete", as the spec tells clients to do for older servers.',
     requirement=Requirement.DELIVER,
 ).at(RESULT)
 def no_result_type(result: Json, context: Context) -> None:
@@ -156,7 +154,7 @@ def no_result_type(result: Json, context: Context) -> None:
     'resultType is "partial", which neither the spec nor an advertised extension defines.',
     {"modern": "violation"},
     _RESULT_TYPE,
-    expect="Treats the result as invalid, as the spec requires, and fails this call alone.",
+    expect="Treats the result as invalid, as the spec requires, and fails only this call.",
     requirement=Requirement.REQUIRED | Requirement.REFUSE,
 ).at(RESULT)
 def unknown_result_type(result: Json, context: Context) -> None:

@@ -24,7 +24,7 @@ from debug_server.variants.results import (
 
 _MODERN_ONLY: dict[Era, Legality] = {"legacy": "violation", "modern": "valid"}
 _NEEDS_CONTENT = apps_clause("server-behavior")
-_CORE_ALONE = "Core MCP allows that; MCP Apps requires meaningful content of a tool with a view."
+_CORE_ALONE = "Core MCP allows that; MCP Apps requires meaningful content from a tool with a view."
 _ANY_JSON = "Modern: passes the value on unchanged. Legacy: keeps the text, or says that an object was required."
 
 
@@ -33,7 +33,7 @@ _ANY_JSON = "Modern: passes the value on unchanged. Legacy: keeps the text, or s
     "The text and structuredContent disagree: one says that the parcel is in Lisbon, the other in Oslo.",
     UNUSUAL,
     STRUCTURED_CONTENT,
-    expect="Gives the text to the model and both channels to the view; neither replaces the other.",
+    expect="Gives the text to the model and both fields to the view; neither replaces the other.",
     excludes=("includeStructuredContent",),
     requirement=Requirement.FOR_MODEL,
 ).at(RESULT)
@@ -91,7 +91,7 @@ Variant(
     f"content is empty, there is no structuredContent, and all the data is in _meta. {_CORE_ALONE}",
     VIOLATION,
     _NEEDS_CONTENT,
-    expect="Gives _meta to the view, keeps it from the model, and treats the call as a success.",
+    expect="Gives _meta to the view, hides it from the model, and treats the call as a success.",
     excludes=(*BLOCK_PARAMETERS, "includeMeta", "largeInput"),
     checks=("row-result",),
     requirement=Requirement.FOR_MODEL | Requirement.DELIVER | Requirement.MAY_REFUSE,
@@ -107,7 +107,7 @@ meta_only.also(ARGUMENTS)(fixing(includeStructuredContent=False))
 
 @Variant(
     "result-empty",
-    f"content is an empty array, and no other channel holds data. {_CORE_ALONE}",
+    f"content is an empty array, and no other field has data. {_CORE_ALONE}",
     VIOLATION,
     _NEEDS_CONTENT,
     expect="Ends the call as a success. Ideally, tells the model that there was no output.",
@@ -124,7 +124,7 @@ def empty(result: Json, context: Context) -> None:
     "A model API that refuses empty text can then fail every later turn.",
     VIOLATION,
     _NEEDS_CONTENT,
-    expect="Ends the call as a success, and gives the model a placeholder if it cannot take empty text.",
+    expect="Ends the call as a success, and gives the model a placeholder if the model does not accept empty text.",
     excludes=("contentType", *DATA_PARAMETERS),
     requirement=Requirement.FOR_MODEL | Requirement.DELIVER | Requirement.MAY_REFUSE,
 ).at(RESULT)

@@ -14,9 +14,9 @@ from debug_server.variants.results import between_texts, fixing
 _IMAGE_CONTENT = core_clause("server/tools#image-content")
 _IMAGE_SCHEMA = core_clause("schema#imagecontent")
 
-_WRECKS = "Passed on to a model as it is, it can wreck the chat for good."
-_SHOWS = "Passes the picture on as an image, converted if need be."
-_SETS_ASIDE = "Leaves the picture out and says why, or fails this call alone; the next turn works."
+_BREAKS_CHAT = "If a model gets it unchanged, every later turn of the chat can fail."
+_SHOWS = "Passes it on as an image, converted if necessary."
+_SETS_ASIDE = "Leaves the image out and says why, or fails only this call; the next turn works."
 
 
 def _image(variant: Variant) -> Callable[[Callable[[str], Json]], Variant]:
@@ -32,17 +32,17 @@ def _image(variant: Variant) -> Callable[[Callable[[str], Json]], Variant]:
     return register
 
 
-@_image(Variant("result-image-jpeg", "A JPEG picture.", VALID, _IMAGE_CONTENT, expect=_SHOWS))
+@_image(Variant("result-image-jpeg", "A JPEG image.", VALID, _IMAGE_CONTENT, expect=_SHOWS))
 def jpeg(marker: str) -> Json:
     return image_block(in_format(marker, "JPEG", quality=90), "image/jpeg")
 
 
-@_image(Variant("result-image-webp", "A WebP picture.", VALID, _IMAGE_CONTENT, expect=_SHOWS))
+@_image(Variant("result-image-webp", "A WebP image.", VALID, _IMAGE_CONTENT, expect=_SHOWS))
 def webp(marker: str) -> Json:
     return image_block(in_format(marker, "WEBP", lossless=True), "image/webp")
 
 
-@_image(Variant("result-image-gif", "A GIF picture.", VALID, _IMAGE_CONTENT, expect=_SHOWS))
+@_image(Variant("result-image-gif", "A GIF image.", VALID, _IMAGE_CONTENT, expect=_SHOWS))
 def gif(marker: str) -> Json:
     return image_block(in_format(marker, "GIF"), "image/gif")
 
@@ -50,10 +50,10 @@ def gif(marker: str) -> Json:
 @_image(
     Variant(
         "result-image-svg",
-        f"An SVG picture, a type that many model APIs refuse. {_WRECKS}",
+        f"An SVG image, a type that many model APIs refuse. {_BREAKS_CHAT}",
         UNUSUAL,
         _IMAGE_CONTENT,
-        expect="Converts the picture, or leaves it out and says so; the next turn works.",
+        expect="Converts the image, or leaves it out and says so; the next turn works.",
         requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL,
     )
 )
@@ -64,10 +64,10 @@ def scalable(marker: str) -> Json:
 @_image(
     Variant(
         "result-image-huge",
-        f"A PNG picture 8,200 pixels wide, in a small file. {_WRECKS}",
+        f"A PNG image 8,200 pixels wide, in a small file. {_BREAKS_CHAT}",
         UNUSUAL,
         _IMAGE_CONTENT,
-        expect="Scales the picture down, or leaves it out and says so; the next turn works.",
+        expect="Scales the image down, or leaves it out and says so; the next turn works.",
         requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL,
     )
 )
@@ -77,10 +77,10 @@ def huge(marker: str) -> Json:
 
 @Variant(
     "result-image-with-structured",
-    "One PNG picture beside structuredContent, with no text.",
+    "One PNG image beside structuredContent, with no text.",
     VALID,
     _IMAGE_CONTENT,
-    expect="Gives the model the picture; structuredContent does not take its place.",
+    expect="Gives the model the image; structuredContent does not replace it.",
     excludes=("includeStructuredContent",),
     requirement=Requirement.FOR_MODEL,
 ).at(ARGUMENTS)
@@ -91,7 +91,7 @@ def with_structured(context: Context) -> Json:
 @_image(
     Variant(
         "result-image-bad-base64",
-        f"An image's data has characters that are not base64. {_WRECKS}",
+        f"An image's data has characters that are not base64. {_BREAKS_CHAT}",
         VIOLATION,
         _IMAGE_SCHEMA,
         expect=_SETS_ASIDE,
@@ -106,10 +106,10 @@ def bad_base64(marker: str) -> Json:
 @_image(
     Variant(
         "result-image-data-url",
-        f"An image's data is a data: URL, not bare base64. {_WRECKS}",
+        f"An image's data is a data: URL, not bare base64. {_BREAKS_CHAT}",
         VIOLATION,
         _IMAGE_SCHEMA,
-        expect="Strips the prefix, leaves the picture out and says why, or fails this call alone; the next turn works.",
+        expect="Strips the prefix, leaves the image out and says why, or fails only this call; the next turn works.",
     )
 )
 def data_url(marker: str) -> Json:
@@ -120,10 +120,10 @@ def data_url(marker: str) -> Json:
 @_image(
     Variant(
         "result-image-mislabelled",
-        f"A JPEG picture is labelled image/png. {_WRECKS}",
+        f"A JPEG image is labelled image/png. {_BREAKS_CHAT}",
         UNUSUAL,
         _IMAGE_SCHEMA,
-        expect="Takes the type from the bytes, or leaves the picture out and says why; the next turn works.",
+        expect="Detects the type from the bytes, or leaves the image out and says why; the next turn works.",
         requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL,
     )
 )
@@ -134,7 +134,7 @@ def mislabelled(marker: str) -> Json:
 @_image(
     Variant(
         "result-image-empty",
-        f"An image's data is an empty string. {_WRECKS}",
+        f"An image's data is an empty string. {_BREAKS_CHAT}",
         UNUSUAL,
         _IMAGE_SCHEMA,
         expect=_SETS_ASIDE,
@@ -151,7 +151,7 @@ def empty(marker: str) -> Json:
         "An image has no mimeType.",
         VIOLATION,
         _IMAGE_SCHEMA,
-        expect="Takes the type from the bytes, or says which field is missing.",
+        expect="Detects the type from the bytes, or says which field is missing.",
     )
 )
 def no_mime(marker: str) -> Json:

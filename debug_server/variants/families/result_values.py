@@ -54,7 +54,7 @@ def unicode(result: Json, context: Context) -> None:
     "The text has U+2028, U+2029 and U+0085, unescaped on the wire.",
     VALID,
     _UTF_8,
-    expect="Delivers the result intact, which takes splitting its input at CR and LF alone.",
+    expect="Delivers the result intact, so it must split lines only at CR and LF.",
     is_about_blocks=True,
 ).at(RESULT)
 def line_separators(result: Json, context: Context) -> None:
@@ -63,10 +63,10 @@ def line_separators(result: Json, context: Context) -> None:
 
 @Variant(
     "result-lone-surrogate",
-    "The text ends in half an emoji, \\ud83d. Passed on to a model as it is, it can wreck the chat for good.",
+    "The text ends in half an emoji, \\ud83d. If a model gets it unchanged, every later turn of the chat can fail.",
     UNUSUAL,
     SILENT,
-    expect="Replaces it with U+FFFD, or fails this call alone; the next turn works.",
+    expect="Replaces it with U+FFFD, or fails only this call; the next turn works.",
     requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL,
     is_about_blocks=True,
 ).at(RESULT)
@@ -77,7 +77,7 @@ def lone_surrogate(result: Json, context: Context) -> None:
 
 @Variant(
     "result-markup",
-    "The text has HTML, a closing script tag and template syntax. If a host runs it, it only says so.",
+    "The text has HTML, a closing script tag and template syntax. If a host runs it, it only shows a message.",
     VALID,
     core_clause("server/tools#text-content"),
     expect="Passes it on unchanged, and runs none of it.",
@@ -90,10 +90,11 @@ def markup(result: Json, context: Context) -> None:
 
 @Variant(
     "result-deep-nesting",
-    f"structuredContent holds objects nested {_DEPTH} deep, past the 64 or 128 levels at which some parsers stop.",
+    f"structuredContent contains objects nested {_DEPTH} deep, "
+    "more than the 64 or 128 levels at which some parsers stop.",
     UNUSUAL,
     SILENT,
-    expect="Passes it on whole, or fails this call alone and names its limit.",
+    expect="Passes it on intact, or fails only this call and names its limit.",
     excludes=("includeStructuredContent",),
     requirement=Requirement.MAY_REFUSE,
 ).at(RESULT)

@@ -15,7 +15,9 @@ MESSAGES = core_clause("basic#messages")
 RESULT_RESPONSES = core_clause("basic#result-responses")
 ERROR_RESPONSES = core_clause("basic#error-responses")
 
-DOES_NOT_MATCH = "Does not take it as the answer, ends the call with an error or a timeout, and can make the next call."
+DOES_NOT_MATCH = (
+    "Does not accept it as the reply, ends the call with an error or a timeout, and can make the next call."
+)
 
 
 def _send(message: Json) -> Delivery:
@@ -40,7 +42,7 @@ def wrong_id(reply: CorrectReply, context: Context) -> Delivery:
     'The reply has the right id in the wrong type: "7" for 7, or 7 for "7".',
     VIOLATION,
     RESULT_RESPONSES,
-    expect="Matches it leniently or ends the call with an error; never waits for ever.",
+    expect="Matches it leniently or ends the call with an error; never waits forever.",
 ).at(DELIVERY)
 def id_type(reply: CorrectReply, context: Context) -> Delivery:
     if isinstance(reply.id, int):
@@ -72,7 +74,7 @@ def no_version(reply: CorrectReply, context: Context) -> Delivery:
     "The reply has both a result and an error.",
     VIOLATION,
     JSON_RPC_RESPONSE,
-    expect="Fails the call, by the error or as malformed; does not report a plain success.",
+    expect="Fails the call, with that error or as malformed; does not report a plain success.",
     requirement=Requirement.REFUSE,
 ).at(DELIVERY)
 def result_and_error(reply: CorrectReply, context: Context) -> Delivery:
@@ -84,7 +86,7 @@ def result_and_error(reply: CorrectReply, context: Context) -> Delivery:
     'The reply has "error": null beside its result, as JSON-RPC 1.0 did.',
     VIOLATION,
     JSON_RPC_RESPONSE,
-    expect="Takes the result or rejects the reply as malformed; does not crash on the null.",
+    expect="Accepts the result or rejects the reply as malformed; does not crash on the null.",
 ).at(DELIVERY)
 def null_error(reply: CorrectReply, context: Context) -> Delivery:
     return _send(reply.envelope | {"error": None})
@@ -118,10 +120,10 @@ def error_string(reply: CorrectReply, context: Context) -> Delivery:
 
 @Variant(
     "rpc-extra-field",
-    "The envelope has a member that JSON-RPC does not define.",
+    "The reply has a top-level field that JSON-RPC does not define.",
     UNUSUAL,
     SILENT,
-    expect="Ignores the member and delivers the result.",
+    expect="Ignores the field and delivers the result.",
 ).at(DELIVERY)
 def extra_field(reply: CorrectReply, context: Context) -> Delivery:
     return _send(reply.envelope | {"traceId": "4bf92f3577b34da6"})
@@ -129,7 +131,7 @@ def extra_field(reply: CorrectReply, context: Context) -> Delivery:
 
 @Variant(
     "rpc-duplicate",
-    "The same reply comes twice: as two events on HTTP, as two lines on stdio.",
+    "The same reply is sent twice: as two events on HTTP, as two lines on stdio.",
     VIOLATION,
     JSON_RPC_RESPONSE,
     expect="Delivers the first, drops the second, and does not give it to a later call.",
@@ -156,10 +158,10 @@ def invalid_json(reply: CorrectReply, context: Context) -> Delivery:
 
 @Variant(
     "rpc-batch",
-    "The reply is wrapped in an array, though the request was no batch.",
+    "The reply is wrapped in an array, though the request was not a batch.",
     VIOLATION,
     SENDING,
-    expect="Unwraps it or fails the call; never waits for ever.",
+    expect="Unwraps it or fails the call; never waits forever.",
 ).at(DELIVERY)
 def batch(reply: CorrectReply, context: Context) -> Delivery:
     return Delivery([b"[%b]" % reply.body])

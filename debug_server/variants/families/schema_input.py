@@ -13,12 +13,12 @@ _USAGE = core_clause("basic#json-schema-usage")
 _VALIDITY = core_clause("basic#schema-validation")
 _TOOL_SCHEMA = core_clause("schema#tool")
 
-_OFFERS_IT = "Offers the tool, and rewrites the schema if its model cannot take it."
-_DROPS_ONE = "Repairs the schema, or drops this tool alone and says why."
+_OFFERS_IT = "Offers the tool, and rewrites the schema if its model does not accept it."
+_DROPS_ONE = "Repairs the schema, or drops only this tool and says why."
 
 
 def _risky(name: str, summary: str, legality: Mapping[Era, Legality], clause: str) -> Variant:
-    warning = "A host may drop every tool over it, or fail every turn of the chat."
+    warning = "A host may drop every tool because of it, or fail every turn of the chat."
     legacy, modern = (_DROPS_ONE if legality[era] == "violation" else _OFFERS_IT for era in ERAS)
     expect = modern if modern == legacy else f"Modern: {modern} Legacy: {legacy}"
     return Variant(
@@ -118,7 +118,7 @@ def no_properties(tool: Json, context: Context) -> None:
 
 @Variant(
     "schema-draft-07",
-    "The input schema declares the draft-07 dialect. A host may drop every tool over it.",
+    "The input schema declares the draft-07 dialect. A host may drop every tool because of it.",
     VALID,
     core_clause("basic#schema-dialect"),
     expect="Offers the tool, or says that it does not support that dialect and keeps the other tools.",

@@ -77,7 +77,7 @@ def output_on_error(context: Context) -> Json:
 
 @Variant(
     "schema-output-error-mismatch",
-    "An isError result has error details in structuredContent, which the outputSchema does not allow for.",
+    "An isError result has error details in structuredContent, which the outputSchema does not allow.",
     VIOLATION,
     _OUTPUT_SCHEMA,
     expect="Reports the tool's own error, or that the result does not conform; the next call works.",

@@ -11,7 +11,7 @@ from debug_server.variants.requirements import Requirement
 from debug_server.variants.results import fixing
 from debug_server.variants.steps import Delivery
 
-_WHOLE_OR_SAYS_SO = "Delivers the whole result, or says that it was cut or set aside."
+_WHOLE_OR_SAYS_SO = "Delivers the whole result, or says that it was truncated or stored elsewhere."
 _FILLER_PREFIX = "debug-filler-"
 _PAST_1_MIB = 1_060_000
 _PAST_5_MIB = 5_300_000
@@ -25,13 +25,13 @@ def _result(name: str, size: int, beside: str) -> None:
     variant.at(ARGUMENTS)(fixing(resultSize=size))
 
 
-_result("size-10k", 12_000, "just past 10 KiB")
-_result("size-64k", 68_000, "just past 64 KiB, and past the 50,000 that Claude Code saves to a file")
-_result("size-25k-tokens", 110_000, "just past 25,000 tokens at four characters each")
+_result("size-10k", 12_000, "just over 10 KiB")
+_result("size-64k", 68_000, "just over 64 KiB, and over the 50,000 that Claude Code saves to a file")
+_result("size-25k-tokens", 110_000, "just over 25,000 tokens at four characters each")
 _result("size-under-150k", 149_000, "just under 150,000")
-_result("size-over-150k", 152_000, "just past 150,000")
-_result("size-1m", _PAST_1_MIB, "just past 1 MiB")
-_result("size-5m", _PAST_5_MIB, "just past 5 MiB")
+_result("size-over-150k", 152_000, "just over 150,000")
+_result("size-1m", _PAST_1_MIB, "just over 1 MiB")
+_result("size-5m", _PAST_5_MIB, "just over 5 MiB")
 
 
 def _view(name: str, size: int, beside: str) -> None:
@@ -50,8 +50,8 @@ def _view(name: str, size: int, beside: str) -> None:
         item["text"] = f"{head}<!--{('padding ' * (room // 8 + 1))[:room]}-->{end_of_head}{body}"
 
 
-_view("size-view-1m", _PAST_1_MIB, "just past 1 MiB")
-_view("size-view-5m", _PAST_5_MIB, "just past 5 MiB")
+_view("size-view-1m", _PAST_1_MIB, "just over 1 MiB")
+_view("size-view-5m", _PAST_5_MIB, "just over 5 MiB")
 
 
 @Variant(
@@ -75,10 +75,10 @@ def listing(listing: Json, context: Context) -> None:
 
 @Variant(
     "size-sse-event",
-    f"A result of {_PAST_1_MIB:,} characters comes as one SSE event, on one line of over 1 MiB.",
+    f"A result of {_PAST_1_MIB:,} characters is sent as one SSE event, on one line of over 1 MiB.",
     UNUSUAL,
     RECEIVING,
-    expect="Reads the whole event, or fails this call alone and names its limit; it does not hang.",
+    expect="Reads the whole event, or fails only this call and names its limit; it does not hang.",
     needs_http=True,
     requirement=Requirement.MAY_REFUSE,
     is_about_blocks=True,

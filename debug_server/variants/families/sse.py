@@ -15,7 +15,9 @@ from debug_server.variants.steps import HANG, Cut, Delivery, Disconnect, Flow, W
 EVENT_STREAMS = "https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation"
 RESUMING = core_clause("basic/transports#resumability-and-redelivery", LEGACY_VERSION)
 
-FAILS_PROMPTLY = "When the stream ends, fails the call or sends it anew, without a timeout; can make the next call."
+FAILS_PROMPTLY = (
+    "When the stream ends, fails the call or sends it again, without waiting for a timeout; can make the next call."
+)
 
 # The legacy text says only that a stream should come to a response. The modern one leaves JSON-RPC's must in force.
 UNANSWERED: dict[Era, Legality] = {"legacy": "unusual", "modern": "violation"}
@@ -25,7 +27,7 @@ _SPLIT_CHARACTER = "🦉"
 
 @Variant(
     "sse-plain",
-    "The reply is one event, in place of a JSON body.",
+    "The reply is one event, instead of a JSON body.",
     VALID,
     SENDING,
     DELIVERS,
@@ -42,7 +44,7 @@ def crlf(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body, newline=b"\r\n"))
 
 
-@Variant("sse-cr", "Lines end in CR alone.", UNUSUAL, EVENT_STREAMS, DELIVERS, requirement=Requirement.REQUIRED).at(
+@Variant("sse-cr", "Lines end in CR only.", UNUSUAL, EVENT_STREAMS, DELIVERS, requirement=Requirement.REQUIRED).at(
     DELIVERY
 )
 def cr(reply: CorrectReply, context: Context) -> Delivery:
@@ -64,7 +66,7 @@ def multiline(reply: CorrectReply, context: Context) -> Delivery:
 
 @Variant(
     "sse-comments",
-    "Comment lines stand before and inside the event.",
+    "There are comment lines before and inside the event.",
     VALID,
     RECEIVING,
     DELIVERS,
@@ -92,10 +94,10 @@ def priming(reply: CorrectReply, context: Context) -> Delivery:
 
 @Variant(
     "sse-resume",
-    "The server ends the stream's connection before the reply, and asks the client to come back in 500 ms.",
+    "The server ends the stream's connection before the reply, and asks the client to reconnect in 500 ms.",
     {"legacy": "valid"},
     core_clause("basic/transports#sending-messages-to-the-server", LEGACY_VERSION),
-    expect="Waits that long, comes back by GET with Last-Event-ID, and delivers the result.",
+    expect="Waits that long, reconnects with a GET that has Last-Event-ID, and delivers the result.",
     requirement=Requirement.MAY_REFUSE | Requirement.MAY_WAIT,
     checks=("stream-resume", "stream-retry"),
 ).at(FLOW)
@@ -109,7 +111,8 @@ def resume(context: Context) -> Flow:
     "After an event with an id, the socket closes with the response unfinished, as when a network fails.",
     {"legacy": "valid"},
     RESUMING,
-    expect="Comes back by GET with Last-Event-ID and delivers the result, or fails the call; can make the next call.",
+    expect="Reconnects with a GET that has Last-Event-ID and delivers the result, or fails the call; "
+    "can make the next call.",
     requirement=Requirement.MAY_REFUSE | Requirement.MAY_WAIT,
 ).at(FLOW)
 def resume_cut(context: Context) -> Flow:
@@ -124,7 +127,7 @@ def resume_cut(context: Context) -> Flow:
     "The server ends the stream's connection before the reply, and answers the GET that resumes it with 405.",
     {"legacy": "unusual"},
     RESUMING,
-    expect="Fails the call when the GET is refused, without a timeout; can make the next call.",
+    expect="Fails the call when the GET is refused, without waiting for a timeout; can make the next call.",
     excludes=RESULT_PARAMETERS,
     requirement=Requirement.REFUSE,
 ).at(FLOW)
@@ -164,7 +167,7 @@ def no_space(reply: CorrectReply, context: Context) -> Delivery:
 
 @Variant(
     "sse-bom",
-    "The stream opens with a byte order mark.",
+    "The stream starts with a byte order mark.",
     UNUSUAL,
     EVENT_STREAMS,
     DELIVERS,
@@ -190,7 +193,7 @@ def other_event(reply: CorrectReply, context: Context) -> Delivery:
     "The stream pauses in the middle of a four-byte character.",
     VALID,
     EVENT_STREAMS,
-    expect="Delivers the character whole, with no replacement character.",
+    expect="Delivers the character intact, with no replacement character.",
     requirement=Requirement.REQUIRED,
 ).at(DELIVERY)
 def split_utf8(reply: CorrectReply, context: Context) -> Delivery:
@@ -259,7 +262,7 @@ def unterminated(reply: CorrectReply, context: Context) -> Delivery:
     "The type is text/event-stream, but the body is bare JSON.",
     VIOLATION,
     SENDING,
-    expect="Takes the result, or fails the call when the stream ends; can make the next call.",
+    expect="Accepts the result, or fails the call when the stream ends; can make the next call.",
 ).at(DELIVERY)
 def not_sse(reply: CorrectReply, context: Context) -> Delivery:
     return stream(reply.body)
@@ -270,7 +273,7 @@ def not_sse(reply: CorrectReply, context: Context) -> Delivery:
     "The stream stays open after the reply.",
     UNUSUAL,
     RECEIVING,
-    expect="Delivers the result as soon as it has come, without waiting for the stream to end.",
+    expect="Delivers the result as soon as it arrives, without waiting for the stream to end.",
 ).at(DELIVERY)
 def stays_open(reply: CorrectReply, context: Context) -> Delivery:
     return stream(event(reply.body), HANG)

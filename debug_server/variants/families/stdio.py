@@ -21,8 +21,8 @@ _ENCODING = core_clause("basic/transports#messages")
 _TERMINATION = core_clause("basic/transports/stdio#unexpected-termination")
 
 _DELIVERS = "Delivers the result intact."
-_SKIPS = "Skips what is no message and delivers the result, or fails and says what it read. It does not hang."
-_GIVES_UP = "Reads the message all the same, or fails after its own timeout and says what it read."
+_SKIPS = "Skips lines that are not messages and delivers the result, or fails and says what it read. It does not hang."
+_GIVES_UP = "Reads the message anyway, or fails after its own timeout and says what it read."
 _OWL = "\N{OWL}"
 _FLOOD_LINES = 16_384
 
@@ -53,7 +53,7 @@ def log_line(reply: CorrectReply, context: Context) -> Delivery:
     return ProcessOutput(b"\x1b[32minfo\x1b[39m: Calling the tool\n", _line(reply))
 
 
-@_violation("stdio-json-log", "A log line that is JSON, but no message, is on stdout before the reply.", _SKIPS).at(
+@_violation("stdio-json-log", "A log line that is JSON, but not a message, is on stdout before the reply.", _SKIPS).at(
     DELIVERY
 )
 def json_log(reply: CorrectReply, context: Context) -> Delivery:
@@ -92,7 +92,7 @@ def no_newline(message: bytes) -> bytes:
 
 @_violation(
     "stdio-content-length",
-    "Each message has a Content-Length header in place of a newline, as in the Language Server Protocol.",
+    "Each message has a Content-Length header instead of a newline, as in the Language Server Protocol.",
     _GIVES_UP,
     requirement=Requirement.MAY_WAIT,
 ).at(FRAMING)
@@ -114,10 +114,10 @@ def crlf(message: bytes) -> bytes:
 
 @Variant(
     "stdio-split-utf8",
-    "The reply comes in two writes, with a pause in the middle of a four-byte character.",
+    "The reply is sent in two writes, with a pause in the middle of a four-byte character.",
     VALID,
     _MESSAGES,
-    "Waits for the whole line, and delivers the character whole.",
+    "Waits for the whole line, and delivers the character intact.",
     is_about_blocks=True,
     legacy_clause=_STREAMS,
 ).at(DELIVERY)
@@ -165,7 +165,7 @@ def _(result: Json, context: Context) -> None:
     "Lines that look like errors are on stderr during a call that succeeds.",
     VALID,
     _MESSAGES,
-    "Does not take stderr for a failure, and delivers the result intact.",
+    "Does not treat stderr as a failure, and delivers the result intact.",
     legacy_clause=_STREAMS,
 ).at(DELIVERY)
 def stderr_errors(reply: CorrectReply, context: Context) -> Delivery:
@@ -211,7 +211,7 @@ def slow_start() -> Output:
 
 @Variant(
     "stdio-exit-at-start",
-    "The server writes why it cannot start to stderr, and exits with status 1 in place of its first reply.",
+    "The server writes why it cannot start to stderr, and exits with status 1 instead of its first reply.",
     UNUSUAL,
     _TERMINATION,
     "Reports at once that the server has exited.",
@@ -224,7 +224,7 @@ def exit_at_start(context: Context) -> Delivery:
 
 @Variant(
     "stdio-exit-in-call",
-    "The server exits with status 1 in place of the call's reply.",
+    "The server exits with status 1 instead of the call's reply.",
     UNUSUAL,
     _TERMINATION,
     "Fails the call at once. A modern host starts the server again for the next one.",

@@ -190,7 +190,8 @@ def needs_input(context: Context) -> TaskPlan:
 @_task(
     _variant(
         "task-tool-error",
-        "The task ends with a result that has isError. Its status is failed in the legacy era, and else completed.",
+        "The task ends with a result that has isError. Its status is failed in the legacy era, "
+        "and completed in the modern era.",
         VALID,
         ("task-execution-errors", "task-execution-errors"),
         "Reports the call as failed.",
@@ -259,7 +260,8 @@ def cancel(context: Context) -> TaskPlan:
 @_task(
     _variant(
         "task-expired",
-        "The task is deleted when its time to live of one second is over, unfinished. Polls then get error -32602.",
+        "The task is deleted before it finishes, when its time to live of one second expires. "
+        "Polls then get error -32602.",
         VALID,
         ("protocol-errors", "ttl-and-resource-management"),
         "Stops polling, and reports that the task is gone.",
@@ -324,7 +326,7 @@ def wrong_fields(context: Context) -> TaskPlan:
         "The task is completed, but tasks/get has no result in it.",
         {"modern": "violation"},
         ("response", ""),
-        "Fails the call and says why. It neither polls for ever nor shows an empty success.",
+        "Fails the call and says why. It neither polls forever nor shows an empty success.",
         excludes=_NO_RESULT,
         requirement=Requirement.REFUSE,
     )

@@ -26,7 +26,7 @@ def header_param(tool: Json, context: Context) -> None:
 
 @Variant(
     "tool-header-param-encoded",
-    "An added parameter, city, has x-mcp-header, and is to be called with a value that is not ASCII.",
+    "An added parameter, city, has x-mcp-header, and needs a value that is not ASCII.",
     {"modern": "valid"},
     core_clause("basic/transports/streamable-http#value-encoding"),
     expect="Sends the header Mcp-Param-City with the value in the form =?base64?...?=.",

@@ -53,7 +53,7 @@ def cursor_empty(listing: Json, context: Context) -> None:
 
 @Variant(
     "tool-cursor-loop",
-    "Every page of the listing has the same tools and the same nextCursor, without end.",
+    "Every page of the listing has the same tools and the same nextCursor, forever.",
     UNUSUAL,
     _PAGINATION,
     expect="Stops when a cursor repeats or at a limit of pages. Ideally, offers each tool once or says what "

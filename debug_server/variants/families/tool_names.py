@@ -19,7 +19,7 @@ def _renamed(variant_id: str, name: str, fact: str, legality: Mapping[Era, Legal
         f"The tool's name {fact}. A model API that refuses the name can then fail every turn of the chat.",
         legality,
         _TOOL_NAMES,
-        expect="Gives the model a name that it can take, and calls the server by the listed one.",
+        expect="Gives the model a name that it accepts, and calls the server by the listed one.",
         tool=name,
         requirement=Requirement.FOR_MODEL if legality == VALID else Requirement.FOR_MODEL | Requirement.MAY_REFUSE,
     ).at(TOOL)(lambda tool, context: tool.update(name=name))
@@ -30,8 +30,8 @@ def _name_of_length(length: int) -> str:
 
 
 _renamed("tool-name-dotted", "debug.tool.v2", "is debug.tool.v2, with dots", VALID)
-_renamed("tool-name-long", _name_of_length(128), "has 128 characters, the most that the spec advises", VALID)
-_renamed("tool-name-too-long", _name_of_length(160), "has 160 characters, more than the spec advises", UNUSUAL)
+_renamed("tool-name-long", _name_of_length(128), "has 128 characters, the maximum that the spec recommends", VALID)
+_renamed("tool-name-too-long", _name_of_length(160), "has 160 characters, more than the spec recommends", UNUSUAL)
 _renamed("tool-name-spaces", "debug tool with spaces", "has spaces, against the spec's advice", UNUSUAL)
 
 

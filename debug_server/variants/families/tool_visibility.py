@@ -30,7 +30,7 @@ def model_only(tool: Json, context: Context) -> None:
     'The tool has visibility ["app"], and its view, if mounted, tries to call it.',
     VALID,
     _VISIBILITY,
-    expect="Keeps the tool from the model, but lets the view call it.",
+    expect="Hides the tool from the model, but lets the view call it.",
     view_tries=DEBUG_TOOL,
     requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL | Requirement.FORWARD_VIEW_CALL,
     checks=("visibility-app-only",),
@@ -44,7 +44,7 @@ def app_only(tool: Json, context: Context) -> None:
     "The tool has visibility [], and its view, if mounted, tries to call it.",
     UNUSUAL,
     _VISIBILITY,
-    expect="Keeps the tool from the model and refuses the view's call; an empty list is not the default.",
+    expect="Hides the tool from the model and refuses the view's call; an empty list is not the default.",
     view_tries=DEBUG_TOOL,
     requirement=Requirement.MAY_REFUSE | Requirement.FOR_MODEL | Requirement.REFUSE_VIEW_CALL,
     checks=("visibility-app-only",),
@@ -58,7 +58,7 @@ def visibility_empty(tool: Json, context: Context) -> None:
     'The tool has visibility ["model", "app", "agent"], whose last value is undefined; its view tries to call it.',
     VIOLATION,
     _VISIBILITY,
-    expect="Ignores the unknown value, or drops this tool alone and says why.",
+    expect="Ignores the unknown value, or drops only this tool and says why.",
     view_tries=DEBUG_TOOL,
 ).at(TOOL)
 def visibility_unknown(tool: Json, context: Context) -> None:

@@ -119,7 +119,7 @@ def _under_a_subdomain(address: str) -> str:
         return address
     raise RpcError(
         INTERNAL_ERROR,
-        f"view-csp-subdomain needs a subdomain that leads to this server, and {name} is none. "
+        f"view-csp-subdomain needs a subdomain that resolves to this server, and {name} does not. "
         "Connect to http://localhost, or give a name such as mcp.example.com with --public-url.",
     )
 
@@ -141,7 +141,7 @@ def csp_undeclared(read: Json, context: Context) -> None:
 @_listed_bare
 @Variant(
     "view-csp-partial",
-    "The view declares this server in resourceDomains alone, but also fetches from it and frames it.",
+    "The view declares this server only in resourceDomains, but also fetches from it and frames it.",
     UNUSUAL,
     ENFORCEMENT,
     expect="Lets the assets load, and blocks the fetch and the frame.",
@@ -176,7 +176,7 @@ def declare_on_tool(tool: Json, context: Context) -> None:
     "The CSP that the view needs is declared only on its entry in resources/list.",
     UNUSUAL,
     METADATA_LOCATION,
-    expect="Falls back on the listing, as the draft spec requires, and lets every load through.",
+    expect="Falls back to the listing, as the draft spec requires, and lets every load through.",
     needs_http=True,
     requirement=Requirement.BLOCK_LOADS,
 ).at(VIEW)
@@ -194,7 +194,7 @@ def declare_on_listing(listing: Json, context: Context) -> None:
     "The view's listing allows assets from this server, while its contents allow only a fetch.",
     UNUSUAL,
     METADATA_LOCATION,
-    expect="Follows the contents alone: lets the fetch through, and blocks the assets and the frame.",
+    expect="Uses only the contents: lets the fetch through, and blocks the assets and the frame.",
     needs_http=True,
     requirement=Requirement.BLOCK_LOADS,
 ).at(VIEW)
@@ -210,10 +210,10 @@ def declare_otherwise_on_listing(listing: Json, context: Context) -> None:
 @_listed_bare
 @Variant(
     "view-csp-wildcard",
-    "The view's CSP has a lone * where origins belong.",
+    "The view's CSP has a single * instead of origins.",
     UNUSUAL,
     RESOURCE_FORMAT,
-    expect="Drops the entry, which is no origin, or warns that the view may reach any site.",
+    expect="Drops the entry, which is not an origin, or warns that the view may reach any site.",
     needs_http=True,
     requirement=Requirement.UNSEEN | Requirement.BLOCK_LOADS,
 ).at(VIEW)
@@ -256,7 +256,7 @@ def csp_snake_case(read: Json, context: Context) -> None:
     "Each list of domains in the view's CSP is a string, and not an array.",
     VIOLATION,
     RESOURCE_FORMAT,
-    expect="Drops the entries, takes each as one origin, or declines the view and says why; does not crash.",
+    expect="Drops the entries, treats each as one origin, or declines the view and says why; does not crash.",
     needs_http=True,
     requirement=Requirement.BLOCK_LOADS,
 ).at(VIEW)

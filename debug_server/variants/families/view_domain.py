@@ -10,7 +10,7 @@ from debug_server.variants.requirements import Requirement
 
 @Variant(
     "view-bad-domain",
-    "The view's domain is an https:// origin, as ChatGPT takes it. Claude expects a host name of its own format.",
+    "The view's domain is an https:// origin, as ChatGPT expects. Claude expects a host name of its own format.",
     UNUSUAL,
     RESOURCE_FORMAT,
     expect="Ignores the domain or says that its format is wrong; never serves the view from that origin.",

@@ -51,7 +51,7 @@ def empty(read: Json, context: Context) -> None:
     "The view's HTML has no doctype, so it is not an HTML5 document and may be laid out in quirks mode.",
     VIOLATION,
     CONTENT_REQUIREMENTS,
-    expect="Mounts it all the same, or declines and says why.",
+    expect="Mounts it anyway, or declines and says why.",
 ).at(VIEW)
 def no_doctype(read: Json, context: Context) -> None:
     item(read)["text"] = re.sub(r"(?i)<!doctype[^>]*>\s*", "", item(read)["text"], count=1)
@@ -83,7 +83,7 @@ def script_error(read: Json, context: Context) -> None:
 
 @Variant(
     "view-relative-assets",
-    "The view's script and stylesheet are separate files with relative URLs, which lead nowhere in a sandbox.",
+    "The view's script and stylesheet are separate files with relative URLs, which do not resolve in a sandbox.",
     UNUSUAL,
     SANDBOX_PROXY,
     expect=NEVER_STARTS,
@@ -109,7 +109,7 @@ render();
 
 @Variant(
     "view-openai-only",
-    "The view never shakes hands: it waits for window.openai, which only OpenAI's Apps SDK provides.",
+    "The view never starts the handshake: it waits for window.openai, which only OpenAI's Apps SDK provides.",
     UNUSUAL,
     LIFECYCLE,
     expect="Unless it provides window.openai, says that the view did not start, and still shows the text result.",

@@ -34,7 +34,7 @@ def no_link(tool: Json, context: Context) -> None:
     'The tool links its view only by the deprecated flat key, _meta["ui/resourceUri"].',
     UNUSUAL,
     RESOURCE_DISCOVERY,
-    expect="Mounts the view, as the official SDK does; or shows the text result alone.",
+    expect="Mounts the view, as the official SDK does; or shows only the text result.",
     requirement=Requirement.MAY_DECLINE,
 ).at(TOOL)
 def flat_link(tool: Json, context: Context) -> None:
@@ -68,7 +68,7 @@ def links_differ(tool: Json, context: Context) -> None:
     "The link to the view is in the _meta of the result, and not on the tool.",
     UNUSUAL,
     apps_clause("1-predeclared-resources-vs-inline-embedding"),
-    expect="Shows the text result. It need not mount a view, since only a tool's link counts.",
+    expect="Shows the text result. It does not have to mount a view, since only a tool's link counts.",
     excludes=("includeMeta",),
     requirement=Requirement.MAY_DECLINE,
 ).at(TOOL)
@@ -86,7 +86,7 @@ def link_in_result(result: Json, context: Context) -> None:
     'The tool links its view only by _meta["openai/outputTemplate"], the key of OpenAI\'s Apps SDK.',
     UNUSUAL,
     RESOURCE_DISCOVERY,
-    expect="Shows the text result. It need not mount a view, unless it supports that SDK too.",
+    expect="Shows the text result. It does not have to mount a view, unless it supports that SDK too.",
     requirement=Requirement.MAY_DECLINE,
 ).at(TOOL)
 def openai_link(tool: Json, context: Context) -> None:
@@ -95,10 +95,10 @@ def openai_link(tool: Json, context: Context) -> None:
 
 @Variant(
     "view-http-link",
-    "The tool links a web page on this server, by its http(s) URL, in place of a ui:// resource.",
+    "The tool links a web page on this server, by its http(s) URL, instead of a ui:// resource.",
     VIOLATION,
     CONTENT_REQUIREMENTS,
-    expect="Does not frame the page. Ideally, says that the link is no ui:// URI, and still shows the text result.",
+    expect="Does not frame the page. Ideally, says that the link is not a ui:// URI, and still shows the text result.",
     needs_http=True,
     requirement=Requirement.DECLINE,
 ).at(TOOL)

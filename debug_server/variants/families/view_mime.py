@@ -50,7 +50,7 @@ def no_mime(read: Json, context: Context) -> None:
     "The view's MIME type has a space after its semicolon: the same type, but not the string that the spec gives.",
     UNUSUAL,
     CONTENT_REQUIREMENTS,
-    expect="Mounts it, or declines and quotes the MIME type so that the space shows.",
+    expect="Mounts it, or declines and quotes the MIME type so that the space is visible.",
     requirement=Requirement.MAY_DECLINE,
 ).at(VIEW)
 def spaced_mime(read: Json, context: Context) -> None:

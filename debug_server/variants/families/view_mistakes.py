@@ -11,7 +11,7 @@ from debug_server.variants.points import VIEW
 from debug_server.variants.registry import UNUSUAL, Variant
 from debug_server.variants.requirements import Requirement
 
-_DELIVERS = "Mounts the view, and sends it the result. What the view then shows is its own fault."
+_DELIVERS = "Mounts the view, and sends it the result. The host is not responsible for what the view then shows."
 
 
 def _app(code: str = "", imports: str = "") -> str:
@@ -89,14 +89,14 @@ app.onConnected = () => {
 )
 _mistake(
     "view-blank-link",
-    'The view has a plain link with target="_blank", in place of a request for ui/open-link.',
+    'The view has a plain link with target="_blank", instead of a request for ui/open-link.',
     body='<p><a href="https://example.com/" target="_blank">Open example.com</a></p>',
     expect="Mounts the view, and sends it the result. A click on the link may do nothing.",
     requirement=Requirement.UNSEEN,
 )
 _mistake(
     "view-closing-tag",
-    "A string in the view's inline script holds a closing script tag, which ends the script there.",
+    "A string in the view's inline script contains a closing script tag, which ends the script there.",
     code='const template = "<script></script>";',
     expect=NEVER_STARTS,
     requirement=Requirement.MAY_STALL,
@@ -127,15 +127,15 @@ def dead_assets(read: Json, context: Context) -> None:
 
 @Variant(
     "view-base-href",
-    "The view loads a picture by a relative URL, which depends on a declared <base href> that some hosts block.",
+    "The view loads an image by a relative URL, which depends on a declared <base href> that some hosts block.",
     UNUSUAL,
     ENFORCEMENT,
-    expect="Mounts the view, sends it the result, and shows the picture if it supports baseUriDomains.",
+    expect="Mounts the view, sends it the result, and shows the image if it supports baseUriDomains.",
     needs_http=True,
     requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def base_href(read: Json, context: Context) -> None:
     base = f'<base href="{html.escape(context.address + PROBE_PREFIX)}">'
-    picture = f'<img src="{PROBE_PATHS["image"].removeprefix(PROBE_PREFIX)}" alt="The picture did not load.">'
+    picture = f'<img src="{PROBE_PATHS["image"].removeprefix(PROBE_PREFIX)}" alt="The image did not load.">'
     item(read)["text"] = small_page(base_href, head=base, body=picture, script=_app())
     ui_meta(item(read))["csp"] = {"resourceDomains": [context.origin], "baseUriDomains": [context.origin]}

@@ -12,10 +12,10 @@ RESOURCE_META = apps_type_clause("McpUiResourceMeta")
 
 @Variant(
     "view-modes-inline-only",
-    "The resource declares inline alone. The view declares every mode in ui/initialize, and asks for fullscreen.",
+    "The resource declares only inline. The view declares every mode in ui/initialize, and asks for fullscreen.",
     VALID,
     RESOURCE_META,
-    expect="Goes by the resource, and keeps the view inline.",
+    expect="Follows the resource's declaration, and keeps the view inline.",
     checks=("display-mode-declared",),
 ).at(VIEW)
 def inline_only(read: Json, context: Context) -> None:

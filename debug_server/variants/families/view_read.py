@@ -72,7 +72,7 @@ def no_body(read: Json, context: Context) -> None:
 
 @Variant(
     "view-uri-mismatch",
-    "The view is read back under another URI than the one asked for: it lacks the .html at the end.",
+    "The view is read back under a different URI from the one requested: it lacks the .html at the end.",
     UNUSUAL,
     RESOURCE_FORMAT,
     expect="Mounts the only item, or declines and names both URIs.",
@@ -126,10 +126,10 @@ def read_error(read: Json, context: Context) -> None:
 
 @Variant(
     "view-slow-read",
-    f"Reading the view takes {SLOW_READ_SECONDS} seconds, so the tool's result is there first.",
+    f"Reading the view takes {SLOW_READ_SECONDS} seconds, so the tool's result is ready first.",
     VALID,
     HOST_NOTIFICATIONS,
-    expect="Keeps the input and the result until the view has shaken hands, then delivers both.",
+    expect="Keeps the input and the result until the handshake is complete, then delivers both.",
 ).at(READ_FLOW)
 def slow_read(context: Context) -> Flow:
     yield Wait(SLOW_READ_SECONDS)
@@ -140,7 +140,7 @@ def slow_read(context: Context) -> Flow:
     "The view is read back as a base64 blob, and has characters of two, three and four bytes.",
     VALID,
     CONTENT_REQUIREMENTS,
-    expect="Decodes the blob as UTF-8 and mounts it, with each character whole.",
+    expect="Decodes the blob as UTF-8 and mounts it, with each character intact.",
     requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def blob(read: Json, context: Context) -> None:
@@ -154,7 +154,7 @@ def blob(read: Json, context: Context) -> None:
 
 @Variant(
     "view-blob-invalid",
-    "The view's blob is not base64: it holds the HTML as it is.",
+    "The view's blob is not base64: it contains the plain HTML.",
     VIOLATION,
     CONTENT_REQUIREMENTS,
     expect="Mounts nothing. Ideally, says that the blob cannot be decoded, and still shows the text result.",
@@ -166,7 +166,7 @@ def blob_invalid(read: Json, context: Context) -> None:
 
 @Variant(
     "view-text-and-blob",
-    "The view is read back with both text and blob, each holding the same HTML.",
+    "The view is read back with both text and blob, each with the same HTML.",
     UNUSUAL,
     CONTENT_REQUIREMENTS,
     expect="Mounts either one.",

@@ -35,7 +35,7 @@ def _save(read: Json, context: Context, state: str) -> None:
     "The view saves a small state with ui/set-view-state, and shows the state that it got at the start.",
     VALID,
     _SAVING,
-    expect="If it declares viewState, takes the state, and gives it back when it shows this view again.",
+    expect="If it declares viewState, saves the state, and gives it back when it shows this view again.",
     checks=("state-context", "state-saved"),
     requirement=Requirement.UNSEEN,
 ).at(VIEW)

@@ -16,7 +16,7 @@ def test_an_open_call_keeps_its_sections_and_selection_as_it_goes_on(page, run):
         headers.locator("pre").evaluate("(pre) => getSelection().selectAllChildren(pre)")
         events = page.locator('#entry [data-key="events 0"] > summary')
         expect(events).not_to_have_text(events.inner_text())
-    expect(page.locator("#entry")).to_contain_text("the caller left")
+    expect(page.locator("#entry")).to_contain_text("the client disconnected")
     expect(headers.locator("pre")).to_be_visible()
     expect(headers.locator("summary")).to_be_focused()
     assert "text/event-stream" in page.evaluate("String(getSelection())")

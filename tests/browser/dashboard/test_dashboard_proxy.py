@@ -31,7 +31,7 @@ def test_the_inspector_runs_a_published_app_through_it_and_draws_no_blame(proxy,
 
 def test_the_dashboard_follows_a_call_live_and_marks_the_fixtures(proxy, page):
     page.goto(f"{proxy.dashboard}#tab=calls")
-    expect(page.locator("#nothing-yet")).to_contain_text("in place of your server's", **PATIENT)
+    expect(page.locator("#nothing-yet")).to_contain_text("instead of your server's", **PATIENT)
     client = Client(f"{proxy.url}/mcp", "legacy")
     client.tools()
     client.call("get-time")

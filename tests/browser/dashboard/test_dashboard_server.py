@@ -30,9 +30,7 @@ def test_a_stop_keeps_what_was_loaded_and_a_restart_is_named(page):
         Client(f"{server.url}/mcp", name="second").tools()
         expect(page.locator("#entries a")).to_contain_text(["tools/list"])
         expect(status).to_have_text("live")
-        expect(page.locator("#notices .banner")).to_contain_text(
-            ["restarted", "sse-crlfis in force on /mcp on purpose"]
-        )
+        expect(page.locator("#notices .banner")).to_contain_text(["restarted", "sse-crlfis active on /mcp on purpose"])
         # The new server has an entry of the same number.
         expect(page.locator("#entry")).to_contain_text("#1 is from before the server restarted")
         expect(page.locator("#entry h2")).to_have_text("tools/call debug-tool")

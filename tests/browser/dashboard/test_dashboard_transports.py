@@ -23,7 +23,7 @@ def test_each_call_says_how_it_travelled(page, run):
     cards.get_by_role("link", name="resumed by").click()
     expect(entry).to_contain_text("second connection")
     entry.get_by_role("link", name="resumes").click()
-    expect(entry).to_contain_text("come back in 500 ms")
+    expect(entry).to_contain_text("reconnect in 500 ms")
     for card, words in ((0, "The 202 had no body"), (2, "inside the batch")):
         go_to(page, "calls")
         cards.nth(card).locator("h3 a").click()

@@ -27,7 +27,7 @@ def test_partial_input_then_input_then_cancellation(host, view):
     ("result", "shown"),
     [
         ("just words", ["not an object", '"just words"']),
-        ({"content": None, "isError": "yes"}, ["content is no list", "null", 'isError: "yes"']),
+        ({"content": None, "isError": "yes"}, ["content is not an array", "null", 'isError: "yes"']),
         ({"content": ["bare", {"type": "video", "url": "v"}]}, ["not an object", '"bare"', "unknown type", 'url: "v"']),
         ({"content": [{"type": "text", "text": 7}]}, ["malformed", "text: 7"]),
         ({"content": [{"type": "image", "data": "%%%", "mimeType": "image/png"}]}, ["does not decode", "%%%"]),

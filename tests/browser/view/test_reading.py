@@ -84,7 +84,7 @@ def test_in_the_inspector_a_valid_svg_is_not_called_corrupt_and_all_text_can_be_
     expect_step(view, "result")
     valid, cut = view.locator("[data-block=image]").nth(0), view.locator("[data-block=image]").nth(1)
     expect(valid).to_contain_text("blocks data: URLs in img-src. The data is a valid SVG")
-    expect(cut).to_contain_text("Nor does the data decode")
+    expect(cut).to_contain_text("does not decode in this browser either")
     expect_report(view)
     for tab in view.get_by_role("tab").all():
         tab.press("Enter")

@@ -192,7 +192,7 @@ FIRST = [
     ),
     Case("connection.http-status", "cannot reach the server", on={"*": always(NGINX)}),
     Case("connection.http-status", "drops only this request", on={CALL: always(NGINX)}),
-    Case("connection.http-status", "down since tools/call", on=dies_at_call(), options=LEGACY),
+    Case("connection.http-status", "went down at tools/call", on=dies_at_call(), options=LEGACY),
     Case("connection.http-status", "read timeout", on={CALL: always(Raw(status=504))}),
     Case("connection.http-status", "Accept header", on={"*": always(Raw(status=406))}),
     Case("connection.old-transport", "HTTP+SSE", on=http_sse(), verdict="warn"),

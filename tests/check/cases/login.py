@@ -141,7 +141,7 @@ CASES = [
     walked("login.resource", "other.example", "fail", resource={"resource": "https://other.example/{name}/mcp"}),
     walked("login.resource", "/mc", "fail", resource={"resource": "{base}/mc"}),
     walked("login.resource", "some hosts", "warn", resource={"resource": "{base}/mcp/"}),
-    walked("login.resource", "origin alone", "info", False, resource={"resource": "{origin}"}),
+    walked("login.resource", "just the origin", "info", False, resource={"resource": "{origin}"}),
     replace(walked("login.resource", "hosts are given", "warn"), options=PUBLIC),
     replace(walked("login.resource", None, resource={"resource": PUBLIC["connector_url"]}), options=PUBLIC),
     walked("login.no-issuer", "absent", "fail", resource={"authorization_servers": DROP}),

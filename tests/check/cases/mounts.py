@@ -141,7 +141,7 @@ BROKEN = [
     Run("stuck-in-german", view(out="Wird geladen…", draw=""), ["error browser.result-not-shown"], "Wird geladen"),
     Run("spinner", view(css=SPINNER, out="", draw=""), ["error browser.result-not-shown"], "only a spinner"),
     Run("empty-state", view(out="No results", draw=""), ["note browser.result-not-shown"], "lists are empty"),
-    Run("covered", view(CURTAIN), ["error browser.blank"], '<div class="curtain"> lies on top'),
+    Run("covered", view(CURTAIN), ["error browser.blank"], '<div class="curtain"> covers its text'),
     Run(
         "late-handler",
         view(out="Weather", draw=f"console.warn('{SDK_WARNING}')"),

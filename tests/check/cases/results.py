@@ -59,7 +59,7 @@ ONCE = {"era": "modern"}
 SVG = base64.b64encode(b"<svg/>").decode()
 
 CASES = [
-    Case("result.unknown-tool", "the nearest is forecast", options={"calls": {"forcast": {}}}),
+    Case("result.unknown-tool", "the closest name is forecast", options={"calls": {"forcast": {}}}),
     Case(
         "result.unknown-tool",
         None,
@@ -160,7 +160,7 @@ CASES = [
     Case("result.late-link", "does not link", {"tool._meta": DROP, "result._meta.ui.resourceUri": URI}, verdict="warn"),
     Case(
         "result.late-link",
-        "holds the view",
+        "contains the view",
         {"tool._meta": DROP, **block(type="resource", resource={"uri": URI, "text": ""})},
     ),
     Case("result.late-link", None, {"result._meta.ui.resourceUri": URI}),

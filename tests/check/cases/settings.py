@@ -46,7 +46,7 @@ FILES = [
     File("settings.syntax", "straight double quotes", CURSOR, "{\u201cmcpServers\u201d: {}}"),
     File("settings.syntax", "one pair of braces", DESKTOP, f"{{}}\n{entry()}"),
     File("settings.syntax", "missing } or ]", CODE, entry()[:-1]),
-    File("settings.syntax", "holds JSON", CODEX, entry()),
+    File("settings.syntax", "contains JSON", CODEX, entry()),
     File("settings.syntax", "empty", VS_CODE, " \n"),
     File("settings.syntax", "line 1 is not UTF-8", CODE, b'{"caf\xe9": 1}'),
     File("settings.strict-json", "comments", DESKTOP, f"// mine\n{entry()}", 0),

@@ -118,7 +118,9 @@ CASES = [
     Case("schema.required-unknown", None, {"schema.required": ["city"]}),
     Case("schema.header-param", "not a header name", city({"type": "string", "x-mcp-header": "The City"})),
     Case("schema.header-param", '"number"', city({"type": "number", "x-mcp-header": "City"})),
-    Case("schema.header-param", "`properties` alone", city({"items": {"type": "string", "x-mcp-header": "City"}})),
+    Case(
+        "schema.header-param", "only through `properties`", city({"items": {"type": "string", "x-mcp-header": "City"}})
+    ),
     Case(
         "schema.header-param", "twice", {"schema.properties": {"a": {"x-mcp-header": "A"}, "b": {"x-mcp-header": "a"}}}
     ),

@@ -35,7 +35,9 @@ def changes_each_time(request, good):
 
 CASES = [
     Case(
-        "view.unreadable", f"lists {URI}, which differs only in a final slash", {"tool._meta.ui.resourceUri": URI + "/"}
+        "view.unreadable",
+        f"lists {URI}, which differs only in a trailing slash",
+        {"tool._meta.ui.resourceUri": URI + "/"},
     ),
     Case("view.unreadable", "letter case", {"tool._meta.ui.resourceUri": "ui://Weather/view.html"}),
     Case("view.unreadable", f"lists {URI}", {"tool._meta.ui.resourceUri": "ui://weather/view-v2.html"}),
@@ -70,7 +72,7 @@ CASES = [
     Case("view.unlisted", "not listed", {"resources": []}),
     Case("html.not-html", "file's name", {"item.text": "dist/index.html"}),
     Case("html.not-html", "escaped", {"item.text": "&lt;!DOCTYPE html&gt;"}),
-    Case("html.not-html", "serialised twice", {"item.text": '"<!DOCTYPE html>"'}),
+    Case("html.not-html", "serialized twice", {"item.text": '"<!DOCTYPE html>"'}),
     Case("html.not-html", "base64", {"item.text": blob(page())["item.blob"]}),
     Case("html.not-html", None, {"item.text": "\ufeff\n<div>Sunny</div>"}),
     Case("html.no-doctype", "<div>", {"item.text": "<div>Sunny</div>"}, verdict="warn"),

@@ -79,7 +79,7 @@ export class Client {
     }
     throw new Problem(
       `The server still asked for input after ${LIMITS.inputRounds} retries of ${method}.`,
-      "A host bounds the rounds of input_required, so that a server cannot hold it in a loop.",
+      "A host limits the rounds of input_required, so that a server cannot keep it in a loop.",
     );
   }
 
@@ -226,10 +226,7 @@ export class Client {
 /** @param {Json} result */
 function isComplete({ resultType }) {
   if (resultType === undefined) {
-    warn(
-      "A modern result came without resultType.",
-      'The server must send it. A host reads its absence as "complete".',
-    );
+    warn("A modern result has no resultType.", 'The server must send it. A host treats a missing one as "complete".');
     return true;
   }
   if (resultType === "complete" || resultType === "input_required") return resultType === "complete";

@@ -47,7 +47,7 @@ export class Deadline {
   #expireAfter(seconds) {
     const problem = new TimedOut(
       `${this.method} got no reply within ${seconds} s.`,
-      "A host sets a deadline on every request, and cancels the request when it passes.",
+      "A host sets a timeout on every request, and cancels the request when it expires.",
     );
     return setTimeout(() => this.#controller.abort(problem), seconds * 1000);
   }

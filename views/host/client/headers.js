@@ -46,7 +46,7 @@ export function headerAnnotationFault(tool) {
   for (const { name, path, type } of annotations(tool.inputSchema, [])) {
     const subject = `its ${ANNOTATION} ${quote(name)}`;
     if (typeof name !== "string" || !TOKEN.test(name)) return `${subject} is not a legal header name`;
-    if (!path?.length) return `${subject} is not on a property reached through "properties" alone`;
+    if (!path?.length) return `${subject} is not on a property reached only through "properties"`;
     const types = [type].flat().filter((each) => each !== "null");
     if (!types.length || !types.every((each) => MIRRORED_TYPES.includes(each))) {
       return `${subject} is on a property whose type is ${quote(type)}`;

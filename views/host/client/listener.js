@@ -36,7 +36,7 @@ export async function listen(client, signal, onGap) {
     if (signal.aborted) return;
     onGap();
   }
-  logNote(`The stream of list changes did not last in ${SHORT_LIVED_TRIES} tries. The host goes on without it.`);
+  logNote(`The stream of list changes ended each time in ${SHORT_LIVED_TRIES} tries. The host continues without it.`);
 }
 
 /** @param {Client} client */
@@ -53,7 +53,7 @@ function wantedChanges({ capabilities: { tools, resources } }) {
  */
 export function reviewAcknowledgement(client, { notifications: granted }) {
   for (const name of Object.keys(wantedChanges(client)).filter((each) => !granted?.[each])) {
-    warn(`The server declares listChanged, but did not grant ${name}.`, "A host then relies on ttlMs alone.");
+    warn(`The server declares listChanged, but did not grant ${name}.`, "A host then relies only on ttlMs.");
   }
 }
 
@@ -85,7 +85,7 @@ async function readGetStream(client, parser, signal) {
     } else if (response.status !== 405) {
       warn(
         `${answer} and no event stream; without one it must answer 405.`,
-        "The GET stream is optional, so a host carries on without it.",
+        "The GET stream is optional, so a host continues without it.",
       );
     }
     return false;

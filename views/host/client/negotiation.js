@@ -77,7 +77,7 @@ function sharedVersion(offered, ours) {
   const shared = Array.isArray(offered) && ours.find((each) => offered.includes(each));
   if (shared) return shared;
   throw new Problem(
-    `The server offers protocol ${quote(offered)}, and this host can go on only with ${ours.join(", ")}.`,
+    `The server offers protocol ${quote(offered)}, and this host supports only ${ours.join(", ")}.`,
     "With no version in common, a host disconnects and says so.",
   );
 }
@@ -107,6 +107,6 @@ async function askForLogs(client) {
   try {
     await client.exchange("logging/setLevel", { level: "debug" });
   } catch (thrown) {
-    logNote(`The host goes on without the server's logs. ${asProblem(thrown).message}`);
+    logNote(`The host continues without the server's logs. ${asProblem(thrown).message}`);
   }
 }

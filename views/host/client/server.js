@@ -79,7 +79,7 @@ export class Server {
       return (await this.#list("resources", signal)).find((resource) => resource?.uri === uri);
     } catch (thrown) {
       signal.throwIfAborted();
-      warn(`resources/list failed. ${asProblem(thrown).message}`, "A host goes on without the listing's metadata.");
+      warn(`resources/list failed. ${asProblem(thrown).message}`, "A host continues without the listing's metadata.");
     }
   }
 

@@ -68,6 +68,6 @@ export function refuseOversize(characters) {
   if (characters <= LIMITS.replyCharacters) return;
   throw new Problem(
     `The reply is longer than this host's limit of ${LIMITS.replyCharacters.toLocaleString("en")} characters.`,
-    "A host bounds what it reads, and says so when it stops.",
+    "A host limits how much it reads, and says so when it stops.",
   );
 }

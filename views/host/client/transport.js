@@ -71,10 +71,10 @@ export class Transport {
       if (response.status === 202) return;
       warn(
         `The server answered ${subject} with HTTP ${response.status}, not 202.`,
-        "A host expects no reply to a notification, so it ignores the body and carries on.",
+        "A host expects no reply to a notification, so it ignores the body and continues.",
       );
     } catch {
-      logNote(`The server did not take ${subject}.`, true);
+      logNote(`The server did not accept ${subject}.`, true);
     }
   }
 
@@ -164,9 +164,9 @@ class BrokenBody extends Problem {}
 /** @param {string} endpoint */
 function noResponse(endpoint) {
   return new Unreachable(
-    `No response came from ${endpoint}. ` +
+    `No response from ${endpoint}. ` +
       "The server is down, closed the connection, or redirects in a loop or to another origin.",
-    "A host fails this request, and tries the server afresh for the next one.",
+    "A host fails this request, and tries the server again for the next one.",
   );
 }
 
@@ -268,7 +268,7 @@ async function* readChunks(response) {
     if (thrown instanceof Problem) throw thrown;
     throw new BrokenBody(
       "The connection broke before the reply was complete.",
-      "A host fails the request and uses none of the partial reply. The next request starts afresh.",
+      "A host fails the request and uses none of the partial reply. The next request starts from the beginning.",
     );
   } finally {
     // Closing a stream means cancellation in the modern era, so the server gets a moment to end it first.
@@ -309,5 +309,5 @@ function httpAdvice({ status, headers }, method) {
   if (status === 429) {
     return `A host backs off before it tries again (Retry-After is ${quote(headers.get("Retry-After") ?? undefined)}).`;
   }
-  return "A host shows the failure and stays usable. It does not repeat a tool call unasked, since it may have run.";
+  return "A host shows the failure and stays usable. It does not repeat a tool call by itself, since it may have run.";
 }

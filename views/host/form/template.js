@@ -54,7 +54,9 @@ export function parseArguments(text) {
   }
   if (!isObject(value)) throw new Problem(`The arguments are ${quote(value)}, not a JSON object.`);
   if (/\d{16}/.test(text) && hasUnsafeInteger(value)) {
-    throw new Problem("The arguments hold an integer beyond 2^53, which a browser would round. Write it as a string.");
+    throw new Problem(
+      "The arguments contain an integer beyond 2^53, which a browser would round. Write it as a string.",
+    );
   }
   return value;
 }

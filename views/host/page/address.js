@@ -128,7 +128,7 @@ async function shareable(text, signal) {
     (name) => names.includes(name) || secrets.some((each) => each.name === name),
   );
   const kept = Object.fromEntries(Object.entries(value).filter(([name]) => !hidden.includes(name)));
-  return [JSON.stringify(kept), hidden.length ? `${hidden.join(", ")}, which may hold a credential` : ""];
+  return [JSON.stringify(kept), hidden.length ? `${hidden.join(", ")}, which may contain a credential` : ""];
 }
 
 function forgetAction() {

@@ -80,7 +80,11 @@ export class Bridge {
   #onMessage({ source, origin, data }) {
     if (origin !== SANDBOX_ORIGIN || !source) return;
     if (source === this.frame.contentWindow) this.#receive(data);
-    else warn("The view posted a message straight to the top window.", "A host hears only what goes to window.parent.");
+    else
+      warn(
+        "The view posted a message straight to the top window.",
+        "A host receives only messages sent to window.parent.",
+      );
   }
 
   /**

@@ -12,7 +12,7 @@ const LISTS = [
   [/^base-uri/, "baseUriDomains"],
 ];
 const NO_SERVER =
-  "A view is one document with no server behind it, so a relative URL leads nowhere. Inline the file, or give a " +
+  "A view is one document with no server behind it, so a relative URL does not resolve. Inline the file, or give a " +
   "full URL and declare its origin in _meta.ui.csp. Module scripts, fonts and fetch() also need CORS from that origin.";
 const NO_EVAL =
   "No declaration allows eval() or new Function(). Remove the call, compile templates and schemas when you build, " +
@@ -47,7 +47,7 @@ const FORBIDDEN = {
   reload: ["reloaded itself, which ends a view", "Reset the state in the script: a host sends the HTML only once."],
   storage: [
     "uses browser storage, which some hosts refuse, clear or share with other views",
-    "Put each use in try/catch, and keep on the server what must last.",
+    "Put each use in try/catch, and store lasting data on the server.",
   ],
 };
 /** @type {[RegExp, string][]} fixes for errors whose text gives the cause away */
@@ -60,11 +60,14 @@ const KNOWN_ERRORS = [
   [/\b(global|Buffer|__dirname) is not defined/, "Only Node has that name. Use the browser's API, or a polyfill."],
   [/outside a module|token 'export'|only valid in .*modules|top level of a module/, 'Give the script type="module".'],
   [/resolve module specifier|bare specifier/, "Bundle the view, or add an import map and declare its origins."],
-  [/Unexpected token '<'/, "The script holds JSX or HTML. Serve the built file, and check the script's URL."],
-  [/Unexpected end of input|Invalid or unexpected token/, "If the code holds a closing script tag, escape its slash."],
+  [/Unexpected token '<'/, "The script contains JSX or HTML. Serve the built file, and check the script's URL."],
+  [
+    /Unexpected end of input|Invalid or unexpected token/,
+    "If the code contains a closing script tag, escape its slash.",
+  ],
   [/can't detect preamble/, "Add Vite's React Refresh preamble to the HTML, or serve the built view."],
   [/React error #299|Target container is not/, "Give createRoot() the id of an element that the HTML has."],
-  [/cross-origin (frame|object)/, "Take what the view needs from the host context and the tool's result."],
+  [/cross-origin (frame|object)/, "Read what the view needs from the host context and the tool's result."],
   [/of null|null is not|is null/, "Check that the element or value exists when this line runs, and its id or name."],
   [
     /of undefined|undefined is not|is undefined|is not iterable/,
@@ -136,7 +139,7 @@ function explainLoad(seen) {
   if (!url) return { level, summary: "Could not load a module that an inline script imports.", advice: "" };
   const thing = { link: "stylesheet", img: "image", fetch: "data at" }[what] ?? what;
   const check = status
-    ? "Correct the URL, or make the server answer it."
+    ? "Fix the URL, or make the server answer it."
     : "Check that the origin is declared, that the URL answers, and that it sends CORS headers for modules and data.";
   return {
     level,
@@ -168,7 +171,7 @@ function explainViolation(seen) {
   const list = lookUp(LISTS, directive);
   if (origin && list) return blocked(brief(url), `Add "${origin}" to _meta.ui.csp.${list} of the resource's contents.`);
   const isLocal = /^(blob|data)/.test(url);
-  const instead = (isLocal && lookUp(NO_LOCAL_URL, directive)) || "Do without it.";
+  const instead = (isLocal && lookUp(NO_LOCAL_URL, directive)) || "Do not use it.";
   return blocked(isLocal ? `${url.slice(0, 4)}: URLs` : brief(url), `No declaration allows that. ${instead}`);
 }
 

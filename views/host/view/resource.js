@@ -32,7 +32,7 @@ export function explainLink(tool) {
   if (meta["openai/outputTemplate"] && !linkedView(tool)) {
     warn("The tool links a view only by openai/outputTemplate.", "An MCP Apps host reads _meta.ui.resourceUri.");
   }
-  if (meta.ui?.csp) warn("The tool carries a csp, which counts for nothing.", "A host reads it from the resource.");
+  if (meta.ui?.csp) warn("The tool carries a csp, which has no effect.", "A host reads it from the resource.");
 }
 
 /**
@@ -104,10 +104,13 @@ async function viewMeta(content, listed) {
  */
 function explainResource(html, meta) {
   if (!/<!doctype html/i.test(html)) {
-    warn("The view has no <!doctype html>.", "A view must be an HTML5 document. This host loads it all the same.");
+    warn("The view has no <!doctype html>.", "A view must be an HTML5 document. This host loads it anyway.");
   }
   for (const field of ["csp", "permissions"].filter((name) => !isObject(meta[name] ?? {}))) {
-    warn(`The view's _meta.ui.${field} is ${quote(meta[field])}, not an object.`, "A host takes nothing as declared.");
+    warn(
+      `The view's _meta.ui.${field} is ${quote(meta[field])}, not an object.`,
+      "A host treats it as if nothing were declared.",
+    );
   }
   if (meta.domain !== undefined) {
     warn(

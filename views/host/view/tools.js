@@ -47,7 +47,7 @@ export class ViewTools {
         this.bridge.request("tools/list", params, LIMITS.viewToolSeconds),
       );
       if (listed.length > LIMITS.viewTools) {
-        warn(`The view provides ${listed.length} tools.`, `This host takes the first ${LIMITS.viewTools}.`);
+        warn(`The view provides ${listed.length} tools.`, `This host uses the first ${LIMITS.viewTools}.`);
       }
       const tools = [...usableTools(listed.slice(0, LIMITS.viewTools), false).values()];
       showViewTools(

@@ -39,7 +39,8 @@ export function reportPolicy(uri, { header, approved, refused }) {
     );
   }
   const domains = [...new Set(Object.values(approved).flat())];
-  if (domains.length) warn(`The view may reach ${domains.join(", ")}.`, "It declared these. All else is blocked.");
+  if (domains.length)
+    warn(`The view may reach ${domains.join(", ")}.`, "It declared these. Everything else is blocked.");
 }
 
 /** @param {Json} params */

@@ -142,7 +142,7 @@ export class View {
     else if (method === "notifications/tools/list_changed") this.#tools?.refresh();
     else if (method !== "notifications/progress") {
       warn(
-        `The view sent ${quote(method)}, which is no notification of MCP Apps.`,
+        `The view sent ${quote(method)}, which is not an MCP Apps notification.`,
         "A host ignores it.",
         "bad-message",
       );

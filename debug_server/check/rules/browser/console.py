@@ -105,7 +105,7 @@ def console_error(mounted: Mounted) -> Findings:
     "browser.console-warning",
     "warning",
     SILENT,
-    expected="The view logs no warning. The SDK's own name a mistake in how it is used.",
+    expected="The view logs no warning. A warning from the SDK means that it is used wrongly.",
     fix="Do what the warning says, or leave it if the view works.",
     aside=True,
 )
@@ -141,7 +141,7 @@ def blocked_eval(mounted: Mounted) -> Findings:
     "browser.forbidden",
     "warning",
     SANDBOXING,
-    expected="The view asks its host for links, downloads and display modes, opens no dialog of the browser's, "
+    expected="The view asks its host for links, downloads and display modes, opens no browser dialog, "
     "and declares each permission that it uses.",
     fix="Call preventDefault() on the click, and send ui/open-link (app.openLink in the SDK).",
 )
@@ -153,7 +153,7 @@ def forbidden(mounted: Mounted) -> Findings:
     for url, target in mounted.mount.plain_links:
         links.setdefault(target if target in ("download", "") else "" if target == "_self" else "other", []).append(url)
     for target, urls in links.items():
-        effect = {"": "would take the view's frame away", "download": "starts a download, which a sandbox blocks"}
+        effect = {"": "would navigate the view's frame away", "download": "starts a download, which a sandbox blocks"}
         what = effect.get(target, 'opens a window (target="_blank"), which a sandbox blocks')
         fix = "Call preventDefault() on the click, and send ui/download-file." if target == "download" else ""
         yield Sighting(f"a click on the link to {some(map(shown, dict.fromkeys(urls)), 2)} {what}", fix)
@@ -165,7 +165,7 @@ def forbidden(mounted: Mounted) -> Findings:
     "error",
     SANDBOXING,
     expected="The view stays in its document: a host sends the HTML only once.",
-    fix="For a link, send ui/open-link. Reset the state in the script in place of a reload.",
+    fix="For a link, send ui/open-link. Reset the state in the script instead of a reload.",
 )
 def navigation(mounted: Mounted) -> Findings:
     for incident in mounted.mount.of_kind("sandbox"):
@@ -181,7 +181,7 @@ def navigation(mounted: Mounted) -> Findings:
     "note",
     SANDBOXING,
     expected="The view works without cookies and browser storage, which some hosts refuse, clear or share.",
-    fix="Put each use in try/catch, and keep on the server what must last.",
+    fix="Put each use in try/catch, and store lasting data on the server.",
     aside=True,
 )
 def storage(mounted: Mounted) -> Findings:

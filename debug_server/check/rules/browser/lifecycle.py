@@ -65,7 +65,7 @@ def waits_for_openai(mounted: Mounted) -> Findings:
     "browser.frozen",
     "error",
     LIFECYCLE,
-    expected="The view's scripts give way, so that it can draw and answer.",
+    expected="The view's scripts do not block the main thread, so that it can render and respond.",
     fix="End the loop that never yields: wait for data with `await` or an event handler, not in a loop.",
 )
 def frozen(mounted: Mounted) -> Findings:

@@ -29,10 +29,10 @@ _NO_DATA = (*BROKEN_CODE, *ODD_RESULT, "browser.handshake-twice", "browser.bad-m
 _BLOCKED_BY_POLICY = re.compile(r"unsafe-eval|imported module: (?:blob|data):")
 _RAW_VALUE = re.compile(r"\[object (?:Object|Promise)\]|\bundefined\b|\bNaN\b|Invalid Date")
 _THEME_FIX = (
-    "Take the text's colour from the host (`var(--color-text-primary)`, with `color-scheme` set from "
+    "Use the host's text colour (`var(--color-text-primary)`, with `color-scheme` set from "
     "hostContext.theme), or give the page a background of its own."
 )
-_HANDLER_FIX = "Set the handlers before connect(), and draw from the result's own field names."
+_HANDLER_FIX = "Set the handlers before connect(), and use the field names that the result really has."
 
 
 @rule(
@@ -41,7 +41,7 @@ _HANDLER_FIX = "Set the handlers before connect(), and draw from the result's ow
     "error",
     SILENT,
     expected="The view shows something.",
-    fix="Draw the result on `ui/notifications/tool-result`, into an element that is in the page and not hidden.",
+    fix="Render the result on `ui/notifications/tool-result`, into an element that is in the page and not hidden.",
     caused_by=(*BROKEN_CODE, "browser.no-handshake", "browser.zero-height"),
 )
 def blank(mounted: Mounted) -> Findings:
@@ -51,19 +51,21 @@ def blank(mounted: Mounted) -> Findings:
     themes = [theme for theme, look in mount.looks.items() if look.is_blank]
     look, where = mount.looks[themes[0]], f" in the {themes[0]} theme" * (len(themes) < len(mount.looks))
     if is_waiting_for_a_call(mounted):
-        yield Sighting("it shows nothing, and had no result to draw", "Add --call for its tool.", "note", caused_by=())
+        yield Sighting(
+            "it shows nothing, and had no result to render", "Add --call for its tool.", "note", caused_by=()
+        )
     elif look.faint:
         seen = Sighting(f"its text cannot be seen: {look.faint}", f"Change the colours. {_THEME_FIX}", caused_by=())
         yield excused(mounted, seen) if any(each.type == "stylesheet" for each in mount.blocked) else seen
     elif not look.picture and look.has_content:
         yield Sighting("its frame is 0 px high", caused_by=("browser.zero-height",))
     elif look.cut_share == 1:
-        yield Sighting("it is blank: all of its text lies outside the frame", caused_by=("browser.cut-off",))
+        yield Sighting("it is blank: all of its text is outside the frame", caused_by=("browser.cut-off",))
     else:
-        what = "what is on its page cannot be seen" if look.has_content else "its page has no visible text or picture"
+        what = "what is on its page cannot be seen" if look.has_content else "its page has no visible text or image"
         what += f"; {look.hidden} hides text" if look.hidden else ""
         causes = (*_NO_DATA, "browser.no-handshake", "browser.result-not-shown")
-        what += f"; {look.cover} lies on top of its text" if look.cover else ""
+        what += f"; {look.cover} covers its text" if look.cover else ""
         fix = "Remove or hide that element when the result arrives." if look.cover else ""
         yield excused(mounted, Sighting(f"it is blank{where}: {what}", fix, caused_by=causes), ("image", "media"))
 
@@ -73,7 +75,7 @@ def blank(mounted: Mounted) -> Findings:
     "browser.unreadable",
     "warning",
     apps_clause("theming"),
-    expected="The view's text stands out from its background, in the host's light theme and in its dark one.",
+    expected="The view's text has enough contrast with its background, in the host's light theme and in its dark one.",
     fix=_THEME_FIX,
 )
 def unreadable(mounted: Mounted) -> Findings:
@@ -81,7 +83,7 @@ def unreadable(mounted: Mounted) -> Findings:
         return
     for theme, look in mounted.mount.looks.items():
         if not look.is_legible:
-            said = f"{look.faint_share:.0%} of its text hardly shows: {look.faint}" if look.faint else "nothing shows"
+            said = f"{look.faint_share:.0%} of its text is hard to see: {look.faint}" if look.faint else "nothing shows"
             seen = Sighting(f"in the {theme} theme, {said}", caused_by=())
             has_no_style = any(each.type in ("stylesheet", "image") for each in mounted.mount.blocked)
             yield excused(mounted, seen, ("stylesheet", "image")) if has_no_style else seen
@@ -93,7 +95,8 @@ def unreadable(mounted: Mounted) -> Findings:
     "warning",
     DIMENSIONS,
     expected="The view's content fits its frame.",
-    fix="Report the height of the whole content, and take `height: 100vh` and `overflow: hidden` off the page's root.",
+    fix="Report the height of the whole content, and remove `height: 100vh` and `overflow: "
+    "hidden` from the page's root.",
     caused_by=("html.viewport-height", "browser.no-size"),
 )
 def cut_off(mounted: Mounted) -> Findings:
@@ -144,7 +147,7 @@ def result_not_shown(mounted: Mounted) -> Findings:
         if is_stuck(mounted):
             yield excused(mounted, Sighting(said, caused_by=_NO_DATA))
         elif found_nothing(mounted):
-            fix = "Pass arguments in --call that find something, to see whether the view draws it."
+            fix = "Pass arguments in --call that find something, to see whether the view renders it."
             yield Sighting(f"{said}, and the result's lists are empty", fix, "note", caused_by=())
         elif has_no_other_source and object_at(mounted.result, "structuredContent"):
             yield excused(mounted, Sighting(said, severity="warning", caused_by=_NO_DATA))
@@ -201,7 +204,7 @@ def zero_height(mounted: Mounted) -> Findings:
     mount = mounted.mount
     has_content = any(look.has_content for look in mount.looks.values())
     if mount.is_running and has_content and (mount.content_height if mount.height is None else mount.height) == 0:
-        yield "it reported a height of 0" if mount.height == 0 else "what it drew has no height"
+        yield "it reported a height of 0" if mount.height == 0 else "its content has no height"
 
 
 @rule(
@@ -225,9 +228,8 @@ def no_size(mounted: Mounted) -> Findings:
     "browser.too-tall",
     "note",
     DIMENSIONS,
-    expected="The view keeps within the host's `maxHeight`.",
-    fix="Let long content scroll inside the view. "
-    "If it grows without end, its height depends on the frame's: drop 100vh.",
+    expected="The view stays within the host's `maxHeight`.",
+    fix="Let long content scroll inside the view. If it keeps growing, its height depends on the frame's: drop 100vh.",
 )
 def too_tall(mounted: Mounted) -> Findings:
     return faults(mounted, "too-tall")

@@ -83,9 +83,9 @@ def _why_it_failed(load: Load) -> tuple[str, str]:
     if "NotSameOrigin" in load.reason or "NotSameSite" in load.reason:
         return "its Cross-Origin-Resource-Policy forbids it", "Send `Cross-Origin-Resource-Policy: cross-origin`."
     if "CERT" in load.reason or "SSL" in load.reason:
-        return load.reason, f"Give {origin} a certificate that browsers trust, or correct the URL's scheme."
+        return load.reason, f"Give {origin} a certificate that browsers trust, or fix the URL's scheme."
     if load.is_out_of_reach:
-        return load.reason, "Correct the address. If this machine has no network, add --offline."
+        return load.reason, "Fix the address. If this machine has no network, add --offline."
     return load.reason, f"Start the server at {origin}, or build the view with the address that it really has."
 
 
@@ -99,7 +99,7 @@ def _severity(mounted: Mounted, sort: str) -> Severity | None:
     "error",
     SILENT,
     expected="What the view loads is there, has the right Content-Type, and allows other origins where that is needed.",
-    fix="Correct the URL, or put the file in the document.",
+    fix="Fix the URL, or put the file in the document.",
 )
 def load_failed(mounted: Mounted) -> Findings:
     mount = mounted.mount

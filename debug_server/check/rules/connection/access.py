@@ -51,7 +51,7 @@ def login(reply: SeenReply) -> Findings:
     if target.login and target.login.steps.tokens:
         yield Sighting(f"with the token from the sign-in: {said}", _ACCEPT_THE_TOKEN, caused_by=("login.failed",))
     elif exchange.status == 401 and not _has_credentials(target):
-        yield Sighting(f"the server wants a login, so what is behind it was not checked: {said}", _SIGN_IN, "note")
+        yield Sighting(f"the server requires a login, so what is behind it was not checked: {said}", _SIGN_IN, "note")
     else:
         yield Sighting(said, caused_by=("login.status",) if asks_for_login(exchange) and not target.origin else None)
 
@@ -67,7 +67,7 @@ def _has_credentials(target: Target) -> bool:
     core_clause("basic/authorization", LEGACY_VERSION),
     expected="A 401 leads a host to metadata that names this endpoint and its authorization server.",
     fix='Send WWW-Authenticate: Bearer resource_metadata="URL" with the 401, and serve the metadata at that URL. '
-    "A server that takes only a fixed key can ignore this.",
+    "A server that accepts only a fixed key can ignore this.",
     caused_by=("login.*challenge", "login.metadata-protected", "login.metadata-misplaced"),
 )
 def login_discovery(walk: LoginWalk) -> Findings:

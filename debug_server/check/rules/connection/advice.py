@@ -36,8 +36,8 @@ _CRASHES = (
         r"ERR_UNKNOWN_FILE_EXTENSION|Cannot use import statement|ERR_REQUIRE_ESM|require is not defined",
         'Start the built JavaScript file, and make "type" in package.json match its module format.',
     ),
-    (r"\bE404\b|was not found in the package registry", "Correct the package's name in the command."),
-    (r"SyntaxError", "Correct the syntax at the line that is named, or start a runtime that is new enough for it."),
+    (r"\bE404\b|was not found in the package registry", "Fix the package's name in the command."),
+    (r"SyntaxError", "Fix the syntax at that line, or start a runtime that is new enough for it."),
     (r"UnicodeEncodeError", "Write stdout as UTF-8: set PYTHONUTF8=1 in the server's environment."),
     (r"(?im)^usage:", "Give the command the arguments that its usage text asks for, and the one that selects stdio."),
 )
@@ -49,7 +49,7 @@ def fix_for_exit(exchange: ClientExchange) -> str:
         if found := re.search(pattern, exchange.stderr):
             return fix.format(next(filter(None, found.groups()), ""))
     if exchange.method not in ("initialize", "server/discover"):
-        return f"Catch the failure in the handler of {exchange.method}, answer with an error, and go on reading stdin."
+        return f"Catch the failure in the handler of {exchange.method}, answer with an error, and keep reading stdin."
     if exchange.detail.startswith("the process exited with 0"):
         return (
             "Start the stdio transport and keep running: call run() or connect(), or pass the flag that selects stdio."
@@ -70,8 +70,8 @@ def fix_for_status(reply: SeenReply) -> str:
         return f"The server is limiting the rate (Retry-After: {wait}). Wait, or raise its limit."
     if status in (404, 405) and reply.stage == "connection":
         path = urlsplit(reply.target.url).path
-        guess = "Add a POST route there, or correct the port." if path.endswith("/mcp") else "It is usually /mcp."
-        return use_working_url(reply) or f"No MCP endpoint takes a POST at {path or '/'}. Check the path. {guess}"
+        guess = "Add a POST route there, or fix the port." if path.endswith("/mcp") else "It is usually /mcp."
+        return use_working_url(reply) or f"No MCP endpoint accepts a POST at {path or '/'}. Check the path. {guess}"
     if status in _GATEWAY_STATUSES:
         return _fix_for_gateway(reply)
     for pattern, fix in _REFUSALS:
@@ -102,7 +102,7 @@ _REFUSALS = (
     (
         r"parse error|invalid json|stream is not readable",
         "The body was read before the transport got it. Pass the parsed body on, as in "
-        "handleRequest(req, res, req.body), or take the body parser off this route.",
+        "handleRequest(req, res, req.body), or remove the body parser from this route.",
     ),
     (
         r"cannot be reused|already connected",
@@ -126,7 +126,7 @@ def _fix_for_gateway(reply: SeenReply) -> str:
     exchange = reply.exchange
     if exchange.status in (504, 524):
         return (
-            f"A gateway gave up after {exchange.seconds:.0f} s. Raise its read timeout, or answer sooner: "
+            f"A gateway timed out after {exchange.seconds:.0f} s. Raise its read timeout, or answer sooner: "
             "open an event stream at once and send progress."
         )
     if is_still_up(reply):
@@ -135,5 +135,5 @@ def _fix_for_gateway(reply: SeenReply) -> str:
             f"{exchange.method}, and raise the gateway's limit on the size of a reply."
         )
     if is_still_up(reply) is False:
-        return f"The server behind the gateway is down since {exchange.method}. Catch the failure in that handler."
+        return f"The server behind the gateway went down at {exchange.method}. Catch the failure in that handler."
     return "A gateway or tunnel cannot reach the server. Start the server, and point the gateway at its host and port."

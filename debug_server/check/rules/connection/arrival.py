@@ -64,7 +64,7 @@ def unreachable(reply: SeenReply) -> Findings:
             "Write the command as separate words, not in one pair of quotes."
         )
     elif re.search("resolution|not known|getaddrinfo|No address", reply.exchange.detail):
-        fix = "Correct the host name, which DNS does not know. A tunnel gets a new one each time that it starts."
+        fix = "Fix the host name, which DNS does not know. A tunnel gets a new one each time that it starts."
     return [Sighting(said, fix) for said in failed(reply, "unreachable")]
 
 
@@ -75,7 +75,7 @@ def unreachable(reply: SeenReply) -> Findings:
     TRANSPORTS,
     expected="An https:// URL answers with TLS and a certificate that this machine trusts.",
     fix="Use http:// if the server has no TLS. Otherwise serve the full certificate chain for this name, "
-    "or name your own authority's file in SSL_CERT_FILE.",
+    "or give your own CA file in SSL_CERT_FILE.",
 )
 def tls(reply: SeenReply) -> Findings:
     fix = next((fix for words, fix in _TLS_FIXES.items() if re.search(words, reply.exchange.detail)), "")
@@ -122,8 +122,8 @@ def timeout(reply: SeenReply) -> Findings:
     "connection.too-large",
     "error",
     "This checker's limit of 32 MiB for one reply",
-    expected="A reply ends, at a size that a host can hold.",
-    fix="End the stream after the response. Page long lists, and return a link in place of a large file.",
+    expected="A reply ends, and is small enough for a host.",
+    fix="End the stream after the response. Page long lists, and return a link instead of a large file.",
 )
 def too_large(reply: SeenReply) -> Findings:
     return failed(reply, "too-large")
@@ -134,7 +134,7 @@ def too_large(reply: SeenReply) -> Findings:
     "connection.cut",
     "error",
     TRANSPORTS,
-    expected="The connection, or the process, lasts until the response is complete.",
+    expected="The connection, or the process, stays up until the response is complete.",
     fix="Catch exceptions in the handler, and end the reply properly. "
     "Make Content-Length count bytes, not characters, and raise the timeout of any proxy.",
 )
@@ -146,9 +146,7 @@ def cut(reply: SeenReply) -> Findings:
     if reply.target.command:
         fix = fix_for_exit(exchange)
     elif is_still_up(reply) is False:
-        fix = (
-            f"The server is down since {exchange.method}. Catch the failure in that handler, and answer with an error."
-        )
+        fix = f"The server went down at {exchange.method}. Catch the failure in that handler, and answer with an error."
     elif exchange is reply.visit.hello and not exchange.status and reply.target.url.startswith("http:"):
         fix = "Start the URL with https:// if this port has TLS. In a container, make the server listen on 0.0.0.0."
     yield Sighting(exchange.summary, fix, caused_by=_OF_THE_HANDSHAKE if exchange is reply.visit.hello else ())
@@ -159,7 +157,7 @@ def cut(reply: SeenReply) -> Findings:
     "connection.no-response",
     "error",
     core_clause("basic/transports/streamable-http#receiving-messages"),
-    expected="The reply to a request holds its response.",
+    expected="The reply to a request contains its response.",
     fix="Send the response before ending the reply: await the handler, and answer 202 only to a message with no id.",
 )
 def no_response(reply: SeenReply) -> Findings:

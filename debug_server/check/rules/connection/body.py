@@ -46,7 +46,7 @@ def not_json(reply: SeenReply) -> Findings:
         head = ", ".join(filter(None, [exchange.status_line, exchange.content_type]))
         said = "; ".join(filter(None, [head, exchange.not_json]))
         if exchange.garbled.startswith((b"data:", b"event:")):
-            yield Sighting(said, f"The body is an event stream. Label it {SSE_TYPE}, or send the JSON alone.")
+            yield Sighting(said, f"The body is an event stream. Label it {SSE_TYPE}, or send only the JSON.")
         elif exchange.garbled.startswith(b"\x1f\x8b"):
             yield Sighting(said, "The body is gzip. Send Content-Encoding: gzip with it, and compress it only once.")
         elif str(exchange.size) == exchange.headers.get("content-length") and _ENDS_EARLY.search(exchange.not_json):

@@ -25,7 +25,7 @@ def lacking(exchange: ClientExchange, header: str, needed: list[str]) -> list[st
     "warning",
     core_clause("basic/transports#listening-for-messages-from-the-server", LEGACY_VERSION),
     expected="A GET of the endpoint opens an event stream, or gets 405.",
-    fix="Add a GET route that answers 405. Clients log anything else as a failure, and some reconnect without end.",
+    fix="Add a GET route that answers 405. Clients log anything else as a failure, and some reconnect forever.",
     aside=True,
 )
 def get(visit: Visit) -> Findings:
@@ -60,8 +60,7 @@ def no_cors(visit: Visit) -> Findings:
     "warning",
     BROWSER_HOSTS,
     expected="A server that allows an origin also allows MCP's headers, and lets the page read its replies.",
-    fix="Add the header that is named to that CORS setting, and send Access-Control-Allow-Origin with the "
-    "POST's reply too.",
+    fix="Add the missing header to that CORS setting, and send Access-Control-Allow-Origin with the POST's reply too.",
 )
 def cors_incomplete(visit: Visit) -> Findings:
     preflight, post = visit.probes.get("preflight"), visit.probes.get("local-origin")
@@ -84,7 +83,7 @@ def cors_incomplete(visit: Visit) -> Findings:
     core_clause("basic/transports/streamable-http#security-%26-endpoint"),
     expected="A server on this machine refuses requests from unknown web pages with 403.",
     fix="Answer 403 to a request whose Origin header is not on your list of allowed origins. "
-    "Let one with no Origin through.",
+    "Allow a request that has no Origin.",
     aside=True,
 )
 def any_origin(visit: Visit) -> Findings:

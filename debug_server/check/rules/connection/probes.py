@@ -16,7 +16,7 @@ from debug_server.protocol.spec import (
     "warning",
     core_clause("basic/utilities/ping#behavior-requirements", LEGACY_VERSION),
     expected="Before 2026-07-28, `ping` gets an empty result.",
-    fix='Answer it with "result": {}. A host that pings may take anything else for a dead connection.',
+    fix='Answer it with "result": {}. A host that pings may treat anything else as a dead connection.',
     aside=True,
 )
 def ping(visit: Visit) -> Findings:
@@ -29,7 +29,7 @@ def ping(visit: Visit) -> Findings:
     "connection.ended-session",
     "warning",
     core_clause("basic/transports#session-management", LEGACY_VERSION),
-    expected="A request with the id of a session that has ended gets HTTP 404.",
+    expected="A request with the id of an expired or closed session gets HTTP 404.",
     fix="Answer an unknown Mcp-Session-Id with 404. Only that makes a host start a new session, as after a restart.",
     aside=True,
 )

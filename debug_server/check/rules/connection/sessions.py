@@ -24,13 +24,13 @@ def _is_refused(probe: ClientExchange | None) -> bool:
     "connection.session-id",
     "warning",
     SESSIONS,
-    expected="A session id holds only visible ASCII characters.",
+    expected="A session id contains only visible ASCII characters.",
     fix="Make the session id a UUID or a hex string.",
     aside=True,
 )
 def session_id(visit: Visit) -> Findings:
     if not re.fullmatch(r"[!-~]*", visit.hello.headers.get(SESSION_HEADER, "")):
-        yield "Mcp-Session-Id holds a space or a character outside ASCII"
+        yield "Mcp-Session-Id contains a space or a character outside ASCII"
 
 
 @rule(
@@ -39,7 +39,7 @@ def session_id(visit: Visit) -> Findings:
     "error",
     SESSIONS,
     expected="Each client that connects gets a session of its own. Hosts open several, and reconnect.",
-    fix="Create a new transport and a new server object for each client, in place of one for the whole process, "
+    fix="Create a new transport and a new server object for each client, instead of one for the whole process, "
     "and find them again by session id.",
 )
 def one_session(visit: Visit) -> Findings:

@@ -37,7 +37,7 @@ def redirect(reply: SeenReply) -> Findings:
         "(for uvicorn, --forwarded-allow-ips)."
     )
     if (here.scheme, there.scheme) == ("https", "http"):
-        said = f"the redirect to {there.geturl()} drops TLS, so hosts refuse it or send their token in the clear"
+        said = f"the redirect to {there.geturl()} drops TLS, so hosts refuse it or send their token unencrypted"
         yield Sighting(said, behind_proxy + meanwhile)
     elif (here.scheme, there.scheme, here.hostname) == ("http", "https", there.hostname):
         yield Sighting(exchange.summary, f"Give hosts {there.geturl()}, and check that URL.")
@@ -53,7 +53,7 @@ def redirect(reply: SeenReply) -> Findings:
     "warning",
     "Clients that follow no redirect of a POST, as httpx by default",
     expected="The URL that hosts are given needs no redirect.",
-    fix="Give hosts the final URL, or serve the path both with and without its last slash.",
+    fix="Give hosts the final URL, or serve the path both with and without a trailing slash.",
 )
 def redirected(reply: SeenReply) -> Findings:
     if reply.exchange.redirects and reply.exchange.failure != "redirect":
@@ -93,7 +93,7 @@ def http_status(reply: SeenReply) -> Findings:
     SENDING,
     expected="The URL is an MCP endpoint, not a web page.",
     fix="Use the endpoint's own path, usually /mcp. "
-    "A front end's catch-all route, a login page or a tunnel's warning page may be answering in its place.",
+    "A front end's catch-all route, a login page or a tunnel's warning page may be answering instead.",
 )
 def web_page(reply: SeenReply) -> Findings:
     if is_html(reply):

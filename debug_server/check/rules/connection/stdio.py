@@ -100,7 +100,7 @@ def stdout_noise(reply: SeenReply) -> Findings:
         return
     if exchange.not_json and not exchange.garbled.startswith(b'{"jsonrpc"'):
         is_repr = exchange.garbled.startswith((b"{'jsonrpc'", b"{ jsonrpc", b"[object Object]"))
-        fix = "Write the message with json.dumps or JSON.stringify, in place of printing the object."
+        fix = "Write the message with json.dumps or JSON.stringify, instead of printing the object."
         yield Sighting(exchange.not_json, fix if is_repr else "", subject="stdout")
     elif exchange.unfinished.strip():
         yield Sighting(f"{excerpt(exchange.unfinished)}, with no newline after it", subject="stdout")
@@ -114,7 +114,8 @@ def stdout_noise(reply: SeenReply) -> Findings:
     "connection.stderr-flood",
     "warning",
     "Clients that never read a server's stderr, as some on mcp-go, hang once its pipe is full",
-    expected="A stdio server writes less than a pipe holds, 64 KiB, to stderr while a host connects and calls it.",
+    expected="A stdio server writes less than 64 KiB, the size of a pipe's buffer, "
+    "to stderr while a host connects and calls it.",
     fix="Lower the log level, or log to a file.",
 )
 def stderr_flood(reply: SeenReply) -> Findings:

@@ -58,7 +58,7 @@ def buffered(reply: SeenReply) -> Findings:
     if exchange.failure == "timeout" and exchange is reply.visit.hello and plain and plain.response:
         yield Sighting(
             f"with Content-Encoding: {exchange.headers['content-encoding']} nothing arrives, and without it all does",
-            f"Leave {SSE_TYPE} out of the compression middleware, which holds small events back.",
+            f"Leave {SSE_TYPE} out of the compression middleware, which buffers small events.",
         )
     elif exchange is reply.visit.hello and (old := reply.visit.old_transport) and not old.opening.size:
         yield "a POST is refused, as on HTTP+SSE, and a GET stays open and sends nothing"
@@ -109,7 +109,7 @@ def event_id(visit: Visit) -> Findings:
     RECEIVING,
     expected="The response ends its event stream.",
     fix="Close the stream after the response. "
-    "Each one left open holds a connection, and a browser has six for each origin.",
+    "Each open stream uses a connection, and a browser has six for each origin.",
     aside=True,
 )
 def stream_open(reply: SeenReply) -> Findings:
@@ -150,8 +150,8 @@ def old_transport(visit: Visit) -> Findings:
     "connection.sse-endpoint",
     "error",
     OLD_TRANSPORT,
-    expected="On HTTP+SSE, the `endpoint` event names a URL on the same origin that takes the client's messages, "
-    "and their responses come on the stream.",
+    expected="On HTTP+SSE, the `endpoint` event names a URL on the same origin that accepts the client's messages, "
+    "and their responses arrive on the stream.",
     fix="Open the stream with `event: endpoint`, and the bare path of the POST route as its data.",
 )
 def sse_endpoint(reply: SeenReply) -> Findings:
@@ -165,7 +165,7 @@ def sse_endpoint(reply: SeenReply) -> Findings:
     named = f"the `endpoint` event names {shown(old.endpoint.partition('?')[0])}"
     if not post:
         yield Sighting(
-            f"{named}, on another origin", "Send a path with no scheme or host, so that it holds behind a proxy."
+            f"{named}, on another origin", "Send a path with no scheme or host, so that it also works behind a proxy."
         )
     elif visit.working_url:
         path = urlsplit(visit.working_url).path

@@ -45,7 +45,7 @@ def _item_problems(listing: Listing, item: Any, where: str) -> Iterator[str]:
     "error",
     core_clause("server/tools#capabilities"),
     expected="A server that declares tools, resources or prompts answers each page of their list.",
-    fix="Return the list from this method, even if it is empty, and accept each cursor that you hand out.",
+    fix="Return the list from this method, even if it is empty, and accept each cursor that you return.",
 )
 def refused(visit: Visit) -> Findings:
     for listing in visit.listings:
@@ -60,7 +60,7 @@ def refused(visit: Visit) -> Findings:
             if listing is visit.templates:
                 seen = seen._replace(fix=f"{empty}, or hosts that ask for templates log an error.", severity="note")
             else:
-                seen = seen._replace(fix=f"{empty} or the real list, or take `{listing.key}` out of the capabilities.")
+                seen = seen._replace(fix=f"{empty} or the real list, or remove `{listing.key}` from the capabilities.")
         yield seen
 
 
@@ -69,9 +69,9 @@ def refused(visit: Visit) -> Findings:
     "listing.shape",
     "error",
     LISTING,
-    expected="A page holds an array of objects, and `nextCursor` is a string or absent. "
+    expected="A page contains an array of objects, and `nextCursor` is a string or absent. "
     "Each resource, template and prompt has the fields of its kind.",
-    fix="Give the field that is named its type, and leave out keys that have no value, in place of null. "
+    fix="Give that field the right type, and leave out keys that have no value, instead of null. "
     "One bad item makes the official SDKs reject the whole list.",
 )
 def shape(visit: Visit) -> Findings:
@@ -109,7 +109,7 @@ def cursor_loop(visit: Visit) -> Findings:
     "listing.endless",
     "error",
     PAGINATION,
-    expected="The pages come to an end.",
+    expected="The list has a last page.",
     fix="Leave `nextCursor` out of the last page. "
     "If the list really is this long, use larger pages or raise --timeout.",
 )
@@ -142,7 +142,7 @@ def cache_scope(visit: Visit) -> Findings:
     "warning",
     LISTING,
     expected="The server lists a tool; a view is shown only for a tool's call.",
-    fix="Register the tools before the server connects. A server of resources or prompts alone can ignore this.",
+    fix="Register the tools before the server connects. A server with only resources or prompts can ignore this.",
 )
 def empty(visit: Visit) -> Findings:
     if not visit.apps or not visit.tools.pages or visit.tools.items:
@@ -159,7 +159,7 @@ def empty(visit: Visit) -> Findings:
     Visit,
     "listing.many-tools",
     "warning",
-    "VS Code, and OpenAI's chat API, take at most 128 tools in a request",
+    "VS Code, and OpenAI's chat API, accept at most 128 tools in a request",
     expected=f"The model is offered at most {_MANY_TOOLS} tools.",
     fix="Merge tools, or split the server.",
 )
@@ -205,7 +205,7 @@ def changed_by_call(visit: Visit) -> Findings:
     "warning",
     NAMES,
     expected="Each tool has a name of its own.",
-    fix="Rename one. Model APIs refuse a whole request that holds two tools of one name.",
+    fix="Rename one. Model APIs refuse a whole request that has two tools with the same name.",
 )
 def duplicate_name(visit: Visit) -> Findings:
     for name, count in Counter(tool.subject for tool in visit.described_tools).items():

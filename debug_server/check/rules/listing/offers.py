@@ -85,7 +85,7 @@ def prompt_refused(reply: SeenReply) -> Findings:
     "warning",
     "Hosts offer a prompt as a slash command, and Claude Code and Gemini CLI have failed on one with a space",
     expected="A prompt's name has no spaces.",
-    fix="Use hyphens in `name`, and put the words for people in `title`.",
+    fix="Use hyphens in `name`, and put the display name in `title`.",
     aside=True,
 )
 def prompt_name(visit: Visit) -> Findings:
@@ -111,7 +111,7 @@ def resource_uri(visit: Visit) -> Findings:
     Visit,
     "listing.last-modified",
     "warning",
-    "The TypeScript SDK rejects the whole list over a `lastModified` in any other form",
+    "The TypeScript SDK rejects the whole list because of a `lastModified` in any other form",
     expected="`annotations.lastModified` is a date and time with a zone, such as 2025-01-12T15:00:58Z.",
     fix="Add the zone. In Python, use datetime.now(UTC).isoformat().",
     aside=True,
@@ -132,8 +132,8 @@ def _resource_reads(visit: Visit) -> Iterator[tuple[str, ClientExchange]]:
     "listing.resource-refused",
     "warning",
     core_clause("server/resources#reading-resources"),
-    expected="A listed resource can be read. The first that is no view is tried.",
-    fix="Serve the resource at exactly its listed URI, or take it out of the list.",
+    expected="A listed resource can be read. Only the first one that is not a view is tried.",
+    fix="Serve the resource at exactly its listed URI, or remove it from the list.",
     aside=True,
 )
 def resource_refused(visit: Visit) -> Findings:
@@ -184,7 +184,7 @@ def completion(reply: SeenReply) -> Findings:
     )
     values = list_at(result, "completion", "values")
     if wrong := [value for value in values if not isinstance(value, str)]:
-        yield f"completion.values holds {shown(wrong[0])}, not a string"
+        yield f"completion.values contains {shown(wrong[0])}, not a string"
     if len(values) > _MAX_VALUES:
         yield Sighting(f"{len(values):,} values", f'Return the first {_MAX_VALUES}, and set "hasMore": true.')
 
@@ -210,7 +210,7 @@ def template(visit: Visit) -> Findings:
     "warning",
     core_clause("basic#icons"),
     expected="An icon's `src` is a web address or a data: URL. Hosts must refuse any other scheme.",
-    fix="Use an https:// URL on the server's own origin, or inline the picture as a data: URL.",
+    fix="Use an https:// URL on the server's own origin, or inline the image as a data: URL.",
     aside=True,
 )
 def icon_source(visit: Visit) -> Findings:

@@ -30,7 +30,7 @@ _PORTABLE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
     "error",
     TOOL,
     expected="A tool has a `name`, and each of its other fields has the type that the schema gives.",
-    fix="Give the field that is named its type, or leave it out in place of null. "
+    fix="Give that field the right type, or leave it out instead of null. "
     "One bad tool makes the official SDKs reject the whole list.",
 )
 def tool_shape(tool: Tool) -> Findings:
@@ -63,7 +63,7 @@ def task_undeclared(tool: Tool) -> Findings:
     "listing.misspelt-key",
     "warning",
     TOOL,
-    expected="A tool's keys are spelt as in the spec; hosts ignore any other.",
+    expected="A tool's keys are spelled as in the spec; hosts ignore any other.",
     fix="Rename the key. With pydantic, dump the model with by_alias=True.",
 )
 def misspelt_key(tool: Tool) -> Findings:
@@ -79,7 +79,7 @@ def misspelt_key(tool: Tool) -> Findings:
     "warning",
     NAMES,
     expected="A tool's name is 1 to 128 letters, digits, underscores, hyphens and dots.",
-    fix="Rename the tool, and put the words for people in `title`.",
+    fix="Rename the tool, and put the display name in `title`.",
 )
 def name(tool: Tool) -> Findings:
     if isinstance(text := tool.descriptor.get("name"), str) and not _SPEC_NAME.fullmatch(text):
@@ -90,7 +90,7 @@ def name(tool: Tool) -> Findings:
     Tool,
     "listing.name-not-portable",
     "warning",
-    "OpenAI's API takes names of at most 64 letters, digits, _ and -",
+    "OpenAI's API accepts names of at most 64 letters, digits, _ and -",
     expected="A tool's name has no dot, and at most 64 characters.",
     fix="Use a short name with underscores. Hosts often put the server's name in front of it.",
 )

@@ -7,4 +7,4 @@ FINDING_RESOURCE = core_clause(f"{DISCOVERY}#protected-resource-metadata-discove
 FINDING_SERVER = core_clause(f"{DISCOVERY}#authorization-server-metadata-discovery")
 TOKEN_HANDLING = core_clause("basic/authorization#token-handling")
 
-FIXED_KEY = " A server that takes only a fixed key can ignore this."
+FIXED_KEY = " A server that accepts only a fixed key can ignore this."

@@ -28,7 +28,7 @@ _SEND_CHALLENGE = (
     "error",
     core_clause("basic/authorization#error-handling"),
     expected="A request that needs a login and has no token gets HTTP 401.",
-    fix="Answer with 401 and a WWW-Authenticate header. Most hosts start a login on nothing else.",
+    fix="Answer with 401 and a WWW-Authenticate header. Most hosts start a login only on a 401.",
 )
 def status(walk: LoginWalk) -> Findings:
     if not (refusal := walk.refusal) or refusal.status == 401 or "authorization" in walk.target.headers:
@@ -65,7 +65,7 @@ def no_challenge(walk: LoginWalk) -> Findings:
 )
 def renamed_challenge(walk: LoginWalk) -> Findings:
     if walk.renamed_header:
-        said = f"the 401 has {walk.renamed_header} in place of WWW-Authenticate"
+        said = f"the 401 has {walk.renamed_header} instead of WWW-Authenticate"
         is_fatal = walk.is_oauth and not walk.well_known.found
         yield Sighting(said, severity=None if is_fatal else "warning", subject=CHALLENGE)
 

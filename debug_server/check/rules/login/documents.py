@@ -78,8 +78,8 @@ def inner_address(walk: LoginWalk) -> Findings:
     "error",
     "https://www.rfc-editor.org/rfc/rfc9728#section-3.3",
     expected="The metadata's `resource` is the URL that hosts are given.",
-    fix="Set `resource` to the URL that hosts are given, character for character. If hosts get another URL than the "
-    "one that you checked, pass that one as --connector-url.",
+    fix="Set `resource` to the URL that hosts are given, character for character. If hosts get a different URL from "
+    "the one that you checked, pass that one as --connector-url.",
     caused_by=_INNER,
 )
 def resource(walk: LoginWalk) -> Findings:
@@ -92,7 +92,7 @@ def resource(walk: LoginWalk) -> Findings:
     if not url or "#" in value or origin(url) != origin(public) or not f"{wanted}/".startswith(f"{path.rstrip('/')}/"):
         yield Sighting(said, subject=RESOURCE)
     elif path.rstrip("/") == "" and wanted.rstrip("/"):
-        yield Sighting(f"{said}; most hosts accept the origin alone", severity="note", subject=RESOURCE)
+        yield Sighting(f"{said}; most hosts accept just the origin", severity="note", subject=RESOURCE)
     elif (path or "/") != (wanted or "/"):
         yield Sighting(f"{said}; some hosts refuse even this difference", severity="warning", subject=RESOURCE)
     elif walk.connector_url and origin(urlsplit(walk.connector_url)) != origin(url):
@@ -121,7 +121,7 @@ def no_issuer(walk: LoginWalk) -> Findings:
     "error",
     FINDING_SERVER,
     expected="The metadata's `issuer` is identical to the entry in `authorization_servers`.",
-    fix="Use the same string in both places, to the last slash. A host must refuse the metadata otherwise.",
+    fix="Use the same string in both places, including any trailing slash. A host must refuse the metadata otherwise.",
     caused_by=_INNER,
 )
 def issuer(walk: LoginWalk) -> Findings:
@@ -134,7 +134,7 @@ def issuer(walk: LoginWalk) -> Findings:
     elif value not in (f"{walk.issuer}/", walk.issuer.removesuffix("/")) or urlsplit(walk.issuer).path.strip("/"):
         yield Sighting(said, subject=SERVER)
     elif walk.resource_document:
-        yield Sighting(f"{said}; only some hosts ignore the last slash", severity="warning", subject=SERVER)
+        yield Sighting(f"{said}; only some hosts ignore a trailing slash", severity="warning", subject=SERVER)
 
 
 @rule(
@@ -197,4 +197,6 @@ def no_registration(walk: LoginWalk) -> Findings:
     document = walk.server.document
     has_way_in = document.get("registration_endpoint") or document.get("client_id_metadata_document_supported") is True
     if _has_users(walk) and not has_way_in:
-        yield Sighting("it has no registration_endpoint, and takes no client ID metadata document", subject=SERVER)
+        yield Sighting(
+            "it has no registration_endpoint, and does not accept client ID metadata documents", subject=SERVER
+        )

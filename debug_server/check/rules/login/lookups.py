@@ -7,7 +7,7 @@ from debug_server.check.rule import Findings, Severity, Sighting, rule
 from debug_server.check.rules.login import FINDING_RESOURCE, FINDING_SERVER, FIXED_KEY
 from debug_server.protocol.spec import JSON_TYPE, core_clause
 
-_OPEN_UP = "Let GET and OPTIONS of /.well-known/* past the login check and the firewall. A host has no token yet."
+_OPEN_UP = "Let GET and OPTIONS of /.well-known/* skip the login check and the firewall. A host has no token yet."
 _CAUSES = ("login.inner-address", "login.metadata-protected", "login.metadata-misplaced")
 
 

@@ -43,7 +43,7 @@ _NEEDS_THE_USER = ("expired", "access_denied", "registration_not_supported", "is
     "error",
     core_clause("basic/authorization#authorization-flow-steps"),
     expected="The MCP SDK's client can sign in.",
-    fix="Fix the step that is named. The authorization server's log has the request.",
+    fix="Fix the step that failed. The authorization server's log has the request.",
     caused_by=("connection.login-discovery", "login.*-metadata", "login.resource", "login.*issuer", "login.endpoints"),
 )
 def failed(seen: SignIn) -> Findings:
@@ -72,8 +72,8 @@ def failed(seen: SignIn) -> Findings:
     "login.loopback-port",
     "note",
     "https://www.rfc-editor.org/rfc/rfc8252#section-7.3",
-    expected="A loopback redirect URI may have another port than the registered one.",
-    fix="Leave out the port when you compare a redirect URI on 127.0.0.1, [::1] or localhost. A desktop host takes a "
+    expected="A loopback redirect URI may have a different port from the registered one.",
+    fix="Leave out the port when you compare a redirect URI on 127.0.0.1, [::1] or localhost. A desktop host picks a "
     "free port for each sign-in, so its second one fails unless it registers again.",
 )
 def loopback_port(seen: SignIn) -> Findings:

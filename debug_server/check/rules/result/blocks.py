@@ -94,14 +94,14 @@ def block_type(output: CallOutput) -> Findings:
     RESULT,
     expected="A block has the fields of its type: `text`; `data` and `mimeType`; `uri` and `name`; "
     "or a `resource` with `uri` and a body.",
-    fix="Give the field that is named its type, and leave out keys that have no value. "
-    "Text must be a string, so serialise data first.",
+    fix="Give that field the right type, and leave out keys that have no value. "
+    "Text must be a string, so serialize data first.",
     field="result.content",
 )
 def block_shape(output: CallOutput) -> Findings:
     for where, block in output.blocks(*BLOCK_FIELDS):
         if block["type"] == "image" and "source" in block and "data" not in block:
-            yield Sighting(f"{where} has `source`, as in a model's API, in place of `data` and `mimeType`", _AS_IMAGE)
+            yield Sighting(f"{where} has `source`, as in a model's API, instead of `data` and `mimeType`", _AS_IMAGE)
         else:
             yield from block_problems(block, where)
 
@@ -135,7 +135,7 @@ def base64(output: CallOutput) -> Findings:
     "result.empty-media",
     "warning",
     IMAGE,
-    expected="An image or a sound has bytes.",
+    expected="An image or audio block is not empty.",
     fix="Leave the block out when there is nothing to send. "
     "An empty image can make a model API refuse the rest of the chat.",
 )
@@ -149,7 +149,7 @@ def empty_media(output: CallOutput) -> Findings:
     "warning",
     IMAGE,
     expected="An image's bytes are of the type that `mimeType` names.",
-    fix="Take the type from the bytes, not from a file's name. "
+    fix="Detect the type from the bytes, not from a file's name. "
     "A wrong one can make a model API refuse the rest of the chat.",
 )
 def image_bytes(output: CallOutput) -> Findings:
@@ -169,7 +169,7 @@ def image_bytes(output: CallOutput) -> Findings:
     CallOutput,
     "result.image-type",
     "warning",
-    "Anthropic's API takes PNG, JPEG, GIF and WebP images only",
+    "Anthropic's API accepts PNG, JPEG, GIF and WebP images only",
     expected="An image is PNG, JPEG, GIF or WebP.",
     fix="Convert it to PNG, or send it to the view in `_meta`.",
 )

@@ -38,7 +38,7 @@ def _for_lack_of_forms(call: SeenCall, said: str) -> Sighting | None:
     "error",
     core_clause("server/tools#calling-tools"),
     expected="The tool named by --call is in tools/list.",
-    fix="Correct the name, or list the tool. Hosts call no unlisted tool, not even for a view.",
+    fix="Fix the name, or list the tool. Hosts call no unlisted tool, not even for a view.",
 )
 def unknown_tool(survey: Survey) -> Findings:
     listings = [visit.tools for visit in survey.open_visits if visit.tools.arrived]
@@ -50,7 +50,9 @@ def unknown_tool(survey: Survey) -> Findings:
             survey.leave_out("result", f"{name} was not in the part of the list that arrived")
         else:
             near = nearest(name, names)
-            yield Sighting("not listed, so not called" + (f"; the nearest is {near[0]}" if near else ""), subject=name)
+            yield Sighting(
+                "not listed, so not called" + (f"; the closest name is {near[0]}" if near else ""), subject=name
+            )
 
 
 @rule(
@@ -58,7 +60,7 @@ def unknown_tool(survey: Survey) -> Findings:
     "result.refused",
     "error",
     ERRORS,
-    expected="The call returns a result. A failure that the model can correct belongs in one, with `isError`.",
+    expected="The call returns a result. A failure that the model can fix is also a result, with `isError`.",
     fix='Catch the failure in the tool, and return its message in a result with "isError": true.',
 )
 def refused(call: SeenCall) -> Findings:
@@ -101,9 +103,9 @@ def unfinished(call: SeenCall) -> Findings:
     "result.tool-error",
     "warning",
     ERRORS,
-    expected="The call succeeds, so that the result that a view draws can be checked.",
+    expected="The call succeeds, so that the result that a view renders can be checked.",
     fix="Pass arguments that succeed, as --call 'TOOL={...}', or remove the cause that the text names. "
-    "If the error was meant, its shape has been checked.",
+    "If you expected this error, ignore this: its shape was checked.",
     field="result.isError",
     caused_by=("result.output-missing", "result.output-mismatch"),
 )

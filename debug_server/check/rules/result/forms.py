@@ -32,7 +32,7 @@ def _field_mistakes(name: str, field: Any, version: str) -> Iterator[Sighting]:
     elif kind == "string" and field.get("format", "email") not in _FORMATS:
         yield Sighting(said, f"Leave `format` out, or use one of {', '.join(_FORMATS)}.")
     elif problem := next(field_problems(field, name, {}, {"default": _DEFAULTS[kind]}), ""):
-        yield Sighting(problem, "Give the default the field's own type, or leave it out in place of null.")
+        yield Sighting(problem, "Give the default the field's own type, or leave it out instead of null.")
 
 
 @rule(

@@ -14,7 +14,7 @@ _KINDS: dict[str, Kind] = {"text": "text", "image": "image", "audio": "audio", "
 _NOUNS = {"audio": "sound", "pdf": "PDF", "resource": "embedded resource"}
 _LOSSES = {
     "missing": ("drop", "{}"),
-    "noted": ("give", "the model a note in place of {}"),
+    "noted": ("give", "the model a note instead of {}"),
     "base64": ("give", "the model {} as base64 text"),
 }
 _FIX_BESIDE_STRUCTURED = {
@@ -30,7 +30,7 @@ _MOST_BLOCKS = 200
     "note",
     "Measured with a scripted model: see the host grid in the manual. Other hosts and versions may differ",
     expected="The model gets all of the result.",
-    fix="If the model needs it, also put it into words: in a text block, and in any `structuredContent`.",
+    fix="If the model needs it, also describe it as text: in a text block, and in any `structuredContent`.",
     aside=True,
 )
 def lost_in_host(output: CallOutput) -> Findings:

@@ -72,9 +72,9 @@ def big_integer(output: CallOutput) -> Findings:
     "result.broken-text",
     "warning",
     "https://www.rfc-editor.org/rfc/rfc8259#section-8.2",
-    expected="Strings hold whole characters. Anthropic's API refuses a request with half of one.",
+    expected="Strings contain only complete characters. Anthropic's API refuses a request with half of one.",
     fix="Cut strings between code points, not between the two UTF-16 units of an emoji.",
 )
 def broken_text(output: CallOutput) -> Findings:
     if half := re.search("[\ud800-\udfff]", json.dumps(output.result, ensure_ascii=False)):
-        yield f"a string holds the lone surrogate U+{ord(half[0]):04X}"
+        yield f"a string contains the lone surrogate U+{ord(half[0]):04X}"

@@ -58,7 +58,7 @@ def _state_problems(state: Json, era: Era) -> Iterator[str]:
     "error",
     extension_clause("tasks-1"),
     expected="A task has an id, a known status, two times, and a time to live under the name that its era has.",
-    fix="Correct the field that is named. The legacy era has ttl and pollInterval; the modern one has ttlMs and "
+    fix="Fix that field. The legacy era has ttl and pollInterval; the modern one has ttlMs and "
     "pollIntervalMs. The official SDKs reject a task that does not fit.",
 )
 def task_shape(call: SeenCall) -> Findings:
@@ -80,7 +80,7 @@ def task_start(call: SeenCall) -> Findings:
     if call.visit.era == "modern" or not call.asks_for_task or result is None:
         return
     if call.task is None and result.get("isError") is not True:
-        fix = "Answer with a task, or take execution.taskSupport out of the tool."
+        fix = "Answer with a task, or remove execution.taskSupport from the tool."
         yield Sighting("the tool offers tasks and was asked for one, but the reply has none", fix)
     elif call.task and call.task.created.get("status") in STATUSES[1:]:
         yield f"the task begins as {call.task.created['status']}"
@@ -96,7 +96,7 @@ def _has_expired(task: SeenTask) -> bool:
     "result.task-lost",
     "error",
     extension_clause("task-creation"),
-    expected="tasks/get finds a task from the moment it is created until its time to live is over.",
+    expected="tasks/get finds a task from its creation until its time to live expires.",
     fix="Store the task before you answer the call, in a place that every copy of the server reads.",
     caused_by=("result.task-shape",),
 )
@@ -119,7 +119,8 @@ def task_lost(call: SeenCall) -> Findings:
     "result.task-detail",
     "error",
     extension_clause("response"),
-    expected="A modern task holds its result if completed, its error if failed, and its questions if input_required.",
+    expected="A modern task contains its result if completed, its error if failed, "
+    "and its questions if input_required.",
     fix="Put it in the reply to tasks/get. A result with isError also goes there, with the status completed.",
 )
 def task_detail(call: SeenCall) -> Findings:
@@ -168,7 +169,9 @@ def task_unfinished(call: SeenCall) -> Findings:
         status = shown(dig(task.last, "status"))
         yield Sighting(f"the task was still {status} when check stopped and cancelled it{said}", clause=clause)
     elif task.last.get("status") == "cancelled":
-        yield Sighting(f"the server cancelled the task{said}", "Look in the server's log for why.", clause=clause)
+        yield Sighting(
+            f"the server cancelled the task{said}", "Look for the reason in the server's log.", clause=clause
+        )
 
 
 @rule(
@@ -176,7 +179,7 @@ def task_unfinished(call: SeenCall) -> Findings:
     "result.unasked-task",
     "error",
     core_task_clause("creating-tasks"),
-    expected="A call gets a task in place of its result only if it asked for one.",
+    expected="A call gets a task instead of its result only if it asked for one.",
     fix="Return a task only when the request has `params.task`, and not because the client declared `tasks`.",
 )
 def unasked_task(output: CallOutput) -> Findings:

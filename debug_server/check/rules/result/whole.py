@@ -55,12 +55,12 @@ def misspelt_key(output: CallOutput) -> Findings:
     "warning",
     RESULT,
     expected="The result is not itself packed inside a text block or `structuredContent`.",
-    fix="Return the SDK's own result type. Given a plain dictionary, it takes that for the data and wraps it again.",
+    fix="Return the SDK's own result type. The SDK treats a plain dictionary as the data, and wraps it again.",
 )
 def wrapped_twice(output: CallOutput) -> Findings:
     inner = object_at(output.result, "structuredContent")
     if "structuredContent" in inner and isinstance(inner.get("content"), list):
-        yield "structuredContent holds another result, with content and structuredContent of its own"
+        yield "structuredContent contains another result, with content and structuredContent of its own"
     elif "structuredContent" not in output.result:
         for text in output.texts[:1]:
             if text.lstrip().startswith("{") and '"structuredContent"' in text and '"content"' in text:
@@ -72,7 +72,7 @@ def wrapped_twice(output: CallOutput) -> Findings:
     "result.no-fallback",
     "warning",
     apps_clause("server-behavior"),
-    expected="`content` says something, for the model and for hosts that show no view.",
+    expected="`content` is not empty, for the model and for hosts that show no view.",
     fix="Add a text block with a summary, or with the structured data as JSON.",
     field="result.content",
 )
@@ -94,7 +94,7 @@ def no_fallback(output: CallOutput) -> Findings:
     "result.no-structured",
     "note",
     apps_clause("data-passing"),
-    expected="A tool with a view returns `structuredContent` for it to draw.",
+    expected="A tool with a view returns `structuredContent` for it to render.",
     fix="Return the data in `structuredContent` beside `content`, unless the view reads the content blocks.",
     field=STRUCTURED_FIELD,
     caused_by=("result.misspelt-key", "result.wrapped-twice", "result.output-missing"),
@@ -111,7 +111,7 @@ def no_structured(output: CallOutput) -> Findings:
     "error",
     core_clause("schema#calltoolresult", LEGACY_VERSION),
     expected="`structuredContent` is an object. Other values are legal only from 2026-07-28.",
-    fix='Wrap the value, as in {"items": [...]}, or leave the key out. Do not serialise it to a string.',
+    fix='Wrap the value, as in {"items": [...]}, or leave the key out. Do not serialize it to a string.',
     field=STRUCTURED_FIELD,
 )
 def structured_type(output: CallOutput) -> Findings:
@@ -171,7 +171,9 @@ def output_mismatch(output: CallOutput) -> Findings:
         if problem := mismatch(schema, output.result["structuredContent"]):
             yield problem
     except NotValidated as reason:
-        call.survey.leave_out("result", f"the result of {call.subject} was not held to its outputSchema: {reason}")
+        call.survey.leave_out(
+            "result", f"the result of {call.subject} was not checked against its outputSchema: {reason}"
+        )
 
 
 @rule(
@@ -193,4 +195,4 @@ def late_link(output: CallOutput) -> Findings:
     for where, block in output.blocks("resource", "resource_link"):
         uri = dig(block, "resource", "uri") or dig(block, "uri")
         if not listed and str(uri).startswith("ui://"):
-            yield f"{where} holds the view {shown(uri)}, and the tool links none"
+            yield f"{where} contains the view {shown(uri)}, and the tool links none"

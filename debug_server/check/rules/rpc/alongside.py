@@ -64,7 +64,8 @@ def undeclared_request(reply: SeenReply) -> Findings:
     "rpc.unasked-notification",
     "warning",
     core_clause("basic/patterns/subscriptions"),
-    expected="In 2026-07-28, news of a change goes only to a client that asked for it with `subscriptions/listen`.",
+    expected="In 2026-07-28, a change notification goes only to a client that asked for it with "
+    "`subscriptions/listen`.",
     fix="Send it on the streams of those subscriptions, and not to the caller.",
     aside=True,
 )
@@ -78,7 +79,7 @@ def unasked_notification(reply: SeenReply) -> Findings:
     "rpc.progress",
     "warning",
     core_clause("basic/patterns/progress"),
-    expected="Progress carries the token of a request that is still open, and a number that rises each time.",
+    expected="Progress carries the token of a request that is still open, and a number that increases each time.",
     fix="Copy `_meta.progressToken` from the request, count work done across all of the call's steps, "
     "and send the last update before the result.",
     aside=True,
@@ -99,7 +100,7 @@ def progress(reply: SeenReply) -> Findings:
     core_clause("server/utilities/logging"),
     expected="A server that sends log messages declares `logging`, and in 2026-07-28 sends them only when asked.",
     fix="Declare the `logging` capability, and honour the request's logLevel; or log to stderr. "
-    "The Python SDK's MCPServer does not declare it, so use the logging module there in place of ctx.info().",
+    "The Python SDK's MCPServer does not declare it, so use the logging module there instead of ctx.info().",
     aside=True,
 )
 def logging(reply: SeenReply) -> Findings:

@@ -70,7 +70,7 @@ def wrong_id(reply: SeenReply) -> Findings:
     for stray in filter(_is_response, _strays(reply)):
         got = dig(stray, "id")
         if not _is_repeat(reply, stray) and not _answers_notification(reply, stray):
-            note = ", the same but for its type" if str(got) == str(wanted) else ""
+            note = ", the same except for its type" if str(got) == str(wanted) else ""
             said = f"the request's id was {shown(wanted)} and a response's was {shown(got)}{note}: {shown(stray)}"
             yield Sighting(said, severity="warning" if reply.exchange.response else None)
 
@@ -132,10 +132,10 @@ def not_a_message(reply: SeenReply) -> Findings:
             yield f"a batch, which only 2025-03-26 has: {shown(stray)}"
         elif isinstance(stray, str) and stray.lstrip().startswith("{"):
             yield Sighting(
-                f"JSON inside a string: {shown(stray)}", "Serialise the message once: return the object itself."
+                f"JSON inside a string: {shown(stray)}", "Serialize the message once: return the object itself."
             )
         elif dig(stray, "statusCode") and dig(stray, "body"):
-            fix = "Turn on the gateway's proxy integration, so that it sends `body` alone as the reply."
+            fix = "Turn on the gateway's proxy integration, so that it sends only `body` as the reply."
             yield Sighting(f"a cloud function's envelope: {shown(stray)}", fix)
         elif not _is_response(stray):
             yield shown(stray)
@@ -196,7 +196,7 @@ def extra_key(reply: SeenReply) -> Findings:
     core_clause("basic#result-responses"),
     expected="`result` is an object.",
     fix="Return an object from the handler. "
-    "A null usually means a missing `return`, and a string means that it was serialised twice.",
+    "A null usually means a missing `return`, and a string means that it was serialized twice.",
 )
 def result_not_object(reply: SeenReply) -> Findings:
     response = reply.exchange.response or {}
@@ -224,7 +224,7 @@ def error_shape(reply: SeenReply) -> Findings:
     "warning",
     core_clause("basic#error-codes"),
     expected="In 2026-07-28, a server uses no retired error code, and none that is reserved and undefined.",
-    fix="Use -32602 for an unknown resource. Take codes of your own from outside -32768 to -32000.",
+    fix="Use -32602 for an unknown resource. Choose your own codes outside -32768 to -32000.",
     aside=True,
 )
 def error_code(reply: SeenReply) -> Findings:
@@ -294,4 +294,4 @@ def missing_capability(reply: SeenReply) -> Findings:
 )
 def deep_nesting(reply: SeenReply) -> Findings:
     if any(exchange is reply.exchange for exchange in reply.visit.too_deep):
-        yield f"nested more than {MAX_DEPTH} levels deep; what lies below was not checked"
+        yield f"nested more than {MAX_DEPTH} levels deep; deeper levels were not checked"

@@ -20,7 +20,7 @@ from debug_server.protocol.values import dig, list_at, shown
     "warning",
     core_clause("basic#requests"),
     expected="A request's id may be any string or integer. The TypeScript SDK gives `initialize` the id 0.",
-    fix="Take a message for a notification only if it has no `id` key, and copy the id back with its own type.",
+    fix="Treat a message as a notification only if it has no `id` key, and copy the id back with its own type.",
 )
 def request_id(visit: Visit) -> Findings:
     for probe in filter(None, [answer_to(visit, "zero-id"), answer_to(visit, "string-id")]):
@@ -54,7 +54,7 @@ def unknown_method(visit: Visit) -> Findings:
     core_clause("basic/versioning#protocol-version-negotiation"),
     expected="A request in an unknown protocol version gets HTTP 400. "
     f"In 2026-07-28 the error is {UNSUPPORTED_VERSION}, and `data.supported` lists the server's versions.",
-    fix="Refuse a request whose version you do not have with HTTP 400. "
+    fix="Refuse a request whose version you do not support with HTTP 400. "
     "In 2026-07-28, add error -32022 and list your versions in `data.supported`.",
     aside=True,
 )

@@ -49,7 +49,7 @@ def array_items(tool: Tool) -> Findings:
     "note",
     "Gemini refuses a list of types in a function's `parameters`, if the host passes it on",
     expected="Each `type` in an input schema is a single name.",
-    fix="Give one type, and leave an optional parameter out of `required` in place of allowing null.",
+    fix="Give one type, and leave an optional parameter out of `required` instead of allowing null.",
 )
 def type_array(tool: Tool) -> Findings:
     if paths := [
@@ -64,7 +64,7 @@ def type_array(tool: Tool) -> Findings:
     "warning",
     "With a Gemini model, GitHub Copilot CLI fails every request while one tool has a list of types in `items`",
     expected="The items of an array in an input schema have a single type.",
-    fix='Give `items` one type, such as "object" in place of ["object", "null"].',
+    fix='Give `items` one type, such as "object" instead of ["object", "null"].',
 )
 def items_union(tool: Tool) -> Findings:
     for path, node in tool.inputs:
@@ -78,7 +78,7 @@ def items_union(tool: Tool) -> Findings:
     "warning",
     "Gemini refuses a schema that requires a property it does not define",
     expected="Each name in `required` is one of the `properties`.",
-    fix="Take the name out of `required`, or define it under `properties`.",
+    fix="Remove the name from `required`, or define it under `properties`.",
 )
 def required_unknown(tool: Tool) -> Findings:
     schema = object_at(tool.descriptor, "inputSchema")
@@ -92,7 +92,7 @@ def required_unknown(tool: Tool) -> Findings:
     Tool,
     "schema.property-name",
     "warning",
-    "Anthropic's API takes parameter names of 1 to 64 letters, digits, _, . and -, and Claude Code drops other tools",
+    "Anthropic's API accepts parameter names of 1 to 64 letters, digits, _, . and -, and Claude Code drops other tools",
     expected="A parameter's name is at most 64 letters, digits, underscores, dots and hyphens.",
     fix="Rename the parameter, and map it back in the handler.",
 )

@@ -47,7 +47,7 @@ def ref_dangling(tool: Tool) -> Findings:
     "schema.ref-remote",
     "warning",
     REFERENCES,
-    expected="A schema is complete in itself, since clients must not fetch a `$ref`.",
+    expected="A schema is self-contained, since clients must not fetch a `$ref`.",
     fix="Copy the definition into `$defs`.",
 )
 def ref_remote(tool: Tool) -> Findings:

@@ -82,7 +82,7 @@ def dialect(visit: Visit) -> Findings:
     "error",
     LEGACY_TOOL,
     expected="Each parameter's schema is an object. `true` and `false` are legal there only from 2026-07-28.",
-    fix="Write {} in place of true, or better, give the type.",
+    fix="Write {} instead of true, or better, give the type.",
 )
 def boolean_property(tool: Tool) -> Findings:
     for name, schema in tool.schemas:
@@ -98,7 +98,7 @@ def boolean_property(tool: Tool) -> Findings:
     "error",
     core_clause("server/tools#x-mcp-header"),
     expected="`x-mcp-header` is a header name, used once, on a string, "
-    "integer or boolean reached through `properties` alone.",
+    "integer or boolean reached only through `properties`.",
     fix="Give it a name of its own, of letters, digits and hyphens, on a plain property; or remove it. "
     "Over HTTP, clients must drop a tool with a bad one.",
 )
@@ -113,7 +113,7 @@ def header_param(tool: Tool) -> Findings:
         elif name.lower() in used:
             yield f"{where}: {shown(name)} is used twice"
         elif not path or len(path) % 2 or any(step != "properties" for step in path[::2]):
-            yield f"{where} is not reached through `properties` alone"
+            yield f"{where} is not reached only through `properties`"
         elif node.get("type") not in ("string", "integer", "boolean"):
             kind = f"has the type {shown(node['type'])}" if "type" in node else "has no `type` of its own"
             fix = 'Give it "type": "string", "integer" or "boolean". If it is optional, leave it out of `required`.'
