@@ -39,12 +39,18 @@ class ServerProcess:
         self._readers = [asyncio.create_task(read(process)) for read in readers]
         return ""
 
-    def write(self, data: bytes) -> bool:
-        """False if it was dropped. A server that never reads must not fill our memory."""
+    @property
+    def has_room(self) -> bool:
+        """A server that never reads must not fill our memory."""
         assert self.process and self.process.stdin
         pipe = self.process.stdin
-        if has_room := not pipe.is_closing() and pipe.transport.get_write_buffer_size() < self._target.max_bytes:
-            pipe.write(data)
+        return not pipe.is_closing() and pipe.transport.get_write_buffer_size() < self._target.max_bytes
+
+    def write(self, data: bytes) -> bool:
+        """False if it was dropped."""
+        assert self.process and self.process.stdin
+        if has_room := self.has_room:
+            self.process.stdin.write(data)
         return has_room
 
     async def describe_end(self) -> str:

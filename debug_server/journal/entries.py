@@ -54,7 +54,10 @@ def _first_copy(data: bytes) -> bytes:
 class Body:
     """The start of a body with credentials masked, and the size and digest of the whole as it really was."""
 
-    __slots__ = ("_hash", "_shared", "_start", "lacks_end", "last_reply", "masked", "room", "size", "weight")
+    __slots__ = (
+        "_clean_size", "_hash", "_masks_on_read", "_shared", "_start", "_was_masked",
+        "lacks_end", "last_reply", "room", "size", "weight",
+    )  # fmt: skip
 
     def __init__(self, room: int) -> None:
         self._start = self._shared = b""
@@ -62,24 +65,29 @@ class Body:
         self.size = 0
         # The bytes held in memory.
         self.weight = 0
-        self.masked = False
+        self._was_masked = False
+        # A reader notes at what size there was nothing to mask.
+        self._masks_on_read, self._clean_size = False, 0
         # True if the rest never came or was not read, so that `size` counts only what was.
         self.lacks_end = False
         self.last_reply: LastReply | None = None
         self._hash: Any = None
 
-    def add(self, data: bytes | memoryview, *, may_hold_secrets: bool = True) -> None:
+    def add(self, data: bytes | memoryview, *, may_hold_secrets: bool = True, mask_on_read: bool = False) -> None:
+        """With `mask_on_read`, a body that fits its excerpt costs no search unless someone looks at it."""
         left = self.room - self.size
         before = self._start + self._shared
         kept = start = before + data[:left] if left > 0 else before
-        if may_hold_secrets and left > 0:
+        if mask_on_read and len(data) < left:
+            self._masks_on_read = True
+        elif (may_hold_secrets or self._masks_on_read) and left > 0:
             # All of it again, since a secret may be cut between two writes.
             kept = mask_body(start)
-            self.masked |= kept != start
+            self._was_masked |= kept != start
         self.size += len(data)
         self.weight = len(kept)
         # While the excerpt is the whole body, the digest can wait until someone asks.
-        if self.masked or self.size > self.room:
+        if self._was_masked or self.size > self.room:
             self._hash = self._hash or hashlib.sha256(before)
             self._hash.update(data)
             if 0 <= left < len(data):
@@ -91,11 +99,21 @@ class Body:
 
     @property
     def excerpt(self) -> bytes:
-        return self._start + self._shared
+        """The masked copy is not kept: it may be larger than what the journal has counted."""
+        held = self._start + self._shared
+        if not self._masks_on_read or len(held) == self._clean_size:
+            return held
+        if (shown := mask_body(held)) == held:
+            self._clean_size = len(held)
+        return shown
+
+    @property
+    def masked(self) -> bool:
+        return self._was_masked or (self._masks_on_read and self.excerpt != self._start + self._shared)
 
     def share_result(self) -> None:
         """Holds the result only once if a recent reply had the same, as most listings and views do."""
-        start, found, result = self.excerpt.partition(b'"result":')
+        start, found, result = (self._start + self._shared).partition(b'"result":')
         self._start, self._shared = start + found, _first_copy(result)
 
     @property

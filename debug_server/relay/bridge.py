@@ -42,6 +42,7 @@ class _Stream:
     # By what the server was sent, what the host wrote.
     aliases: dict[bytes, bytes] = field(default_factory=dict)
     has_started: bool = False
+    has_ended: bool = False
 
     @property
     def is_standing(self) -> bool:
@@ -129,8 +130,7 @@ class Bridge(ABC):
         if self.ending and stream.ids and not stream.has_started:
             raise self.failure
         if not (self.ending and stream.ids):
-            await self._start(stream)
-            await reply.end()
+            await self._end(stream)
         return None
 
     async def _require_open(self) -> None:
@@ -204,7 +204,9 @@ class Bridge(ABC):
                 await self._deliver(message, answered[0][1])
                 for key, stream in answered:
                     stream.ids.discard(key)
-                    if not stream.ids:
+                    if not stream.ids and stream in self._streams:
+                        # Here, so that the response and the end of the reply leave in one packet.
+                        await self._end(stream)
                         stream.is_over.set()
             elif members and "method" in members[0]:
                 await self._pass_on(message, self._receivers(members[0]))
@@ -254,6 +256,12 @@ class Bridge(ABC):
         if not stream.has_started:
             stream.has_started = True
             await stream.reply.start(200, self.headers)
+
+    async def _end(self, stream: _Stream) -> None:
+        if not stream.has_ended:
+            stream.has_ended = True
+            await self._start(stream)
+            await stream.reply.end()
 
     def _finish(self, reason: str) -> None:
         if not self.ending:

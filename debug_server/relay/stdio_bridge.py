@@ -22,6 +22,7 @@ class StdioBridge(Bridge):
         super().__init__(output)
         self._child = ServerProcess(target)
         self._unfinished_line = b""
+        self._unsent: list[bytes] = []
         self._flush: asyncio.TimerHandle | None = None
 
     async def _open(self) -> None:
@@ -32,11 +33,21 @@ class StdioBridge(Bridge):
             self.output.add("relay", f"started {self.output.label}")
 
     async def _send(self, body: bytes, request: UpstreamRequest) -> None:
-        # JSON that came by HTTP may be spread over lines.
-        if not self._child.write(body.replace(b"\n", b" ") + b"\n"):
+        if not self._child.has_room:
             raise NoReply(f"No reply from {self.output.label}: it does not read its input")
+        if not self._unsent:
+            # Messages that arrive together share a write, and wake the server once.
+            asyncio.get_running_loop().call_soon(self._write_unsent)
+        # JSON that came by HTTP may be spread over lines.
+        self._unsent += (body.replace(b"\n", b" "), b"\n")
+
+    def _write_unsent(self) -> None:
+        if data := b"".join(self._unsent):
+            self._unsent.clear()
+            self._child.write(data)
 
     async def _disconnect(self) -> None:
+        self._write_unsent()
         await self._child.close()
 
     async def _read_stdout(self, process: Process) -> None:

@@ -103,8 +103,8 @@ class Exchange:
     def record_reply(self, data: bytes) -> None:
         """Notes bytes that were sent. They can hold a secret only by echoing the client, as an error may a header."""
         entry = self.entry
-        may_hold_secrets = entry.request.may_hold_secrets or self.may_echo_secrets or entry.error_code is not None
-        entry.response.add(data, may_hold_secrets=may_hold_secrets)
+        may_hold_secrets = self.may_echo_secrets or entry.request.may_hold_secrets or entry.error_code is not None
+        entry.response.add(data, may_hold_secrets=may_hold_secrets, mask_on_read=entry.is_relayed)
 
     def cancel(self, state: State = "cancelled") -> None:
         # The task would take a second cancellation for the server's stopping.

@@ -16,10 +16,10 @@ RESULT = b'{"jsonrpc":"2.0","id":1,"result":{"content":[]}}'
 FRAMES = [b"%b\n", b"data: %b\n\n", b"event: message\r\ndata: %b\r\n\r\n", b"id: 1\rdata:%b\r\r"]
 
 
-def written(whole, step=10**9):
+def written(whole, step=10**9, **options):
     body = Body(ROOM)
     for start in range(0, len(whole), step):
-        body.add(whole[start : start + step])
+        body.add(whole[start : start + step], **options)
     return body
 
 
@@ -46,6 +46,18 @@ def test_a_late_result_is_masked_and_bounded(frame, step):
     assert '"password":"[masked]"' in described["lastReply"]["body"] and "hunter" not in str(described)
     assert described["lastReply"]["truncated"] and len(described["lastReply"]["body"]) < 2 * ROOM
     assert (described["masked"], described["sha256"]) == (True, None)
+
+
+@given(st.integers(0, 2 * ROOM), st.integers(1, 300), st.sampled_from([b"password", b"other"]), st.booleans())
+def test_masking_on_read_shows_the_same_after_each_write(padding, step, name, is_shared):
+    whole = b'data: {"result":{"a":"%b","%b":"hunter2hunter2"}}\n\n' % (b"x" * padding, name)
+    late = Body(ROOM)
+    for start in range(0, len(whole), step):
+        late.add(whole[start : start + step], mask_on_read=True)
+        if is_shared:
+            late.share_result()
+        assert name == b"other" or "hun" not in str(late.describe())
+    assert late.describe() == written(whole, len(whole) if len(whole) < ROOM else step).describe()
 
 
 @pytest.mark.parametrize(

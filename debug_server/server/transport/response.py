@@ -19,6 +19,8 @@ from debug_server.variants.points import HEADERS
 from debug_server.variants.steps import Cut, Delivery, Wait
 
 _SLICE_BYTES = 256 * 1024
+# So much of a response fits in the socket's buffers, so writing it needs no timer.
+_UNTIMED_BYTES = 32 * 1024
 _KEEP_ALIVE_SECONDS = 15
 
 
@@ -146,8 +148,10 @@ class HttpResponse:
         exchange.entry.response_headers = mask_headers([*self._scope.get("server_headers", ()), *headers])
 
     async def _write(self, pieces: Sequence[bytes], *, last: bool, ending: State = "done") -> None:
-        if sum(map(len, pieces)) <= _SLICE_BYTES and last and not self._exchange.reserved_bytes:
-            await self._write_slice(b"".join(pieces), last=True)
+        size, sent = sum(map(len, pieces)), self._exchange.entry.response.size
+        cannot_wait = size + sent <= _UNTIMED_BYTES or (last and not sent and size <= _SLICE_BYTES)
+        if cannot_wait and not self._exchange.reserved_bytes:
+            await self._write_slice(b"".join(pieces), last=last)
         else:
             await self._write_patiently(pieces, last=last)
         if last:
