@@ -4,10 +4,10 @@ ARG BASE=python:3.13-slim
 FROM ${BASE} AS build
 RUN python3 -m venv /opt/debug-server
 WORKDIR /source
-COPY pyproject.toml README.md ./
+COPY pyproject.toml README.md docker/constraints.txt ./
 COPY debug_server debug_server
 COPY views views
-RUN /opt/debug-server/bin/pip install --no-cache-dir . \
+RUN /opt/debug-server/bin/pip install --no-cache-dir --constraint constraints.txt . \
  && /opt/debug-server/bin/pip uninstall --yes pip setuptools
 
 FROM ${BASE}
