@@ -23,7 +23,7 @@ snapshots: .venv/.fast-tests
 test: setup lint
 	$(PYTEST) -n 4 $(ARGS)
 
-# Other people's servers and apps, working and broken: see docs/corpus.md. In the whole browser, as most users run it.
+# Other people's servers and apps, working and broken: see CONTRIBUTING.md. In the whole browser, as most users run it.
 test-corpus: export DEBUG_SERVER_CHROMIUM ?= $(shell command -v chromium)
 test-corpus: setup tests/corpus/node_modules/.installed tests/corpus/.venv/.installed
 	$(BIN)/python -m pytest -n 2 tests/corpus $(ARGS)

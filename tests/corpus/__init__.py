@@ -1,1 +1,1 @@
-"""Servers and apps by other people, working and broken. See docs/corpus.md."""
+"""Servers and apps by other people, working and broken. See CONTRIBUTING.md."""

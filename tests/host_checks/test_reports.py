@@ -126,7 +126,7 @@ def _places(value, path=()):
             yield from _places(member, (*path, key))
 
 
-def _judged(record, room=1 << 20):
+def judged(record, room=1 << 20):
     body = Body(room)
     body.add(json.dumps(record).encode())
     run = Run("fuzz")
@@ -136,8 +136,8 @@ def _judged(record, room=1 << 20):
 
 
 def test_the_sample_report_is_judged_and_a_truncated_one_is_not():
-    assert _judged(RECORD)["csp-eval"].verdict == "pass"
-    assert {result.verdict for result in _judged(RECORD, room=2000).values()} == {"not-observed"}
+    assert judged(RECORD)["csp-eval"].verdict == "pass"
+    assert {result.verdict for result in judged(RECORD, room=2000).values()} == {"not-observed"}
 
 
 def _changed(original, path, value):
@@ -151,7 +151,7 @@ def _changed(original, path, value):
 @settings(max_examples=600)
 @given(st.sampled_from(list(_places(RECORD))[1:]), json_values)
 def test_no_value_anywhere_in_a_report_breaks_a_check(path, value):
-    results = _judged(_changed(RECORD, path, value)).values()
+    results = judged(_changed(RECORD, path, value)).values()
     assert [result for result in results if result.verdict == "error" or not result.evidence.isprintable()] == []
 
 
@@ -231,6 +231,6 @@ def test_a_native_host_needs_no_origin_for_its_frame(client):
     ids=str,
 )
 def test_a_value_that_keeps_a_view_on_the_sdk_from_connecting_fails(path, value):
-    results = _judged(_changed(RECORD, ("view", "greeting", *path), value))
+    results = judged(_changed(RECORD, ("view", "greeting", *path), value))
     assert [result.id for result in results.values() if result.verdict in ("fail", "warn")] == ["init-types"]
     assert path[1] in results["init-types"].evidence
