@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from debug_server.hosts.live import LiveServer
 from debug_server.hosts.runner.stdio_command import stdio_command
 from debug_server.show import show
 from debug_server.variants import CATALOGUE
@@ -56,6 +57,15 @@ def test_the_relay_does_the_same_and_the_journal_has_those_bytes(server, name):
         done = subprocess.run(command, input=INPUT, capture_output=True)
     assert_written(done, name)
     assert "".join(entry["response"]["body"] for entry in journal_of(url)).encode() == done.stdout
+
+
+def test_a_host_that_starts_its_server_again_may_use_the_same_ids(server):
+    url = server.new_run()
+    for _ in range(2):
+        http.post(f"{url}/stdio", content=INPUT, headers={"authorization": f"Bearer {TOKEN}"})
+    with LiveServer(url, TOKEN) as live:
+        verdicts = {result.id: result.verdict for result in live.report(live.named_run).results}
+    assert verdicts["jsonrpc-request-ids"] == "pass"
 
 
 def test_a_host_that_never_reads_stderr_gets_no_reply_until_it_does(server):

@@ -57,10 +57,13 @@ async def serve_stdio(service: Service, backend: Backend) -> None:
 
 
 class StdioSession:
-    def __init__(self, service: Service, backend: Backend, endpoint: Callable[[], Endpoint], streams: Streams) -> None:
+    def __init__(
+        self, service: Service, backend: Backend, endpoint: Callable[[], Endpoint], streams: Streams, name: str = ""
+    ) -> None:
+        """`name` tells apart several sessions in one journal."""
         self._service, self._backend, self._endpoint = service, backend, endpoint
         self._output = StdioOutput(service, streams)
-        self._session = Session()
+        self._session = Session(name or None)
         self._line = bytearray()
         self._tasks: set[asyncio.Task[None]] = set()
         self._relaying: asyncio.Task[None] | None = None

@@ -6,6 +6,7 @@ stdout, 2 for stderr, 0 for the exit status), four bytes of length, and the data
 """
 
 import asyncio
+import secrets
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,7 +40,8 @@ class _Frames:
 async def serve_pipe(
     service: Service, backend: Backend, endpoint: Endpoint, path: str, scope: Scope, receive: Receive, send: Send
 ) -> None:
-    session = StdioSession(service, backend, lambda: endpoint, _Frames(send))
+    # A host that starts its server again begins a new session, and may use the same request ids.
+    session = StdioSession(service, backend, lambda: endpoint, _Frames(send), secrets.token_hex(16))
     await send({"type": "http.response.start", "status": 200})
     try:
         await session.start()
