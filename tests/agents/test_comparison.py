@@ -96,6 +96,16 @@ def test_a_result_that_was_set_aside_is_not_a_failed_call():
     assert (fates(result), result.is_replaced) == (["missing!"], False)
 
 
+@pytest.mark.parametrize("words", ["Deserialize error: recursion limit exceeded", "Authentication required"])
+def test_codexs_words_for_a_failed_call(words):
+    assert got(words, sent={"content": [text_block(FIRST)], "structuredContent": DATA}).is_replaced
+
+
+@pytest.mark.parametrize("ending", ["\ufffd", ""])
+def test_to_replace_or_drop_half_a_surrogate_pair_is_no_cut(ending):
+    assert fates(got(FIRST + ending, sent={"content": [text_block(FIRST + "\ud83d")]})) == ["changed"]
+
+
 @given(st.integers(50, 4000), st.just(0) | st.integers(50, 4000), st.booleans(), st.booleans())
 def test_any_cut_is_found_where_it_fell(start, end, is_announced, is_json):
     text = LONG[:start] + ("… truncated …" if is_announced else "…") + LONG[len(LONG) - end :]

@@ -34,7 +34,8 @@ _SAYS_LEFT_OUT = re.compile(
     re.I,
 )
 _SAYS_ERROR = re.compile(
-    r"(error|fail(ed|ure)|exception)(?!\W{0,4}(false|null|none))|invalid|unable|could not|timed out|timeout|refused",
+    r"(error|fail(ed|ure)|exception)(?!\W{0,4}(false|null|none))|invalid|unable|could not|timed out|timeout|refused|"
+    r"authentication required|unauthori[sz]ed|forbidden",
     re.I,
 )
 
@@ -87,7 +88,10 @@ def _compare(got: ResultInput, output: ToolOutput, blocks: list[object], result:
     got.is_doubled = got.structured_content == "whole" and any(
         each.block.fate == "whole" and _is_json_of(each.text, structured) for each in sought
     )
-    says_cut = bool(_SAYS_CUT.search(own_words))
+    # A short result is not set aside for its size, so "limit exceeded" is then an error of another kind.
+    is_long = sum(len(each.data or each.text) for each in sought) + sum(map(len, _values(structured))) > _LONG_VALUE
+    has_failed = not (is_long or pieces) and _SAYS_ERROR.search(own_words)
+    says_cut = bool(_SAYS_CUT.search(own_words)) and not has_failed
     for each in sought:
         block = each.block
         if (
@@ -97,7 +101,7 @@ def _compare(got: ResultInput, output: ToolOutput, blocks: list[object], result:
         ):
             # The host wrote the same data in its own way.
             block.fate, block.cut, each.position = "whole", None, None
-        elif block.cut and not says_cut and _is_edited(block.cut, pieces[id(each)]):
+        elif block.cut and not says_cut and _is_edited(each.text, block.cut, pieces[id(each)]):
             block.fate, block.cut = "changed", None
         elif block.fate in ("missing", "cut"):
             # A note about a cut in structuredContent says nothing of the blocks that it stands in for.
@@ -169,10 +173,12 @@ def _find_files(sought: list[_Sought], output: ToolOutput, haystack: Haystack) -
             each.block.fate, each.position = "base64", piece.position
 
 
-def _is_edited(cut: TextCut, piece: TextMatch) -> bool:
+def _is_edited(text: str, cut: TextCut, piece: TextMatch) -> bool:
     """Whether the host has about as much in the middle as is missing there, so that it replaced characters."""
-    missing = cut.length - cut.kept_start - cut.kept_end
-    return bool(cut.kept_start and cut.kept_end) and piece.gap >= missing / 2 - 4
+    missing = text[cut.kept_start : cut.length - cut.kept_end]
+    # No API accepts half a surrogate pair, so a host has to replace it or drop it, also at either end.
+    is_unsendable = all("\ud800" <= character <= "\udfff" for character in missing)
+    return is_unsendable or (bool(cut.kept_start and cut.kept_end) and piece.gap >= len(missing) / 2 - 4)
 
 
 def _is_in_order(sought: list[_Sought]) -> bool:
