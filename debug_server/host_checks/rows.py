@@ -1,7 +1,6 @@
 """A variant's row in a report: the worst finding of the checks that bear on it."""
 
 import re
-import zlib
 from collections.abc import Iterator, Mapping
 
 from debug_server.host_checks.checks import CHECKS
@@ -70,7 +69,7 @@ def grade(seen: Seen, checks: Mapping[str, Result]) -> tuple[Result, list[str]]:
     row.source = "view" if outcome["view"] else "wire" if not is_driven else "model" if run.scripted else "driver"
     row.outcome = outcome.words | named
     # By this a baseline tells that the variant has changed.
-    sent = [*channels_of(run.result), f"#{zlib.crc32(run.variant.summary.encode()):08x}"]
+    sent = [*channels_of(run.result), f"#{run.variant.revision}"]
     more: dict[str, object] = {"sent": " ".join(sent)}
     if causes := [cause for each in findings for cause in (each.model_extra or {}).get("causedBy", ())]:
         more["causedBy"] = list(dict.fromkeys(causes))
@@ -148,7 +147,7 @@ def _once(finding: Result, run: VariantRun) -> Result:
     variant, known = run.variant, run.driver.known_faults
     is_about_content = (
         finding.id.startswith("row-model") and variant.family in _ABOUT_CONTENT and variant.scope == "call"
-    )
+    ) and (finding.id != "row-model-content" or variant.is_about_blocks or Requirement.FOR_MODEL in variant.requirement)
     if (
         finding.verdict not in BROKEN
         or finding.id in variant.checks

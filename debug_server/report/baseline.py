@@ -69,8 +69,12 @@ class BaselineChange:
         return self.kind not in ("new", "upgrade")
 
     @property
-    def keeps_verdict(self) -> bool:
-        return bool(self.before and self.after and self.before.verdict == self.after.verdict)
+    def is_worth_a_line(self) -> bool:
+        if self.is_difference or self.after is None:
+            return True
+        if self.kind == "upgrade" and self.before:
+            return self.before.verdict != self.after.verdict
+        return is_observed(self.after.verdict)
 
     @property
     def loses_evidence(self) -> bool:
@@ -170,13 +174,14 @@ def print_changes(changes: Sequence[BaselineChange], report: Report, name: str, 
     for kind, same in groupby(changes, lambda change: change.kind):
         lines += [Text(), Text(kind, _STYLES[kind]), *([Text(f"  {UPGRADE_NOTE}", "dim")] * (kind == "upgrade"))]
         of_kind = list(same)
-        shown = [each for each in of_kind if kind != "upgrade" or not each.keeps_verdict]
+        shown = [each for each in of_kind if each.is_worth_a_line]
         for change in shown:
             lines.append(Text(printable(f"  {change.id.ljust(min(width, 32))}  {change.summary}", 2000)))
             if change.is_difference and kind != "fixed" and commands.get(change.id):
                 lines.append(Text.assemble(("    try  ", "dim"), printable(commands[change.id], 2000)))
         if left_out := len(of_kind) - len(shown):
-            lines.append(Text(f"  {left_out} with the same verdict; --json and --html list them", "dim"))
+            which = "with the same verdict" if kind == "upgrade" else "not observed or not applicable"
+            lines.append(Text(f"  {left_out} {which}; --json and --html list them", "dim"))
     print_lines([*lines, Text()] if changes else lines, console)
 
 

@@ -23,7 +23,7 @@ class BaselineEntry(BaseModel):
     outcome: dict[str, str] = {}
     # The release that judged it. Up to 0.3.0, files do not say.
     release: str = ""
-    # Of a variant: the channels of its result, then a digest of its summary.
+    # Of a variant: the channels of its result, then `#` and its revision.
     sent: str = ""
     # Of a check: how its judging has changed so far, and the variant that decided it, if the control did not.
     revisions: list[str] = []

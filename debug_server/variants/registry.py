@@ -84,6 +84,8 @@ class Variant:
     legacy_clause: str = ""
     # The one JSON-RPC method, or HTTP verb, whose replies it changes, where its points do not say.
     method: str = ""
+    # Add one when it comes to send something else, so that an older baseline does not blame the host.
+    revision: int = 0
 
     # The name of the file that a user loaded it from.
     origin: str = field(default="", init=False)

@@ -18,6 +18,22 @@ TEXT = {"call": "delivered", "model-content": "text whole"}
 NO_TEXT = {"call": "delivered", "model-content": "text missing (silent)"}
 CUT = {"call": "delivered", "model-content": "text cut to the first 500 characters (announced)"}
 GIVEN, NOT_GIVEN = {"model-structured": "given"}, {"model-structured": "not given"}
+NOW = {"sent": "text #0"}
+
+
+def got(blocks):
+    return {"call": "delivered", "model-content": blocks}
+
+
+def cut_to(length):
+    return got(f"text cut to the first {length} characters (announced)")
+
+
+def altered(changes):
+    return {"call": "changed", "changes": changes}
+
+
+IMAGE_ALONE = got("2 text missing (silent); image attached")
 
 
 def entry(verdict, outcome=None, **more):
@@ -50,14 +66,32 @@ def kinds(before, after):
         (entry("not-observed", INTACT), entry("not-observed"), "upgrade"),
         (entry("pass", INTACT), entry("not-observed"), "no longer observed"),
         # The variant no longer sends structuredContent.
-        (entry("warn", NO_TEXT | GIVEN), entry("info", CUT, sent="text #1"), "upgrade"),
-        (entry("pass", TEXT | NOT_GIVEN), entry("pass", TEXT, sent="text #1"), "upgrade"),
-        (entry("pass", TEXT | NOT_GIVEN), entry("info", CUT, sent="text #1"), "changed"),
-        (entry("pass", TEXT | GIVEN), entry("warn", NO_TEXT, sent="text #1"), "regressed"),
-        (entry("warn", NO_TEXT | GIVEN), entry("warn", {"call": "hung-before-call"}, sent="#1"), "changed"),
-        (entry("warn", NO_TEXT | GIVEN), entry("fail", {"call": "crashed"}, sent="text #1"), "regressed"),
+        (entry("warn", NO_TEXT | GIVEN), entry("info", CUT, **NOW), "upgrade"),
+        (entry("pass", TEXT | NOT_GIVEN), entry("pass", TEXT, **NOW), "upgrade"),
+        (entry("pass", TEXT | NOT_GIVEN), entry("info", CUT, **NOW), "changed"),
+        (entry("pass", TEXT | GIVEN), entry("warn", NO_TEXT, **NOW), "regressed"),
+        (entry("warn", NO_TEXT | GIVEN), entry("warn", {"call": "hung-before-call"}, sent="#0"), "changed"),
+        (entry("warn", NO_TEXT | GIVEN), entry("fail", {"call": "crashed"}, **NOW), "regressed"),
+        (entry("warn", NO_TEXT | GIVEN), entry("warn", {"call": "rejected"}, **NOW), "changed"),
+        # Only the blocks that it stood in for, or took room from, may fare otherwise.
+        (entry("warn", IMAGE_ALONE | GIVEN), entry("pass", got("2 text whole; image attached"), **NOW), "upgrade"),
+        (entry("warn", IMAGE_ALONE | GIVEN), entry("warn", got("2 text whole; image missing"), **NOW), "changed"),
+        (entry("pass", TEXT | GIVEN), entry("info", CUT, **NOW), "changed"),
+        (entry("info", CUT | GIVEN), entry("info", cut_to("1,000"), **NOW), "upgrade"),
+        (entry("info", CUT | GIVEN), entry("info", cut_to("100"), **NOW), "changed"),
+        (entry("warn", altered("dropped /structuredContent")), entry("pass", INTACT, **NOW), "upgrade"),
+        (
+            entry("warn", altered("dropped /structuredContent")),
+            entry("warn", altered("dropped /_meta"), **NOW),
+            "changed",
+        ),
+        (
+            entry("warn", {"call": "delivered", "model": "structuredContent, no text"}),
+            entry("pass", TEXT, **NOW),
+            "upgrade",
+        ),
         # It has changed in another way.
-        (entry("pass", TEXT, sent="text #1"), entry("info", CUT, sent="text #2"), "upgrade"),
+        (entry("pass", TEXT), entry("info", CUT, sent="text #1"), "upgrade"),
         (entry("pass", TEXT, sent="text #1"), entry("warn", NO_TEXT, sent="text #2"), "regressed"),
         # Checks.
         (entry("pass"), entry("fail"), "regressed"),
@@ -70,7 +104,6 @@ def kinds(before, after):
         (entry("pass", revisions=["stricter"]), entry("fail", revisions=["stricter", "milder"]), "regressed"),
         (entry("fail"), entry("not-applicable", revisions=["milder"]), "upgrade"),
     ],
-    ids=range(26),
 )
 def test_whose_change_it_is(before, after, kind):
     assert kinds(report("1", a=before), report(a=after)) == [kind]
