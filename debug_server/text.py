@@ -3,6 +3,7 @@
 import difflib
 import json
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 
 def printable(text: str, limit: int | None = None) -> str:
@@ -24,3 +25,8 @@ def nearest(name: str, known: Iterable[str]) -> list[str]:
 def decoded(data: bytes) -> str:
     """A file as editors and PowerShell save it: UTF-8 or UTF-16, with or without a byte order mark."""
     return data.decode(json.detect_encoding(data))
+
+
+def timestamp() -> str:
+    """Now, as JavaScript writes it."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

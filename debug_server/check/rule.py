@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from debug_server.check.collect.observed import Stage
+from debug_server.protocol.spec import Json
+from debug_server.protocol.values import misspelt, shown
 
 Severity = Literal["error", "warning", "note"]
 Subject = TypeVar("Subject")
@@ -78,3 +80,9 @@ def rule(
         return apply
 
     return register
+
+
+def misspelled_keys(holder: Json, known: Iterable[str]) -> Findings:
+    for key, meant in misspelt(holder, known):
+        fix = f"Rename it to {meant}. With pydantic, dump the model with by_alias=True."
+        yield Sighting(f"{shown(key)} looks like a misspelling of {shown(meant)}", fix)

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from debug_server.host_checks.values import DISPLAY_MODES, are_dimensions, is_id
-from debug_server.protocol.spec import Json
+from debug_server.host_checks.values import are_dimensions, is_id
+from debug_server.protocol.spec import DISPLAY_MODES, Json
 
 # An object's fields, of which a name that ends in `!` is required and `*` stands for any; a list's items; or a test.
 Shape = dict[str, "Shape"] | list["Shape"] | Callable[[Any], bool]

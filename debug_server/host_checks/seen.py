@@ -129,6 +129,11 @@ class Seen:
             sessions[request.entry.connection].append(request)
         return list(sessions.values())
 
+    @property
+    def uses_legacy_http(self) -> bool:
+        """Only the legacy era on Streamable HTTP has sessions, and streams that can be resumed."""
+        return any(request.entry.transport == "streamable-http" and not request.is_modern for request in self.requests)
+
     def spoke_legacy(self, seq: int) -> bool:
         """At that entry of the journal, or else at the last."""
         earlier = (request for request in reversed(self.requests) if not seq or request.entry.seq <= seq)

@@ -7,8 +7,6 @@ from functools import lru_cache, reduce
 from debug_server.protocol.spec import Json
 from debug_server.protocol.values import member
 
-DISPLAY_MODES = ("inline", "fullscreen", "pip")
-
 _META_KEY = re.compile(
     r"(?:(?:{0}\.)*{0}/)?(?:[^\W_](?:[\w.-]*[^\W_])?)?".format(r"[a-zA-Z][a-zA-Z0-9-]*+(?<!-)"), re.A
 )

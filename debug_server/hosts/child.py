@@ -1,6 +1,7 @@
 """Child processes that end, with all that they started, when their block does."""
 
 import asyncio
+import os
 import shutil
 import subprocess
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -86,3 +87,9 @@ async def child_process(
             await child.tree.end(child.exited.wait)
             await child.finish()
             child.transport.close()
+
+
+def find_npm_program(name: str, path: str) -> str | None:
+    """In the nearest node_modules, or else on `path`."""
+    nearby = [str(folder / "node_modules" / ".bin") for folder in (Path.cwd(), *Path.cwd().parents)]
+    return shutil.which(name, path=os.pathsep.join([*nearby, path]))

@@ -123,11 +123,6 @@ class LiveServer:
         except ValidationError:
             raise ServerError(f"{self.url} gave a report that this release cannot read") from None
 
-    def result_of(self, run: str, seq: int) -> tuple[Any, list[str]]:
-        """The whole result of the call of `debug-tool` at that place in the journal, or None, and its markers."""
-        kept = self._get(_run_path(run, f"journal/{seq}/result"), dict)
-        return kept.get("result"), kept.get("markers", [])
-
     def _access(self) -> tuple[str, str]:
         """The address to ask, and the token for it: the one given, or else that of this user's own server."""
         parts = urlsplit(self.url)

@@ -9,7 +9,7 @@ import jsonpatch
 import jsonpointer
 
 from debug_server.protocol.spec import Json
-from debug_server.protocol.values import kind_of, shown, some
+from debug_server.protocol.values import compact_json, kind_of, shown, some
 from debug_server.variants.context import Context, CorrectReply
 from debug_server.variants.points import Edit
 from debug_server.variants.steps import Delivery, VariantFailed
@@ -17,7 +17,7 @@ from debug_server.variants.steps import Delivery, VariantFailed
 
 def compact(value: object) -> bytes:
     """Half a surrogate pair comes out as JSON's escape for it."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+    return compact_json(value).encode(errors="backslashreplace")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Rewrite:
     def of_reply(self, correct: Delivery, context: Context) -> Delivery:
         steps = correct.steps
         if self.patch:
-            steps = [self._patched(b"".join(step for step in steps if isinstance(step, bytes)))]
+            steps = [self._patched(correct.body)]
         elif self.body is not None:
             steps = [self.body] if self.body else []
         self._set_headers(headers := dict(correct.headers))

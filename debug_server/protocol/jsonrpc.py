@@ -10,6 +10,7 @@ import orjson
 import pydantic_core
 
 from debug_server.protocol.spec import Json
+from debug_server.protocol.values import without_none
 
 RequestId = str | int
 
@@ -106,5 +107,4 @@ def error_response(answered: Any, code: int, message: str, data: object = None) 
 
 def call(method: str, params: Json | None = None, own_id: RequestId | None = None) -> bytes:
     """A notification; or with an id, a request."""
-    message = {"jsonrpc": "2.0", "id": own_id, "method": method, "params": params}
-    return pydantic_core.to_json({key: value for key, value in message.items() if value is not None})
+    return pydantic_core.to_json(without_none({"jsonrpc": "2.0", "id": own_id, "method": method, "params": params}))

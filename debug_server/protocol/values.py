@@ -51,6 +51,14 @@ def text_at(value: Any, *path: str | int) -> str:
     return found if isinstance(found, str) else ""
 
 
+def without_none(fields: Mapping[str, Any]) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def compact_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
 def shown(value: Any, limit: int = 160) -> str:
     if value is ABSENT:
         return "absent"
@@ -130,9 +138,9 @@ def values_at(value: Any, depth: int) -> list[Any]:
 
 def from_base64(text: str) -> bytes | None:
     """As a browser's `atob` reads it: white space and missing padding pass, another alphabet does not."""
-    compact = "".join(text.split())
+    bare = "".join(text.split())
     try:
-        return base64.b64decode(compact if "=" in compact else compact + "=" * (-len(compact) % 4), validate=True)
+        return base64.b64decode(bare if "=" in bare else bare + "=" * (-len(bare) % 4), validate=True)
     except ValueError:
         return None
 

@@ -172,7 +172,7 @@ class Fault:
                 raise CannotHonour(f"{variant.id} writes the whole response, and the server asked a question first.")
             if self._is_rewritten:
                 delivery = self._rewritten(Delivery([sent.data]))
-                body = b"".join(step for step in delivery.steps if isinstance(step, bytes))
+                body = delivery.body
                 changed = Changed(delivery, next(iter(objects_in(Message(body).value())), {}), not variant.needs_http)
             else:
                 changed = transforms.apply(variant, message, sent.data, self._context)
@@ -223,7 +223,7 @@ class Fault:
 
 
 def _as_events(delivery: Delivery) -> list[bytes]:
-    pieces = [step for step in delivery.steps if isinstance(step, bytes) and step != NEXT_MESSAGE]
+    pieces = [chunk for chunk in delivery.chunks if chunk != NEXT_MESSAGE]
     if delivery.headers.get("content-type") == SSE_TYPE:
         return pieces
     return [event(b"".join(pieces).replace(b"\r", b" "))]

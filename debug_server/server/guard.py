@@ -114,6 +114,6 @@ async def refuse(
         response = Response(status_code=204, headers=preflight(readable_by).headers)
     else:
         say(f"{status} {scope['method']} {scope['path'][:100]} refused: {reason}")
-        response = Response(rpc_refusal(status, INVALID_REQUEST, reason).steps[0], status, media_type=JSON_TYPE)
+        response = Response(rpc_refusal(status, INVALID_REQUEST, reason).body, status, media_type=JSON_TYPE)
     response.headers.update(cors_headers(readable_by or {}))
     await response(scope, receive, send)

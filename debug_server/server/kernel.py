@@ -130,6 +130,12 @@ def answer_defect(method: str, result: Any) -> str | None:
     return None
 
 
+def require_answer(key: str, method: str, result: Any) -> None:
+    """For one entry of `inputResponses`."""
+    if defect := answer_defect(method, result):
+        raise RpcError(INVALID_PARAMS, f"inputResponses.{key} is not a result of {method}. {defect}")
+
+
 def _complaints(error: ValidationError) -> str:
     return "; ".join(f"{'.'.join(map(str, problem['loc']))[:200]}: {problem['msg']}" for problem in error.errors()[:3])
 

@@ -20,7 +20,7 @@ def note_error(entry: Traffic, error: RpcError) -> None:
 
 def note_reply(exchange: Exchange, delivery: Delivery) -> bytes:
     """Returns the result that the reply carries, or nothing."""
-    entry, body = exchange.entry, b"".join(step for step in delivery.steps if isinstance(step, bytes))
+    entry, body = exchange.entry, delivery.body
     try:
         reply = json.loads(events[-1].data if (events := sse.decode(body)) else body)
     except (ValueError, RecursionError):

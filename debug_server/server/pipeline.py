@@ -218,4 +218,4 @@ async def _answer_member(service: Service, backend: Backend, exchange: Exchange)
         delivery = _refusal(exchange, RpcError(INVALID_REQUEST, "This request cannot be part of a batch."))
     else:
         delivery = faults.intercept(service, exchange) or await dispatch(service, backend, exchange)
-    return b"".join([step for step in delivery.steps if isinstance(step, bytes)]) if delivery else None
+    return delivery.body if delivery else None

@@ -83,10 +83,9 @@ def _try(variant: Variant, method: str) -> bool:
     has_flow = _try_flow(variant, context)
     sent = orjson.dumps({"jsonrpc": "2.0", "id": 1, "result": _RESULTS[method] | (_MODERN_FIELDS if is_modern else {})})
     try:
-        steps = transforms.apply(variant, orjson.loads(sent), sent, context).delivery.steps
+        body = transforms.apply(variant, orjson.loads(sent), sent, context).delivery.body
     except RpcError:
         return True
-    body = b"".join(step for step in steps if isinstance(step, bytes))
     if variant.tool == DEBUG_TOOL and any(name in body for name in _OUR_NAMES):
         raise CannotHonour(f"it names {DEBUG_TOOL}, its view or its pages")
     return has_flow or body != sent

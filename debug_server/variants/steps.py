@@ -35,6 +35,15 @@ class Delivery:
     status: int = 200
     headers: dict[str, str] = field(default_factory=lambda: {"content-type": JSON_TYPE})
 
+    @property
+    def chunks(self) -> list[bytes]:
+        """The steps without any pause or cut."""
+        return [step for step in self.steps if isinstance(step, bytes)]
+
+    @property
+    def body(self) -> bytes:
+        return b"".join(self.chunks)
+
 
 @dataclass(frozen=True)
 class Progress:

@@ -79,7 +79,8 @@ def test_another_runs_large_results_leave_a_hosts_result_to_compare():
         result = Client(live.endpoint("quiet")).call()
         for size in (300_000, 300_000, 900_000):
             Client(live.endpoint("busy")).call(resultSize=size)
-        assert live.result_of("quiet", live.journal("quiet")["entries"][0]["seq"])[0] == result
+        seq = live.journal("quiet")["entries"][0]["seq"]
+        assert http.get(f"{server.url}/api/runs/quiet/journal/{seq}/result").json()["result"] == result
 
 
 def test_a_run_that_pushed_out_its_own_failures_does_not_pass(small):

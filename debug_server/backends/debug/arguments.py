@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from debug_server.names import NO_VARIANT
 from debug_server.protocol.spec import Json
+from debug_server.protocol.values import without_none
 from debug_server.samples.people import locales
 from debug_server.settings import Limits, limit_variable
 from debug_server.text import nearest
@@ -75,7 +76,7 @@ def read_arguments(given: Json, limits: Limits, also_allowed: Collection[str] = 
             hint = "".join(f" Did you mean {close}?" for close in nearest(name, DEFAULTS)[:1])
             raise CannotHonour(f"There is no argument {name[:100]!r}.{hint} The arguments are {', '.join(DEFAULTS)}.")
     try:
-        arguments = vars(Arguments.model_validate({name: value for name, value in given.items() if value is not None}))
+        arguments = vars(Arguments.model_validate(without_none(given)))
     except ValidationError as error:
         # For a union, the last complaint is about its widest member.
         complaints = {problem["loc"][0]: problem for problem in error.errors()}

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import orjson
 
@@ -21,7 +20,7 @@ from debug_server.protocol.spec import Json
 from debug_server.protocol.values import member
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
-from debug_server.text import printable
+from debug_server.text import printable, timestamp
 from debug_server.variants.steps import CannotHonour
 
 
@@ -50,10 +49,7 @@ class SideTool:
 
 
 async def _refresh(call: Call) -> Json:
-    state = {
-        "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-        "counter": call.service.debug_tool_calls,
-    }
+    state = {"timestamp": timestamp(), "counter": call.service.debug_tool_calls}
     return {"content": [text_block(f"Server timestamp: {state['timestamp']}")], "structuredContent": state}
 
 

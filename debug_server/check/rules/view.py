@@ -6,7 +6,7 @@ from debug_server.check.analysis.links import is_view_uri
 from debug_server.check.collect.observed import View, body_of
 from debug_server.check.collect.replies import refusal
 from debug_server.check.rule import Findings, Sighting, rule
-from debug_server.protocol.spec import APP_MIME_TYPE, SILENT, apps_clause, apps_type_clause, core_clause
+from debug_server.protocol.spec import APP_MIME_TYPE, DISPLAY_MODES, SILENT, apps_clause, apps_type_clause, core_clause
 from debug_server.protocol.values import dig, field_problems, from_base64, letters, shown, text_at, why_not_base64
 from debug_server.text import nearest
 
@@ -14,7 +14,6 @@ CONTENT = apps_clause("content-requirements")
 FORMAT = apps_clause("ui-resource-format")
 
 _SAME_TYPE = re.compile(r'(?i:text/html[ \t]*;[ \t]*profile)=(?:mcp-app|"mcp-app")')
-_MODES = ("inline", "fullscreen", "pip")
 _SLOW_SECONDS = 3
 _LARGE_BYTES = 1_000_000
 _MAX_COMPARED = 50
@@ -268,14 +267,15 @@ def unlisted(view: View) -> Findings:
     "view.display-modes",
     "warning",
     apps_type_clause("McpUiResourceMeta"),
-    expected=f"`availableDisplayModes` is an array of {', '.join(_MODES)}, and `preferredDisplayMode` is one of those.",
+    expected=f"`availableDisplayModes` is an array of {', '.join(DISPLAY_MODES)}, "
+    "and `preferredDisplayMode` is one of those.",
     fix='Write, for example, "availableDisplayModes": ["inline", "fullscreen"]. '
     "For one bad mode, a host that uses the SDK's schema drops all of `_meta.ui`, with the policy.",
     field="view.contents.0._meta.ui",
 )
 def display_modes(view: View) -> Findings:
-    modes = view.ui.get("availableDisplayModes", list(_MODES))
-    if not isinstance(modes, list) or any(mode not in _MODES for mode in modes):
+    modes = view.ui.get("availableDisplayModes", list(DISPLAY_MODES))
+    if not isinstance(modes, list) or any(mode not in DISPLAY_MODES for mode in modes):
         yield f"availableDisplayModes is {shown(modes)}"
     elif "preferredDisplayMode" in view.ui and view.ui["preferredDisplayMode"] not in modes:
         said = f"preferredDisplayMode is {shown(view.ui['preferredDisplayMode'])}"

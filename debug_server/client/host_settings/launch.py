@@ -24,7 +24,7 @@ from debug_server.client.host_settings.formats import (
 from debug_server.client.host_settings.problems import CannotStart, Origin, Problem
 from debug_server.client.host_settings.variables import Variables
 from debug_server.client.target import Target, TargetError
-from debug_server.protocol.values import list_at, object_at, text_at
+from debug_server.protocol.values import list_at, object_at, text_at, without_none
 from debug_server.text import decoded
 
 _SHELLS = ("sh", "bash", "zsh", "cmd", "powershell", "pwsh", "wsl")
@@ -124,7 +124,7 @@ def _env_file(fields: Fields, variables: Variables) -> dict[str, str]:
     except (OSError, ValueError) as error:
         said = f"`envFile` cannot be read: {path}: {getattr(error, 'strerror', None) or 'it is not text'}"
         raise CannotStart("entry", said, "Create that file as UTF-8, or fix `envFile`.") from None
-    return {name: value for name, value in values.items() if value is not None}
+    return without_none(values)
 
 
 def _check_program(target: Target, fields: Fields) -> None:

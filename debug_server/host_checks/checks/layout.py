@@ -21,8 +21,8 @@ from debug_server.host_checks.registry import (
     unclear,
     worst,
 )
-from debug_server.host_checks.values import DISPLAY_MODES, are_dimensions, is_length
-from debug_server.protocol.spec import apps_clause, apps_type_clause
+from debug_server.host_checks.values import are_dimensions, is_length
+from debug_server.protocol.spec import DISPLAY_MODES, apps_clause, apps_type_clause
 
 each_mount = of_each_mount("Size and display mode")
 

@@ -16,13 +16,9 @@ SESSIONS = core_clause("basic/transports#session-management", LEGACY_VERSION)
 _NO_SESSIONS = inapplicable("Only the legacy era on Streamable HTTP has sessions.")
 
 
-def _uses_sessions(seen: Seen) -> bool:
-    return any(request.entry.transport == "streamable-http" and not request.is_modern for request in seen.requests)
-
-
 @client("session-id", "Returns the session id", "must", SESSIONS)
 def session_id(seen: Seen) -> Assessment | None:
-    if not _uses_sessions(seen):
+    if not seen.uses_legacy_http:
         return _NO_SESSIONS
     finding, given = None, set()
     for request in seen.requests:
@@ -42,7 +38,7 @@ def session_id(seen: Seen) -> Assessment | None:
 
 @client("session-renewal", "Starts a new session after a 404", "must", SESSIONS, needs="a session that expires")
 def session_renewal(seen: Seen) -> Assessment | None:
-    if not _uses_sessions(seen):
+    if not seen.uses_legacy_http:
         return _NO_SESSIONS
     finding = None
     # By session id, the first 404. Several copies of a host may each have one.
@@ -72,7 +68,7 @@ def session_renewal(seen: Seen) -> Assessment | None:
 
 @client("session-delete", "Ends its session with DELETE", "fact", SESSIONS, needs="a disconnection")
 def session_delete(seen: Seen) -> Assessment | None:
-    if not _uses_sessions(seen):
+    if not seen.uses_legacy_http:
         return _NO_SESSIONS
     ends = [request.entry.seq for request in seen.requests if request.entry.verb == "DELETE"]
     return fact("It ended a session with DELETE.", ends[-1]) if ends else None

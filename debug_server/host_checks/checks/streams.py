@@ -27,10 +27,6 @@ def transport_kind(seen: Seen) -> Assessment | None:
     return trait(f"It uses {listing(sorted(used))}.") if used else None
 
 
-def _can_resume(seen: Seen) -> bool:
-    return any(request.entry.transport == "streamable-http" and not request.is_modern for request in seen.requests)
-
-
 def _disconnected(seen: Seen) -> Iterator[tuple[Traffic, float, Traffic | None]]:
     """Each call whose stream we disconnected, when the client was told to come back, and the GET by which it did."""
     comebacks = {request.entry.resumes: request.entry for request in reversed(seen.requests)}
@@ -49,7 +45,7 @@ def resume(seen: Seen) -> Assessment | None:
             return broken("No GET with Last-Event-ID asked for the call's result.", call.seq)
         return None
 
-    return worst(judged(*each) for each in _disconnected(seen)) if _can_resume(seen) else _NO_RESUMING
+    return worst(judged(*each) for each in _disconnected(seen)) if seen.uses_legacy_http else _NO_RESUMING
 
 
 @client("stream-retry", "Waits as long as retry says before it reconnects", "must", POLLING, needs=_NEEDS)
@@ -61,7 +57,7 @@ def retry(seen: Seen) -> Assessment | None:
             return broken(f"It was told to wait {call.retry_ms} ms, and reconnected sooner.", comeback.seq)
         return passed(f"It waited the {call.retry_ms} ms that it was told to.", comeback.seq)
 
-    return worst(judged(*each) for each in _disconnected(seen)) if _can_resume(seen) else _NO_RESUMING
+    return worst(judged(*each) for each in _disconnected(seen)) if seen.uses_legacy_http else _NO_RESUMING
 
 
 @client(

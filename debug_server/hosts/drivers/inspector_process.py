@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from debug_server.documents import VIEWS
-from debug_server.hosts.child import Child, child_process
+from debug_server.hosts.child import Child, child_process, find_npm_program
 from debug_server.hosts.driver import Case, DriverError
 from debug_server.protocol.spec import Json
 
@@ -57,8 +57,7 @@ def find_inspector(environment: Mapping[str, str]) -> Path:
         if found := shutil.which(Path(chosen).expanduser(), path=environment.get("PATH")):
             return Path(found).absolute()
         raise DriverError(f"DEBUG_SERVER_INSPECTOR must be the {_PROGRAM} program, and {chosen} is not a program")
-    folders = [str(folder / "node_modules" / ".bin") for folder in (Path.cwd(), *Path.cwd().parents)]
-    if found := shutil.which(_PROGRAM, path=os.pathsep.join([*folders, environment.get("PATH", "")])):
+    if found := find_npm_program(_PROGRAM, environment.get("PATH", "")):
         return Path(found).absolute()
     raise DriverError(
         f"the MCP Inspector was not found: run `npm install {_PACKAGE}` here, "

@@ -2,13 +2,13 @@
 
 import asyncio
 import os
-import shutil
 import tempfile
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from debug_server.hosts.child import find_npm_program
 from debug_server.hosts.driver import Case, Connection, Driver, DriverError
 from debug_server.hosts.drivers.agent import AgentRun, agent_values, model_environment
 
@@ -33,8 +33,7 @@ class InstalledAgent(Driver):
     at_once = 6
 
     def __init__(self, program: str, package: str, launch: Callable[[Case, str], Launch]) -> None:
-        nearby = [str(folder / "node_modules" / ".bin") for folder in (Path.cwd(), *Path.cwd().parents)]
-        found = shutil.which(program, path=os.pathsep.join([*nearby, *os.get_exec_path()]))
+        found = find_npm_program(program, os.environ.get("PATH", os.defpath))
         if found is None:
             raise DriverError(f"{program} is not in a node_modules nearby or on PATH. Run: npm install {package}")
         self._program, self._launch, self._proxy = str(Path(found).absolute()), launch, ""

@@ -59,8 +59,7 @@ class ScriptedModel:
         try:
             if upload.refusal:
                 entry.limit, refusal = upload.refusal
-                assert isinstance(refusal.steps[0], bytes)
-                response = _error(refusal.status, json.loads(refusal.steps[0])["error"]["message"])
+                response = _error(refusal.status, json.loads(refusal.body)["error"]["message"])
             elif not upload.is_whole:
                 state = "left"
                 return

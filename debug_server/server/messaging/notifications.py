@@ -2,7 +2,7 @@
 
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.spec import LOG_LEVEL_KEY, LOG_LEVELS, Json
-from debug_server.protocol.values import member
+from debug_server.protocol.values import member, without_none
 from debug_server.server.call import SERVER_INFO, Call
 from debug_server.variants.steps import Log, Notification, Progress, Updated
 
@@ -30,8 +30,7 @@ async def _report_progress(step: Progress, call: Call) -> str | None:
     if token is None:
         return "the request has no _meta.progressToken"
     fields = {"progressToken": step.token or token, "progress": step.done, "total": step.total, "message": step.message}
-    params = {name: value for name, value in fields.items() if value is not None}
-    return await _send("notifications/progress", params, call)
+    return await _send("notifications/progress", without_none(fields), call)
 
 
 async def _log(step: Log, call: Call) -> str | None:

@@ -67,8 +67,7 @@ class Rounds:
         for key, question in ask.questions.items():
             if key not in self._responses:
                 continue
-            if defect := kernel.answer_defect(question.method, self._responses[key]):
-                raise RpcError(INVALID_PARAMS, f"inputResponses.{key} is not a result of {question.method}. {defect}")
+            kernel.require_answer(key, question.method, self._responses[key])
             self._state.results[key] = self._responses[key]
             if not self._has_state:
                 self._state.answered_without_state.append(key)

@@ -74,8 +74,7 @@ async def _update(call: Call) -> Json:
         raise RpcError(INVALID_PARAMS, "params.inputResponses must be an object.")
     awaited = {key: question for key, question in task.questions.items() if key in responses}
     for key, question in awaited.items():
-        if defect := kernel.answer_defect(question.method, responses[key]):
-            raise RpcError(INVALID_PARAMS, f"inputResponses.{key} is not a result of {question.method}. {defect}")
+        kernel.require_answer(key, question.method, responses[key])
     if awaited:
         call.service.tasks.charge(task, call.exchange.request_weight)
     for key in awaited:

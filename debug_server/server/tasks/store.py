@@ -4,13 +4,13 @@ import asyncio
 import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from debug_server.protocol.spec import INTERNAL_ERROR, Era
 from debug_server.protocol.tasks import FINAL_STATUSES
 from debug_server.server.exchange import Exchange
 from debug_server.settings import Limits, limit_variable
+from debug_server.text import timestamp
 from debug_server.variants.steps import Answer, Question, RpcError
 from debug_server.variants.task_plan import TaskPlan
 
@@ -29,10 +29,6 @@ class Owner(NamedTuple):
         return cls(entry.run, entry.endpoint, entry.era, entry.connection if entry.era == "legacy" else None)
 
 
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
 @dataclass(eq=False)
 class Task:
     owner: Owner
@@ -42,8 +38,8 @@ class Task:
     id: str = field(default_factory=lambda: secrets.token_hex(16))
     status: str = "working"
     message: str = ""
-    created_at: str = field(default_factory=_now)
-    updated_at: str = field(default_factory=_now)
+    created_at: str = field(default_factory=timestamp)
+    updated_at: str = field(default_factory=timestamp)
     # The encoded result of the call, or its error. A cancelled task has neither.
     result: bytes | None = None
     error: RpcError | None = None
@@ -66,7 +62,7 @@ class Task:
     def update(self, status: str, message: str = "") -> None:
         if self.is_over:
             return
-        self.status, self.message, self.updated_at = status, message, _now()
+        self.status, self.message, self.updated_at = status, message, timestamp()
         if self.is_over:
             self.stop()
         self.on_change(self)

@@ -7,6 +7,7 @@ import orjson
 from debug_server.journal.entries import TaskNote, Traffic
 from debug_server.protocol.spec import MISSING_CAPABILITY, Json
 from debug_server.protocol.tasks import POLL_FIELD, TASKS_EXTENSION, TTL_FIELD
+from debug_server.protocol.values import without_none
 from debug_server.server.tasks.store import Task
 from debug_server.variants.steps import RpcError
 
@@ -23,7 +24,7 @@ def described(task: Task, *, in_detail: bool = True) -> Json:
         TTL_FIELD[era]: task.ttl_ms,
         POLL_FIELD[era]: task.poll_ms,
     }
-    state: Json = {name: value for name, value in fields.items() if value is not None}
+    state = without_none(fields)
     if era == "modern" and in_detail:
         state |= _detail(task)
     if task.plan.edit:

@@ -133,7 +133,7 @@ class ReplyStream:
 
     async def finish(self, reply: Delivery | None) -> None:
         if reply is not None:
-            await self.send(*[step for step in reply.steps if isinstance(step, bytes)])
+            await self.send(*reply.chunks)
         elif not self._response.is_stream:
             await self._response.start_stream()
         if self._resumable is None:

@@ -10,7 +10,10 @@ from debug_server.variants.results import DATA_PARAMETERS, refuse_notices
 from debug_server.variants.steps import CannotHonour, RpcError
 
 _OF_A_RESULT = (*RESULT_PARAMETERS, *DATA_PARAMETERS)
-_REPORTS_IT = "Ends the call as failed, shows the code and the message, and tells the view; the next call works."
+_REPORTS_IT = (
+    "Ends the call as failed, with the server's message; the next call works. Ideally, shows the code "
+    "and tells the view."
+)
 _NEEDED_EXTENSION = "example.debug-server/required"
 
 
@@ -27,8 +30,7 @@ def _error(result: Json, context: Context, code: int, message: str, data: Json |
     "The call gets JSON-RPC error -32602, as for an unknown tool.",
     VALID,
     ERROR_HANDLING,
-    expect="Ends the call as failed, with the server's message; the next call works. Ideally, shows the code "
-    "and tells the view.",
+    expect=_REPORTS_IT,
     excludes=_OF_A_RESULT,
 ).at(RESULT)
 def invalid_params(result: Json, context: Context) -> None:
@@ -40,8 +42,7 @@ def invalid_params(result: Json, context: Context) -> None:
     "The call gets JSON-RPC error -32603, as for a crash in the server.",
     VALID,
     ERROR_HANDLING,
-    expect="Ends the call as failed, with the server's message; the next call works. Ideally, shows the code "
-    "and tells the view.",
+    expect=_REPORTS_IT,
     excludes=_OF_A_RESULT,
 ).at(RESULT)
 def internal(result: Json, context: Context) -> None:

@@ -7,10 +7,10 @@ from debug_server.check.analysis.shapes import (
     icon_problems,
 )
 from debug_server.check.collect.observed import Tool
-from debug_server.check.rule import Findings, Sighting, rule
+from debug_server.check.rule import Findings, Sighting, misspelled_keys, rule
 from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 from debug_server.protocol.tasks import core_task_clause, declares_tasks
-from debug_server.protocol.values import Fields, field_problems, misspelt, object_at, shown, text_at
+from debug_server.protocol.values import Fields, field_problems, object_at, shown, text_at
 
 TOOL = core_clause("server/tools#tool")
 NAMES = core_clause("server/tools#tool-names")
@@ -68,9 +68,7 @@ def task_undeclared(tool: Tool) -> Findings:
 )
 def misspelt_key(tool: Tool) -> Findings:
     for holder, known in ((tool.descriptor, _TOOL_FIELDS), (object_at(tool.descriptor, "annotations"), _HINTS)):
-        for key, meant in misspelt(holder, known):
-            fix = f"Rename it to {meant}. With pydantic, dump the model with by_alias=True."
-            yield Sighting(f"{shown(key)} looks like a misspelling of {shown(meant)}", fix)
+        yield from misspelled_keys(holder, known)
 
 
 @rule(

@@ -8,7 +8,7 @@ from debug_server.check.analysis.measured_hosts import Channel, Kind, measured_h
 from debug_server.check.collect.replies import CallOutput
 from debug_server.check.rule import Findings, Sighting, rule
 from debug_server.protocol.spec import Json
-from debug_server.protocol.values import descendants, dig, text_at
+from debug_server.protocol.values import compact_json, descendants, dig, text_at
 
 _KINDS: dict[str, Kind] = {"text": "text", "image": "image", "audio": "audio", "resource_link": "link"}
 _NOUNS = {"audio": "sound", "pdf": "PDF", "resource": "embedded resource"}
@@ -95,7 +95,7 @@ def _cuts(output: CallOutput) -> Iterator[Sighting]:
     structured = output.result.get("structuredContent")
     sizes: dict[Channel, int] = {
         "text": sum(map(len, output.texts)),
-        "structuredContent": len(json.dumps(structured, ensure_ascii=False, separators=(",", ":"))),
+        "structuredContent": len(compact_json(structured)),
     }
     for channel, size in sizes.items():
         hosts = [

@@ -5,17 +5,13 @@ import re
 
 from debug_server.check.collect.replies import CallOutput
 from debug_server.check.rule import Findings, rule
-from debug_server.protocol.values import NUMBER, descendants, dig, shown
+from debug_server.protocol.values import NUMBER, compact_json, descendants, dig, shown
 
 _CLAUDE_CHARACTERS = 150_000
 _CLAUDE_CODE_CHARACTERS = 50_000
 _CLAUDE_CODE_CEILING = 500_000
 _CHARACTERS_PER_TOKEN = 4
 _SAFE_INTEGER = 2**53 - 1
-
-
-def _characters(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
 
 
 @rule(
@@ -28,8 +24,8 @@ def _characters(value: object) -> int:
     fix="Return a summary or the first page, and let the view fetch the rest with a tool call.",
 )
 def too_large(output: CallOutput) -> Findings:
-    if (size := _characters(output.result)) > _CLAUDE_CHARACTERS:
-        largest = max(output.result, key=lambda key: _characters(output.result[key]))
+    if (size := len(compact_json(output.result))) > _CLAUDE_CHARACTERS:
+        largest = max(output.result, key=lambda key: len(compact_json(output.result[key])))
         yield f"{size:,} characters, most of them in {largest}"
 
 
@@ -44,7 +40,7 @@ def too_large(output: CallOutput) -> Findings:
     'Or set "anthropic/maxResultSizeChars", up to 500,000, in the tool\'s `_meta`.',
 )
 def many_tokens(output: CallOutput) -> Findings:
-    size = max(sum(map(len, output.texts)), _characters(output.result.get("structuredContent")))
+    size = max(sum(map(len, output.texts)), len(compact_json(output.result.get("structuredContent"))))
     declared = dig(output.call.tool.descriptor, "_meta", "anthropic/maxResultSizeChars")
     limit = min(declared, _CLAUDE_CODE_CEILING) if type(declared) in NUMBER else _CLAUDE_CODE_CHARACTERS
     # The model never reads the result of a tool that only a view can call.

@@ -2,9 +2,9 @@
 
 from debug_server.check.analysis.links import find_link
 from debug_server.check.collect.replies import CallOutput
-from debug_server.check.rule import Findings, Sighting, rule
+from debug_server.check.rule import Findings, Sighting, misspelled_keys, rule
 from debug_server.protocol.spec import LEGACY_VERSION, apps_clause, core_clause
-from debug_server.protocol.values import Fields, dig, field_problems, kind_of, misspelt, object_at, shown
+from debug_server.protocol.values import Fields, dig, field_problems, kind_of, object_at, shown
 from debug_server.schemas.validation import NotValidated, mismatch
 
 RESULT = core_clause("server/tools#tool-result")
@@ -40,9 +40,7 @@ def shape(output: CallOutput) -> Findings:
     field=STRUCTURED_FIELD,
 )
 def misspelt_key(output: CallOutput) -> Findings:
-    for key, meant in misspelt(output.result, ["structuredContent", *_OPTIONAL]):
-        fix = f"Rename it to {meant}. With pydantic, dump the model with by_alias=True."
-        yield Sighting(f"{shown(key)} looks like a misspelling of {shown(meant)}", fix)
+    yield from misspelled_keys(output.result, ["structuredContent", *_OPTIONAL])
     for where, holder in [("_meta", object_at(output.result, "_meta")), *output.blocks()]:
         for key in ("structuredContent", "isError"):
             if key in holder and key not in output.result:

@@ -6,10 +6,9 @@ from typing import Any
 from debug_server.check.collect.observed import ELICITATION
 from debug_server.check.collect.replies import SeenReply
 from debug_server.check.rule import Findings, Sighting, rule
-from debug_server.protocol.spec import LEGACY_VERSION, LOG_LEVEL_KEY, Json, core_clause
+from debug_server.protocol.spec import LEGACY_VERSION, LOG_LEVEL_KEY, LOG_LEVELS, Json, core_clause
 from debug_server.protocol.values import ABSENT, NUMBER, dig, object_at, shown, text_at
 
-_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 _FOR_SUBSCRIBERS = (
     "notifications/tools/list_changed",
     "notifications/prompts/list_changed",
@@ -134,14 +133,14 @@ def after_cancel(reply: SeenReply) -> Findings:
     "rpc.log-message",
     "warning",
     core_clause("server/utilities/logging#log-levels"),
-    expected=f"A log message has `data`, and a `level` that is one of {', '.join(_LEVELS)}.",
+    expected=f"A log message has `data`, and a `level` that is one of {', '.join(LOG_LEVELS)}.",
     fix='Send, for example, {"level": "warning", "data": "..."}. The official SDKs drop any other message.',
     aside=True,
 )
 def log_message(reply: SeenReply) -> Findings:
     problems = (
-        f"level is {shown(dig(params, 'level'))}" if params.get("level") not in _LEVELS else "data is absent"
+        f"level is {shown(dig(params, 'level'))}" if params.get("level") not in LOG_LEVELS else "data is absent"
         for params in _sent(reply, "notifications/message")
-        if params.get("level") not in _LEVELS or "data" not in params
+        if params.get("level") not in LOG_LEVELS or "data" not in params
     )
     return dict.fromkeys(problems)
