@@ -158,7 +158,7 @@ class HttpClient:
         try:
             onward = self.url.copy_with(raw_path=(base or self._path).encode("latin-1")).join(address)
         except (httpx2.InvalidURL, ValueError):
-            raise self._no_reply("it named an address that is no URL") from None
+            raise self._no_reply("it named an address that is not a URL") from None
         if origin_of(onward) != origin_of(self.url):
             raise self._no_reply(f"it leads to another origin, {onward.scheme}://{onward.netloc.decode()}")
         return onward.raw_path.decode()

@@ -54,7 +54,7 @@ def proxy(shared):
 def test_a_reply_is_the_same_with_and_without_it(server, ours, arguments):
     clients = [Client(f"{base}/mcp") for base in (server.new_run(), ours.url)]
     direct, relayed = (client.raw(client.call_message(**arguments)) for client in clients)
-    assert b"leaves no room" not in direct.body
+    assert b"cannot be combined" not in direct.body
     for reply in (direct, relayed):
         del reply.headers["date"]
     assert (relayed.status, relayed.headers, relayed.body) == (direct.status, direct.headers, direct.body)

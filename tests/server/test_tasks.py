@@ -126,7 +126,7 @@ def test_a_second_variant_that_a_task_could_not_carry_is_refused(server):
     client = TaskClient(f"{server.new_run()}/variant/task-optional/mcp", "modern")
     for name in ("flow-progress", "sse-plain"):
         assert "cannot be added to task-optional" in client.refusal(variant=name)
-    assert "no room for rawResult" in client.refusal(rawResult="{}")
+    assert "cannot be combined with rawResult" in client.refusal(rawResult="{}")
 
 
 @pytest.mark.slow

@@ -25,7 +25,7 @@ def test_with_structured(client):
 def test_unflagged(client):
     result = client.call(variant="error-unflagged")
     assert text_of(result).startswith("Error: ") and "isError" not in result
-    assert "no room for simulateError" in client.refusal(variant="error-unflagged", simulateError=True)
+    assert "cannot be combined with simulateError" in client.refusal(variant="error-unflagged", simulateError=True)
 
 
 def test_flag_string(client):
@@ -54,6 +54,6 @@ def test_missing_capability_is_a_400_until_the_client_declares_it(server):
 
 
 def test_an_rpc_error_refuses_what_needs_a_result(server, client, era):
-    assert "no room for contentType" in client.refusal(variant="error-internal", contentType="image")
+    assert "cannot be combined with contentType" in client.refusal(variant="error-internal", contentType="image")
     framed = Client(f"{server.new_run()}/variant/sse-crlf/mcp", era)
     assert "sse-crlf acts on a result" in framed.refusal(variant="error-internal")

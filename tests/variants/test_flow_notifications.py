@@ -100,7 +100,7 @@ def test_logging_unasked(client):
 
 def test_nothing_is_unasked_where_a_modern_request_asks_for_every_level(server):
     messages, text = logged(Client(f"{server.new_run()}/mcp"), "flow-logging-unasked", "debug")
-    assert messages == [] and "none is left to send unasked" in text
+    assert messages == [] and "none that it did not ask for" in text
 
 
 def test_list_changes_reach_the_listening_stream(client):

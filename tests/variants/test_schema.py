@@ -43,7 +43,7 @@ def test_the_result_against_the_output_schema(connect, variant, is_error, compla
 
 
 def test_a_matching_result_cannot_be_left_out(connect):
-    assert "no room for includeStructuredContent" in connect("schema-output-match").refusal(
+    assert "cannot be combined with includeStructuredContent" in connect("schema-output-match").refusal(
         includeStructuredContent=False
     )
 

@@ -37,7 +37,7 @@ def test_under_150k_is_under_with_its_envelope(client):
 def test_a_size_goes_into_any_channel_but_takes_no_other_size(client):
     assert len(client.call(variant="size-64k", sizeIn="meta")["_meta"]["padding"]) > 64 * KIB
     assert len(client.call(variant="size-64k", sizeIn="structuredContent")["structuredContent"]["padding"]) > 64 * KIB
-    assert "no room for resultSize" in client.refusal(variant="size-64k", resultSize=9_000)
+    assert "cannot be combined with resultSize" in client.refusal(variant="size-64k", resultSize=9_000)
 
 
 @pytest.mark.parametrize(("variant", "size"), [("size-view-1m", 1_060_000), ("size-view-5m", 5_300_000)])

@@ -15,7 +15,7 @@ const STATES = {
   off: "Probes are off, by --no-probes or for the tour. Running the checks makes three tool calls and a few reads.",
   pending: "Checking… The host may ask you to approve the view's tool calls.",
   sent: "A link, a message, a download and full screen are checked when you send one from Requests.",
-  paused: `Paused: the view has sent ${MOST_REPORTS} reports with no click in between. Run the checks to go on.`,
+  paused: `Paused: the view has sent ${MOST_REPORTS} reports with no click in between. Run the checks to continue.`,
   refused: "Copy report has what this view saw.",
 };
 

@@ -62,7 +62,7 @@ def input_partial(mount: Mount) -> Assessment | None:
     if PARTIAL_INPUT in order[order.index(INPUT) :]:
         return broken("tool-input-partial arrived after tool-input.")
     if PARTIAL_INPUT in order:
-        return passed("Partial input came, all of it before tool-input.")
+        return passed("All partial input arrived before tool-input.")
     return fact("It streamed no partial input.")
 
 
@@ -99,7 +99,7 @@ def error_sent(mount: Mount) -> Assessment | None:
     if not (mount.gave_result and _is_error(mount)):
         return None
     if mount.heard(RESULT):
-        return passed("The error came as tool-result.")
+        return passed("The error arrived as tool-result.")
     if mount.heard(CANCELLED):
         return trait("The view got tool-cancelled in place of the error result.")
     if mount.heard(TEARDOWN):

@@ -129,11 +129,11 @@ def _judge(run: VariantRun, outcome: UseOutcome) -> Assessment:
         case "first-pages":
             return missed(run, f"It did not follow nextCursor to the end of {method}.")
         case "cached":
-            return passed(f"It took the second {method} from its cache.")
+            return passed(f"It got the second {method} from its cache.")
         case "asked-again":
             return fact(f"It sent {method} again while the first reply could still be cached.")
         case "stale":
-            return missed(run, f"It took the second {method} from its cache, though that was stale.")
+            return missed(run, f"It got the second {method} from its cache, though that was stale.")
         case "got-error":
             return (passed if REQUEST in run.variant.changes else unclear)(f"Its {method} got an error.")
         case "error-reported":

@@ -53,7 +53,7 @@ def _first(history: History, test: Callable[[Traffic, TaskNote], bool]) -> Histo
 def asks_for_task(seen: Seen) -> Assessment | None:
     calls = [request.entry for request in seen.sent("tools/call") if not request.is_modern]
     if not calls and seen.sent("tools/call"):
-        return inapplicable("In the modern era the server alone decides on a task.")
+        return inapplicable("In the modern era only the server decides on a task.")
     can_ask = any(call.task_mismatch == "not-offered" or (call.task and not call.task_mismatch) for call in calls)
 
     def judged(call: Traffic) -> Assessment | None:

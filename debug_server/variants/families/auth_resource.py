@@ -203,7 +203,7 @@ issuers_none.also(LOGIN)(drop_origin_issuer)
 
 @Variant(
     "auth-issuer-is-endpoint",
-    "authorization_servers holds the authorization endpoint, not the issuer.",
+    "authorization_servers has the authorization endpoint, not the issuer.",
     VIOLATION,
     rfc(9728, "2"),
     SIGNS_IN_OR_STOPS,

@@ -110,7 +110,9 @@ def logging(context: Context) -> Flow:
 ).at(FLOW)
 def logging_unasked(context: Context) -> Flow:
     if context.era == "modern" and member(context.request.params, "_meta").get(LOG_LEVEL_KEY) == LOG_LEVELS[0]:
-        raise CannotHonour("This request asks for log messages of every level, so none is left to send unasked.")
+        raise CannotHonour(
+            "This request asks for log messages of every level, so there is none that it did not ask for."
+        )
     yield from _log_at_every_level(context, ignores_level=True)
 
 

@@ -78,7 +78,7 @@ def _number_each_read(read: Json, context: Context) -> None:
     "The sample resource is public, and may be cached for an hour.",
     {"modern": "valid"},
     _TTL,
-    expect="Gets the contents both times. It should take the second from its cache.",
+    expect="Gets the contents both times. It should get the second from its cache.",
     uses=(READ, READ),
 ).at(CONTENTS)
 def cache_fresh(read: Json, context: Context) -> None:

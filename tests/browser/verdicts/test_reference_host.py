@@ -16,7 +16,7 @@ LEFT_OVER = {
     "display-mode-unavailable": ("not-applicable", "It offers every mode."),
     "input-partial": ("info", "It streamed no partial input."),
     "failure-resolved": ("pass", "The view got ui/notifications/tool-cancelled."),
-    "output-error-sent": ("pass", "The error came as tool-result."),
+    "output-error-sent": ("pass", "The error arrived as tool-result."),
     "batch-receive": ("not-observed", "Needs the variant era-batch-requests."),
     # It declares no roots.
     "call-roots": ("not-observed", "Needs a call that asks for roots."),

@@ -135,7 +135,7 @@ CASES = [
     Case("schema.pattern", "city has", city({"pattern": r"a\-b"}), verdict="info"),
     Case("schema.pattern", None, city({"pattern": r"^\p{L}+$"})),
     Case("schema.property-name", "ids[]", {"schema.properties.ids[]": {}}),
-    Case("listing.tool-shape", "sizes holds 48", {"tool.icons": [{"src": "https://a/i.png", "sizes": [48]}]}),
+    Case("listing.tool-shape", "sizes contains 48", {"tool.icons": [{"src": "https://a/i.png", "sizes": [48]}]}),
     Case("listing.tool-shape", None, {"tool.icons": [{"src": "https://a/i.png", "sizes": ["48x48"], "theme": "dark"}]}),
     Case("listing.tool-shape", "taskSupport", {"tool.execution": {"taskSupport": True}}),
     Case("link.none", URI, {"tool._meta": DROP}, verdict="warn"),

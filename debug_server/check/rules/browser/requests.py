@@ -136,7 +136,7 @@ def load_failed(mounted: Mounted) -> Findings:
     "warning",
     apps_clause("standard-mcp-messages"),
     expected="The view's own tool calls get a result.",
-    fix="Send the arguments that the tool's inputSchema asks for, or fix the tool; --call runs it alone.",
+    fix="Send the arguments that the tool's inputSchema asks for, or fix the tool; --call runs it without the view.",
 )
 def call_failed(mounted: Mounted) -> Findings:
     for name, why in mounted.mount.failed_calls.items():
