@@ -44,11 +44,12 @@ class VariantRows:
         return await in_thread(self._service, run, judged)
 
     async def of_driven_run(self, request: Request) -> Response:
-        """Of a run that `test` drove with one variant. The body is what its driver saw. Nothing is stored."""
+        """Of a run that `test` drove with one variant. The body is what its driver saw. The run is then over."""
         name = request.path_params["variant"]
         if (variant := CONTROL if name == CONTROL.id else CATALOGUE.get(name)) is None:
             raise Refusal(404, f"This server has no variant named {name[:100]!r}.")
         run, body = self._service.journal.find(request.path_params["run"]), await _body(request)
+        run.is_over = True
         read = partial(_read_result, self._service.sent.of_run(run.name))
 
         def judged(run: Run) -> Response:

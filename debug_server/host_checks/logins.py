@@ -7,8 +7,13 @@ from functools import cached_property
 
 from debug_server.host_checks.requests import variants_of
 from debug_server.journal.entries import Entry, LoginTraffic, Traffic, header_fields
-from debug_server.journal.logins import Access, Step
+from debug_server.journal.logins import Access, Mixup, Step
 from debug_server.journal.store import Run
+
+MIXED_UP = (
+    "A request to the origin's root names no run, and one could have been from this login or from another that was "
+    "under way. Sign in again alone, on a new run."
+)
 
 
 @dataclass
@@ -17,8 +22,6 @@ class Login:
 
     requests: list[tuple[Traffic, Access]] = field(default_factory=list)
     steps: list[LoginTraffic] = field(default_factory=list)
-    # True if steps were left out, since they may have been another run's.
-    has_gaps: bool = False
 
     def taken(self, *kinds: Step, after: int = 0) -> list[LoginTraffic]:
         return [step for step in self.steps if step.step in kinds and step.seq > after]
@@ -35,9 +38,20 @@ class Login:
 
     @property
     def is_fair(self) -> bool:
-        """False if the server broke a rule here, so that a host may well take an odd way; or if steps are missing."""
+        """False if the server broke a rule here, so that a host may well take an odd way."""
         variants = variants_of(self.requests[-1][0])
-        return not self.has_gaps and all("violation" not in each.legality.values() for each in variants)
+        return all("violation" not in each.legality.values() for each in variants)
+
+    @cached_property
+    def mixups(self) -> set[Mixup]:
+        """With any, a step of its discovery may be missing."""
+        marks = [*(access.mixup for _, access in self.requests), *(step.facts.mixup for step in self.steps)]
+        return {mark for mark in marks if mark}
+
+    @property
+    def is_mixed_up(self) -> bool:
+        """Whether it may hold another login's steps, or may have stopped because the root did not answer it."""
+        return "guessed" in self.mixups or bool(self.mixups and not self.taken("authorization", "token"))
 
 
 def logins_of(run: Run, own: Sequence[Entry]) -> list[Login]:
@@ -48,9 +62,7 @@ def logins_of(run: Run, own: Sequence[Entry]) -> list[Login]:
             logins[entry.endpoint].requests.append((entry, entry.access))
     requests = {request for login in logins.values() for request, _ in login.requests}
     for step, request in _request_of_each_step(run).items() if logins else ():
-        if request in requests and step.facts.is_guessed:
-            logins[step.endpoint].has_gaps = True
-        elif request in requests:
+        if request in requests:
             logins[step.endpoint].steps.append(step)
     for login in logins.values():
         login.steps.sort(key=lambda step: step.seq)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from debug_server.host_checks.checks import CHECKS
 from debug_server.host_checks.checks.csp import DIRECTIVE_CHECKS
 from debug_server.host_checks.checks.row_call import quoted
+from debug_server.host_checks.logins import MIXED_UP
 from debug_server.host_checks.model_outcome import for_report
 from debug_server.host_checks.outcome import ARRIVED, NOT_OBSERVED, channels_of, outcome_of
 from debug_server.host_checks.registry import BROKEN, ROW_CHECKS
@@ -53,7 +54,7 @@ def grade(seen: Seen, checks: Mapping[str, Result]) -> tuple[Result, list[str]]:
     run = seen.variant_run
     assert run
     row, outcome = ungraded(run.variant, run.era), outcome_of(run)
-    if obstacle := _obstacle(run):
+    if obstacle := _mixup(seen) or _obstacle(run):
         row.verdict, row.evidence, row.source = obstacle
         row.outcome = {"error": {"call": NOT_OBSERVED}, "not-applicable": {}}.get(row.verdict, outcome.words)
         return row, []
@@ -95,6 +96,10 @@ def fault_name(finding: Result) -> str:
 
 def _in_a_word(check: Result) -> str:
     return "broken" if check.verdict in BROKEN else NOT_OBSERVED if check.verdict == NOT_OBSERVED else "held"
+
+
+def _mixup(seen: Seen) -> tuple[Verdict, str, Source] | None:
+    return ("not-observed", MIXED_UP, "wire") if any(login.is_mixed_up for login in seen.logins) else None
 
 
 def _obstacle(run: VariantRun) -> tuple[Verdict, str, Source] | None:

@@ -37,6 +37,8 @@ class VariantVerdicts(BaseModel):
     supports_views: bool
     lists_resources: bool
     call: CallFacts | None
+    # Another login got in the way of this one.
+    has_mixup: bool
 
     @property
     def dropped(self) -> int:
@@ -75,4 +77,5 @@ def judge_variant(run: Run, observed: VariantRun) -> VariantVerdicts:
         supports_views=observed.supports_views,
         lists_resources=bool(observed.sent("resources/list")),
         call=call,
+        has_mixup=any(login.mixups for login in seen.logins),
     )

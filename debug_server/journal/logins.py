@@ -14,6 +14,9 @@ Place = Literal["path", "root", "named", "oauth", "openid", "appended", "other"]
 # What a host has to refuse in a reply of ours.
 Flaw = Literal["wrong-resource", "wrong-issuer", "no-pkce", "wrong-iss", "no-iss", "wrong-state"]
 
+# What was done with a request to the origin's root that could belong to several logins.
+Mixup = Literal["refused", "guessed"]
+
 TokenState = Literal["none", "valid", "expired", "unknown", "other-audience", "lacks-scope"]
 
 
@@ -22,6 +25,8 @@ class _Facts:
     # The same for an authorization and for every token that follows from it.
     grant: int | None = None
     has_token_in_url: bool = False
+    # Set later, if such a request followed this one and may have been from this login.
+    mixup: Mixup | None = None
 
     def describe(self) -> Json:
         return {_camel_case(field.name): getattr(self, field.name) for field in fields(self)}
@@ -44,8 +49,6 @@ class LoginFacts(_Facts):
 
     issuer: str = ""
     place: Place | None = None
-    # True for a request to the origin's root that may have come from another run's host.
-    is_guessed: bool = False
     has_bearer_token: bool = False
 
     client_id: str | None = None

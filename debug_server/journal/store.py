@@ -22,6 +22,8 @@ class Run:
     dropped: int = 0
     # Whether the limit on runs once removed it. What it had by then counts as dropped.
     was_forgotten: bool = False
+    # A driver has finished with its host.
+    is_over: bool = False
 
 
 class Journal:

@@ -190,6 +190,14 @@ def api(url, part):
     return http.get(f"{origin}/api/runs/{path.split('/')[2]}/{part}")
 
 
+def end_run(url):
+    """As `test` does when its driver has finished with a host that gave up."""
+    origin, path = origin_and_path(url)
+    variant = re.search(r"/variant/([a-z0-9-]+)/mcp", path)
+    route = f"{origin}/api/runs/{path.split('/')[2]}/variants/{variant[1] if variant else 'known-good'}"
+    return http.post(route, json={"ending": "rejected"}).raise_for_status().json()
+
+
 def steps(url):
     return [entry for entry in api(url, "journal").json()["entries"] if entry["kind"] == "login"]
 

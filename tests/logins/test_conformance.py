@@ -16,10 +16,18 @@ def test_every_scenario_passes_with_no_warning_or_skip(server, tmp_path):
     words += ["--client-id", "debug-public-client", "--output-dir", tmp_path]
     command = [NODE, PEERS / "@modelcontextprotocol/conformance/dist/index.js", *words]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as suite:
-        for line in suite.stdout:
-            if url := re.search(r"http\S+/authorize\?\S+", line):
-                # As the person at the browser would.
-                http.get(url[0], follow_redirects=True)
+        try:
+            printed = ""
+            for line in suite.stdout:
+                printed += line
+                # It may print the URL before it listens for the redirect.
+                if (url := re.search(r"http\S+/authorize\?\S+", printed)) and "Callback server started" in printed:
+                    # As the person at the browser would.
+                    http.get(url[0], follow_redirects=True)
+                    break
+            suite.communicate(timeout=120)
+        finally:
+            suite.kill()
     checks = [check for path in tmp_path.glob("*/checks.json") for check in json.loads(path.read_text())]
     assert [check for check in checks if check["status"] != "SUCCESS"] == [] and suite.returncode == 0
     assert {"authorization-server-metadata", "authorization-code-grant"} <= {check["id"] for check in checks}

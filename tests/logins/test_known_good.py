@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from debug_server.mocks.oauth.store import Table
 from debug_server.names import CLIENT_DOCUMENT
-from tests.logins.host import CALLBACK, RESOURCE_DOCUMENT, Host, Stopped, api, query_of, steps
+from tests.logins.host import CALLBACK, RESOURCE_DOCUMENT, Host, Stopped, api, end_run, query_of, steps
 from tests.support.client import HEADERS, TOKEN, http, text_of
 from tests.support.server import running_server, wait_for
 
@@ -144,23 +144,6 @@ def test_no_secret_is_recorded_or_printed(server, host):
     assert [secret for secret in [*hidden, host.tokens["access_token"]] if secret in shown] == []
 
 
-def test_the_root_answers_for_the_login_that_its_caller_is_in(server):
-    def root_issuer_after(url, client):
-        client.post(url, json={})
-        return client.get(f"{server.url}/.well-known/oauth-authorization-server").json()["token_endpoint"]
-
-    first, second = server.new_run(), server.new_run()
-    with type(http)(trust_env=False) as one, type(http)(trust_env=False) as other:
-        assert root_issuer_after(f"{first}/auth/mcp", one).startswith(first)
-        assert root_issuer_after(f"{second}/auth/mcp", other).startswith(second)
-        assert (
-            one.get(f"{server.url}/.well-known/oauth-authorization-server").json()["token_endpoint"].startswith(first)
-        )
-        # A host of an endpoint with no login must find none.
-        assert one.get(f"{server.url}{RESOURCE_DOCUMENT}/mcp").status_code == 404
-        assert one.get(f"{server.url}/.well-known/oauth-authorization-server").status_code == 404
-
-
 @pytest.mark.parametrize("body", [b"", b"[]", b"{", b'{"redirect_uris": 7}', b'{"redirect_uris": []}', b" " * 9000])
 def test_a_bad_registration_gets_an_error(host, body):
     reply = http.post(host.server["registration_endpoint"], content=body)
@@ -168,7 +151,7 @@ def test_a_bad_registration_gets_an_error(host, body):
 
 
 @given(st.data())
-def test_no_request_makes_the_login_fail_or_splits_a_header(server, data):
+def test_no_request_makes_the_login_fail_or_splits_a_header(login_server, data):
     base = data.draw(st.sampled_from(["/auth", "/variant/auth-login%0D%0A", "/variant/%E2%80%83auth-refresh"]))
     names = "response_type client_id client_secret redirect_uri scope state resource grant_type code code_verifier"
     usual = [
@@ -183,13 +166,14 @@ def test_no_request_makes_the_login_fail_or_splits_a_header(server, data):
     keys = st.sampled_from([*names.split(), "refresh_token", "code_challenge", "redirect_uris", "grant_types"])
     fields = data.draw(st.dictionaries(keys, st.sampled_from(usual) | st.text(max_size=8)))
     known = {"client_id": "debug-public-client", "redirect_uri": CALLBACK, "response_type": "code"}
-    url = f"{server.url}/run/fuzzed-login{base}"
+    url = f"{login_server.url}/run/fuzzed-login{base}"
     replies = [
         http.post(f"{url}/mcp", json=fields),
         http.get(f"{url}/oauth/authorize", params=known | {"code_challenge_method": "S256"} | fields),
         http.post(f"{url}/oauth/token", data=known | fields),
         http.post(f"{url}/oauth/register", json={"redirect_uris": [CALLBACK]} | fields),
     ]
+    end_run(url)
     assert replies[0].status_code == 401 and max(reply.status_code for reply in replies) < 500
 
 

@@ -3,21 +3,25 @@
 import asyncio
 import json
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import ssl
+from ipaddress import ip_address
 from types import SimpleNamespace
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
+import httpx2
 import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from debug_server.client.guarded import GuardedTransport
+from debug_server.client import guarded
 from debug_server.mocks.oauth import client_documents
 from debug_server.mocks.oauth.clients import is_loopback_uri, is_safe_redirect
+from debug_server.names import CLIENT_DOCUMENT
+from debug_server.show.in_process import InProcessServer
 from debug_server.variants.login import OAuthError
 from tests.logins.host import CALLBACK, Host, query_of, steps
+from tests.logins.tls import serving_https
 from tests.support.client import http
 
 OWN_PUBLIC_ADDRESS = "93.184.216.35"
@@ -88,34 +92,43 @@ def test_nothing_but_the_button_gets_past_the_consent_page(host):
 
 
 @pytest.fixture(scope="module")
-def documents():
+def documents(tmp_path_factory):
     """Serves a client's metadata document, and some that are wrong."""
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            mock.paths.append(self.path)
-            document = {"client_id": mock.url + self.path, "client_name": "Mock", "redirect_uris": [CALLBACK]}
-            changes = {"/large": {"logo": "x" * 20_000}, "/other": {"client_id": "x"}, "/bare": {"redirect_uris": []}}
-            self.send_response(302 if self.path == "/moved" else 200)
-            self.send_header("location", "/client.json")
-            self.end_headers()
-            self.wfile.write(
-                b"<html>" if self.path == "/page" else json.dumps(document | changes.get(self.path, {})).encode()
-            )
+    def answer(request):
+        path = request.path
+        document = {"client_id": mock.url + path, "client_name": "Mock", "redirect_uris": [CALLBACK]}
+        changes = {"/large": {"logo": "x" * 20_000}, "/other": {"client_id": "x"}, "/bare": {"redirect_uris": []}}
+        body = b"<html>" if path == "/page" else json.dumps(document | changes.get(path, {})).encode()
+        return 302 if path == "/moved" else 200, {"location": "/client.json"}, body
 
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
-        mock.url, mock.paths = f"http://127.0.0.1:{mock.server_port}", []
-        threading.Thread(target=mock.serve_forever, args=(0.01,), daemon=True).start()
+    with serving_https(answer, tmp_path_factory.mktemp("documents")) as mock:
         yield mock
-        mock.shutdown()
 
 
-def test_a_user_of_this_machine_signs_in_with_a_local_document(host, documents):
-    host.clients[host.issuer] = {"client_id": f"{documents.url}/client.json"}
-    assert not host.use().get("isError")
+@pytest.fixture
+def public_documents(documents, monkeypatch):
+    """In this process, loopback stands for a public address, and the mock's certificate is trusted."""
+    monkeypatch.setattr(guarded, "may_fetch", lambda address, allow_private: ip_address(address).is_loopback)
+    monkeypatch.setattr(psutil, "net_if_addrs", dict)
+    monkeypatch.setattr(guarded, "tls_context", lambda: ssl.create_default_context(cafile=documents.certificate))
+    documents.paths.clear()
+    return documents
+
+
+def fetch(client_id):
+    return asyncio.run(client_documents.ClientDocuments().fetch(client_id))
+
+
+def test_a_host_signs_in_with_a_document_that_is_fetched_over_tls(public_documents):
+    async def authorize(redirect_uri):
+        asked = {"client_id": f"{public_documents.url}/client.json", "redirect_uri": redirect_uri}
+        asked |= {"response_type": "code", "code_challenge": "x" * 43, "code_challenge_method": "S256"}
+        async with httpx2.AsyncClient(transport=InProcessServer("http://localhost")) as browser:
+            return await browser.get("http://localhost/auth/oauth/authorize", params=asked)
+
+    assert "code" in query_of(asyncio.run(authorize(CALLBACK)))
+    assert "redirect_uri is not one" in asyncio.run(authorize(AWAY)).text
 
 
 @pytest.mark.parametrize(
@@ -128,22 +141,25 @@ def test_a_user_of_this_machine_signs_in_with_a_local_document(host, documents):
         ("/moved", "302"),
     ],
 )
-def test_a_wrong_document_is_refused_with_the_cause(host, documents, path, cause):
-    documents.paths.clear()
-    reply = http.get(f"{host.server['authorization_endpoint']}?{urlencode({'client_id': documents.url + path})}")
-    assert reply.status_code == 400 and cause in reply.text and documents.paths == [path]
+def test_a_wrong_document_is_refused_with_the_cause(public_documents, path, cause):
+    with pytest.raises(OAuthError, match=cause):
+        fetch(public_documents.url + path)
+    assert public_documents.paths == [path]
 
 
-@pytest.mark.parametrize(
-    "sign", [{"x-forwarded-for": "203.0.113.9"}, {"sec-fetch-site": "cross-site"}, {"host": "tunnel.internal"}]
-)
-def test_a_caller_from_elsewhere_cannot_aim_the_fetch_at_this_machine(host, documents, sign):
+def test_the_certificate_must_be_for_the_name_in_the_url(public_documents):
+    with pytest.raises(OAuthError, match="certificate"):
+        fetch(public_documents.url.replace("localhost", "127.0.0.1") + "/client.json")
+    assert public_documents.paths == []
+
+
+def test_no_caller_can_aim_the_fetch_at_this_machine(host, documents):
+    """One who comes through a plain TCP tunnel looks just like this one."""
     documents.paths.clear()
     for scheme, cause in (("http", "https URL"), ("https", "not fetched")):
         client_id = f"{scheme}://localhost:{documents.server_port}/client.json"
-        assert (
-            cause in http.get(host.server["authorization_endpoint"], params={"client_id": client_id}, headers=sign).text
-        )
+        page = http.get(host.server["authorization_endpoint"], params={"client_id": client_id}).text
+        assert cause in page and CLIENT_DOCUMENT in page
     assert documents.paths == []
 
 
@@ -154,17 +170,17 @@ def test_a_name_that_resolves_to_a_private_address_is_not_contacted(monkeypatch,
     async def never(*arguments):
         pytest.fail("It tried to connect.")
 
-    monkeypatch.setattr(GuardedTransport, "_send_to", never)
+    monkeypatch.setattr(guarded.GuardedTransport, "_send_to", never)
     monkeypatch.setattr(psutil, "net_if_addrs", lambda: {"eth0": [SimpleNamespace(address=OWN_PUBLIC_ADDRESS)]})
     monkeypatch.setattr(socket, "getaddrinfo", lambda *arguments: [(0, 0, 0, "", (each, 0)) for each in addresses])
     with pytest.raises(OAuthError, match="not fetched"):
-        asyncio.run(client_documents.ClientDocuments().fetch("https://host.invalid/client.json", for_local_user=False))
+        fetch("https://host.invalid/client.json")
 
 
 def test_fetches_are_bounded_in_time_and_number(monkeypatch):
     async def fetch_too_many():
         fetcher = client_documents.ClientDocuments()
-        fetches = (fetcher.fetch("https://host.invalid/a", for_local_user=False) for _ in range(5))
+        fetches = (fetcher.fetch("https://host.invalid/a") for _ in range(5))
         return [str(error) for error in await asyncio.gather(*fetches, return_exceptions=True)]
 
     monkeypatch.setattr(client_documents, "_download", lambda *arguments: asyncio.Event().wait())

@@ -1,11 +1,13 @@
 """How a host finds the authorization server, and what it asks of it."""
 
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from debug_server.addresses import is_loopback
-from debug_server.host_checks.logins import Login
+from debug_server.host_checks.logins import MIXED_UP, Login
 from debug_server.host_checks.registry import (
     Assessment,
+    Examine,
     Group,
     Level,
     broken,
@@ -16,6 +18,7 @@ from debug_server.host_checks.registry import (
     passed,
     quote,
     trait,
+    unclear,
     worst,
 )
 from debug_server.journal.entries import LoginTraffic
@@ -26,8 +29,14 @@ from debug_server.variants.login import OFFLINE_SCOPE
 JUNE_2025, NOVEMBER_2025 = "2025-06-18", "2025-11-25"
 A_LOGIN = "a login at /auth/mcp"
 
-each_login: Group[Login] = Group("Login", "wire", lambda seen: ((login, 0) for login in seen.logins))
-each_fair_login: Group[Login] = Group("Login", "wire", lambda seen: ((each, 0) for each in seen.logins if each.is_fair))
+
+def _unless_mixed_up(examine: Examine[Login], login: Login) -> Assessment | None:
+    return unclear(MIXED_UP) if login.is_mixed_up else examine(login)
+
+
+each_login = Group("Login", "wire", lambda seen: ((login, 0) for login in seen.logins), _unless_mixed_up)
+each_fair_login = replace(each_login, subjects=lambda seen: ((login, 0) for login in seen.logins if login.is_fair))
+each_discovery = replace(each_fair_login, ask=lambda examine, each: unclear(MIXED_UP) if each.mixups else examine(each))
 
 _PLACES = {
     "path": "the well-known URL with the endpoint's path",
@@ -64,7 +73,7 @@ def _in_order(steps: list[LoginTraffic], order: tuple[str, ...], login: Login) -
     return passed(f"It asked in the right order, and got to {_PLACES[str(found.facts.place)]}.", found.seq)
 
 
-@each_fair_login(
+@each_discovery(
     "login-resource-discovery", "Finds the resource's metadata", "must", clauses.RESOURCE_DISCOVERY, A_LOGIN
 )
 def resource_discovery(login: Login) -> Assessment | None:
@@ -85,7 +94,7 @@ def resource_discovery(login: Login) -> Assessment | None:
     return broken(ignored, guesses[0].seq, level=must_since(NOVEMBER_2025, login))
 
 
-@each_fair_login(
+@each_discovery(
     "login-issuer-discovery", "Looks for the server's metadata in order", "must", clauses.ISSUER_DISCOVERY, A_LOGIN
 )
 def issuer_discovery(login: Login) -> Assessment | None:

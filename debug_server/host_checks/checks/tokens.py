@@ -48,15 +48,16 @@ def token_in_header(login: Login) -> Assessment | None:
     "logins at two endpoints",
 )
 def token_audience(seen: Seen) -> Assessment | None:
-    for login in seen.logins:
+    logins = [login for login in seen.logins if not login.is_mixed_up]
+    for login in logins:
         if stray := next((request for request, access in login.requests if access.token == "other-audience"), None):
             sent = f"It sent {stray.endpoint} a token that was issued for another endpoint."
             return broken(sent, stray.seq, level=must_since(JUNE_2025, login))
-    for login in seen.logins:
+    for login in logins:
         for step in login.taken("registration", "authorization", "token", "refresh"):
             if step.facts.has_bearer_token:
                 return broken(f"Its {step.step} request has the MCP server's access token.", step.seq, level="should")
-    count = sum(any(access.token == "valid" for _, access in login.requests) for login in seen.logins)
+    count = sum(any(access.token == "valid" for _, access in login.requests) for login in logins)
     return passed("It signed in at more than one endpoint, and sent each only its own token.") if count > 1 else None
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
-from debug_server.host_checks.outcome import ARRIVED, NOT_OBSERVED
+from debug_server.host_checks.outcome import NOT_OBSERVED
 from debug_server.host_checks.rows import CONTROL, ungraded
 from debug_server.host_checks.variant_verdicts import VariantVerdicts
 from debug_server.hosts.driver import Case, Driver, DriverError, innermost
@@ -18,7 +18,6 @@ from debug_server.hosts.runner.logins import CANNOT_SIGN_IN, LOGIN_QUIET_SECONDS
 from debug_server.hosts.runner.stdio_command import stdio_command
 from debug_server.hosts.runner.trial import Patience, Trial
 from debug_server.mocks.model.app import arguments_path
-from debug_server.mocks.oauth.trails import OVERLAP_SECONDS
 from debug_server.names import NO_VARIANT
 from debug_server.protocol.redaction import redact
 from debug_server.protocol.spec import Era, Json
@@ -57,6 +56,8 @@ class Runner:
         self._known_faults: list[str] = []
         # The points of an exchange that the control shows this host never to reach.
         self._unreached: frozenset[object] = frozenset()
+        # The variants that are run a second time.
+        self._repeated: set[str] = set()
         self._prefix = f"test-{secrets.token_hex(4)}"
         self._open = asyncio.Semaphore(plan.at_once or driver.at_once)
         # A trial that only waits gives up its turn, so that waiting overlaps and working does not overload.
@@ -83,11 +84,11 @@ class Runner:
                 self._known_faults = [*control.row_faults, *of_checks]
                 logins = [each for each in slow_first if self._is_login(each, era)]
                 async with asyncio.TaskGroup() as group:
-                    signing_in = group.create_task(self._login_results(logins, era))
                     others = (each for each in slow_first if not self._is_login(each, era))
                     tasks = {each.id: group.create_task(self._result(each, era)) for each in others}
-                rows = signing_in.result() | {name: task.result() for name, task in tasks.items()}
-                rows |= await self._one_at_a_time([each for each in logins if each.id not in rows], era)
+                rows = {name: task.result() for name, task in tasks.items()}
+                # Last, since a host that gets 401 from another variant may look for a login at the origin's root.
+                rows |= await self._login_results(logins, era)
             except ExceptionGroup as errors:
                 raise innermost(errors) from None
         results = [self._row(CONTROL, control), *(rows[each.id] for each in self._plan.variants)]
@@ -107,7 +108,7 @@ class Runner:
         return variant.needs_login and era in variant.legality and not self._plan.is_stdio
 
     async def _login_results(self, variants: list[Variant], era: Era) -> dict[str, Result]:
-        """The known-good login goes first, selected or not. Those that need the origin's root are left out."""
+        """The known-good login goes first, selected or not. Those that use the origin's root go last, one at a time."""
         rows: dict[str, Result] = {}
         obstacle = CANNOT_SIGN_IN
         if variants and self._driver.may_sign_in:
@@ -124,18 +125,17 @@ class Runner:
             self._on_result(row)
         async with asyncio.TaskGroup() as group:
             rest = (each for each in variants if each.id not in rows and not each.needs_root)
-            tasks = {each.id: group.create_task(self._result(each, era)) for each in rest}
-        return rows | {name: task.result() for name, task in tasks.items()}
+            tasks = {each.id: group.create_task(self._unless_mixed_up(each)) for each in rest}
+        rows |= {name: found for name, task in tasks.items() if (found := task.result())}
+        return rows | {each.id: await self._result(each, era) for each in variants if each.id not in rows}
 
-    async def _one_at_a_time(self, variants: list[Variant], era: Era) -> dict[str, Result]:
-        """The origin's root answers for the caller's latest login, and is unsure while an unfinished one is recent."""
-        rows: dict[str, Result] = {}
-        is_clear = False
-        for variant in variants:
-            await asyncio.sleep(0 if is_clear else OVERLAP_SECONDS)
-            rows[variant.id] = await self._result(variant, era)
-            is_clear = rows[variant.id].outcome.get("call") in ARRIVED
-        return rows
+    async def _unless_mixed_up(self, variant: Variant) -> Result | None:
+        seen = await self._observe(variant)
+        if seen.has_mixup:
+            self._repeated.add(variant.id)
+            return None
+        self._on_result(row := self._counted_row(variant, seen))
+        return row
 
     def _era_of(self, control: VariantVerdicts) -> Era:
         said = f": {control.reason}" if control.reason else ""
@@ -173,12 +173,15 @@ class Runner:
             result = self._blank(variant, era)
             result.evidence = "Not tried: with the known-good call, the host read no view and advertised no MCP Apps."
         else:
-            seen = await self._observe(variant)
-            result = self._row(variant, seen)
-            # A command that prints no result is not graded, but the wire shows that it made the call.
-            is_silent = seen.call is not None and result.outcome.get("call") == NOT_OBSERVED
-            self.has_met_a_variant |= is_silent or result.verdict not in ("not-observed", "not-applicable")
+            result = self._counted_row(variant, await self._observe(variant))
         self._on_result(result)
+        return result
+
+    def _counted_row(self, variant: Variant, seen: VariantVerdicts) -> Result:
+        result = self._row(variant, seen)
+        # A command that prints no result is not graded, but the wire shows that it made the call.
+        is_silent = seen.call is not None and result.outcome.get("call") == NOT_OBSERVED
+        self.has_met_a_variant |= is_silent or result.verdict not in ("not-observed", "not-applicable")
         return result
 
     def _case(self, variant: Variant, arguments: Json | None) -> Case:
@@ -232,7 +235,7 @@ class Runner:
         return ungraded(variant, era).model_copy(update={"reproduce": self._plan.reproduce(variant.id)})
 
     def _run_name(self, variant: Variant) -> str:
-        return f"{self._prefix}-{variant.id}"
+        return f"{self._prefix}-{'again-' * (variant.id in self._repeated)}{variant.id}"
 
 
 def _cores() -> int:

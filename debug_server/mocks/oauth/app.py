@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import fields
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, quote
 
@@ -11,20 +11,19 @@ import orjson
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from debug_server.addresses import is_loopback
 from debug_server.journal.entries import Body, LoginTraffic
-from debug_server.journal.logins import LoginFacts
+from debug_server.journal.logins import Access, LoginFacts
 from debug_server.mocks.oauth import clients, gate, metadata, pages
 from debug_server.mocks.oauth.routes import Route, route_of
 from debug_server.mocks.oauth.site import Site
 from debug_server.mocks.oauth.store import Store
-from debug_server.mocks.oauth.trails import Trails
-from debug_server.names import CLIENT_DOCUMENT
+from debug_server.mocks.oauth.trails import Trail, Trails
+from debug_server.names import CLIENT_DOCUMENT, DEFAULT_RUN
 from debug_server.protocol.redaction import MASKED, mask_headers, mask_name, mask_query
 from debug_server.protocol.spec import Json
 from debug_server.server.app import FindEndpoint
 from debug_server.server.endpoint import Endpoint
-from debug_server.server.guard import cors_headers, host_name, own_address, preflight, request_headers
+from debug_server.server.guard import cors_headers, own_address, preflight, request_headers
 from debug_server.server.service import Service
 from debug_server.server.transport.http import Responder
 from debug_server.server.transport.uploads import Upload, Uploads
@@ -40,7 +39,6 @@ MOST_BYTES = 8 * 1024
 _FACT_LENGTH = 500
 _FORM_TYPE = "application/x-www-form-urlencoded"
 _VERBS = {"registration": ("POST",), "token": ("POST",), "refresh": ("POST",), "authorization": ("GET", "POST")}
-_PROXY_HEADERS = re.compile(r"forwarded|via|x-forwarded-.*|x-real-ip|cf-connecting-ip")
 
 
 class OAuthServer:
@@ -48,7 +46,7 @@ class OAuthServer:
         self._service = service
         self._uploads = Uploads(service.limits)
         self._store = store or Store(service.limits.logins)
-        self._trails = Trails(service.limits.logins, self._store.clock)
+        self._trails = Trails(service.journal, service.limits.logins, self._store.clock)
         public = service.settings.public_url or ""
         self._prefix = public.removeprefix(origin_of(public))
 
@@ -62,7 +60,11 @@ class OAuthServer:
         base, leaf = re.split(r"(?=/(?:mcp|sse)/?$)", scope["path"])[-2:]
         base = _as_in_url(base)
         site = Site(self._store, endpoint, endpoint.address, base, leaf)
-        return gate.Gate(responder, site, self._service.limits, partial(self._trails.note, scope, endpoint, base))
+
+        def note_challenge(access: Access | None) -> None:
+            self._trails.note(scope, Trail(endpoint.run, base, endpoint, access))
+
+        return gate.Gate(responder, site, self._service.limits, note_challenge)
 
     async def serve(self, find: FindEndpoint, scope: Scope, receive: Receive, send: Send) -> bool:
         if (route := route_of(scope["path"], self._prefix)) is None:
@@ -70,11 +72,12 @@ class OAuthServer:
         headers = request_headers(scope)
         upload = await self._uploads.read(headers, receive)
         try:
-            if (found := self._find_site(route, find, scope, upload)) is None:
+            trail = self._at_root(scope, upload) if route.base is None else self._named(route, find, scope)
+            if trail is None or trail.endpoint is None:
                 return False
-            site, is_certain = found
+            address = own_address(self._service.settings, scope, headers)
+            site = Site(self._store, trail.endpoint, address, trail.base, route.leaf, route.tenant, headers)
             entry = self._begin(route, site, scope, upload)
-            entry.facts.is_guessed = not is_certain
             try:
                 delivery = await self._answer(route, site, scope, upload, entry)
                 body = b"".join(step for step in delivery.steps if isinstance(step, bytes))
@@ -82,6 +85,8 @@ class OAuthServer:
                 entry.status, entry.response_headers = delivery.status, mask_headers(response.raw_headers)
                 entry.response.add(body)
             finally:
+                has_token = route.step == "token" and entry.status == 200
+                self._trails.note(scope, Trail(trail.run, trail.base, trail.endpoint, entry.facts, has_token))
                 _mask_facts(entry)
                 self._service.journal.close(entry, "stopped" if entry.status is None else "done")
         finally:
@@ -89,23 +94,26 @@ class OAuthServer:
         await response(scope, receive, send)
         return True
 
-    def _find_site(self, route: Route, find: FindEndpoint, scope: Scope, upload: Upload) -> tuple[Site, bool] | None:
-        """With whether it is certainly the caller's."""
-        endpoint, base, is_certain, headers = None, _as_in_url(route.base or ""), True, request_headers(scope)
+    def _named(self, route: Route, find: FindEndpoint, scope: Scope) -> Trail | None:
+        trail = Trail(route.run or DEFAULT_RUN, _as_in_url(route.base or ""))
         with suppress(UnknownName):
-            named = find(route.run, None if route.variant is None else "variant", route.variant, route.mount)
-            endpoint = named if named.has_login else None
-        if route.base is not None:
-            self._trails.note(scope, endpoint, base)
-        else:
-            named_client = dict(parse_qsl((scope["query_string"] or upload.body[:MOST_BYTES]).decode("latin-1")))
-            if trail := self._trails.follow(scope, named_client.get("client_id")):
-                endpoint, base, is_certain = trail.endpoint, trail.base, trail.is_certain
-        # A wrong guess would send one run's host into another's login, so it is made only where the root is needed.
-        if endpoint is None or not (is_certain or endpoint.variant is None or endpoint.variant.needs_root):
-            return None
-        address = own_address(self._service.settings, scope, headers)
-        return Site(self._store, endpoint, address, base, route.leaf, route.tenant, headers), is_certain
+            endpoint = find(route.run, None if route.variant is None else "variant", route.variant, route.mount)
+            if endpoint.has_login:
+                return Trail(trail.run, trail.base, endpoint)
+            self._trails.note(scope, trail)
+        return None
+
+    def _at_root(self, scope: Scope, upload: Upload) -> Trail | None:
+        asked = dict(parse_qsl((scope["query_string"] or upload.body[:MOST_BYTES]).decode("latin-1")))
+        trails = self._trails.follow(scope, asked.get("client_id"))
+        if len(trails) < 2:
+            return next(iter(trails), None)
+        # A wrong guess sends one run's host into another's login, so it is made only where the root is needed.
+        endpoint = trails[0].endpoint
+        guesses = endpoint is not None and (endpoint.variant is None or endpoint.variant.needs_root)
+        for facts in (trail.facts for trail in trails if trail.facts):
+            facts.mixup = "guessed" if guesses else facts.mixup or "refused"
+        return trails[0] if guesses else None
 
     def _begin(self, route: Route, site: Site, scope: Scope, upload: Upload) -> LoginTraffic:
         query, room, variant = scope["query_string"], self._service.limits.excerpt_bytes, site.endpoint.variant
@@ -164,7 +172,7 @@ class OAuthServer:
         if route.step == "registration":
             delivery = clients.register(site, _json_object(body), entry.facts)
             if route.base is None and entry.facts.client_id:
-                self._trails.note_client(entry.facts.client_id, site.endpoint, site.base)
+                self._trails.note_client(entry.facts.client_id, Trail(site.endpoint.run, site.base, site.endpoint))
             return delivery
         # This loads oauthlib.
         from debug_server.mocks.oauth import endpoints
@@ -174,7 +182,6 @@ class OAuthServer:
                 raise OAuthError("invalid_request", f"Send the parameters in the body, as {_FORM_TYPE}.")
             asked = _parameters(body)
             entry.step = "refresh" if asked.get("grant_type") == "refresh_token" else "token"
-            self._trails.finish(site.base)
             return endpoints.token(site, asked, entry.facts)
         asked, decision = _parameters(scope["query_string"]), _parameters(body).get("decision")
         if decision and not _is_from_own_page(site):
@@ -183,16 +190,8 @@ class OAuthServer:
         is_document = client_id.startswith(("https://", "http://")) and client_id != CLIENT_DOCUMENT
         if is_document and site.setup.takes_client_documents:
             entry.facts.client_id, entry.facts.client_kind = client_id, "document"
-            client = await self.documents.fetch(client_id, for_local_user=self._is_local_user(scope, site.headers))
-            self._store.clients.put(client_id, client)
+            self._store.clients.put(client_id, await self.documents.fetch(client_id))
         return endpoints.authorize(site, asked, decision if entry.verb == "POST" else None, entry)
-
-    def _is_local_user(self, scope: Scope, headers: dict[str, str]) -> bool:
-        """A tunnel's callers come from loopback too, and so does a browser that a web page has sent here."""
-        settings = self._service.settings
-        names = (settings.host, (scope.get("client") or ("",))[0], host_name(headers["host"].lower()))
-        is_relayed = settings.public_url is not None or any(map(_PROXY_HEADERS.fullmatch, headers))
-        return all(map(is_loopback, names)) and not is_relayed and headers.get("sec-fetch-site", "none") == "none"
 
 
 def _as_in_url(base: str) -> str:

@@ -1,4 +1,7 @@
-"""Fetches a client ID metadata document. Anyone can name the URL, so it must not lead into a private network."""
+"""Fetches a client ID metadata document. Anyone can name the URL, so it must not lead into a private network.
+
+That holds for callers on this machine too, since one who comes through a plain TCP tunnel looks the same.
+"""
 
 import asyncio
 
@@ -8,40 +11,43 @@ import orjson
 from debug_server.client.guarded import AddressRefused, GuardedTransport
 from debug_server.mocks.oauth.clients import redirect_uris
 from debug_server.mocks.oauth.store import Client
+from debug_server.names import CLIENT_DOCUMENT
 from debug_server.variants.login import OAuthError
 
 MOST_BYTES = 16 * 1024
 SECONDS = 5
 MOST_AT_ONCE = 4
 
+_INSTEAD = f"For a host on this machine, use {CLIENT_DOCUMENT} as client_id"
+
 
 class ClientDocuments:
     def __init__(self) -> None:
         self._fetching = 0
 
-    async def fetch(self, client_id: str, *, for_local_user: bool) -> Client:
+    async def fetch(self, client_id: str) -> Client:
         if self._fetching >= MOST_AT_ONCE:
             raise OAuthError("temporarily_unavailable", f"{MOST_AT_ONCE} documents are being fetched, the limit.", 503)
         self._fetching += 1
         try:
             async with asyncio.timeout(SECONDS):
-                return _client(client_id, await _download(httpx2.URL(client_id), for_local_user))
+                return _client(client_id, await _download(httpx2.URL(client_id)))
         except TimeoutError:
             raise _refused(f"did not arrive in {SECONDS} s") from None
         except AddressRefused:
-            raise _refused("is on this machine or at a private address, so it was not fetched") from None
+            raise _refused(f"is on this machine or at a private address, so it was not fetched. {_INSTEAD}") from None
         except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
-            raise _refused(f"could not be fetched ({type(error).__name__})") from None
+            raise _refused(f"could not be fetched ({str(error) or type(error).__name__})") from None
         finally:
             self._fetching -= 1
 
 
-async def _download(url: httpx2.URL, for_local_user: bool) -> bytes:
-    if url.userinfo or url.fragment or url.path == "/" or not (url.scheme == "https" or for_local_user):
-        raise _refused("must have an https URL with a path, and with no login or fragment")
+async def _download(url: httpx2.URL) -> bytes:
+    if url.userinfo or url.fragment or url.path == "/" or url.scheme != "https":
+        raise _refused(f"must have an https URL with a path, and with no login or fragment. {_INSTEAD}")
     headers = {"accept": "application/json", "accept-encoding": "identity"}
     async with (
-        httpx2.AsyncClient(transport=GuardedTransport(allow_private=for_local_user), trust_env=False) as http,
+        httpx2.AsyncClient(transport=GuardedTransport(), trust_env=False) as http,
         http.stream("GET", url, headers=headers) as response,
     ):
         if response.status_code != 200:

@@ -28,14 +28,14 @@ class Gate:
     behind: Responder
     site: Site
     limits: Limits
-    on_challenge: Callable[[], None]
+    on_challenge: Callable[[Access | None], None]
 
     def session_of(self, endpoint: Endpoint, request: Incoming) -> Session | None:
         return self.behind.session_of(endpoint, request)
 
     def respond(self, exchange: Exchange, response: HttpResponse) -> Awaitable[None]:
         if exchange.request.verb != "OPTIONS" and (refusal := _refusal(self.site, exchange, self.limits)):
-            self.on_challenge()
+            self.on_challenge(exchange.entry.access)
             return response.play(refusal)
         return self.behind.respond(exchange, response)
 

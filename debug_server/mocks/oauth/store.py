@@ -40,6 +40,11 @@ class Table(Generic[Record]):
         while len(self._records) > self._most or next(iter(self._records.values()))[0] <= now:
             self._records.popitem(last=False)
 
+    def records(self) -> list[Record]:
+        """Newest first."""
+        now = self._clock()
+        return [record for ends, record in reversed(self._records.values()) if now < ends]
+
     def remove(self, key: Hashable) -> None:
         self._records.pop(key, None)
 
