@@ -1,7 +1,9 @@
 """Sorts a run's entries by client, and reads one client's for the checks."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from debug_server.host_checks.logins import Login
 from debug_server.host_checks.model_input import ModelInput
@@ -115,6 +117,23 @@ class Seen:
 
     def sent(self, method: str) -> list[Request]:
         return self._by_method.get(method, [])
+
+    @cached_property
+    def cancellations(self) -> list[tuple[Request, Request | None]]:
+        """Each `notifications/cancelled`, with the request that it names."""
+        notices = [notice for notice in self.sent("notifications/cancelled") if notice.message]
+        by_id: dict[tuple[str | None, str], list[Request]] = defaultdict(list)
+        for request in self.requests if notices else ():
+            if request.entry.method and request.entry.request_id is not None:
+                by_id[request.entry.connection, repr(request.entry.request_id)].append(request)
+
+        def named_by(notice: Traffic) -> Request | None:
+            # The modern era frees an id once it is answered. On HTTP a cancellation may overtake its request.
+            same = by_id.get((notice.connection, repr(notice.cancels)), [])
+            place = bisect(same, notice.seq, key=lambda each: each.entry.seq)
+            return same[max(place - 1, 0)] if same else None
+
+        return [(notice, named_by(notice.entry)) for notice in notices]
 
     @property
     def client_name(self) -> str:

@@ -1,5 +1,6 @@
 """What became of each step of a prompt or resource variant: the server's replies beside what the host had."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -12,9 +13,12 @@ from debug_server.protocol.values import list_at
 from debug_server.variants.uses import LISTEN, LISTS, Use
 
 Word = Literal[
-    "not-asked", "asked", "intact", "changed", "rejected", "first-pages", "cached", "stale", "asked-again",
+    "not-asked", "asked", "intact", "trimmed", "changed", "rejected", "first-pages", "cached", "stale", "asked-again",
     "got-error", "error-reported", "error-hidden", "not-sent", "sent", "told", "not-told",
 ]  # fmt: skip
+
+# A host need not show these of a listed item, older revisions lack most of them, and an unsafe icon must go.
+_OPTIONAL_DROPPED = re.compile(r"dropped /\w+/\d+/(title|icons|size|annotations|_meta)(/.*)?")
 
 
 class UseOutcome(NamedTuple):
@@ -95,7 +99,10 @@ def _request(use: Use, fetches: list[list[Request]], report: UseReport | None) -
     )
     changes = compare(f"/{key}", ours, report.outline) if (ours := outline(sent)) else []
     lost = [f"{each.change} {each.path}" for each in changes if each.change in ("changed", "dropped")]
-    return UseOutcome(use.method, "changed" if lost else "intact", "; ".join(lost[:4]))
+    needed = [each for each in lost if not (use.method in LISTS and _OPTIONAL_DROPPED.fullmatch(each))]
+    return UseOutcome(
+        use.method, "changed" if needed else "trimmed" if lost else "intact", "; ".join((needed or lost)[:4])
+    )
 
 
 def _is_error(request: Request) -> bool:

@@ -24,7 +24,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 _STYLES = dict(
     zip(KINDS, ("bold red", "bold yellow", "bold yellow", "bold green", "bold cyan", "bold cyan"), strict=True)
 )
-UPGRADE_NOTE = "This release grades, observes or sends these differently. The host itself did not change."
+UPGRADE_NOTE = "This release grades, observes or sends these differently. Nothing that both saw has changed."
 
 # As in "Claude 1.2", "curl/8.5.0" and "(via mcp-remote 0.1.29)", but not "team 2".
 _VERSION = re.compile(r"/v?\d[\w.+-]*|(?<=\s)v?\d+\.\d[\w.+-]*")

@@ -30,6 +30,8 @@ class Requirement(Flag):
 
     # The host should take the prompt or resource, though the server broke a rule.
     TAKE_OFFER = auto()
+    # The variant answers the request for it with an error, which the host should report.
+    REPORT_OFFER_ERROR = auto()
 
     # No view should run.
     DECLINE = auto()

@@ -28,7 +28,8 @@ def test_no_check_could_be_taken_for_a_variant():
 
 def test_each_check_that_can_fail_has_a_host_with_that_fault():
     # test_two_copies.py has the fault for list-changed, which only stdio can show.
-    faults = {"list-changed", *WIRE_FAULTS, *VIEW_FAULTS, *FRAMING_FAULTS, *MODEL_FAULTS, *LOGIN_FAULTS}
+    # Only `test` can tell that a host is done, and tests/hosts has the faults that need that.
+    faults = {"list-changed", "poll-starts", *WIRE_FAULTS, *VIEW_FAULTS, *FRAMING_FAULTS, *MODEL_FAULTS, *LOGIN_FAULTS}
     assert faults == {check.id for check in CHECKS.values() if check.level != "fact"}
 
 

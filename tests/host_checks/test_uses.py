@@ -10,6 +10,7 @@ from tests.support.grading import SENT, exchange, held, verdicts
 URI = "debug://sample/welcome.txt"
 MESSAGES = [{"role": role, "content": {"type": "text", "text": role}} for role in ("user", "assistant")]
 CONTENTS = [{"uri": URI, "text": "a"}]
+ITEM = {"uri": URI, "name": "a"}
 UPDATED = "notifications/resources/updated"
 DONE, REFUSED = UseReport(), UseReport(error="No.")
 
@@ -40,6 +41,14 @@ def first_page():
     return [asked("prompts/list", "", {"prompts": []}, next_cursor="more")]
 
 
+def refused_prompt():
+    return [exchange("prompts/get", "debug-sample", "modern", {"arguments": {"subject": "a"}}, error_code=-32602)]
+
+
+def listed():
+    return [asked("resources/list", "", {"resources": [ITEM | {"icons": [{"src": "javascript:void(0)"}]}]})]
+
+
 def failed_read():
     return [exchange("resources/read", URI, "modern", error_code=-32002)]
 
@@ -57,6 +66,11 @@ TOLD, NOT_TOLD = ([DONE, has(CONTENTS), DONE, news, has(CONTENTS)] for news in (
         ("prompt-conversation", prompt(), [], "not-observed", "asked"),
         ("prompt-conversation", [], [], "not-observed", "not-asked"),
         ("prompt-conversation", [], [has(MESSAGES)], "not-observed", "not-asked"),
+        ("prompt-audio", refused_prompt(), [REFUSED], "not-observed", "error-reported"),
+        ("resource-described", listed(), [has([ITEM])], "info", "trimmed"),
+        ("resource-described", listed(), [has([{"uri": URI}])], "warn", "changed"),
+        ("resource-icon-unsafe", listed(), [has([ITEM | {"icons": []}])], "info", "trimmed"),
+        ("resource-icon-unsafe", listed(), [REFUSED], "info", "rejected"),
         ("prompt-role-system", prompt(), [REFUSED], "info", "rejected"),
         ("prompt-unserved", [], [], "not-observed", "not-asked"),
         ("prompt-undeclared", [], [], "not-observed", "not-asked"),
@@ -77,3 +91,23 @@ def test_a_row(name, entries, reports, verdict, words):
     driver = DriverReport("returned", result=held(SENT), recovered=True, uses=reports)
     row = verdicts(name, [*entries, exchange("tools/call", "debug-tool", "modern")], driver).row
     assert (row.verdict, row.outcome["uses"]) == (verdict, words), row.evidence
+
+
+@pytest.mark.parametrize(
+    ("version", "reports", "verdict"),
+    [
+        ("2025-03-26", [], "warn"),
+        ("2025-11-25", [], "fail"),
+        ("2026-07-28", [], "warn"),
+        ("2025-11-25", [REFUSED], "info"),
+    ],
+)
+def test_asking_for_undeclared_prompts(version, reports, verdict):
+    hello = asked("server/discover", "", {"capabilities": {}})
+    entries = [
+        hello,
+        exchange("prompts/list", version=version, error_code=-32601),
+        exchange("tools/call", "debug-tool"),
+    ]
+    driver = DriverReport("returned", result=held(SENT), recovered=True, uses=reports)
+    assert verdicts("prompt-undeclared", entries, driver).row.verdict == verdict

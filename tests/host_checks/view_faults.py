@@ -86,9 +86,6 @@ VIEW_FAULTS = {
         greeting("context.availableDisplayModes = ['inline']"), control="Change display mode"
     ),
     "display-mode-notified": Fault(sending(CHANGED, "delete m.params.displayMode"), control="Change display mode"),
-    "display-mode-declared": Fault(
-        ("this.resource.meta.availableDisplayModes ?? ", ""), path="/variant/view-modes-inline-only/mcp"
-    ),
     "state-context": Fault(greeting("delete context.viewState")),
     "state-saved": unsupported("ui/set-view-state", "Save view state"),
     "state-limit": Fault(

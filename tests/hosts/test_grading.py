@@ -7,11 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from debug_server.host_checks.driver_report import DriverReport, WatchedView
+from debug_server.host_checks.model_input import ModelInput
+from debug_server.host_checks.outcome import texts_of
 from debug_server.hosts.drivers.command import last_line
 from debug_server.hosts.runner.checks_across_runs import checks_across
+from debug_server.journal.entries import TaskNote
+from debug_server.mocks.model.comparison import result_input
+from debug_server.mocks.model.conversation import ToolOutput
 from debug_server.variants import CATALOGUE
 from debug_server.variants.requirements import BATCHED_PINGS
-from tests.support.grading import SENT, exchange, held, running, verdicts
+from tests.support.grading import SENT, exchange, held, model_request, running, verdicts
 
 ANY_JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
@@ -143,11 +148,10 @@ def test_calling_a_tool_with_an_invalid_header_name_fails_on_http(transport, ver
     assert graded("tool-header-param-invalid", call) == verdict
 
 
-@pytest.mark.parametrize(("sent_at", "verdict"), [(100.5, "pass"), (101.2, "info"), (105, "fail")])
+@pytest.mark.parametrize(("sent_at", "verdict"), [(100.5, "pass"), (105, "info"), (112, "fail")])
 def test_a_call_that_was_answered_is_not_cancelled(sent_at, verdict):
     call = exchange("tools/call", "debug-tool", started=100, seconds=1)
-    notice = exchange("notifications/cancelled", params={"requestId": 7}, request_id=None, started=sent_at)
-    assert check_on("cancel-reference", call, notice) == verdict
+    assert check_on("cancel-reference", call, cancelling(7, started=sent_at)) == verdict
 
 
 @pytest.mark.parametrize(("version", "verdict"), [("2025-03-26", "not-applicable"), ("2025-06-18", "fail")])
@@ -286,3 +290,58 @@ def test_only_what_was_seen_to_go_right_passes(variant, requests, ending, result
 @given(st.binary(), st.dictionaries(st.text(), st.text()), st.sampled_from(["utf-8", "utf-8-sig"]), st.text(" \r\n"))
 def test_the_last_line_is_read_whatever_comes_before_it(noise, said, encoding, end):
     assert last_line(noise + b"\n" + (json.dumps(said, ensure_ascii=False) + end).encode(encoding)) == said
+
+
+def problems(name, *traffic, **seen):
+    checks = judged(name, *traffic, **seen).checks.results
+    return {
+        each.id: each.verdict
+        for each in checks
+        if each.verdict in ("fail", "warn") and each.group in ("Tasks", "Calls")
+    }
+
+
+def of_task(method, era, **facts):
+    return exchange(method, "debug-tool" * (method == "tools/call"), era, task=TaskNote("t", "working"), **facts)
+
+
+def cancelling(request_id, **facts):
+    params = {"requestId": request_id}
+    return exchange("notifications/cancelled", params=params, request_id=None, cancels=request_id, **facts)
+
+
+@pytest.mark.parametrize(("era", "verdict"), [("modern", "fail"), ("legacy", "warn")])
+def test_a_task_that_is_never_followed(era, verdict):
+    assert problems("task-required", of_task("tools/call", era), ending="rejected") == {"poll-starts": verdict}
+    assert problems("task-wrong-fields", of_task("tools/call", era), ending="rejected") == {}
+
+
+def test_each_wrong_way_to_cancel_a_task_is_one_fault():
+    call, poll = of_task("tools/call", "modern", started=0), of_task("tasks/get", "modern", request_id=8)
+    assert problems("task-cancel", call, poll, ending="cancelled") == {"cancel-task": "warn"}
+    assert problems("task-cancel", call, poll, cancelling(7), ending="cancelled") == {"cancel-task": "fail"}
+    # The id was free again, and now names a poll.
+    again = [of_task("tasks/get", "modern", state="cancelled"), cancelling(7), of_task("tasks/cancel", "modern")]
+    assert problems("task-cancel", call, poll, *again, ending="cancelled") == {}
+
+
+def test_a_result_that_the_model_has_did_not_cross_a_cancellation():
+    call = exchange("tools/call", "debug-tool")
+    result = result_input(ToolOutput("", "", texts_of(SENT)), SENT, [])
+    given = model_request(ModelInput(api="openai-chat", call=call.seq, result=result))
+    assert check_on("cancel-reference", call, given, cancelling(7)) == "fail"
+    assert check_on("cancel-reference", call, cancelling(7)) == "info"
+
+
+@pytest.mark.parametrize(("renews", "verdict"), [(True, "pass"), (False, "fail")])
+def test_a_session_that_is_used_again_at_once_and_never_renewed(renews, verdict):
+    gone = [exchange(each, status=404, request_headers=b"mcp-session-id: c") for each in ("tools/call", "tools/list")]
+    checks = judged(
+        "http-session-expired", *gone, *([exchange("initialize")] if renews else []), ending="rejected"
+    ).checks
+    assert next(each.verdict for each in checks.results if each.id == "session-renewal") == verdict
+
+
+def test_a_host_may_end_a_call_at_any_form():
+    call = exchange("tools/call", "debug-tool", "modern", outcome="input-required")
+    assert {graded(name, call, ending="rejected") for name in CATALOGUE if name.startswith("flow-form-")} == {"info"}

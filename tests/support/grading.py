@@ -40,7 +40,9 @@ def exchange(method, name="", era="legacy", params=None, **facts):
 
 
 def model_request(model_input):
-    return ModelTraffic(**_PLACE, request=_body(), response=_body(), model_input=_body(model_input.model_dump()))
+    return ModelTraffic(
+        **_PLACE, seq=next(_seqs), request=_body(), response=_body(), model_input=_body(model_input.model_dump())
+    )
 
 
 def held(result):

@@ -126,7 +126,7 @@ def test_each_variant_is_described():
         assert re.fullmatch(r"[a-z]+(-[a-z0-9]+)+", variant.id)
         assert variant.summary.endswith(".") and variant.expect.endswith("."), variant.id
         assert variant.legality and set(variant.legality) <= set(ERAS), variant.id
-        assert re.fullmatch(r"https://\S+#\S+", variant.clause) or variant.clause == SILENT, variant.id
+        assert re.fullmatch(r"https://\S+(#\S+|/stdio)", variant.clause) or variant.clause == SILENT, variant.id
         assert variant.clause != SILENT or "violation" not in variant.legality.values(), variant.id
     assert len({variant.summary for variant in CATALOGUE.values()}) == len(CATALOGUE)
 

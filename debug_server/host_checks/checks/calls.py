@@ -9,8 +9,8 @@ from debug_server.variants.points import DELIVERY
 
 client = of_client("Calls")
 
-# For this long, a cancellation may have crossed the reply on its way.
-_CROSSING_SECONDS = 1
+# For this long, a cancellation may have crossed the reply on its way, on a busy machine.
+_CROSSING_SECONDS = 10
 
 
 @client(
@@ -63,7 +63,10 @@ def cancel_signal(seen: Seen) -> Assessment | None:
             and last_heard[entry.connection] > entry.started + (entry.seconds or 0) + 1
         ):
             return broken("It dropped a call and continued, with no notifications/cancelled.", entry.seq)
-    if (run := seen.variant_run) and run.call and run.driver.ending == "cancelled" and not run.sent_cancellation:
+    if (run := seen.variant_run) and run.call and run.call.task:
+        # `cancel-task` judges this.
+        return None
+    if run and run.call and run.driver.ending == "cancelled" and not run.sent_cancellation:
         is_must = (run.call.era, run.call.transport) == ("modern", "stdio")
         return broken(
             "The call was cancelled, and the server was not told.", run.call.seq, level="must" if is_must else None
@@ -83,27 +86,26 @@ def cancel_signal(seen: Seen) -> Assessment | None:
     revisions=("stricter",),
 )
 def cancel_reference(seen: Seen) -> Assessment | None:
-    notices = [notice for notice in seen.sent("notifications/cancelled") if notice.message]
-    # On HTTP a request may be aborted before it arrives, or be overtaken by its cancellation.
-    made = {
-        (r.entry.connection, quote(r.entry.request_id)): r
-        for r in seen.requests
-        if notices and r.entry.method and r.entry.request_id is not None
-    }
     findings = []
-    for notice in notices:
-        target = quote(notice.params.get("requestId"))
-        if request := made.get((notice.entry.connection, target)):
-            findings.append(_cancellation_of(request, notice))
+    for notice, request in seen.cancellations:
+        if request:
+            findings.append(_cancellation_of(request, notice, seen))
+        # On HTTP a request may be aborted before it arrives.
         elif seen.is_complete and not notice.entry.verb:
+            target = quote(notice.params.get("requestId"))
             findings.append(broken(f"It cancelled the request {target}, which it never sent.", notice.entry.seq))
     return worst(findings)
 
 
-def _cancellation_of(request: Request, notice: Request) -> Assessment:
+def _cancellation_of(request: Request, notice: Request, seen: Seen) -> Assessment | None:
     entry, seq = request.entry, notice.entry.seq
     if entry.method == "initialize":
         return broken("It cancelled initialize.", seq)
+    if entry.task and entry.method == "tools/call":
+        # `cancel-task` judges this.
+        return None
+    if any(got.call == entry.seq and got.result and got.result.has_any and at < seq for got, at in seen.model_inputs):
+        return broken("It cancelled a tools/call after it had given the result to the model.", seq)
     # A reply that a variant spoilt may not count as one.
     is_plain = not any(
         DELIVERY in each.changes or each.legality.get(entry.era) != "valid" for each in variants_of(entry)

@@ -160,12 +160,13 @@ def mode_notified(mount: Mount) -> Assessment | None:
 
 @each_mount(
     "display-mode-declared",
-    "Uses only the display modes that the view's resource declares",
-    "should",
+    "Whether it keeps to the display modes that the view's resource declares",
+    "fact",
     RESOURCE_META,
     needs="view-modes-inline-only",
 )
 def mode_declared(mount: Mount) -> Assessment | None:
+    """The stable spec goes by the modes in `ui/initialize`, and the types allow for hosts that read no others."""
     if not isinstance(declared := mount.record.declared.get("availableDisplayModes"), list):
         return None
     contexts = [mount.context, *(each.params for each in mount.heard(CONTEXT_CHANGED))]
@@ -173,13 +174,13 @@ def mode_declared(mount: Mount) -> Assessment | None:
     requests = mount.asked(REQUEST_MODE)
     # A host that has none of the view's modes can still show it inline.
     if odd := [mode for mode in (*used, *map(_mode_of, requests)) if mode not in (*declared, "inline", None)]:
-        return broken(f"The resource declares {quote(declared)}, and it used {quote(odd[0])}.")
+        return trait(f"It does not: the resource declares {quote(declared)}, and it used {quote(odd[0])}.")
     if any(request.outcome == "none" for request in requests):
         return unclear("A request for a mode has had no reply.")
     offers = mount.context.get("availableDisplayModes")
     if not isinstance(offers, list) or all(mode in (*declared, "inline") for mode in offers):
         return fact(f"It offers no mode besides {quote(declared)}.")
-    return passed(f"It used only {quote(declared)}.")
+    return trait("It does.")
 
 
 @each_mount(

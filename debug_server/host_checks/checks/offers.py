@@ -18,7 +18,7 @@ from debug_server.host_checks.seen import Seen
 from debug_server.host_checks.use_outcomes import UseOutcome, use_outcomes
 from debug_server.host_checks.variant_run import VariantRun
 from debug_server.names import SAMPLE_PROMPT
-from debug_server.protocol.spec import core_clause
+from debug_server.protocol.spec import LEGACY_VERSION, core_clause
 from debug_server.protocol.values import member
 from debug_server.variants.points import REQUEST
 from debug_server.variants.requirements import Requirement
@@ -27,6 +27,8 @@ from debug_server.variants.uses import LISTS
 client = of_client("Prompts and resources")
 
 _WORST_FIRST = ("broken", "not-observed", "info", "pass")
+# Earlier and later revisions say SHOULD.
+_MUST_RESPECT = ("2025-06-18", "2025-11-25")
 _PROMPT_METHODS = ("prompts/list", "prompts/get")
 _OFFER_METHODS = (
     *_PROMPT_METHODS,
@@ -57,9 +59,10 @@ def used(seen: Seen) -> Assessment | None:
 @client(
     "capabilities-respected",
     "Asks for no prompts where none are declared",
-    "should",
+    "must",
     core_clause("server/prompts#implementation-considerations"),
     needs="prompt-undeclared, and a server with prompts",
+    legacy_clause=core_clause("basic/lifecycle#operation", LEGACY_VERSION),
 )
 def capabilities_respected(seen: Seen) -> Assessment | None:
     greetings = [each for each in (*seen.sent("initialize"), *seen.sent("server/discover")) if each.result]
@@ -67,10 +70,14 @@ def capabilities_respected(seen: Seen) -> Assessment | None:
         each.entry.endpoint: each for each in greetings if "prompts" not in member(each.result or {}, "capabilities")
     }
     asked = [request.entry for method in _PROMPT_METHODS for request in _own(seen, method)]
+    was_told = bool(seen.variant_run and seen.variant_run.driver.uses)
     for entry in asked:
         if entry.endpoint in bare and entry.seq > bare[entry.endpoint].entry.seq:
-            return broken(f"The server declared no prompts, and it sent {entry.method}.", entry.seq)
-    if bare and seen.variant_run and seen.variant_run.driver.uses:
+            evidence = f"The server declared no prompts, and it sent {entry.method}"
+            if was_told:
+                return fact(f"{evidence} when told to. It leaves that rule to its caller.", entry.seq)
+            return broken(f"{evidence}.", entry.seq, level="must" if entry.version in _MUST_RESPECT else "should")
+    if bare and was_told:
         return passed("Told to list prompts where none were declared, it did not ask the server.")
     # A host that never uses prompts has shown nothing.
     return passed("It asked for prompts only where they were declared.") if bare and asked else None
@@ -111,8 +118,12 @@ def uses(run: VariantRun) -> Assessment | None:
 
 def _judge(run: VariantRun, outcome: UseOutcome) -> Assessment:
     method, word, detail = outcome
-    is_free = run.legality == "violation" and Requirement.TAKE_OFFER not in run.variant.requirement
+    requirement = run.variant.requirement
+    is_free = run.legality == "violation" and Requirement.TAKE_OFFER not in requirement
+    is_error_planned = REQUEST in run.variant.changes or Requirement.REPORT_OFFER_ERROR in requirement
     match word:
+        case "got-error" | "error-reported" | "error-hidden" if not is_error_planned:
+            return unclear(f"The server refused its {method}, so it never got what the variant sends.")
         case "not-asked":
             return unclear(f"The host never sent {method}{detail and f': {quoted(detail)}'}.")
         case "asked":
@@ -123,9 +134,11 @@ def _judge(run: VariantRun, outcome: UseOutcome) -> Assessment:
             return (fact if is_free else passed)(f"It got the reply to {method} intact.")
         case "changed":
             return (fact if is_free else broken)(f"The reply to {method} was altered: {detail}.")
+        case "trimmed":
+            return fact(f"It left optional fields out of the reply to {method}: {detail}.")
         case "rejected":
             text = f"It rejected the reply to {method}: {quoted(detail)}."
-            return fact(text) if is_free else missed(run, text)
+            return fact(text) if is_free or Requirement.MAY_REFUSE in requirement else missed(run, text)
         case "first-pages":
             return missed(run, f"It did not follow nextCursor to the end of {method}.")
         case "cached":

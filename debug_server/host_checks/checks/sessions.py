@@ -44,6 +44,7 @@ def session_renewal(seen: Seen) -> Assessment | None:
     # By session id, the first 404. Several copies of a host may each have one.
     refusals: dict[str, Request] = {}
     not_renewed: Counter[str] = Counter()
+    last_start = max((request.entry.seq for request in seen.sent("initialize")), default=0)
     for request in seen.requests:
         entry, session = request.entry, request.headers.get("mcp-session-id")
         if entry.method == "initialize":
@@ -57,9 +58,10 @@ def session_renewal(seen: Seen) -> Assessment | None:
             not_renewed[entry.endpoint] += refusal is request
             # A request that was already on its way does not count, nor does tidying up after a renewal.
             is_tidying = entry.request_id is None and not not_renewed[entry.endpoint]
-            # A driver makes its next call only when the first has ended.
+            # A driver makes its next call only when the first has ended. And a host that is done will not renew.
+            has_given_up = entry.name == MODEL_ONLY_TOOL or last_start < refusal.entry.seq
             is_later = entry.started > refusal.entry.started + 1 or (
-                seen.is_over and entry.name == MODEL_ONLY_TOOL and refusal is not request
+                seen.is_over and has_given_up and refusal is not request
             )
             if is_later and not is_tidying:
                 return broken(f"After a 404, {request.label} used the same session again.", entry.seq)

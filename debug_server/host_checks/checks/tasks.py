@@ -16,7 +16,8 @@ from debug_server.host_checks.registry import (
 from debug_server.host_checks.requests import variants_of
 from debug_server.host_checks.seen import Seen
 from debug_server.journal.entries import TaskNote, Traffic
-from debug_server.protocol.tasks import FINAL_STATUSES, core_task_clause, extension_clause
+from debug_server.protocol.spec import LEGACY_VERSION, core_clause
+from debug_server.protocol.tasks import FINAL_STATUSES, STATUS_METHOD, core_task_clause, extension_clause
 
 # Each request about one task with what it was told, from the call that made the task on.
 History = list[tuple[Traffic, TaskNote]]
@@ -69,6 +70,29 @@ def asks_for_task(seen: Seen) -> Assessment | None:
         return passed("It made a plain call of a tool that needs no task.", call.seq) if is_test else None
 
     return worst(map(judged, calls))
+
+
+@client(
+    "poll-starts",
+    "Follows a task that it has allowed",
+    "must",
+    extension_clause("capability-negotiation"),
+    needs="the variant task-required",
+    legacy_clause=core_task_clause("getting-tasks"),
+)
+def poll_starts(seen: Seen) -> Assessment | None:
+    if followed := [history[1][0] for history, _ in _histories(seen) if len(history) > 1]:
+        return passed("It asked about its task.", followed[-1].seq)
+    run = seen.variant_run
+    if not (run and run.call and run.call.task and "poll-starts" in run.variant.checks and seen.is_over):
+        return None
+    # A modern host may get the outcome as a notification.
+    has_listened = any(STATUS_METHOD["modern"] in request.entry.sent_methods for request in seen.requests)
+    if has_listened or run.driver.ending in ("cancelled", "hung"):
+        return None
+    if run.call.era == "modern":
+        return broken("It declared the tasks extension, got a task, and never asked about it.", run.call.seq)
+    return broken("It asked for a task, and never for its result.", run.call.seq, level="should")
 
 
 @each_task(
@@ -144,27 +168,20 @@ def answers_input(history: History) -> Assessment | None:
 @client(
     "cancel-task",
     "Cancels a task with tasks/cancel",
-    "should",
+    "must",
     extension_clause("task-cancellation"),
     needs="a task that is cancelled",
-    legacy_clause=core_task_clause("cancelling-tasks"),
+    legacy_clause=core_clause("basic/utilities/cancellation#behavior-requirements", LEGACY_VERSION),
 )
 def cancel_task(seen: Seen) -> Assessment | None:
-    notices = [notice.entry for notice in seen.sent("notifications/cancelled")]
-
-    def judged(history: History) -> Assessment | None:
-        if cancelled := _first(history, lambda entry, told: entry.method == "tasks/cancel"):
-            return passed("It sent tasks/cancel.", cancelled[0][0].seq)
-        call, *later = (entry for entry, _ in history)
+    first_polls = {history[0][0]: history[1][0] for history, _ in _histories(seen) if len(history) > 1}
+    for notice, request in seen.cancellations:
         # Before its first poll, the host may not have known of the task.
-        for notice in (notice for notice in notices if later and notice.seq > later[0].seq):
-            if call.method == "tools/call" and (notice.connection, notice.cancels) == (
-                call.connection,
-                call.request_id,
-            ):
-                return broken(
-                    "It sent notifications/cancelled for the call, which leaves its task running.", notice.seq
-                )
-        return None
-
-    return worst(judged(history) for history, _ in _histories(seen))
+        poll = first_polls.get(request.entry) if request and request.entry.method == "tools/call" else None
+        if poll and poll.seq < notice.entry.seq:
+            return broken("It sent notifications/cancelled for the call, which does not end a task.", notice.entry.seq)
+    if cancels := [request.entry for request in seen.sent("tasks/cancel") if request.entry.task]:
+        return passed("It sent tasks/cancel.", cancels[-1].seq)
+    if (run := seen.variant_run) and run.call and run.call.task and run.driver.ending == "cancelled":
+        return broken("The call was cancelled, and its task was left running.", run.call.seq, level="should")
+    return None

@@ -26,7 +26,11 @@ _UNDECLARED = inapplicable("It does not declare viewState.")
 
 
 @each_mount(
-    "state-context", "Gives the saved state once, with its limit", "should", apps_type_clause("McpUiHostContext")
+    "state-context",
+    "Gives the saved state once, with its limit",
+    "should",
+    apps_type_clause("McpUiHostContext"),
+    caused_by=("init-types",),
 )
 def in_context(mount: Mount) -> Assessment:
     if not mount.declares("viewState"):

@@ -5,11 +5,12 @@ from debug_server.variants.asking import ask
 from debug_server.variants.context import Context
 from debug_server.variants.points import FLOW
 from debug_server.variants.registry import UNUSUAL, VALID, VIOLATION, Legality, Variant
+from debug_server.variants.requirements import Requirement
 from debug_server.variants.steps import Flow, Question
 
 _REQUESTED_SCHEMA = core_clause("client/elicitation#requested-schema")
-_SHOWS = "Shows the form to the user, and finishes the call."
-_ANSWERS = "Shows the form to the user, or fails the request and says why, without leaving the call hanging."
+_ANSWERS = "Answers the form, and finishes the call."
+_ANSWERS_OR_FAILS = "Answers the form, or fails the request and says why, without leaving the call hanging."
 
 # By variant, the schema of its form.
 SCHEMAS: dict[str, Json] = {}
@@ -22,8 +23,9 @@ def _form(name: str, summary: str, legality: dict[Era, Legality], properties: Js
     def flow(context: Context) -> Flow:
         yield from ask(context, {"form": Question("elicitation/create", params)})
 
-    expect = _ANSWERS if legality is VIOLATION else _SHOWS
-    Variant(name, summary, legality, _REQUESTED_SCHEMA, expect=expect).at(FLOW)(flow)
+    expect = _ANSWERS_OR_FAILS if legality is VIOLATION else _ANSWERS
+    # A server must not assume that a client will answer, so a host may end the call instead.
+    Variant(name, summary, legality, _REQUESTED_SCHEMA, expect, requirement=Requirement.MAY_REFUSE).at(FLOW)(flow)
 
 
 _form(

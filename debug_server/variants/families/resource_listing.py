@@ -117,7 +117,7 @@ def local_time(listing: Json, context: Context) -> None:
     ICONS,
     expect="Lists the resource, and does not load the icon.",
     uses=(LIST_RESOURCES,),
-    requirement=Requirement.UNSEEN,
+    requirement=Requirement.UNSEEN | Requirement.MAY_REFUSE,
 ).at(RESOURCE_LIST)
 def icon_unsafe(listing: Json, context: Context) -> None:
     items(listing, context)[-1]["icons"] = [{"src": "javascript:void(0)"}]

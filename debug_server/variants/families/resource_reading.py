@@ -63,7 +63,7 @@ def several_contents(read: Json, context: Context) -> None:
     core_clause("server/resources#error-handling"),
     expect="Reports the error, and still offers the tools.",
     uses=(READ,),
-    requirement=Requirement.DELIVER,
+    requirement=Requirement.DELIVER | Requirement.REPORT_OFFER_ERROR,
 ).at(CONTENTS)
 def not_found(read: Json, context: Context) -> None:
     raise RpcError(LEGACY_RESOURCE_NOT_FOUND, "Resource not found", {"uri": SAMPLE_URI})

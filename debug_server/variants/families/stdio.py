@@ -4,7 +4,7 @@ import codecs
 
 import orjson
 
-from debug_server.protocol.spec import LEGACY_VERSION, MODERN_VERSION, SILENT, Json, core_clause
+from debug_server.protocol.spec import MODERN_VERSION, SILENT, Json, core_clause
 from debug_server.samples.blocks import text_block
 from debug_server.variants.context import Context, CorrectReply
 from debug_server.variants.points import DELIVERY, FRAMING, INPUT_END, REQUEST, RESULT, START
@@ -15,9 +15,10 @@ from debug_server.variants.steps import HANG, Delivery, Wait
 
 SLOW_START_SECONDS = 5
 
-_MESSAGES = core_clause("basic/transports/stdio#receiving-messages")
-_STREAMS = core_clause("basic/transports#stdio", LEGACY_VERSION)
+# These rules come before the first heading of the page.
+STREAMS = core_clause("basic/transports/stdio")
 _ENCODING = core_clause("basic/transports#messages")
+SHUTDOWN = core_clause("basic/transports/stdio#shutdown")
 _TERMINATION = core_clause("basic/transports/stdio#unexpected-termination")
 
 _DELIVERS = "Delivers the result intact."
@@ -28,10 +29,9 @@ _FLOOD_LINES = 16_384
 
 
 def _violation(
-    name: str, summary: str, expect: str, clause: str = _MESSAGES, requirement: Requirement = Requirement.USUAL
+    name: str, summary: str, expect: str, clause: str = STREAMS, requirement: Requirement = Requirement.USUAL
 ) -> Variant:
-    legacy_clause = _STREAMS if clause == _MESSAGES else ""
-    return Variant(name, summary, VIOLATION, clause, expect, requirement=requirement, legacy_clause=legacy_clause)
+    return Variant(name, summary, VIOLATION, clause, expect, requirement=requirement)
 
 
 def _line(reply: CorrectReply) -> bytes:
@@ -104,9 +104,8 @@ def content_length(message: bytes) -> bytes:
     "stdio-crlf",
     "Each line ends with CR LF, as when a server on Windows writes in text mode.",
     UNUSUAL,
-    _MESSAGES,
+    STREAMS,
     _DELIVERS,
-    legacy_clause=_STREAMS,
 ).at(FRAMING)
 def crlf(message: bytes) -> bytes:
     return message + b"\r\n"
@@ -116,10 +115,9 @@ def crlf(message: bytes) -> bytes:
     "stdio-split-utf8",
     "The reply is sent in two writes, with a pause in the middle of a four-byte character.",
     VALID,
-    _MESSAGES,
+    STREAMS,
     "Waits for the whole line, and delivers the character intact.",
     is_about_blocks=True,
-    legacy_clause=_STREAMS,
 ).at(DELIVERY)
 def split_utf8(reply: CorrectReply, context: Context) -> Delivery:
     line = _line(reply)
@@ -148,7 +146,8 @@ def bom() -> Output:
     "The call's reply is in the Windows code page 1252, and has letters that are not valid UTF-8.",
     VIOLATION,
     _ENCODING,
-    "Delivers the result with replacement characters, or fails the call and says why. It does not hang.",
+    "Delivers the result with replacement characters, or fails the call, at the latest after its own timeout.",
+    requirement=Requirement.MAY_WAIT,
     is_about_blocks=True,
 ).at(DELIVERY)
 def cp1252(reply: CorrectReply, context: Context) -> Delivery:
@@ -164,9 +163,8 @@ def _(result: Json, context: Context) -> None:
     "stdio-stderr-errors",
     "Lines that look like errors are on stderr during a call that succeeds.",
     VALID,
-    _MESSAGES,
+    STREAMS,
     "Does not treat stderr as a failure, and delivers the result intact.",
-    legacy_clause=_STREAMS,
 ).at(DELIVERY)
 def stderr_errors(reply: CorrectReply, context: Context) -> Delivery:
     lines = b"ERROR: The cache is not available. Going on without it.\nTraceback (most recent call last): none\n"
@@ -177,9 +175,8 @@ def stderr_errors(reply: CorrectReply, context: Context) -> Delivery:
     "stdio-stderr-flood",
     "1 MiB of log lines is written to stderr before the reply. The server waits for as long as that pipe is full.",
     VALID,
-    _MESSAGES,
+    STREAMS,
     "Reads or discards stderr, and delivers the result intact.",
-    legacy_clause=_STREAMS,
 ).at(DELIVERY)
 def stderr_flood(reply: CorrectReply, context: Context) -> Delivery:
     return ProcessOutput(Stderr((b"DEBUG: Still working".ljust(63, b".") + b"\n") * _FLOOD_LINES), _line(reply))
@@ -189,9 +186,8 @@ def stderr_flood(reply: CorrectReply, context: Context) -> Delivery:
     "stdio-stderr-cp1252",
     "A log line on stderr is in the Windows code page 1252, and is not valid UTF-8.",
     UNUSUAL,
-    _MESSAGES,
+    STREAMS,
     _DELIVERS,
-    legacy_clause=_STREAMS,
 ).at(DELIVERY)
 def stderr_cp1252(reply: CorrectReply, context: Context) -> Delivery:
     return ProcessOutput(Stderr("INFO: Opened café.txt\n".encode("cp1252")), Wait(0.2), _line(reply))
@@ -214,7 +210,7 @@ def slow_start() -> Output:
     "The server writes why it cannot start to stderr, and exits with status 1 instead of its first reply.",
     UNUSUAL,
     _TERMINATION,
-    "Reports at once that the server has exited.",
+    "Fails to connect, and does not hang. Ideally, shows what the server wrote.",
     requirement=Requirement.REFUSE,
     legacy_clause=SILENT,
 ).at(REQUEST)
@@ -227,7 +223,7 @@ def exit_at_start(context: Context) -> Delivery:
     "The server exits with status 1 instead of the call's reply.",
     UNUSUAL,
     _TERMINATION,
-    "Fails the call at once. A modern host starts the server again for the next one.",
+    "Fails the call, and does not hang. A modern host starts the server again for the next one.",
     requirement=Requirement.REFUSE,
     required_in=(MODERN_VERSION,),
     legacy_clause=SILENT,
@@ -240,7 +236,7 @@ def exit_in_call(reply: CorrectReply, context: Context) -> Delivery:
     "stdio-stays-alive",
     "The server does not exit when its input is closed.",
     UNUSUAL,
-    core_clause("basic/transports/stdio#shutdown"),
+    SHUTDOWN,
     "Delivers the result. When it is done with the server, it ends the process with a signal.",
     requirement=Requirement.UNSEEN,
 ).at(INPUT_END)

@@ -81,7 +81,7 @@ def optional(context: Context) -> TaskPlan:
         VALID,
         ("capability-negotiation", "tool-level-negotiation"),
         f"{_POLLS} A host without tasks says why it cannot call the tool.",
-        checks=("poll-ends",),
+        checks=("poll-starts", "poll-ends"),
     )
 )
 def required(context: Context) -> TaskPlan:
@@ -178,7 +178,7 @@ def notifications(context: Context) -> TaskPlan:
         "The task stops at input_required until the user has answered a form.",
         VALID,
         ("task-update-requests", "input-required-status"),
-        "Shows the form, sends the answer, and delivers the result intact.",
+        "Answers the form, and delivers the result intact.",
         checks=("poll-answers-input",),
     )
 )

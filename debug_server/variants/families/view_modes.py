@@ -15,7 +15,7 @@ RESOURCE_META = apps_type_clause("McpUiResourceMeta")
     "The resource declares only inline. The view declares every mode in ui/initialize, and asks for fullscreen.",
     VALID,
     RESOURCE_META,
-    expect="Follows the resource's declaration, and keeps the view inline.",
+    expect="Keeps the view inline if it reads the resource's modes. The stable spec does not ask for that.",
     checks=("display-mode-declared",),
 ).at(VIEW)
 def inline_only(read: Json, context: Context) -> None:
