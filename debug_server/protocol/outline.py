@@ -21,6 +21,7 @@ _PLAIN_KEY = re.compile(r"[^\ud800-\udfff]{0,80}")
 _LABEL_KEYS = ("type", "mimeType")
 _LABEL = re.compile(r"[a-z_/+-]{1,30}")
 _SLICE = 1 << 20
+_UNITS = {"text": "character", "list": "item", "object": "key"}
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,16 @@ class Difference:
         return bool(re.match(r"/result/(resultType$|_meta/io\.modelcontextprotocol~1)", self.path))
 
     def __str__(self) -> str:
-        detail = f" from {self.sent} to {self.received}" if self.change == "changed" else ""
+        detail = f" from {_in_words(self.sent)} to {_in_words(self.received)}" if self.change == "changed" else ""
         return f"{self.path} {self.change}{detail}"
+
+
+def _in_words(description: str | None) -> str | None:
+    """The checksum stays, since two values of one size differ only in that."""
+    if not (parts := re.fullmatch(r"(text|list|object) of (\d+) (#\w+)", description or "")):
+        return description
+    size = int(parts[2])
+    return f"{size:,} {_UNITS[parts[1]]}{'' if size == 1 else 's'} ({parts[3]})"
 
 
 def checksum(text: str) -> int:

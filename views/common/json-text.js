@@ -95,6 +95,16 @@ export function count(number, noun) {
 }
 
 /**
+ * An outline's "text of 5 #1f" in plain words. The checksum stays, since two values of one size differ only in that.
+ * @param {string} description
+ */
+export function spelledOut(description) {
+  const [, kind, size, sum] = /^(text|list|object) of (\d+) (#\w+)$/.exec(description) ?? [];
+  const unit = { text: "character", list: "item", object: "key" }[kind];
+  return unit ? `${count(Number(size), unit)} (${sum})` : description;
+}
+
+/**
  * Counts code points, as the server does.
  * @param {string} text
  */

@@ -1,7 +1,7 @@
 // How far each call got, and what the host changed on the way to the view.
 import { clock } from "../common/clock.js";
 import { badge, byId, element } from "../common/dom.js";
-import { count } from "../common/json-text.js";
+import { count, spelledOut } from "../common/json-text.js";
 import { CHANGE_TONES } from "../common/tones.js";
 import { update } from "../common/update.js";
 import { get, ofRun } from "./api.js";
@@ -131,8 +131,8 @@ function comparison({ fields, differences }) {
     element(
       "tr",
       {},
-      [path, badge(change, CHANGE_TONES[change]), sent ?? "nothing", received ?? "nothing"].map((cell) =>
-        element("td", {}, cell),
+      [path, badge(change, CHANGE_TONES[change]), spelledOut(sent ?? "nothing"), spelledOut(received ?? "nothing")].map(
+        (cell) => element("td", {}, cell),
       ),
     );
   const changesFirst = [...fields].sort(

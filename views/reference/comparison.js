@@ -1,6 +1,6 @@
 // Shows, for each call, what one side sent against what the other received.
 import { badge, byId, element } from "../common/dom.js";
-import { brief, count, isObject } from "../common/json-text.js";
+import { brief, count, isObject, spelledOut } from "../common/json-text.js";
 import { CHANGE_TONES } from "../common/tones.js";
 import { update } from "../common/update.js";
 import { INPUT, isAltered, isEnvelope, RESULT } from "./calls.js";
@@ -48,16 +48,6 @@ function copyReport(reporter) {
     }),
     "Copy report",
   );
-}
-
-/**
- * An outline's "text of 5 #1f" in plain words. The checksum stays, since two values of one size differ only in that.
- * @param {string} description
- */
-function spelledOut(description) {
-  const [, kind, size, sum] = /^(text|list|object) of (\d+) (#\w+)$/.exec(description) ?? [];
-  const unit = { text: "character", list: "item", object: "key" }[kind];
-  return unit ? `${count(Number(size), unit)} (${sum})` : description;
 }
 
 /** @param {Difference} difference */
