@@ -4,6 +4,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from urllib.parse import urlsplit
 
+from debug_server import __version__
 from debug_server.check.collect.observed import Survey, View
 from debug_server.client.connection import ClientConnection
 
@@ -24,7 +25,8 @@ async def visit_as_claude(survey: Survey) -> None:
     is_tunnelled = public.netloc not in ("", urlsplit(target.url).netloc) and public.netloc.isascii()
     headers = {**(tunnel if is_tunnelled else {}), **target.headers, "user-agent": CLAUDE_AGENT}
     async with aclosing(ClientConnection(replace(target, headers=headers), visit.era)) as connection:
-        connection.client_info = {**connection.client_info, "name": "claude-ai"}
+        # Servers go by the name. The version keeps this probe apart from the real Claude, in logs and in our dashboard.
+        connection.client_info = {"name": "claude-ai", "version": f"{__version__}+debug-server-check"}
         visit.probes["as-claude"] = (await connection.open())[0]
         views = [view for index, view in enumerate(visit.views) if view.item and (not index or "domain" in view.ui)]
         for view in views[:_MAX_READS] if connection.is_open else []:
