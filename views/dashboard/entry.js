@@ -73,12 +73,15 @@ function replyNote({ transport, batch, retryMs, response }) {
  * It comes first, since the request's excerpt seldom reaches past a host's own prompt.
  * @param {any} entry
  */
-function modelInput({ modelInput: { result, refusals, ...rest }, revision }) {
+function modelInput({ modelInput: { result, refusals, call, ...rest }, revision }) {
+  // A later request repeats the result, so `result: null` would read as if the model had lost it.
+  const shown = result ? { refusals, result, call, ...rest } : { refusals, ...rest };
   return element(
     "section",
     { class: "stack", "data-version": revision },
     element("h3", {}, "What the model got"),
-    element("div", { class: "code" }, jsonView({ refusals, result, ...rest }, { open: result ? 2 : 3 })),
+    !result && muted("The tool's result is shown with the first request after the call."),
+    element("div", { class: "code" }, jsonView(shown, { open: result ? 2 : 3 })),
   );
 }
 

@@ -134,8 +134,8 @@ function drawList(journal) {
   }
   update(list, rows);
   byId("more-entries").hidden = wanted.size === found.length;
-  const matching = found.length < all.length ? `, of which ${found.length.toLocaleString("en-US")} match` : "";
-  const shown = `${count(wanted.size, "row")} of ${all.length.toLocaleString("en-US")}${matching}.`;
+  const matching = found.length < all.length ? ` matching, ${all.length.toLocaleString("en-US")} in all` : "";
+  const shown = `${count(wanted.size, "row")} of ${found.length.toLocaleString("en-US")}${matching}.`;
   update(byId("traffic-note"), `${shown} ${droppedNote(journal?.dropped ?? 0)}`);
 }
 

@@ -123,10 +123,7 @@ export class Transport {
       throw noResponse(this.endpoint);
     });
     if (!response.headers.has(RELAY_HEADER)) return response;
-    throw new Unreachable(
-      await readText(response),
-      "That is from the preview's relay. Fix the cause, then call again.",
-    );
+    throw new Unreachable(await readText(response), "Fix the cause, then call again.");
   }
 
   /**
