@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-import zlib
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -12,6 +11,7 @@ import orjson
 
 from debug_server.journal.last_reply import LastReply
 from debug_server.journal.logins import Access, LoginFacts, Step
+from debug_server.protocol.compression import CannotDecompress, Decompressor, is_text
 from debug_server.protocol.redaction import mask_body
 from debug_server.protocol.spec import Era, Json, Transport
 from debug_server.settings import limit_variable
@@ -35,7 +35,7 @@ class Content(NamedTuple):
     data: bytes
     is_cut: bool
     masked: bool
-    decoded_from: Literal["gzip"] | None
+    decoded_from: str | None
 
 
 class TaskNote(NamedTuple):
@@ -56,13 +56,15 @@ class Body:
 
     __slots__ = (
         "_clean_size", "_hash", "_masks_on_read", "_shared", "_start", "_was_masked",
-        "lacks_end", "last_reply", "room", "size", "weight",
+        "coding", "lacks_end", "last_reply", "room", "size", "weight",
     )  # fmt: skip
 
     def __init__(self, room: int) -> None:
         self._start = self._shared = b""
         self.room = room
         self.size = 0
+        # How it is compressed, by its headers.
+        self.coding = ""
         # The bytes held in memory.
         self.weight = 0
         self._was_masked = False
@@ -132,18 +134,21 @@ class Body:
             return None
 
     def content(self) -> Content:
-        if not self.excerpt.startswith(_GZIP_MAGIC):
-            masked = self.masked or bool(self.last_reply and self.last_reply.masked)
-            return Content(self.excerpt, not self.is_whole, masked, None)
-        decoder = zlib.decompressobj(wbits=31)
-        try:
-            decoded = decoder.decompress(self.excerpt, self.room)
-        except zlib.error:
-            # The bytes themselves are never shown, since they may hold a secret that no mask can find.
-            decoded = b""
-        shown = mask_body(decoded)
-        is_cut = not (self.is_whole and decoder.eof) or bool(decoder.unused_data)
-        return Content(shown, is_cut, self.masked or shown != decoded, "gzip")
+        excerpt = self.excerpt
+        if coding := "gzip" if excerpt.startswith(_GZIP_MAGIC) else self.coding:
+            decompressor = Decompressor(coding)
+            try:
+                decoded = decompressor.up_to(self._start + self._shared, self.room)
+            except CannotDecompress:
+                # The bytes themselves are not shown, since they may hold a secret that no mask can find.
+                if not is_text(excerpt):
+                    return Content(b"", True, self.masked, coding[:20])
+            else:
+                shown = mask_body(start := decoded[: self.room])
+                is_cut = not (self.is_whole and decompressor.is_finished) or start != decoded
+                return Content(shown, is_cut, self.masked or shown != start, coding)
+        masked = self.masked or bool(self.last_reply and self.last_reply.masked)
+        return Content(excerpt, not self.is_whole, masked, None)
 
     def describe(self) -> Json:
         content = self.content()

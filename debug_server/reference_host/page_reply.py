@@ -1,18 +1,18 @@
 """Writes a server's reply to the host page, without the credentials that the page must never get."""
 
-import zlib
 from collections.abc import Mapping
 
 from starlette.types import Send
 
 from debug_server.client.target import Target
+from debug_server.protocol.compression import CannotDecompress
 from debug_server.protocol.redaction import HIDDEN
 from debug_server.protocol.values import dig
 from debug_server.relay.bridge import EVENT_START
 from debug_server.relay.carrier import REFUSAL_HEADERS
 from debug_server.relay.http_hosts import INERT as NEVER_A_PAGE
 from debug_server.relay.messages import Message
-from debug_server.relay.reader import inflater_for
+from debug_server.relay.reader import decompressor_for
 from debug_server.relay.upstream import Headers, NoReply
 
 INERT = NEVER_A_PAGE | {"cache-control": "no-store"}
@@ -32,18 +32,18 @@ class PageReply:
         self._send, self._target = send, target
         # A view may need a credential that a server on stdio was given, in order to work.
         self._spares_result = bool(target.command) and method in ("resources/read", "tools/call")
-        self._inflater = inflater_for(())
+        self._decompressor = decompressor_for(())
         self._held = bytearray()
 
     async def start(self, status: int, headers: Headers) -> None:
-        self.status, self._inflater = status, inflater_for(headers)
+        self.status, self._decompressor = status, decompressor_for(headers)
         await _start(self._send, status, {name: value for name, value in headers if name in _TO_PAGE})
 
     async def write(self, chunk: bytes) -> None:
         try:
-            chunk = self._inflater.decompress(chunk, self._target.max_bytes + 1) if self._inflater else chunk
-        except zlib.error:
-            raise NoReply("the reply's compression is broken") from None
+            chunk = self._decompressor.up_to(chunk, self._target.max_bytes) if self._decompressor else chunk
+        except CannotDecompress as error:
+            raise NoReply(f"the reply cannot be read: {error}") from None
         if len(self._held) + len(chunk) > self._target.max_bytes:
             raise NoReply("the reply is too large")
         if self._target.secrets:

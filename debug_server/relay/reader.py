@@ -1,7 +1,6 @@
 """Reads a copy of a reply as it passes, and gives up on one that would take too much memory."""
 
-import zlib
-
+from debug_server.protocol.compression import CannotDecompress, Decompressor, coding_in
 from debug_server.protocol.sse import Decoder, SseEvent
 from debug_server.relay.messages import is_event_stream
 from debug_server.relay.upstream import Headers, header
@@ -10,12 +9,11 @@ from debug_server.settings import MIB
 
 # So much is never refused for the sake of other replies.
 _SMALL_BYTES = 16 * 1024
-_GZIP_OR_ZLIB = 47
 
 
-def inflater_for(headers: Headers) -> "zlib._Decompress | None":
-    is_compressed = header(headers, "content-encoding").lower() in ("gzip", "deflate")
-    return zlib.decompressobj(_GZIP_OR_ZLIB) if is_compressed else None
+def decompressor_for(headers: Headers) -> Decompressor | None:
+    coding = coding_in(header(headers, "content-encoding"))
+    return Decompressor(coding) if coding else None
 
 
 class ReplyReader:
@@ -28,18 +26,15 @@ class ReplyReader:
         self._budget, self._most_bytes = budget, most_bytes
         self._chunks: list[bytes] = []
         self._size = self._charged = 0
-        encoding = header(headers, "content-encoding").lower()
-        self._inflater = inflater_for(headers)
-        if encoding not in ("", "identity") and not self._inflater:
-            self.gap = "it is compressed in a way that the proxy cannot read; add --header 'Accept-Encoding: gzip'"
+        self._decompressor = decompressor_for(headers)
 
     def feed(self, chunk: bytes) -> list[SseEvent]:
         if self.gap:
             return []
         try:
-            chunk = self._inflater.decompress(chunk, self._most_bytes + 1) if self._inflater else chunk
-        except zlib.error:
-            return self._give_up("its compression is broken")
+            chunk = self._decompressor.up_to(chunk, self._most_bytes) if self._decompressor else chunk
+        except CannotDecompress as error:
+            return self._give_up(str(error))
         self._size = (self.decoder.pending_bytes if self.decoder else self._size) + len(chunk)
         if self._size > self._most_bytes:
             return self._give_up(f"it is over {self._most_bytes // MIB} MiB")

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import zlib
 
 import pytest
 from hypothesis import given
@@ -84,8 +85,11 @@ def test_gzip_is_decoded_and_keeps_the_size_and_digest_of_the_wire():
     }
 
 
-def test_gzip_is_masked_after_decoding():
-    described = written(gzip.compress(b'{"password":"hunter2"}')).describe()
+@pytest.mark.parametrize(("coding", "pack"), [("", gzip.compress), ("deflate", lambda data: zlib.compress(data, 0))])
+def test_a_compressed_body_is_masked_after_decoding(coding, pack):
+    body = written(pack(b'{"password":"hunter2"}'), mask_on_read=bool(coding))
+    body.coding = coding
+    described = body.describe()
     assert (described["body"], described["masked"], described["sha256"]) == ('{"password":"[masked]"}', True, None)
 
 

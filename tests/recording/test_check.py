@@ -8,7 +8,7 @@ import pytest
 from debug_server.check import check, diff
 from debug_server.check.collect import recorded
 from debug_server.report.files import SavedFileError
-from tests.recording.taping import JSON, STREAM, Reply, call, event, record, replayed, request, result
+from tests.recording.taping import JSON, STREAM, Reply, call, event, post, record, replayed, request, result
 from tests.support.client import APPS
 
 SAMPLE = Path(__file__).with_name("format-1.jsonl")
@@ -82,7 +82,16 @@ def test_past_the_limit_it_says_so(path, monkeypatch):
     monkeypatch.setattr(recorded, "_MOST_REPLIES", 3)
     calls = [(call(), result(GOOD | {"structuredContent": {"a": number}})) for number in range(4)]
     stage = check(record(path, hello(), listed("tools/list", tools=[TOOL]), *calls)).stages[-1]
-    assert stage.verdict == "not-observed" and "3 requests were not checked" in stage.evidence
+    assert stage.verdict == "not-observed" and "3 requests not checked" in stage.evidence
+
+
+def test_a_batch_and_a_body_that_was_not_kept_are_not_observed(path):
+    batch = post([call().message], mcp_session_id="s"), Reply([b'[{"jsonrpc":"2.0","id":1,"result":{"content":1}}]'])
+    broken = call("other"), Reply([gzip.compress(b"{}")[:-8] + bytes(8)], [*JSON, ("content-encoding", "gzip")])
+    checkup = check(record(path, hello(), listed("tools/list", tools=[TOOL]), (call(), result(GOOD)), batch, broken))
+    stage = checkup.stages[-1]
+    assert (stage.verdict, checkup.errors) == ("not-observed", [])
+    assert "in a batch" in stage.evidence and "was not recorded" in stage.evidence
 
 
 def test_a_recording_with_no_reply_cannot_be_checked(path):

@@ -1,6 +1,5 @@
 """`proxy --record` and `replay`, between real servers and hosts."""
 
-import gzip
 import json
 import re
 import signal
@@ -60,6 +59,10 @@ def test_a_stdio_server_with_a_question_is_replayed_over_http_after_a_kill(tmp_p
             assert next(each for each in messages if "id" in each) == question
             host.post({"jsonrpc": "2.0", "id": question["id"], "result": sampled})
             assert next(messages) == answered | {"id": 2}
+        with host.stream(host.call_message("trigger-sampling-request", prompt="Where?")) as messages:
+            next(each for each in messages if "id" in each)
+            host.post({"jsonrpc": "2.0", "id": question["id"], "error": {"code": -1, "message": "Declined"}})
+            assert "no answer (an error). The recorded host answered {" in next(messages)["error"]["message"]
         assert "Bern" in text_of(answered["result"])
         assert tools in [host.tools() for _ in range(5)]
         assert Client(f"{replay.url}/variant/rpc-id-type/mcp", "legacy").tools()
@@ -72,17 +75,13 @@ def test_replies_are_the_same_bytes_faults_and_all(server, tmp_path):
     def replies(relay):
         client = Client(f"{relay.url}/mcp", "legacy")
         raws = [client.raw(client.call_message(variant=fault)) for fault in FAULTS]
-        return [(each.status, each.headers.get("content-type"), _plain(each), each.is_complete) for each in raws]
+        return [(each.status, each.headers.get("content-type"), each.body, each.is_complete) for each in raws]
 
     with running_proxy(f"{server.new_run()}/mcp", "--record", tmp_path / "bug.jsonl") as proxy:
         live = replies(proxy)
     with running_proxy(tmp_path / "bug.jsonl", command="replay") as replay:
         assert replies(replay) == live
     assert [each[3] for each in live] == [True, True, False, True]
-
-
-def _plain(response):
-    return gzip.decompress(response.body) if "content-encoding" in response.headers else response.body
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "-"])

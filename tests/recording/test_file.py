@@ -5,9 +5,14 @@ import base64
 import gzip
 import json
 import stat
+import sys
 import tempfile
+import zlib
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
+import brotli
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -29,7 +34,8 @@ from tests.recording.taping import (
     split,
 )
 
-GZIP = [*JSON, ("content-encoding", "gzip")]
+zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.Planted_jwt"
 
 
@@ -82,22 +88,48 @@ def test_code_and_schemas_stay_as_they_are(path):
     assert replayed(record(path, *exchanges), *(asked for asked, _ in exchanges)) == [sent for _, sent in exchanges]
 
 
-def test_a_compressed_body_keeps_its_bytes_unless_it_holds_a_credential(path):
-    clean, telling = (gzip.compress(result({key: "Planted" * 100_000}).body) for key in ("text", "secret"))
-    record(
-        path, (call("a"), Reply(split(clean, [20, 500]), GZIP)), (call("b"), Reply([telling[:-3], telling[-3:]], GZIP))
-    )
-    wires = [
-        [base64.b64decode(line["wire"]) for line in lines_of(path) if line.get("n") == n and "wire" in line]
-        for n in (1, 2)
-    ]
-    assert wires == [split(clean, [20, 500]), []]
-    assert gzip.decompress(replayed(path, call("a", id=7))[0].body) == result({"text": "Planted" * 100_000}, 7).body
+CODINGS = {
+    "gzip": (gzip.compress, gzip.decompress),
+    "deflate": (zlib.compress, zlib.decompress),
+    "br": (partial(brotli.compress, quality=2), brotli.decompress),
+    "zstd": (zstd.compress, zstd.decompress),
+}
 
 
-def test_the_server_is_offered_only_encodings_that_can_be_searched(path):
-    record(path, (asked := request("ping", accept_encoding="br, gzip;q=0.5, zstd"), result({})))
-    assert asked.headers["accept-encoding"] == "gzip;q=0.5"
+@pytest.mark.parametrize("coding", CODINGS)
+def test_a_compressed_body_keeps_its_bytes_unless_it_holds_a_credential(path, coding):
+    (pack, unpack), headers = CODINGS[coding], [*JSON, ("content-encoding", coding)]
+    clean, telling = (result({"text": "Hello" * 100_000, key: "Planted"}).body for key in ("note", "secret"))
+    sent = Reply(split(pack(clean), [20, -5]), headers)
+    asked = request("ping", accept_encoding=coding)
+    record(path, (call("a"), sent), (call("b"), Reply([pack(telling)], headers)), (asked, result({})))
+    same, renamed, hidden = replayed(path, call("a"), call("a", id=7), call("b"))
+    assert same == sent and asked.headers["accept-encoding"] == coding
+    assert unpack(renamed.body) == clean.replace(b'"id": 1', b'"id": 7')
+    assert unpack(hidden.body) == telling.replace(b"Planted", b"[hidden]")
+    assert not [line for line in lines_of(path) if line.get("n") == 2 and "wire" in line]
+
+
+@pytest.mark.parametrize(
+    ("coding", "body"),
+    [
+        ("gzip", gzip.compress(b"{") + gzip.compress(b'"password":"Planted"}')),
+        ("gzip", gzip.compress(b'{"password":"Planted"}')[:-8] + bytes(8)),
+        ("gzip, br", brotli.compress(gzip.compress(b'{"password":"Planted"}'))),
+    ],
+    ids=["two members", "a wrong checksum", "two codings"],
+)
+def test_bytes_that_may_hide_a_credential_are_not_kept(path, coding, body):
+    record(path, (call(), Reply([body], [*JSON, ("content-encoding", coding)])))
+    assert not [line for line in lines_of(path) if {"wire", "base64"} & set(line) or "Planted" in str(line)]
+    [got] = replayed(path, call())
+    assert b"was not recorded" in got.body or gzip.decompress(got.body) == b'{"password":"[hidden]"}'
+
+
+@pytest.mark.parametrize("coding", CODINGS)
+def test_text_that_is_said_to_be_compressed_is_replayed_so(path, coding):
+    sent = Reply(result({}).chunks, [*JSON, ("content-encoding", coding)])
+    assert replayed(record(path, (call(), sent)), call()) == [sent]
 
 
 def test_each_event_is_on_disk_before_the_host_has_it(path):

@@ -10,7 +10,10 @@ from debug_server.client.exchange import ClientExchange
 from debug_server.protocol.spec import APPS_EXTENSION, ERAS, JSON_TYPE, LEGACY_VERSIONS, Era, Json, Transport
 from debug_server.protocol.values import dig, list_at, member, text_at
 from debug_server.relay.carrier import REFUSAL_HEADERS
+from debug_server.relay.recording.replay import OWN_WORDS
 from debug_server.relay.witness import Heard
+
+BATCHES_LEFT_OUT = "requests that were sent in a batch were not checked"
 
 _HANDSHAKES = {"legacy": "initialize", "modern": "server/discover"}
 _ASSUMED: Json = {"capabilities": {"tools": {}, "resources": {}}}
@@ -20,7 +23,9 @@ def add_overheard(survey: Survey, heard: Sequence[Heard], transport: Transport, 
     """`heard` is oldest first, and `noise` is a line on the server's stdout that was not JSON."""
     survey.is_overheard = True
     for each in heard:
-        if each.reader and each.reader.gap:
+        if each.entry.method == "batch":
+            survey.leave_out("result", BATCHES_LEFT_OUT)
+        elif each.reader and each.reader.gap:
             survey.leave_out("result", f"the reply in #{each.entry.seq} was not checked: {each.reader.gap}")
     for era in ERAS:
         own = [each for each in heard if each.entry.era == era and _can_be_judged(each)]
@@ -36,7 +41,9 @@ def add_overheard(survey: Survey, heard: Sequence[Heard], transport: Transport, 
 def _can_be_judged(heard: Heard) -> bool:
     """Not a reply that went unread, a stream that the host may resume, or the 404 of a session that has ended."""
     reader, is_legacy = heard.reader, heard.entry.era == "legacy"
-    if REFUSAL_HEADERS.items() <= set(heard.headers):
+    if heard.entry.method == "batch":
+        return False
+    if REFUSAL_HEADERS.items() <= set(heard.headers) or (heard.events and OWN_WORDS.encode() in heard.events[-1].data):
         # A replay's own answer to a request that it has no record of.
         return False
     if reader and reader.decoder and reader.decoder.last_event_id and is_legacy and not heard.has_response:

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from contextlib import closing
 
 from debug_server.check.collect.observed import Survey, Visit
-from debug_server.check.collect.overheard import add_overheard
+from debug_server.check.collect.overheard import BATCHES_LEFT_OUT, add_overheard
 from debug_server.protocol.spec import ERAS
 from debug_server.protocol.values import counted, some, text_at
 from debug_server.relay.recording.lines import ChunkLine, EndLine, HeadLine
@@ -49,9 +49,9 @@ async def read_recording(survey: Survey) -> None:
         survey.leave_out("connection", f"it has no complete reply to {some(listener.unfinished, 3)}")
     if listener.dropped:
         limit = f"{_MOST_REPLIES:,} different replies or {_MOST_BYTES // MIB} MiB"
-        survey.leave_out(
-            "result", f"{counted(listener.dropped, 'request')} were not checked, because of the limit of {limit}"
-        )
+        survey.leave_out("result", f"{counted(listener.dropped, 'request')} not checked, over the limit of {limit}")
+    if listener.has_batch:
+        survey.leave_out("result", BATCHES_LEFT_OUT)
     for visit in survey.open_visits:
         _note_gaps(survey, visit, heard)
     called = {call.subject: call.arguments for visit in survey.visits for call in visit.calls}
@@ -89,11 +89,12 @@ class _Listener(Witness):
         super().__init__(service := Service(Settings(limits=Limits(journal_entries=10, excerpt_bytes=1))))
         self.kept: dict[Hashable, Heard] = {}
         self.unfinished: dict[str, None] = {}
-        self.dropped = 0
+        self.dropped, self.has_batch = 0, False
         self._reader, self._service, self._bytes = reader, service, 0
 
     async def hear(self, n: int) -> None:
         line, messages, signature = self._reader.request(n)
+        self.has_batch |= signature.method == "batch"
         if len(messages) != 1 or signature.method == "batch" or "method" not in messages[0]:
             return
         endpoint = Endpoint(transport="streamable-http")
@@ -110,6 +111,8 @@ class _Listener(Witness):
                 await tap.start(each.status, [pair for pair in each.headers if pair[0] != left_out])
             elif isinstance(each, ChunkLine) and tap.heard.reader:
                 await tap.write(each.data)
+                if each.omitted:
+                    tap.heard.reader.gap = "it could not be decompressed, so it was not recorded"
             elif isinstance(each, EndLine):
                 end = each
         if end and end.ending == "done" and tap.heard.reader:

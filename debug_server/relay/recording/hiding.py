@@ -106,7 +106,7 @@ class BodyFilter:
         self._held.append(chunk)
         self._held_bytes += len(chunk.data)
         self._last_bytes = (self._last_bytes + chunk.data[-4:])[-4:]
-        if self._is_stream and self._last_bytes.endswith(_EVENT_ENDS):
+        if self._is_stream and chunk.data and self._last_bytes.endswith(_EVENT_ENDS):
             yield from self.flush()
         elif self._held_bytes - len(self._held[0].data) > PIECE_BYTES or len(self._held) > _MOST_HELD_CHUNKS:
             yield from self._release(keeping=_AROUND_BYTES)

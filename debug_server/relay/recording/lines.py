@@ -77,8 +77,11 @@ class ChunkLine(_WithBytes):
     type: Literal["chunk"]
     # How many bytes of the wire it stands for, if not as many as it has.
     size: int | None = None
-    # It was sent compressed. The line's `wire` has those bytes, until the body has held a credential.
+    # It was sent compressed. `wire` has those bytes, until the body has held a credential.
     decoded: bool = False
+    wire: bytes = b""
+    # It could not be decompressed, so it could not be searched for credentials.
+    omitted: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

@@ -51,13 +51,22 @@ def answer_signature(question_id: object) -> Signature:
     return Signature(ANSWER, "", _spelled(question_id))
 
 
+def answer_text(answer: Json) -> str:
+    """What of a host's answer may decide how the server goes on."""
+    return _spelled(_deciding(member(answer, "result"))) if "result" in answer else "(an error)"
+
+
+def _deciding(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if key != "_meta" and value not in (None, {})}
+
+
 def _of_message(message: Json) -> Signature:
     if "method" not in message:
         return answer_signature(message.get("id"))
     method, params = str(message["method"]), member(message, "params")
     # The rest says who is asking, or names a request by its id.
     is_about_the_caller = method in ("initialize", "notifications/cancelled", "notifications/progress")
-    deciding = {key: value for key, value in params.items() if key != "_meta" and value not in (None, {})}
+    deciding = _deciding(params)
     name = text_at(params, "name") or text_at(params, "uri")
     is_modern = VERSION_KEY in member(params, "_meta")
     return Signature(

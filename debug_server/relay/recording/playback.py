@@ -1,9 +1,9 @@
 """One recorded reply, fitted to a new request."""
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from debug_server.protocol.compression import coding_in, compressor
 from debug_server.protocol.values import ABSENT
 from debug_server.relay.messages import is_event_stream
 from debug_server.relay.recording.envelopes import Edit, Renaming, edits
@@ -29,6 +29,7 @@ class Playback:
         self._reader, self._n, self._renaming = reader, n, renaming
         self.head = next((line for line in reader.lines_of(n) if isinstance(line, HeadLine)), None)
         self.end = line if isinstance(line := reader.last_line_of(n), EndLine) else None
+        self._coding = coding_in(header(self.head.headers, "content-encoding")) if self.head else ""
 
     def headers(self) -> list[tuple[str, str]]:
         """A length that was wrong stays wrong by as much."""
@@ -38,17 +39,26 @@ class Playback:
         length = str(max(int(declared) + sum(len(piece.data) - piece.wire_size for piece in self.pieces()), 0))
         return [(name, length if name == "content-length" else value) for name, value in self.head.headers]
 
+    @property
+    def is_omitted(self) -> bool:
+        return bool(self._coding) and any(line.omitted for line in self._chunks())
+
     def pieces(self) -> Iterator[Piece]:
-        assert self.head
-        is_deflate = header(self.head.headers, "content-encoding").strip().lower() == "deflate"
-        deflater, last_ms = None, 0.0
+        """A compressed body is compressed anew only if an id or a credential in it has changed."""
+        is_as_sent = bool(self._coding) and all(
+            piece.data == line.data and (line.wire or line.size == 0 or not line.decoded)
+            for line, piece in self._renamed()
+        )
+        packer, last_ms = None, 0.0
         for line, piece in self._renamed():
-            if line.decoded:
-                deflater = deflater or zlib.compressobj(wbits=zlib.MAX_WBITS + (0 if is_deflate else 16))
-                piece.data, last_ms = deflater.compress(piece.data) + deflater.flush(zlib.Z_SYNC_FLUSH), piece.ms
+            if line.decoded and is_as_sent:
+                piece.data = line.wire
+            elif line.decoded:
+                packer = packer or compressor(self._coding)
+                piece.data, last_ms = packer.chunk(piece.data), piece.ms
             yield piece
-        if deflater and self.end and self.end.ending == "done":
-            yield Piece(last_ms, deflater.flush())
+        if packer and self.end and self.end.ending == "done":
+            yield Piece(last_ms, packer.end())
 
     def _chunks(self) -> Iterator[ChunkLine]:
         return (line for line in self._reader.lines_of(self._n) if isinstance(line, ChunkLine))

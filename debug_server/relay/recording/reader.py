@@ -114,9 +114,11 @@ class RecordingReader:
         )
         return n
 
-    def time_of_first(self, key: bytes, after: int, start: float, end: float) -> float | None:
-        query = "select ms from requests where key = ? and n > ? and ms >= ? order by n limit 1"
-        return ms if (ms := self._one(query, key, after, start)) is not None and ms <= end else None
+    def first_between(self, key: bytes, after: int, start: float, end: float) -> Recorded | None:
+        n = self._one(
+            "select n from requests where key = ? and n > ? and ms >= ? order by n limit 1", key, after, start
+        )
+        return found if n is not None and (found := self.request(n)).request.ms <= end else None
 
     def time_of_last_call(self, start: float, end: float) -> float | None:
         query = "select max(ms) from requests where is_call and method != 'ping' and ms > ? and ms <= ?"

@@ -3,23 +3,23 @@
 import asyncio
 import base64
 import time
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import count
 
 from debug_server.client.target import Target
+from debug_server.protocol.compression import CannotDecompress, Decompressor, is_text
 from debug_server.protocol.redaction import mask_headers, mask_query
 from debug_server.protocol.spec import Json, Transport
 from debug_server.protocol.values import text_at
 from debug_server.relay.messages import is_event_stream
+from debug_server.relay.reader import decompressor_for
 from debug_server.relay.recording.file import RecordingFile
 from debug_server.relay.recording.hiding import BodyFilter, Chunk, KnownSecrets
 from debug_server.relay.recording.lines import FORMAT, PIECE_BYTES, Ending, bytes_fields
 from debug_server.relay.server_output import ServerOutput, Source
-from debug_server.relay.upstream import Headers, NoReply, ReplyWriter, Upstream, UpstreamRequest, header
+from debug_server.relay.upstream import Headers, NoReply, ReplyWriter, Upstream, UpstreamRequest
 
-_READABLE_ENCODINGS = ("gzip", "x-gzip", "deflate")
 _DESCRIBING_METHODS = ("initialize", "server/discover", "tools/list", "prompts/list", "resources/templates/list")
 
 
@@ -57,7 +57,6 @@ class Recorder:
         return self._upstream.transport
 
     async def forward(self, request: UpstreamRequest, reply: ReplyWriter) -> None:
-        _offer_readable_encodings(request)
         number, secrets = next(self._numbers), self._secrets
 
         def line(kind: str) -> Json:
@@ -108,8 +107,8 @@ class _RecordedReply:
     ) -> None:
         self._reply, self._line, self._file, self._secrets, self._is_code = reply, line, file, secrets, is_code
         self._filter: BodyFilter | None = None
-        self._inflater: zlib._Decompress | None = None
-        self._is_unreadable = self._is_finished = False
+        self._decompressor: Decompressor | None = None
+        self._has_decompressed = self._is_omitted = self._is_finished = False
 
     async def start(self, status: int, headers: Headers) -> None:
         self._secrets.learn_from_headers(headers)
@@ -117,10 +116,7 @@ class _RecordedReply:
         self._filter = BodyFilter(
             self._secrets, is_code=self._is_code and status < 300, is_stream=is_event_stream(headers)
         )
-        encoding = header(headers, "content-encoding").strip().lower()
-        # With this window, zlib tells gzip from deflate by itself.
-        self._inflater = zlib.decompressobj(32 + zlib.MAX_WBITS) if encoding in _READABLE_ENCODINGS else None
-        self._is_unreadable = encoding in ("br", "zstd")
+        self._decompressor = decompressor_for(headers)
         await self._reply.start(status, headers)
 
     async def write(self, chunk: bytes) -> None:
@@ -143,36 +139,38 @@ class _RecordedReply:
         self._file.write(self._line("end") | {"ending": ending} | (more or {}))
 
     def _pieces(self, chunk: bytes, line: Json) -> Iterator[Chunk]:
-        if self._is_unreadable:
-            yield Chunk(b"", line | {"size": len(chunk), "omitted": True})
-            return
         for start in range(0, len(chunk), PIECE_BYTES):
             piece = chunk[start : start + PIECE_BYTES]
-            fields = line | {"continues": True} if start + PIECE_BYTES < len(chunk) else line
-            yield from (
-                self._inflated(piece, fields) if self._inflater else [Chunk(piece, fields | {"size": len(piece)})]
-            )
+            fields = line | {"size": len(piece)} | ({"continues": True} if start + PIECE_BYTES < len(chunk) else {})
+            if self._decompressor and not self._is_omitted:
+                yield from self._decompressed(self._decompressor, piece, fields)
+            else:
+                yield Chunk(b"", fields | {"omitted": True}) if self._is_omitted else Chunk(piece, fields)
 
-    def _inflated(self, wire: bytes, line: Json) -> Iterator[Chunk]:
-        assert self._inflater
+    def _decompressed(self, decompressor: Decompressor, wire: bytes, fields: Json) -> Iterator[Chunk]:
+        is_first, self._has_decompressed, last = not self._has_decompressed, True, b""
         try:
-            data = self._inflater.decompress(wire, PIECE_BYTES)
-            while self._inflater.unconsumed_tail or len(data) == PIECE_BYTES:
-                yield Chunk(data, line | {"size": 0, "decoded": True, "continues": True})
-                data = self._inflater.decompress(self._inflater.unconsumed_tail, PIECE_BYTES)
-        except zlib.error:
-            # The header is wrong, which a host will meet in the replay too.
-            self._inflater = None
-            yield Chunk(wire, line | {"size": len(wire)})
+            for data in decompressor.feed(wire):
+                if last:
+                    yield Chunk(last, fields | {"size": 0, "decoded": True, "continues": True})
+                last = data
+        except CannotDecompress:
+            if is_first and not last and is_text(wire):
+                # The header is wrong, which a host will see in the replay too.
+                self._decompressor = None
+                yield Chunk(wire, fields)
+            else:
+                self._is_omitted = True
+                yield Chunk(b"", fields | {"omitted": True})
         else:
-            yield Chunk(data, line | {"size": len(wire), "decoded": True, "wire": base64.b64encode(wire).decode()})
+            yield Chunk(last, fields | {"decoded": True, "wire": base64.b64encode(wire).decode()})
 
     def _write_lines(self, chunks: Iterable[Chunk]) -> None:
         for chunk in chunks:
             fields = chunk.fields
             if fields["size"] == len(chunk.data):
                 del fields["size"]
-            if self._filter and self._filter.has_hidden:
+            if self._is_omitted or (self._filter and self._filter.has_hidden):
                 fields.pop("wire", None)
             self._file.write(fields | bytes_fields(chunk.data, chunk.hidden))
 
@@ -186,13 +184,3 @@ def _masked_headers(headers: Iterable[tuple[str, str]], secrets: KnownSecrets) -
     masked = mask_headers((name.encode("latin-1"), value.encode("latin-1")) for name, value in headers)
     lines = filter(None, masked.decode("latin-1").split("\n"))
     return [(name, secrets.hide_in_text(value)) for name, _, value in (line.partition(": ") for line in lines)]
-
-
-def _offer_readable_encodings(request: UpstreamRequest) -> None:
-    """No credential could be found in a body of another encoding."""
-    offered = [part.strip() for part in request.headers.get("accept-encoding", "identity").split(",")]
-    readable = [
-        part for part in offered if part.partition(";")[0].strip().lower() in (*_READABLE_ENCODINGS, "identity")
-    ]
-    if readable != offered:
-        request.headers = request.headers | {"accept-encoding": ", ".join(readable) or "identity"}

@@ -9,6 +9,7 @@ from typing import TypeVar
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.redaction import Secrets, could_be_same
 from debug_server.protocol.spec import INTERNAL_ERROR, INVALID_PARAMS, JSON_TYPE, METHOD_NOT_FOUND, Json, Transport
+from debug_server.relay.bridge import EVENT_END, EVENT_START
 from debug_server.relay.carrier import REFUSAL_HEADERS
 from debug_server.relay.messages import is_event_stream
 from debug_server.relay.recording.envelopes import Renaming
@@ -16,6 +17,7 @@ from debug_server.relay.recording.hiding import KnownSecrets
 from debug_server.relay.recording.matching import (
     Signature,
     answer_signature,
+    answer_text,
     kind_of_client,
     messages_in,
     nearest_to,
@@ -26,9 +28,13 @@ from debug_server.relay.recording.reader import Recorded, RecordingReader
 from debug_server.relay.upstream import NoReply, ReplyWriter, UpstreamRequest
 from debug_server.report.files import SavedFileError
 from debug_server.server.guard import cors_headers, preflight
+from debug_server.text import printable
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
+
+# Starts each error that is the replay's own.
+OWN_WORDS = "debug-server replay: "
 
 _SESSION_HEADER = "mcp-session-id"
 _MOST_REMEMBERED = 50_000
@@ -44,7 +50,7 @@ class Replay:
         self._played: OrderedDict[tuple[bytes, str | None], tuple[int, str]] = OrderedDict()
         self._clients: OrderedDict[str, str | None] = OrderedDict()
         self._session_uses: OrderedDict[str, int] = OrderedDict()
-        self._questions: dict[asyncio.Event, tuple[str, bytes]] = {}
+        self._questions: dict[asyncio.Future[Json], tuple[str, bytes]] = {}
         # The recorded time of the request that was played last.
         self._reached_ms = 0.0
         self._progress = asyncio.Condition()
@@ -60,14 +66,15 @@ class Replay:
         messages = messages_in(request.body)
         # As the recorder would have written it.
         hidden, marks = KnownSecrets(Secrets).hide(request.body)
-        wanted = signature(request.verb, request.headers, hidden, messages_in(hidden) if marks else messages)
+        as_recorded = messages_in(hidden) if marks else messages
+        wanted = signature(request.verb, request.headers, hidden, as_recorded)
         session = request.connection or request.headers.get(_SESSION_HEADER, "")
         client = kind_of_client(request.message) or self._clients.get(session)
         if request.connection:
             _remember(self._clients, session, client)
-        for answered, awaited in self._questions.items():
-            if awaited == (session, wanted.key):
-                answered.set()
+        for answer, awaited in self._questions.items():
+            if awaited == (session, wanted.key) and not answer.done():
+                answer.set_result(as_recorded[0])
         try:
             if (n := self._choose(wanted, client, session)) is None:
                 await self._answer_unrecorded(request, wanted, messages, reply)
@@ -107,10 +114,20 @@ class Replay:
             async with self._progress:
                 self._reached_ms = start.ms
                 self._progress.notify_all()
+        if playback.is_omitted:
+            problem = f"The reply to {recorded.signature} could not be decompressed, so it was not recorded."
+            self._say(problem)
+            await _send(reply, request, 502, _error(request, INTERNAL_ERROR, problem), REFUSAL_HEADERS)
+            return
         if head:
             await clock.wait_for(head.ms)
             await reply.start(head.status, self._headers(playback.headers(), recorded, request, client))
-            await self._play_body(playback, recorded, session, clock, reply)
+            if problem := await self._play_body(playback, recorded, session, clock, reply):
+                # In a body of a fixed length or a compressed one, there is no room for it.
+                if {"content-length", "content-encoding"}.isdisjoint(dict(head.headers)):
+                    await reply.write(EVENT_START + _error(request, INVALID_PARAMS, problem) + EVENT_END)
+                    await reply.end()
+                return
         if end is None or end.ending == "stopped":
             if recorded.signature.method not in _LISTENING:
                 problem = f"The recording ends before the reply to {recorded.signature} does."
@@ -133,26 +150,30 @@ class Replay:
 
     async def _play_body(
         self, playback: Playback, recorded: Recorded, session: str, clock: "_Clock", reply: ReplyWriter
-    ) -> None:
-        """What followed an answer of the recorded host waits for this host's."""
-        reader, asked = self._reader, dict[asyncio.Event, float]()
+    ) -> str:
+        """What followed an answer of the recorded host waits for the same from this host. Says why it stopped early."""
+        reader, asked = self._reader, dict[asyncio.Future[Json], float]()
         try:
             for piece in playback.pieces():
-                for answered, since in list(asked.items()):
-                    key = self._questions[answered][1]
-                    if (ms := reader.time_of_first(key, recorded.request.n, since, piece.ms)) is not None:
-                        await answered.wait()
-                        clock.set(ms)
-                        del asked[answered], self._questions[answered]
+                for answer, since in list(asked.items()):
+                    if earlier := reader.first_between(self._questions[answer][1], recorded.request.n, since, piece.ms):
+                        if problem := _other_answer(earlier.messages[0], await answer):
+                            self._say(problem)
+                            # A stdio server's question may have nothing to do with a list that was open then.
+                            if recorded.signature.name or recorded.signature.method == "tasks/result":
+                                return problem
+                        clock.set(earlier.request.ms)
+                        del asked[answer], self._questions[answer]
                 await self._wait_for(piece.ms, recorded, clock)
                 for question in piece.questions[: 100 - len(asked)]:
-                    asked[answered := asyncio.Event()] = piece.ms
-                    self._questions[answered] = session, answer_signature(question).key
+                    asked[answer := asyncio.get_running_loop().create_future()] = piece.ms
+                    self._questions[answer] = session, answer_signature(question).key
                 if piece.data:
                     await reply.write(piece.data)
         finally:
-            for answered in asked:
-                del self._questions[answered]
+            for answer in asked:
+                del self._questions[answer]
+        return ""
 
     async def _wait_for(self, ms: float, recorded: Recorded, clock: "_Clock") -> None:
         """On a listening stream, the call before may be the cause, so this host must have got as far."""
@@ -225,8 +246,16 @@ class Replay:
         return 200, INVALID_PARAMS if reader.has_method(wanted.method) else METHOD_NOT_FOUND, problem
 
 
+def _other_answer(recorded: Json, given: Json) -> str:
+    """Empty if they are the same."""
+    before, now = answer_text(recorded), answer_text(given)
+    if could_be_same(before, now):
+        return ""
+    return f"The recording has no answer {printable(now, 300)}. The recorded host answered {printable(before, 300)}."
+
+
 def _error(request: UpstreamRequest, code: int, problem: str) -> bytes:
-    return jsonrpc.error_response(jsonrpc.request_id(request.message), code, f"debug-server replay: {problem}")
+    return jsonrpc.error_response(jsonrpc.request_id(request.message), code, OWN_WORDS + problem)
 
 
 async def _send(reply: ReplyWriter, request: UpstreamRequest, status: int, body: bytes, own: dict[str, str]) -> None:

@@ -8,6 +8,7 @@ from starlette.types import Receive, Scope, Send
 
 from debug_server.journal.entries import State
 from debug_server.protocol import jsonrpc
+from debug_server.protocol.compression import coding_in
 from debug_server.protocol.redaction import mask_headers
 from debug_server.protocol.sse import SSE_TYPE
 from debug_server.server.announcer import Subscription
@@ -89,6 +90,7 @@ class HttpResponse:
                 repeats.append((name, value))
             elif name != "date":
                 fields[name] = value
+        self._exchange.entry.response.coding = coding_in(fields.get("content-encoding", ""))
         await self._start(status, fields, repeats)
 
     async def write(self, chunk: bytes) -> None:
