@@ -11,7 +11,7 @@ from debug_server.names import DEBUG_TOOL, VARIANT_VIEW_PREFIX, VIEW_URI
 from debug_server.protocol.spec import APP_MIME_TYPE, BATCH_VERSION, LEGACY_VERSION, MODERN_VERSION, Json
 from debug_server.variants import transforms
 from debug_server.variants.context import Context, Incoming
-from debug_server.variants.points import ARGUMENTS, DELIVERY, HEADERS, REPLY, REQUEST
+from debug_server.variants.points import ARGUMENTS, CONTENTS, DELIVERY, HEADERS, REPLY, REQUEST
 from debug_server.variants.registry import Variant
 from debug_server.variants.steps import CannotHonour, Log, Progress, RpcError, Wait
 
@@ -22,12 +22,17 @@ _TOOL = {
     "inputSchema": {"type": "object", "properties": {"item": {"type": "string"}}},
     "_meta": {"ui": {"resourceUri": _VIEW}},
 }
+_FOR_THE_VIEW = {"ui": {"resourceUri": _VIEW, "visibility": ["app"]}}
 _RESULTS: dict[str, Json] = {
     "initialize": {"protocolVersion": LEGACY_VERSION, "capabilities": {"tools": {}}},
-    "tools/list": {"tools": [_TOOL, _TOOL | {"name": "order"}]},
+    "tools/list": {"tools": [_TOOL, _TOOL | {"name": "order", "_meta": _FOR_THE_VIEW}]},
     "tools/call": {"content": [{"type": "text", "text": "3 left"}], "structuredContent": {"left": 3}},
     "resources/list": {"resources": [{"uri": _VIEW, "name": "stock"}]},
     "resources/read": {"contents": [{"uri": _VIEW, "mimeType": APP_MIME_TYPE, "text": "<!doctype html><p>Stock"}]},
+    "resources/templates/list": {"resourceTemplates": [{"uriTemplate": "shop://{item}", "name": "item"}]},
+    "prompts/list": {"prompts": [{"name": "restock"}]},
+    "prompts/get": {"messages": [{"role": "user", "content": {"type": "text", "text": "Restock."}}]},
+    "completion/complete": {"completion": {"values": []}},
 }
 _MODERN_FIELDS = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
 # A variant that writes the address, or a view's URI, points at something that the proxy does not serve.
@@ -47,8 +52,8 @@ def fixture_reason(variant: Variant) -> str | None:
     if variant.origin:
         # It may be written for the user's own server, which the samples here are not like.
         return None
-    if variant.view_tries or variant.arguments:
-        return f"it needs {'the view of' if variant.view_tries else 'a parameter of'} {DEBUG_TOOL}"
+    if variant.arguments:
+        return f"it needs a parameter of {DEBUG_TOOL}"
     try:
         has_effect = [_try(variant, method) for method in _RESULTS]
     except CannotHonour as refusal:
@@ -61,7 +66,9 @@ def fixture_reason(variant: Variant) -> str | None:
 
 def _try(variant: Variant, method: str) -> bool:
     """Whether the variant has an effect on this method. Raises `CannotHonour` if it needs what is not there."""
-    request = Incoming("POST", {}, {"id": 1, "method": method, "params": {"name": "stock", "uri": _VIEW}})
+    uri = "shop://tea" if CONTENTS in variant.changes else _VIEW
+    params = {"name": "stock", "uri": uri, "argument": {"value": ""}}
+    request = Incoming("POST", {}, {"id": 1, "method": method, "params": params})
     if not transforms.acts_on(variant, request):
         return False
     memory: Json = {}

@@ -16,9 +16,22 @@ from debug_server.samples.pictures import png
 from debug_server.variants import points
 from debug_server.variants.context import Context, CorrectReply, Incoming
 from debug_server.variants.padding import padded
-from debug_server.variants.points import ARGUMENTS, DELIVERY, FLOW, LISTING, READ_FLOW, REPLY, RESULT, TOOL, VIEW, Point
+from debug_server.variants.points import (
+    ARGUMENTS,
+    DELIVERY,
+    FLOW,
+    LISTING,
+    PAGES,
+    READ_FLOW,
+    REPLY,
+    RESULT,
+    TOOL,
+    VIEW,
+    Point,
+)
 from debug_server.variants.registry import Variant
 from debug_server.variants.steps import CannotHonour, Delivery, Flow
+from debug_server.variants.uses import get_prompt
 
 # By method, the points that act on its reply.
 POINTS: dict[str, tuple[Point[Any], ...]] = {
@@ -26,8 +39,12 @@ POINTS: dict[str, tuple[Point[Any], ...]] = {
     "server/discover": (points.DISCOVERY,),
     "tools/list": (TOOL, LISTING),
     "tools/call": (ARGUMENTS, FLOW, RESULT, DELIVERY),
-    "resources/list": (points.RESOURCES,),
-    "resources/read": (READ_FLOW, VIEW),
+    "resources/list": (points.RESOURCES, points.RESOURCE_LIST, PAGES),
+    "resources/templates/list": (points.TEMPLATES, PAGES),
+    "resources/read": (READ_FLOW, VIEW, points.CONTENTS),
+    "prompts/list": (points.PROMPTS, PAGES),
+    "prompts/get": (points.PROMPT,),
+    "completion/complete": (points.COMPLETION,),
 }
 # What an edit raises when a message lacks the part that it changes.
 MISFITS = (LookupError, TypeError, AttributeError, ValueError)
@@ -35,7 +52,7 @@ MISFITS = (LookupError, TypeError, AttributeError, ValueError)
 # Those of `debug-tool` that the edits read.
 _ARGUMENTS = {"contentType": "text", "multipleBlocks": True, "resultSize": 0, "sizeIn": "text"}
 _SAMPLE_DATA = {"seed": 0, "locale": "en_US"}
-_RENAMED = "renamed tool"
+_RENAMED = "renamed"
 
 
 @dataclass(frozen=True)
@@ -63,10 +80,26 @@ def acts_on(variant: Variant, request: Incoming) -> bool:
         return True
     if jsonrpc.request_id(request.message) is None:
         return False
-    if request.method == "resources/read" and not _is_view(request.params):
-        return False
     is_renamed = request.method == "tools/call" and request.params.get("name") == variant.tool != DEBUG_TOOL
-    return is_renamed or any(point in variant.changes for point in POINTS.get(request.method, ()))
+    return is_renamed or bool(_points(variant, request) or _renamed_prompt(variant, request))
+
+
+def _points(variant: Variant, request: Incoming) -> list[Point[Any]]:
+    """Those of the variant that act on the reply to this request."""
+
+    def fits(point: Point[Any]) -> bool:
+        if point is PAGES:
+            return any(use.method == request.method for use in variant.uses)
+        return request.method != "resources/read" or _is_view(request.params) != (point is points.CONTENTS)
+
+    return [point for point in POINTS.get(request.method, ()) if point in variant.changes and fits(point)]
+
+
+def _renamed_prompt(variant: Variant, request: Incoming) -> str:
+    """The name that the request has for a prompt, if the variant made that name up."""
+    holder = {"prompts/get": request.params, "completion/complete": member(request.params, "ref")}.get(request.method)
+    name = text_at(holder, "name")
+    return name if points.PROMPTS in variant.changes and get_prompt(name) in variant.uses else ""
 
 
 def flow(variant: Variant, context: Context) -> Flow | None:
@@ -77,10 +110,13 @@ def flow(variant: Variant, context: Context) -> Flow | None:
 
 
 def for_the_server(variant: Variant, context: Context) -> Json | None:
-    """The request without what the variant told the host, if it has any of that: a cursor, or a tool's new name."""
+    """The request without what the variant told the host, if it has any of that: a cursor, or a new name."""
     request, params = context.request, dict(context.request.params)
-    if request.method == "tools/list" and LISTING in variant.changes:
+    if not {LISTING, PAGES}.isdisjoint(_points(variant, request)):
         params.pop("cursor", None)
+    elif name := _renamed_prompt(variant, request):
+        own = {"name": context.recall().get(_RENAMED, name)}
+        params |= own if request.method == "prompts/get" else {"ref": params["ref"] | own}
     elif request.method == "tools/call" and params.get("name") == variant.tool != DEBUG_TOOL:
         params["name"] = context.recall().get(_RENAMED, variant.tool)
     return None if params == request.params else request.message | {"params": params}
@@ -105,6 +141,7 @@ def apply(variant: Variant, response: Json, as_sent: bytes, context: Context) ->
         has_acted = context.request.method in ("tools/call", "resources/read") and (
             flow(variant, context) or TOOL in variant.changes
         )
+        has_acted = has_acted or _renamed_prompt(variant, context.request)
         return Changed(Delivery([as_sent]), response, reason="" if has_acted else f"{variant.id} changed nothing here.")
     return Changed(Delivery([reply.body]), response)
 
@@ -118,14 +155,16 @@ def encode(value: Json) -> bytes:
 
 
 def _edited(variant: Variant, result: Json, context: Context) -> bytes:
+    if offers := [point for point in _points(variant, context.request) if point in points.OFFER_POINTS]:
+        _edit_offer(variant, offers, result, context)
     match context.request.method:
         case "tools/call":
             return _call_result(variant, result, context)
         case "tools/list":
             _edit_listing(variant, result, context)
-        case "resources/list":
+        case "resources/list" if points.RESOURCES in variant.changes:
             result["resources"] = [kept for each in result["resources"] for kept in _as_listed(variant, each, context)]
-        case "resources/read" if VIEW in variant.changes:
+        case "resources/read" if VIEW in _points(variant, context.request):
             view = result["contents"][0]
             if "text" not in view:
                 view["text"] = (from_base64(view.pop("blob")) or b"").decode()
@@ -165,14 +204,32 @@ def _edit_listing(variant: Variant, listing: Json, context: Context) -> None:
     for index, tool in enumerate(tools if TOOL in variant.changes else ()):
         if is_renaming and tool.get("name") != context.recall().get(_RENAMED):
             continue
-        if variant.family != "view" or dig(tool, "_meta", "ui", "resourceUri"):
+        if not (variant.family == "view" or variant.view_tries) or dig(tool, "_meta", "ui", "resourceUri"):
             edited = copy.deepcopy(tool)
             variant.edit(TOOL, edited, context)
             tools[index] = edited
     if LISTING in variant.changes:
-        if "nextCursor" in listing and listing["nextCursor"] is not None:
-            raise CannotHonour(f"{variant.id} needs a listing of one page, and this server's has several.")
+        _require_one_page(variant, listing)
         variant.edit(LISTING, listing, context)
+
+
+def _edit_offer(variant: Variant, offers: list[Point[Any]], result: Json, context: Context) -> None:
+    """The last item of a list stands for the sample."""
+    if PAGES in offers:
+        _require_one_page(variant, result)
+    names = [text_at(each, "name") for each in list_at(result, "prompts")]
+    try:
+        for point in offers:
+            variant.edit(point, result, context)
+    except IndexError:
+        raise CannotHonour(f"{variant.id} needs an item to change, and the server's reply has none.") from None
+    if points.PROMPTS in offers and names and names[-1] != text_at(result["prompts"][-1], "name"):
+        context.recall()[_RENAMED] = names[-1]
+
+
+def _require_one_page(variant: Variant, listing: Json) -> None:
+    if listing.get("nextCursor") is not None:
+        raise CannotHonour(f"{variant.id} needs a listing of one page, and this server's has several.")
 
 
 def _as_listed(variant: Variant, resource: Json, context: Context) -> list[Json]:

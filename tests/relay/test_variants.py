@@ -1,5 +1,6 @@
 """Variants on servers that we did not write, with their own tool names and view URIs."""
 
+import base64
 import sys
 from pathlib import Path
 
@@ -33,10 +34,11 @@ def test_every_delivery_and_view_read_variant_is_a_transform():
     ("variant", "reason"),
     [
         ("view-csp-declared", "own view"),
-        ("schema-ref", "other tools do not have"),
+        ("schema-output-array", "other tools do not have"),
         ("view-links-differ", "names debug-tool"),
         ("flow-elicitation", "own session"),
         ("result-link-after-text", "own resources"),
+        ("prompt-list-changed", "own session"),
     ],
 )
 def test_a_variant_that_needs_our_server_is_a_fixture(variant, reason):
@@ -95,10 +97,51 @@ def test_the_view_of_a_published_app_is_changed_for_a_host_on_stdio():
     assert not [each for each in findings if each["verdict"] == "fail"]
 
 
-def test_a_servers_own_progress_passes_before_the_changed_reply():
+def test_its_visibility_and_a_parameters_type_are_changed(tides):
+    assert tides("tool-app-only").tools()["tide"]["_meta"]["ui"]["visibility"] == ["app"]
+    assert tides("schema-type-array").tools()["tide"]["inputSchema"]["properties"]["port"]["type"] == ["string", "null"]
+    assert "has none" in tides("prompt-icons").reply("prompts/list")["error"]["message"]
+
+
+@pytest.fixture(scope="module")
+def everything():
+    """All of its clients share a session, and so a process."""
     with running_proxy("--", *EVERYTHING) as proxy:
-        client = Client(f"{proxy.url}/variant/rpc-extra-field/mcp", "legacy")
-        call = client.call_message("trigger-long-running-operation", {"progressToken": 1}, duration=0.1, steps=2)
-        *before, last = client.exchange(call)
+        client = Client(f"{proxy.url}/mcp", "legacy")
+
+        def at(variant):
+            client.url = f"{proxy.url}/variant/{variant}/mcp" if variant else f"{proxy.url}/mcp"
+            return client
+
+        yield at
+
+
+def test_another_servers_prompts_are_changed_and_a_renamed_one_still_answers(everything):
+    prompts = everything(None).result("prompts/list")["prompts"]
+    pages, cursor = [], {}
+    for _ in range(3):
+        pages.append(page := everything("prompt-paginated").result("prompts/list", cursor))
+        cursor = {"cursor": page.get("nextCursor")}
+    assert [page["prompts"] for page in pages] == [prompts[:-1], [], prompts[-1:]]
+    name = everything("prompt-name-spaces").result("prompts/list")["prompts"][-1]["name"]
+    asked = {"name": name, "arguments": {"resourceType": "Text", "resourceId": "1"}}
+    assert " " in name and everything("prompt-name-spaces").result("prompts/get", asked)["messages"]
+    own, added = everything("prompt-image").result("prompts/get", {"name": prompts[0]["name"]})["messages"]
+    assert (own["content"]["type"], added["content"]["type"]) == ("text", "image")
+
+
+def test_another_servers_resources_are_changed(everything):
+    resources = everything(None).result("resources/list")["resources"]
+    uri = resources[0]["uri"]
+    assert "name" not in everything("resource-no-name").result("resources/list")["resources"][-1]
+    text = everything(None).read(uri)["contents"][0]["text"]
+    assert base64.b64decode(everything("resource-blob").read(uri)["contents"][0]["blob"]).decode() == text
+    assert everything("resource-not-found").reply("resources/read", {"uri": uri})["error"]["data"] == {"uri": uri}
+
+
+def test_a_servers_own_progress_passes_before_the_changed_reply(everything):
+    client = everything("rpc-extra-field")
+    call = client.call_message("trigger-long-running-operation", {"progressToken": 1}, duration=0.1, steps=2)
+    *before, last = client.exchange(call)
     assert [each["params"]["progress"] for each in before if each["method"].endswith("progress")] == [1, 2]
     assert "traceId" in last and "completed" in text_of(last["result"])

@@ -12,6 +12,7 @@ from debug_server.variants.points import PROMPT
 from debug_server.variants.registry import VALID, VIOLATION, Variant
 from debug_server.variants.requirements import Requirement
 from debug_server.variants.revisions import require_revision
+from debug_server.variants.steps import CannotHonour
 from debug_server.variants.uses import GET_PROMPT
 
 _MESSAGE = core_clause("server/prompts#promptmessage")
@@ -56,6 +57,8 @@ def embedded_resource(result: Json, context: Context) -> None:
 
 @_legal("prompt-resource-link", "The prompt's second message links to a resource.", "promptmessage").at(PROMPT)
 def resource_link(result: Json, context: Context) -> None:
+    if context.is_relayed:
+        raise CannotHonour("it links debug-server's own resources")
     require_revision(context.version, "2025-06-18", "resource links")
     _add(result, {"type": "resource_link", "uri": SAMPLE_URI, "name": "welcome.txt", "mimeType": "text/plain"})
 

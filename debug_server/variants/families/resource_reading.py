@@ -53,7 +53,8 @@ def blob_invalid(read: Json, context: Context) -> None:
     uses=(READ,),
 ).at(CONTENTS)
 def several_contents(read: Json, context: Context) -> None:
-    read["contents"].append({"uri": f"{SAMPLE_URI}?part=2", "mimeType": "text/plain", "text": "The second part."})
+    uri = context.request.params["uri"].partition("?")[0]
+    read["contents"].append({"uri": f"{uri}?part=2", "mimeType": "text/plain", "text": "The second part."})
 
 
 @Variant(
@@ -66,11 +67,13 @@ def several_contents(read: Json, context: Context) -> None:
     requirement=Requirement.DELIVER | Requirement.REPORT_OFFER_ERROR,
 ).at(CONTENTS)
 def not_found(read: Json, context: Context) -> None:
-    raise RpcError(LEGACY_RESOURCE_NOT_FOUND, "Resource not found", {"uri": SAMPLE_URI})
+    raise RpcError(LEGACY_RESOURCE_NOT_FOUND, "Resource not found", {"uri": context.request.params["uri"]})
 
 
 def _number_each_read(read: Json, context: Context) -> None:
     read["contents"][0]["text"] += f" This is read number {context.count('reads')}."
+    if context.era == "modern":
+        read["ttlMs"] = 0
 
 
 @Variant(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from debug_server.protocol.spec import ERAS, Era, Json, core_clause
+from debug_server.protocol.values import member, text_at
 from debug_server.variants.context import Context
 from debug_server.variants.listings import echoing
 from debug_server.variants.points import ARGUMENTS, TOOL
@@ -31,6 +32,13 @@ def _properties(tool: Json) -> Json:
     return properties
 
 
+def _parameter(tool: Json, name: str, context: Context) -> Json | None:
+    """The schema of this parameter. On another server's tool, of the first that has one type."""
+    if not context.is_relayed:
+        return member(_properties(tool), name)
+    return next((each for each in member(tool["inputSchema"], "properties").values() if text_at(each, "type")), None)
+
+
 @Variant(
     "schema-ref",
     "contentType is a $ref to an enum in $defs, as Pydantic writes it.",
@@ -40,8 +48,10 @@ def _properties(tool: Json) -> Json:
     requirement=Requirement.FOR_MODEL,
 ).at(TOOL)
 def ref(tool: Json, context: Context) -> None:
-    tool["inputSchema"]["$defs"] = {"ContentType": _properties(tool)["contentType"]}
-    _properties(tool)["contentType"] = {"$ref": "#/$defs/ContentType"}
+    if schema := _parameter(tool, "contentType", context):
+        tool["inputSchema"].setdefault("$defs", {})["ContentType"] = dict(schema)
+        schema.clear()
+        schema["$ref"] = "#/$defs/ContentType"
 
 
 @_risky("schema-ref-recursive", "An added parameter, tree, has a $ref to its own definition.", UNUSUAL, _USAGE).at(TOOL)
@@ -97,18 +107,20 @@ boolean_property.also(ARGUMENTS)(echoing("anything"))
 
 @_risky("schema-type-array", 'locale has the type ["string", "null"].', VALID, _USAGE).at(TOOL)
 def type_array(tool: Json, context: Context) -> None:
-    _properties(tool)["locale"]["type"] = ["string", "null"]
+    if schema := _parameter(tool, "locale", context):
+        schema["type"] = [schema["type"], "null"]
 
 
 @_risky("schema-any-of-null", "seed is anyOf an integer or null, with no type of its own.", VALID, _USAGE).at(TOOL)
 def any_of_null(tool: Json, context: Context) -> None:
-    seed = _properties(tool)["seed"]
-    seed["anyOf"] = [{"type": seed.pop("type")}, {"type": "null"}]
+    if schema := _parameter(tool, "seed", context):
+        schema["anyOf"] = [{"type": schema.pop("type")}, {"type": "null"}]
 
 
 @_risky("schema-unknown-type", 'seed has the type "int", which JSON Schema lacks.', VIOLATION, _VALIDITY).at(TOOL)
 def unknown_type(tool: Json, context: Context) -> None:
-    _properties(tool)["seed"]["type"] = "int"
+    if schema := _parameter(tool, "seed", context):
+        schema["type"] = "int"
 
 
 @_risky("schema-no-properties", 'The input schema is just {"type": "object"}.', VALID, _TOOL_SCHEMA).at(TOOL)

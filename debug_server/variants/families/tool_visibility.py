@@ -2,6 +2,7 @@
 
 from debug_server.names import DEBUG_TOOL, REFRESH_TOOL
 from debug_server.protocol.spec import Json, apps_clause, core_clause
+from debug_server.protocol.values import dig
 from debug_server.variants.context import Context
 from debug_server.variants.listings import cursor_of, listed
 from debug_server.variants.points import LISTING, TOOL
@@ -75,8 +76,8 @@ def visibility_unknown(tool: Json, context: Context) -> None:
     view_tries=REFRESH_TOOL,
 ).at(LISTING)
 def app_only_unlisted(listing: Json, context: Context) -> None:
-    cursor_of(context)
-    listing["tools"].remove(listed(listing, REFRESH_TOOL))
+    for tool in _data_tools(listing, context):
+        listing["tools"].remove(tool)
 
 
 @Variant(
@@ -89,5 +90,14 @@ def app_only_unlisted(listing: Json, context: Context) -> None:
     requirement=Requirement.FORWARD_VIEW_CALL,
 ).at(LISTING)
 def refresh_unlinked(listing: Json, context: Context) -> None:
+    for tool in _data_tools(listing, context):
+        tool["_meta"]["ui"].pop("resourceUri", None)
+        tool["_meta"].pop("ui/resourceUri", None)
+
+
+def _data_tools(listing: Json, context: Context) -> list[Json]:
+    """Those that a view calls for its data."""
     cursor_of(context)
-    del listed(listing, REFRESH_TOOL)["_meta"]["ui"]["resourceUri"]
+    if context.is_relayed:
+        return [tool for tool in listing["tools"] if dig(tool, "_meta", "ui", "visibility") == ["app"]]
+    return [listed(listing, REFRESH_TOOL)]
