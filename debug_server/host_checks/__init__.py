@@ -7,7 +7,7 @@ from debug_server.host_checks.logins import logins_of
 from debug_server.host_checks.registry import with_causes
 from debug_server.host_checks.seen import Seen, entries_by_client, last_caller, model_inputs
 from debug_server.host_checks.variant_run import VariantRun
-from debug_server.journal.entries import Entry
+from debug_server.journal.entries import Entry, ModelTraffic
 from debug_server.journal.store import Run
 from debug_server.report.evidence import loss_reason, without_pass
 from debug_server.report.model import Report, Result
@@ -36,7 +36,16 @@ def seen_in(run: Run, client: str | None, variant_run: VariantRun | None = None)
     # A user's own variant may have changed anything that a check takes for granted, such as a view's CSP.
     known = own if variant_run else [each for each in own if not _has_own_variant(each)]
     is_complete = not run.dropped and len(known) == len(own)
-    return name, Seen(known, is_complete=is_complete, model_inputs=inputs, variant_run=variant_run, logins=logins)
+    endpoints = {each.endpoint for each in known}
+    asked = [each for each in run.entries if isinstance(each, ModelTraffic) and each.endpoint in endpoints]
+    return name, Seen(
+        known,
+        is_complete=is_complete,
+        model_inputs=inputs,
+        model_requests=asked,
+        variant_run=variant_run,
+        logins=logins,
+    )
 
 
 def _has_own_variant(entry: Entry) -> bool:

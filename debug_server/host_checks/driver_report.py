@@ -6,6 +6,7 @@ from typing import Literal
 from debug_server.protocol.outline import Outline
 
 Ending = Literal["returned", "rejected", "hung", "crashed", "cancelled", "driver-error"]
+LeftRunning = Literal["itself", "server"] | None
 
 
 @dataclass
@@ -61,6 +62,8 @@ class DriverReport:
     recovered: bool | None = None
     # The driver cancelled, and no word of it had reached the server when it stopped waiting for one.
     kept_cancellation: bool = False
+    # On a variant about shutdown: what the host left running, for the test to end.
+    left_running: LeftRunning = None
     # The host uses the scripted model.
     is_agent: bool = False
     # False if the driver learns of a result only when the view gets it.

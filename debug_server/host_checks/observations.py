@@ -199,6 +199,8 @@ class ModelReport(_Observed):
     steps: dict[str, dict[str, bool]]
     # Which of this server's tools it named; None if it gave no list.
     tools: list[str] | None
+    # It quoted the marker of the state that `view-state` saves.
+    has_view_state: bool = False
     # Only then is the host bound by a tool's visibility. It is read from the client's requests.
     claims_apps: Annotated[bool, Field(exclude=True)] = True
 

@@ -247,8 +247,8 @@ def of_row(check_id: str, title: str) -> Callable[[Examine[VariantRun]], None]:
     return register
 
 
-def of_client(group: str) -> Group[Seen]:
-    return Group(group, "wire", lambda seen: [(seen, 0)] if seen.requests else [])
+def of_client(group: str, source: Source = "wire") -> Group[Seen]:
+    return Group(group, source, lambda seen: [(seen, 0)] if seen.requests else [])
 
 
 def of_each_request(group: str, method: str | None = None) -> Group[Request]:

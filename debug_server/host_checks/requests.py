@@ -1,5 +1,6 @@
 """A journalled request, read for judging. What the journal kept only in part reads as unknown."""
 
+import re
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
@@ -13,6 +14,7 @@ from debug_server.protocol.values import member
 from debug_server.variants import CATALOGUE, Variant
 from debug_server.variants.points import DELIVERY
 
+_LONE_SURROGATE = re.compile(rb"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]", re.IGNORECASE)
 # Most requests of a client have the same headers.
 _headers = lru_cache(maxsize=256)(header_fields)
 
@@ -30,6 +32,15 @@ class Request:
         self.message: Json = body if isinstance(body, dict) else {}
         self.params = member(self.message, "params")
         self.meta = member(self.params, "_meta")
+
+    @property
+    def is_unreadable(self) -> bool:
+        """Whether the body is no JSON object or batch, as far as the journal can tell."""
+        entry = self.entry
+        if self.message or self.is_batch or entry.method or entry.request.masked or not entry.request.is_whole:
+            return False
+        # JSON's grammar allows half a surrogate pair, though this server's parser does not.
+        return not (entry.limit or _LONE_SURROGATE.search(entry.request.excerpt))
 
     @property
     def has_session(self) -> bool:

@@ -31,6 +31,9 @@ def entries_by_client(run: Run) -> dict[str, list[Entry]]:
     # By User-Agent and endpoint, the handshake whose session has not been used so far.
     unused: dict[tuple[str, str], Traffic] = {}
     agents: dict[str, tuple[str, str]] = {}
+    # On stdio, a line that is no request names no client, and may come before any that does.
+    on_stdio = (each for each in run.entries if isinstance(each, Traffic) and not each.verb and each.client)
+    process_owners = {each.connection: each.client for each in on_stdio}
     for entry in run.entries:
         if not isinstance(entry, Entry):
             continue
@@ -51,6 +54,8 @@ def entries_by_client(run: Run) -> dict[str, list[Entry]]:
             session = header_fields(entry.request_headers).get("mcp-session-id") if isinstance(entry, Traffic) else None
             handshake = None if session else unused.get((name, entry.endpoint))
             name = handshake.client if handshake else session_owners.get(session, name)
+        if not name and isinstance(entry, Traffic) and not entry.verb:
+            name = process_owners.get(entry.connection, "")
         entries[name or UNNAMED].append(entry)
     return dict(entries)
 
@@ -87,10 +92,12 @@ class Seen:
         *,
         is_complete: bool,
         model_inputs: Sequence[tuple[ModelInput, int]] = (),
+        model_requests: Sequence[ModelTraffic] = (),
         variant_run: VariantRun | None = None,
         logins: Sequence[Login] = (),
     ) -> None:
         self.model_inputs = model_inputs
+        self.model_requests = model_requests
         self.logins = logins
         self.is_complete = is_complete
         self.variant_run = run = variant_run

@@ -4,16 +4,21 @@ import asyncio
 import os
 import shutil
 import subprocess
+import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+import psutil
+
+from debug_server.host_checks.driver_report import LeftRunning
 from debug_server.hosts.driver import DriverError
 from debug_server.processes import ProcessTree
 from debug_server.protocol.redaction import redact
 
 _STDERR_BYTES = 2_000
 _DRAIN_SECONDS = 2
+_DYING_SECONDS = 2
 
 
 class Child(asyncio.SubprocessProtocol):
@@ -53,6 +58,12 @@ class Child(asyncio.SubprocessProtocol):
         """Redacted, so that a caller may cut it anywhere."""
         return str(redact(self._tails[2].decode(errors="replace").strip()))
 
+    async def left_running(self, server: Sequence[str]) -> LeftRunning:
+        """Ask before `finish`, which ends what is left."""
+        if not self.exited.is_set():
+            return "itself"
+        return "server" if await stays_running(server) else None
+
     async def finish(self) -> int:
         """Waits for the exit status and the last of the output, but not for descendants that hold the pipes."""
         await self.exited.wait()
@@ -60,6 +71,19 @@ class Child(asyncio.SubprocessProtocol):
         with suppress(TimeoutError):
             await asyncio.wait_for(self.drained.wait(), _DRAIN_SECONDS)
         return self.transport.get_returncode() or 0
+
+
+async def stays_running(words: Sequence[str]) -> bool:
+    """Whether a process with these arguments is still there after a moment in which to die."""
+    if not words:
+        return False
+    deadline = time.monotonic() + _DYING_SECONDS
+    # The program itself may go by another name.
+    while any((each.info["cmdline"] or [])[1:] == [*words[1:]] for each in psutil.process_iter(["cmdline"])):
+        if time.monotonic() > deadline:
+            return True
+        await asyncio.sleep(0.2)
+    return False
 
 
 @asynccontextmanager

@@ -7,10 +7,12 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from debug_server.host_checks.driver_report import LeftRunning
 from debug_server.hosts.logins import LoginDetails, login_details
 from debug_server.hosts.view_sighting import ViewSighting
 from debug_server.protocol.spec import Era, Json
 from debug_server.variants import CATALOGUE
+from debug_server.variants.points import INPUT_END
 from debug_server.variants.uses import Use
 
 
@@ -51,6 +53,11 @@ class Case:
         return CATALOGUE[self.variant].uses if self.variant in CATALOGUE else ()
 
     @property
+    def command_to_end(self) -> tuple[str, ...]:
+        """`command`, if this server does not exit by itself."""
+        return self.command if self.variant in CATALOGUE and INPUT_END in CATALOGUE[self.variant].changes else ()
+
+    @property
     def login(self) -> LoginDetails | None:
         """Set if the host has to sign in. The authorization URL redirects at once to a loopback redirect URI."""
         needs_login = self.variant in CATALOGUE and CATALOGUE[self.variant].needs_login
@@ -80,6 +87,8 @@ class Connection(ABC):
 
     # Stays None for a host whose views the driver does not watch.
     view: ViewSighting | None = None
+    # Set by a driver that ends the host's processes itself, so that the host gets no credit or blame for that.
+    left_running: LeftRunning = None
 
     @abstractmethod
     async def call(self, tool: str, arguments: Json) -> Reply:

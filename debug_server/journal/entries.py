@@ -46,6 +46,13 @@ class TaskNote(NamedTuple):
     poll_ms: int | None = None
 
 
+class Shutdown(NamedTuple):
+    """How a stdio server's process was ended before it had exited."""
+
+    # From the end of its input. None if that was still open.
+    waited_ms: int | None
+
+
 @lru_cache(maxsize=32)
 def _first_copy(data: bytes) -> bytes:
     return data
@@ -272,6 +279,8 @@ class Traffic(_Request):
     task: TaskNote | None = None
     # Of a call that asked for a task where none is offered, or for none where the tool runs only as one.
     task_mismatch: Literal["not-offered", "not-asked-for"] | None = None
+    # Of the last call to a process that `test` can watch.
+    shutdown: Shutdown | None = None
     # Only at an endpoint that has a login.
     access: Access | None = None
 
@@ -314,6 +323,7 @@ class Traffic(_Request):
             "transport": self.transport,
             "batch": self.batch,
             "resumes": self.resumes,
+            **({"shutdown": {"waitedMs": self.shutdown.waited_ms}} if self.shutdown else {}),
             **({"access": self.access.describe()} if self.access else {}),
             **self._request_fields(),
         }
@@ -326,6 +336,8 @@ class ModelTraffic(_Request):
     # A `ModelInput` as JSON. Empty if the request asked the model for no answer.
     model_input: Body
     api: str = ""
+    # The request has the marker of the state that `view-state` saves.
+    has_view_state: bool = False
     # Such as `calls debug-tool`.
     answer: str = ""
 

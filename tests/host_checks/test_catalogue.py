@@ -27,9 +27,16 @@ def test_no_check_could_be_taken_for_a_variant():
 
 
 def test_each_check_that_can_fail_has_a_host_with_that_fault():
-    # test_two_copies.py has the fault for list-changed, which only stdio can show.
-    # Only `test` can tell that a host is done, and tests/hosts has the faults that need that.
-    faults = {"list-changed", "poll-starts", *WIRE_FAULTS, *VIEW_FAULTS, *FRAMING_FAULTS, *MODEL_FAULTS, *LOGIN_FAULTS}
+    # These are in test_two_copies.py, test_view_state.py and tests/hosts.
+    elsewhere = {
+        "list-changed",
+        "state-kept-from-server",
+        "state-kept-from-model",
+        "poll-starts",
+        "stdin-framing",
+        "stdin-shutdown",
+    }
+    faults = {*elsewhere, *WIRE_FAULTS, *VIEW_FAULTS, *FRAMING_FAULTS, *MODEL_FAULTS, *LOGIN_FAULTS}
     assert faults == {check.id for check in CHECKS.values() if check.level != "fact"}
 
 

@@ -1,8 +1,10 @@
 """Real clients on a few task and stdio variants. `python -m tests.hosts.grid` runs them all."""
 
+import sys
+
 import pytest
 
-from tests.hosts.testing import Run, typescript
+from tests.hosts.testing import DRIVERS, Run, typescript
 
 BOTH_SDKS = pytest.mark.parametrize("host", [typescript(1), ["--era", "modern", *typescript(2)]], ids=["1.x", "2.x"])
 
@@ -28,8 +30,28 @@ def test_a_host_without_tasks_is_not_blamed_and_stdio_variants_are_left_out_over
     ids=["python", "typescript"],
 )
 def test_an_sdk_on_stdio(host, after_an_exit):
-    run = Run("--transport", "stdio", "--only", "stdio-banner,stdio-stderr-flood,stdio-exit-in-call", *host)
+    only = "stdio-banner,stdio-stderr-flood,stdio-exit-in-call,stdio-stays-alive"
+    run = Run("--transport", "stdio", "--only", only, *host)
+    assert {run[name][0] for name in ("stdin-framing", "stdin-shutdown", "stdio-stays-alive")} == {"pass"}
     assert (run["stdio-banner"], run["stdio-stderr-flood"]) == (("info", "intact"), ("pass", "intact"))
     # Neither starts the server again, which only the modern spec asks for.
     assert run["stdio-exit-in-call"] == (after_an_exit, "rejected")
     assert "Still working" not in run.output
+
+
+@pytest.mark.parametrize(
+    ("fault", "framing", "shutdown"),
+    [
+        ("blank-line", "fail", "pass"),
+        ("header", "fail", "pass"),
+        ("kills", "pass", "warn"),
+        ("leaves", "pass", "warn"),
+        ("lingers", "pass", "not-observed"),
+    ],
+)
+def test_what_a_host_writes_and_how_it_ends_the_server(fault, framing, shutdown):
+    host = [sys.executable, "-S", DRIVERS / "stdio_host.py", fault]
+    run = Run("--transport", "stdio", "--only", "stdio-stays-alive", "--", *host)
+    assert [run[name][0] for name in ("stdin-framing", "stdin-shutdown")] == [framing, shutdown], run.output
+    assert run["stdio-stays-alive"] == (shutdown, "intact")
+    assert run.having("fail", "warn") <= {"stdin-framing", "stdin-shutdown", "stdio-stays-alive"}

@@ -17,6 +17,7 @@ from debug_server.report.model import Report
 from debug_server.samples.blocks import text_block
 from debug_server.server.call import Call
 from debug_server.server.sent import MARKER, Sent
+from debug_server.variants.families.view_state import STATE_MARKER
 from debug_server.variants.points import RESULT
 from debug_server.variants.steps import CannotHonour, RpcError
 
@@ -78,7 +79,8 @@ async def take_answers(call: Call) -> Json:
     markers, tools = (_words(member(call.params, "arguments"), name) for name in REPORT_PARAMETERS)
     round_number, calls = _latest_round(call)
     if markers or tools:
-        record_event(call, MODEL_EVENT, {"steps": _steps_seen(calls, markers, call), "tools": _tools_named(tools)})
+        answers = {"steps": _steps_seen(calls, markers, call), "tools": _tools_named(tools)}
+        record_event(call, MODEL_EVENT, answers | ({"hasViewState": True} if STATE_MARKER in markers.upper() else {}))
     text = _as_text(await judge_caller(call))
     if len(calls) < len(_STEPS):
         done = f"{len(calls)} of the tour's {len(_STEPS)} calls have been made as given."

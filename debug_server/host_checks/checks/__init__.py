@@ -6,7 +6,7 @@ from debug_server.host_checks.registry import CHECKS
 
 __all__ = ["CHECKS"]
 
-_ON_THE_WIRE = "transport sessions streams envelope negotiation listings offers calls tasks answers"
+_ON_THE_WIRE = "transport stdin sessions streams envelope negotiation listings offers calls tasks answers"
 _LOGIN = "signing_in login_refusals tokens"
 _BEYOND_IT = "bridge lifecycle fidelity proxying context layout sandbox csp actions view_state model"
 _OF_A_ROW = "row_call row_model row_view"

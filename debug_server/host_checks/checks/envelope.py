@@ -1,7 +1,5 @@
 """The JSON-RPC envelope of what a client sends."""
 
-import re
-
 from debug_server.host_checks.registry import (
     Assessment,
     broken,
@@ -19,8 +17,6 @@ from debug_server.protocol.values import member
 
 each_request, client = of_each_request("Transport"), of_client("Transport")
 
-_LONE_SURROGATE = re.compile(rb"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]", re.IGNORECASE)
-
 
 @each_request("jsonrpc-envelope", "Sends one JSON-RPC 2.0 message at a time", "must", core_clause("basic#messages"))
 def envelope(request: Request) -> Assessment | None:
@@ -36,9 +32,10 @@ def envelope(request: Request) -> Assessment | None:
     if entry.batch and entry.method == "initialize":
         return broken("It sent initialize inside a batch.")
     if not message:
-        # JSON's grammar allows half a surrogate pair, though this server's parser does not.
-        is_unread = entry.method or entry.request.masked or _LONE_SURROGATE.search(entry.request.excerpt)
-        return None if is_unread else broken("It sent a body that is not a JSON-RPC message.")
+        # On stdio, `stdin-framing` reports it.
+        return (
+            broken("It sent a body that is not a JSON-RPC message.") if request.is_unreadable and entry.verb else None
+        )
     if message.get("jsonrpc") != "2.0":
         return broken(f'On {request.label}, jsonrpc is {quote(message.get("jsonrpc"))}, not "2.0".')
     if not entry.method and (request.is_modern or not ("result" in message or "error" in message)):

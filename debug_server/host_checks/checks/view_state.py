@@ -1,5 +1,7 @@
 """The state that a view saves with `ui/set-view-state`. It is in the Apps types, and a host need not offer it."""
 
+from math import inf
+
 from debug_server.host_checks.mounts import CONTEXT_CHANGED, Mount
 from debug_server.host_checks.observations import Asked
 from debug_server.host_checks.registry import (
@@ -8,18 +10,21 @@ from debug_server.host_checks.registry import (
     describe,
     fact,
     inapplicable,
+    of_client,
     of_each_mount,
     passed,
     quote,
     unclear,
     worst,
 )
+from debug_server.host_checks.seen import Seen
 from debug_server.host_checks.values import is_length
+from debug_server.names import LOG_TOOL, REPORT_TOOL
 from debug_server.protocol.spec import METHOD_NOT_FOUND, apps_type_clause
 from debug_server.protocol.values import member
-from debug_server.variants.families.view_state import SAMPLE_STATE, STATE_KEY
+from debug_server.variants.families.view_state import SAMPLE_STATE, STATE_KEY, STATE_MARKER
 
-each_mount = of_each_mount("View state")
+each_mount, client = of_each_mount("View state"), of_client("View state", "view")
 
 SAVING = apps_type_clause("McpUiSetViewStateRequest")
 _UNDECLARED = inapplicable("It does not declare viewState.")
@@ -96,4 +101,43 @@ def restored(mount: Mount) -> Assessment | None:
         return None
     return (
         passed("It gave back what the view had saved.") if state == SAMPLE_STATE else broken(f"It gave {quote(state)}.")
+    )
+
+
+def _first_save(seen: Seen) -> int | None:
+    """The place in the journal of the first report that the host has accepted the state of `view-state`."""
+    mounts = (mount for mount in seen.fair_mounts if mount.record.clues.variant == "view-state")
+    saved = (mount for mount in mounts if any(not each.is_refused for each in _saves(mount, too_large=False)))
+    return next((mount.event.seq for mount in saved), None)
+
+
+@client("state-kept-from-server", "Keeps a view's state from the server", "should", SAVING, needs="view-state")
+def not_sent(seen: Seen) -> Assessment | None:
+    for request in seen.requests:
+        # The view reports the state that it was given back, and a model the markers that it saw.
+        sent = (
+            str(request.meta).encode()
+            if request.entry.name in (LOG_TOOL, REPORT_TOOL)
+            else request.entry.request.excerpt
+        )
+        if request.entry.method == "ui/set-view-state" or STATE_MARKER.encode() in sent:
+            return broken(f"The state reached the server, in {request.label}.", request.entry.seq)
+    saved_at = _first_save(seen)
+    return passed("It saved the state, and no request has it.", saved_at) if saved_at else None
+
+
+@client("state-kept-from-model", "Keeps a view's state from the model", "should", SAVING, "view-state, then the model")
+def kept_from_model(seen: Seen) -> Assessment | None:
+    # A view that has its state back shows it and reports it, and a host may pass that on.
+    restored = (mount for mount in seen.fair_mounts if STATE_KEY in member(mount.context, "viewState"))
+    until = min(((mount.earlier[0].event if mount.earlier else mount.event).seq for mount in restored), default=inf)
+    asked = [(each.seq, each.has_view_state) for each in seen.model_requests if each.api]
+    told = [(seq, each.has_view_state) for each, seq in seen.model_reports]
+    if leaks := [seq for seq, has_state in asked + told if has_state and seq < until]:
+        return broken("The model got the state that the view saved.", leaks[0])
+    saved_at = _first_save(seen)
+    # A real model's silence proves nothing, since the tour asks only about results.
+    later = [seq for seq, _ in asked if saved_at and saved_at < seq < until]
+    return (
+        passed("The scripted model was asked after the save, and did not get the state.", later[-1]) if later else None
     )

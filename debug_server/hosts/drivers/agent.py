@@ -36,7 +36,7 @@ class AgentCommand(Driver):
         inherited = {name: value for name, value in os.environ.items() if not _VENDOR_ACCESS.fullmatch(name)}
         values = agent_values(case)
         env = inherited | variables(values) | model_environment(case, inherited)
-        yield AgentRun(filled(self.words, values, case), env)
+        yield AgentRun(case, filled(self.words, values, case), env)
 
 
 def agent_values(case: Case) -> dict[str, str]:
@@ -58,11 +58,13 @@ def model_environment(case: Case, inherited: Mapping[str, str]) -> dict[str, str
 
 
 class AgentRun(Connection):
-    def __init__(self, words: Sequence[str], env: Mapping[str, str], cwd: Path | None = None) -> None:
-        self._words, self._env, self._cwd = words, env, cwd
+    def __init__(self, case: Case, words: Sequence[str], env: Mapping[str, str], cwd: Path | None = None) -> None:
+        self._case, self._words, self._env, self._cwd = case, words, env, cwd
 
     async def call(self, tool: str, arguments: Json) -> Reply:
         async with child_process(self._words, self._env, cwd=self._cwd) as child:
+            await child.exited.wait()
+            self.left_running = await child.left_running(self._case.command_to_end)
             status = await child.finish()
         if status:
             said = child.stderr or redact(child.stdout.decode(errors="replace").strip())

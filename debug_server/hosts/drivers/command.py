@@ -51,7 +51,9 @@ class _Invocation(Connection):
         words, env = filled(self._words, values, self._case), os.environ | variables(values)
         async with child_process(words, env, stdout_bytes=_LAST_LINE_BYTES) as child:
             self._child = child
-            status = await _finish(child)
+            await _until_done(child)
+            self.left_running = await child.left_running(case.command_to_end)
+            status = 0 if self.left_running == "itself" else await child.finish()
         self._said = last_line(child.stdout)
         return child, status
 
@@ -126,16 +128,15 @@ def _has_spoken(child: Child) -> bool:
     return not last_line(child.stdout).keys().isdisjoint({"result", "error", "model"})
 
 
-async def _finish(child: Child) -> int:
+async def _until_done(child: Child) -> None:
     """A command that has had its say is done, though an open stream may keep it from exiting."""
     printed = 0
     while not child.exited.is_set():
         with suppress(TimeoutError):
             await asyncio.wait_for(child.exited.wait(), _LINGER_SECONDS)
         if child.printed == printed and _has_spoken(child):
-            return 0
+            return
         printed = child.printed
-    return await child.finish()
 
 
 def last_line(output: bytes) -> Json:

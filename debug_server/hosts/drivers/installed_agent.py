@@ -66,4 +66,4 @@ class InstalledAgent(Driver):
                 **dict.fromkeys(("NO_COLOR", *launch.switches), "true"),
                 **model_environment(case, {}),
             }
-            yield AgentRun([self._program, *launch.arguments], env, work)
+            yield AgentRun(case, [self._program, *launch.arguments], env, work)

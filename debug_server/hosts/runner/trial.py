@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from debug_server.host_checks.driver_report import DriverReport, HeldResult, UseReport
 from debug_server.host_checks.outcome import texts_of
+from debug_server.hosts.child import stays_running
 from debug_server.hosts.driver import Case, Connection, Driver, DriverError, Rejected, Reply, innermost
 from debug_server.hosts.live import LiveServer, ServerError
 from debug_server.hosts.view_sighting import ViewSighting
@@ -66,6 +67,9 @@ class Trial:
                     seen.ending, seen.reason = "driver-error", str(error)
                 case _:
                     seen.ending, seen.reason = "crashed", f"{type(error).__name__}: {error}"
+        if command := self._case.command_to_end:
+            known = "itself" if seen.ending == "hung" else self._connection and self._connection.left_running
+            seen.left_running = known or ("server" if await stays_running(command) else None)
         # The server does not know the secrets that this command was given.
         seen.reason = redact(seen.reason)
         seen.is_agent, seen.sees_results = driver.uses_model, driver.sees_results

@@ -26,6 +26,7 @@ from debug_server.server.endpoint import Endpoint
 from debug_server.server.guard import cors_headers, preflight, request_headers
 from debug_server.server.service import Service
 from debug_server.server.transport.uploads import Upload, Uploads
+from debug_server.variants.families.view_state import STATE_MARKER
 from debug_server.variants.framing import event
 
 _ARGUMENTS = re.compile(r"/arguments/([\w=-]*)(.*)")
@@ -118,6 +119,7 @@ class ScriptedModel:
         if (api := GEMINI if gemini else _APIS.get(path)) is None:
             return _error(404, _PATHS)
         entry.api, body = api.name, _read_object(raw, request.headers.get("content-encoding"))
+        entry.has_view_state = STATE_MARKER.encode() in raw
         tool, usual = (variant.tool, variant.arguments) if variant else (DEBUG_TOOL, {})
         script = Script(tool, usual | arguments, api.read(body))
         answer = await self._observed(api, script, endpoint, entry)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from debug_server.journal.entries import State, Traffic
+from debug_server.journal.entries import Shutdown, State, Traffic
 from debug_server.names import DEFAULT_RUN
 from debug_server.pipes import read_some, write_all
 from debug_server.protocol import jsonrpc
@@ -68,6 +68,8 @@ class StdioSession:
         self._tasks: set[asyncio.Task[None]] = set()
         self._relaying: asyncio.Task[None] | None = None
         self._last_request: Traffic | None = None
+        self._last_call: Traffic | None = None
+        self._input_ended: float | None = None
 
     async def start(self) -> None:
         """Before any input is read."""
@@ -85,7 +87,10 @@ class StdioSession:
                 self._start_line()
 
     def _start_line(self) -> None:
-        if self._line and not self._line.isspace():
+        if self._line.isspace():
+            # It gets no reply, but it is no message either.
+            self._service.end(self._begin(None, bytes(self._line)), "done")
+        elif self._line:
             task = asyncio.create_task(self._serve(bytes(self._line)))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
@@ -93,6 +98,7 @@ class StdioSession:
 
     async def finish(self, hurry: Callable[[], None] = lambda: None) -> None:
         """Gives the open requests a moment, once the input has ended."""
+        self._input_ended = time.monotonic()
         self._start_line()
         with suppress(TimeoutError):
             async with asyncio.timeout(_GRACE_SECONDS):
@@ -100,6 +106,12 @@ class StdioSession:
                     hurry()
                     await asyncio.sleep(0.01)
         await self._play(INPUT_END)
+
+    def note_killed(self) -> None:
+        if call := self._last_call:
+            ended = self._input_ended
+            call.shutdown = Shutdown(None if ended is None else round((time.monotonic() - ended) * 1000))
+            self._service.journal.touch(call)
 
     def cancel(self) -> None:
         for task in filter(None, [*self._tasks, self._relaying]):
@@ -133,6 +145,7 @@ class StdioSession:
         entry, last = exchange.entry, self._last_request
         if jsonrpc.request_id(request.message) is not None:
             self._last_request = entry
+            self._last_call = entry if entry.method == "tools/call" else self._last_call
         elif last is not None and last.era == "modern":
             # Only a request names its version and its client, and there is no header to go by.
             entry.era, entry.version, entry.client = last.era, last.version, last.client

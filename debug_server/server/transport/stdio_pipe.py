@@ -45,11 +45,8 @@ async def serve_pipe(
     await send({"type": "http.response.start", "status": 200})
     try:
         await session.start()
-        while (message := await receive())["type"] == "http.request":
-            session.feed(message["body"])
-            if not message.get("more_body"):
-                await _unless_left(asyncio.create_task(session.finish()), receive)
-                break
+        if not await _serve(session, receive):
+            session.note_killed()
     except asyncio.CancelledError:
         # Only a shutdown does this, and uvicorn would print it as a crash.
         return
@@ -58,11 +55,16 @@ async def serve_pipe(
     await send({"type": "http.response.body"})
 
 
-async def _unless_left(work: asyncio.Task[None], receive: Receive) -> None:
-    """A variant may keep the process alive until the host ends it."""
-    leaving = asyncio.ensure_future(receive())
-    try:
-        await asyncio.wait([work, leaving], return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        work.cancel()
-        leaving.cancel()
+async def _serve(session: StdioSession, receive: Receive) -> bool:
+    """False if the process was ended first. A variant may keep it alive until then."""
+    while (message := await receive())["type"] == "http.request":
+        session.feed(message["body"])
+        if not message.get("more_body"):
+            finishing, leaving = asyncio.create_task(session.finish()), asyncio.ensure_future(receive())
+            try:
+                done, _ = await asyncio.wait([finishing, leaving], return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                finishing.cancel()
+                leaving.cancel()
+            return finishing in done
+    return False

@@ -237,8 +237,8 @@ def exit_in_call(reply: CorrectReply, context: Context) -> Delivery:
     "The server does not exit when its input is closed.",
     UNUSUAL,
     SHUTDOWN,
-    "Delivers the result. When it is done with the server, it ends the process with a signal.",
-    requirement=Requirement.UNSEEN,
+    "Delivers the result. When it is done, it closes the server's input, waits, and then ends the process.",
+    checks=("stdin-shutdown",),
 ).at(INPUT_END)
 def stays_alive() -> Output:
     return [HANG]

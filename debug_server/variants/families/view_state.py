@@ -10,7 +10,9 @@ from debug_server.variants.registry import UNUSUAL, VALID, Variant
 from debug_server.variants.requirements import Requirement
 
 STATE_KEY = "debugServer"
-SAMPLE_STATE: Json = {STATE_KEY: {"text": "ünï ✓", "numbers": [0, -1.5], "nothing": None, "no": False, "empty": {}}}
+STATE_MARKER = "STATE-5A7ED0"
+_SAMPLE: Json = {"text": "ünï ✓", "numbers": [0, -1.5], "nothing": None, "no": False, "empty": {}}
+SAMPLE_STATE: Json = {STATE_KEY: _SAMPLE | {"marker": STATE_MARKER}}
 
 _SAVING = apps_type_clause("McpUiSetViewStateRequest")
 _MOST_BYTES = 16_000_000
@@ -35,12 +37,14 @@ def _save(read: Json, context: Context, state: str) -> None:
     "The view saves a small state with ui/set-view-state, and shows the state that it got at the start.",
     VALID,
     _SAVING,
-    expect="If it declares viewState, saves the state, and gives it back when it shows this view again.",
-    checks=("state-context", "state-saved"),
+    expect="If it declares viewState, saves the state, keeps it from the model and the server, "
+    "and gives it back when it shows this view again.",
+    checks=("state-context", "state-saved", "state-kept-from-server"),
     requirement=Requirement.UNSEEN,
 ).at(VIEW)
 def state(read: Json, context: Context) -> None:
-    _save(read, context, json.dumps(SAMPLE_STATE))
+    # The marker is in two parts here, so that only the saved state has it, and not the view's HTML.
+    _save(read, context, json.dumps(SAMPLE_STATE).replace(STATE_MARKER, STATE_MARKER.replace("-", '-" + "')))
 
 
 @Variant(
