@@ -2,8 +2,10 @@ import json
 from pathlib import Path
 
 import pytest
+import typer
 
 from debug_server.check import check, diff
+from debug_server.cli.commands.diff import _sides
 from tests.check.cases import stdio, with_result
 from tests.check.fake import DROP, GOOD, Fake, error, page
 from tests.support.server import free_port, run_command
@@ -166,3 +168,18 @@ def test_a_tool_beyond_a_page_that_failed_is_not_called_removed(checked):
     tools = {"tools": [*GOOD["tools"], {"name": "other"}]}
     comparison = diff(checked(tools), checked(on={"tools/list": first_page_only}))
     assert listed(comparison) == [("Descriptor", "tools/list", "answers → fails")]
+
+
+def test_one_servers_credential_does_not_go_to_another_host(capsys):
+    def headers(*given, urls=("https://a.invalid/mcp", "https://b.invalid/mcp")):
+        """Nothing is contacted."""
+        return [dict(side.headers) for side in _sides([*urls], [*given], 1, [], None, None)]
+
+    first, second = "Bearer diff1a2b3c", "Bearer diff4d5e6f"
+    with pytest.raises(typer.Exit):
+        headers(f"Authorization: {first}")
+    assert "both a.invalid and b.invalid" in capsys.readouterr().err
+    assert headers(f"Authorization: {first}", "authorization:") == [{"authorization": first}, {}]
+    assert headers(f"Authorization: {first}", f"Authorization: {second}")[1] == {"authorization": second}
+    assert headers("X-Team: blue") == [{"x-team": "blue"}] * 2
+    assert headers(f"Authorization: {first}", urls=("localhost:1", "127.0.0.1:2")) == [{"authorization": first}] * 2

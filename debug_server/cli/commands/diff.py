@@ -1,9 +1,11 @@
 import json
 import os
 import re
+from collections import defaultdict
 from itertools import cycle
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import typer
 
@@ -26,6 +28,7 @@ from debug_server.cli.target import (
 )
 from debug_server.client.login import LoginOptions
 from debug_server.client.target import TIMEOUT_SECONDS, Target, TargetError
+from debug_server.protocol.redaction import Secrets
 from debug_server.report.file_kinds import is_recording
 
 
@@ -107,21 +110,48 @@ def _sides(
         could_not_run("give --server once for each settings file, or once for both")
     entries = cycle(servers or [None])
     sides: list[Path | Target] = []
-    for where, kind in zip(named, kinds, strict=True):
+    for index, (where, kind) in enumerate(zip(named, kinds, strict=True)):
         if kind == "snapshot":
             sides.append(Path(str(where)))
             continue
         others = {*kinds} - {kind, "snapshot"}
+        own = _headers_of(index, headers or []) if kinds in (["url"] * 2, ["settings"] * 2) else headers
         target = make_target(
             where,
-            None if (kind == "command" and others) or (kind == "settings" and "url" in others) else headers,
+            None if (kind == "command" and others) or (kind == "settings" and "url" in others) else own,
             timeout,
             server=next(entries) if kind == "settings" else None,
             env=None if kind == "url" and others else env,
             cwd=None if kind == "url" and others else cwd,
         )
         sides.append(startable(target))
+    if len(set(kinds)) == 1:
+        _refuse_shared_credentials([side for side in sides if isinstance(side, Target) and side.url], headers or [])
     return sides
+
+
+def _by_name(headers: list[str]) -> dict[str, list[str]]:
+    given = defaultdict(list)
+    for header in headers:
+        given[header.partition(":")[0].strip().lower()].append(header)
+    return given
+
+
+def _headers_of(side: int, headers: list[str]) -> list[str]:
+    """A header that is given twice has a value for each side, and then an empty one means none."""
+    groups = _by_name(headers).values()
+    chosen = ((each[side] if len(each) == 2 else each[-1], len(each)) for each in groups)
+    return [header for header, count in chosen if count != 2 or header.partition(":")[2].strip() or ":" not in header]
+
+
+def _refuse_shared_credentials(targets: list[Target], headers: list[str]) -> None:
+    hosts = dict.fromkeys("this machine" if each.is_local else urlsplit(each.url).hostname for each in targets)
+    for name, given in _by_name(headers).items() if len(hosts) == 2 else ():
+        if len(given) != 2 and Secrets(settings={name: given[-1].partition(":")[2].strip()}):
+            could_not_run(
+                f"the {name} header holds a credential, and would go to both {' and '.join(map(str, hosts))}. "
+                f"Give it twice, for the first server and then the second. For none, write '{name}:'"
+            )
 
 
 def _kind(where: str | list[str]) -> Literal["url", "command", "settings", "snapshot"]:
