@@ -32,7 +32,7 @@ SECRET_KEYS = """token jwt auth accessTokens refresh_tokens apiKey api-key X-API
     code_verifier dbPass""".split()  # noqa: SIM905
 ORDINARY_KEYS = """nextPageToken page_token progressToken continuationToken maxTokens total_tokens tokenCount tokenizer
     author authors authority authorizationUrl token_endpoint token_type key keys keyword monkey sortKey publicKey
-    passed compass passenger secretary code signature idempotencyKey""".split()  # noqa: SIM905
+    passed compass passenger secretary code signature idempotencyKey itemKey""".split()  # noqa: SIM905
 
 IN_TEXT = [
     "401 for Bearer {}",
@@ -43,6 +43,9 @@ IN_TEXT = [
     "{{ apiKey: '{}' }}",
     "{{'password': '{}'}}",
     'password = "{}"',
+    '{{"pwd": "{}"}}',
+    '{{"openaiKey": "{}0a1b2c3d4e5f"}}',
+    "xoxb-0a1b2c3d4e5f{}",
     'API_KEY="{}" node server.js',
     "line\nMY_SERVICE_KEY={}",
     "server --api-key {} --port 1",
@@ -131,6 +134,26 @@ def test_a_name_may_stand_beside_its_value(place):
 @pytest.mark.parametrize("name", SECRET_KEYS)
 def test_each_secret_key(name):
     assert both_redactions({name: "swordfish"}) == ({name: "[masked]"}, {name: "[hidden]"})
+
+
+@pytest.mark.parametrize(
+    ("name", "secret", "data"),
+    [
+        ("pwd", "swordfish", ["/home/ada", "~/a1b2c3d4", "C:\\Users\\ada"]),
+        ("pass", "hunter2!", ["failed", "two of three", "first", True, 12345]),
+        ("imap_pass", "swordfish", ["none"]),
+        ("openaiKey", "Zq7xA1b2C3d9wjK4", ["", "default", "PROJ-1234", {"id": "Zq7xA1b2C3d9wjK4"}]),
+        ("maps_key", "0a1b2c3d4e5f6a7b8c9d", ["uploads/0a1b2c3d4e5f6a7b.png"]),
+        ("token", "USDCx9", ["USDC", "stETH", ["ETH", "BTC"], {"symbol": "DAI"}, "0x" + "a1" * 20]),
+        ("fromToken", "0x" + "a1" * 32, ["WETH"]),
+        ("password", "USDC", []),
+    ],
+)
+def test_under_some_keys_the_value_decides(name, secret, data):
+    for wrap in (dict, json.dumps):
+        assert both_redactions(wrap({name: secret})) == (wrap({name: "[masked]"}), wrap({name: "[hidden]"}))
+        for value in (wrap({name: each}) for each in data):
+            assert both_redactions(value) == (value, value)
 
 
 @pytest.mark.parametrize("text", IN_TEXT)

@@ -12,9 +12,11 @@ from urllib.parse import quote, quote_plus, unquote
 
 from debug_server.protocol.redaction.names import (
     HIDDEN,
+    is_coin,
     is_describing,
     is_secret_key,
     is_secret_label,
+    is_secret_member,
     is_word,
     looks_random,
     may_be_credential,
@@ -72,27 +74,31 @@ class Secrets:
 
         In a contract, such as a tool's descriptor, a value like that of `"auth": "optional"` stays too.
         """
-        return self._redact(value, is_contract, name="", is_secret=False)
+        return self._redact(value, is_contract, name="", under="")
 
-    def _redact(self, value: Any, is_contract: bool, name: str, is_secret: bool) -> Any:
+    def _redact(self, value: Any, is_contract: bool, name: str, under: str) -> Any:
+        """`under` is the secret key that the value is in, if any."""
         if isinstance(value, str):
+            is_secret = not is_coin(under, value) if under else is_secret_member(name, value)
             if is_secret and may_be_credential(value) and (not is_contract or looks_random(value)):
                 return HIDDEN
             return replace_spans(value, self.echoes(value, True) + _find_often(value), HIDDEN)
         if isinstance(value, dict):
             redacted = {}
             for key, item in value.items():
-                inherits = is_secret and not (is_contract and is_describing(str(key)))
-                is_named = name not in _SCHEMA_MAPS and _holds_secret(value, str(key))
-                redacted[self.redact_key(key)] = self._redact(item, is_contract, str(key), inherits or is_named)
+                inherited = "" if under and is_contract and is_describing(str(key)) else under
+                own = str(key) if name not in _SCHEMA_MAPS and _holds_secret(value, str(key)) else ""
+                redacted[self.redact_key(key)] = self._redact(item, is_contract, str(key), inherited or own)
             return redacted
         if isinstance(value, list | tuple):
             return [
-                self._redact(item, is_contract, name, is_secret or _follows_its_name(value, index))
+                self._redact(
+                    item, is_contract, name, under or (value[index - 1] if _follows_its_name(value, index) else "")
+                )
                 for index, item in enumerate(value)
             ]
         if type(value) is int and not is_contract and not name.lower().endswith("tokens"):
-            return 0 if is_secret and abs(value) > 999 else value
+            return 0 if under and abs(value) > 999 else value
         return value
 
     def redact_key(self, key: Any) -> Any:

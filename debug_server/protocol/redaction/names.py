@@ -8,8 +8,11 @@ MASKED = "[masked]"
 HIDDEN = "[hidden]"
 
 # In lower case, every secret key holds one of the first, and every other secret setting ends in one of the second.
-KEY_HINTS = ("token", "secret", "pass", "key", "auth", "credential", "cookie", "bearer", "jwt", "assertion", "verifier")
-SETTING_HINTS = ("pwd", "sig", "signature", "_pat")
+KEY_HINTS = (
+    *("token", "secret", "pass", "pwd", "key", "auth", "credential"),
+    *("cookie", "bearer", "jwt", "assertion", "verifier"),
+)
+SETTING_HINTS = ("sig", "signature", "_pat")
 # How the codes, secrets and tokens of our own login start.
 OWN_KEY_PREFIX = "mcpdbg_"
 # How the keys of well-known services start.
@@ -49,6 +52,16 @@ _NO_CREDENTIAL = re.compile(
     r"|(?:~|\.{0,2})/[\w./-]*\.\w{1,5}",
     re.IGNORECASE | re.DOTALL,
 )
+_PASSWORD_OR_DATA = re.compile(r"\b(?:pass|pwd)$")
+_NO_PASSWORD = re.compile(
+    r"(?:[~.]*[/\\]|[a-z]:[/\\]).*|.{,5}|.*\s.*|passed|failed|skipped|pending|unknown", re.I | re.S
+)
+_KEY_OR_DATA = re.compile(r" key$")
+_DATA_KEY = re.compile(
+    r"\b(?:item|entry|record|node|parent|entity|file|message|thread|group|dedupe?|unique|lookup) key$"
+)
+# A coin's symbol, or its public address.
+_COIN = re.compile(r"[a-z]{,2}[A-Z]{2,5}|0x[0-9a-fA-F]{40}")
 _ISSUED_KEY = re.compile(rf"(?:{'|'.join(KEY_PREFIXES)})([\w-]{{16,300}})")
 _TOKEN_CHARACTERS = re.compile(r"\w[\w.~+/=:-]{7,}", re.ASCII)
 
@@ -56,6 +69,35 @@ _TOKEN_CHARACTERS = re.compile(r"\w[\w.~+/=:-]{7,}", re.ASCII)
 def is_secret_key(name: str) -> bool:
     """For a key in JSON, where `key` and `tokenCount` are data. It may be spelled as a variable or a header."""
     return len(name) <= 100 and _is_secret(name, (name.isupper() and "_" in name) or name.startswith(("X-", "x-")))
+
+
+def is_ambiguous_key(name: str) -> bool:
+    """For a key in JSON such as `pwd` or `openaiKey`, where only the value can tell."""
+    return len(name) <= 100 and bool(_ambiguous_kind(name))
+
+
+def is_secret_member(name: str, value: str) -> bool:
+    if not is_ambiguous_key(name) or not may_be_credential(value):
+        return False
+    # Its start may have been masked in an earlier write.
+    if value.startswith(MASKED):
+        return True
+    if _ambiguous_kind(name) == "password":
+        return not _NO_PASSWORD.fullmatch(value)
+    return len(value) >= 16 and looks_random(value) and not re.search(r"\.[a-z]{2,4}$", value)
+
+
+@lru_cache(maxsize=1024)
+def _ambiguous_kind(name: str) -> str:
+    words = " ".join(_WORD.findall(name)).lower()
+    if _ORDINARY.search(words) or _DATA_KEY.search(words):
+        return ""
+    return "password" if _PASSWORD_OR_DATA.search(words) else "key" if _KEY_OR_DATA.search(words) else ""
+
+
+def is_coin(name: str, value: str) -> bool:
+    """As in `{"token": "USDC"}`."""
+    return bool(_COIN.fullmatch(value)) and name.lower().endswith(("token", "tokens"))
 
 
 def is_secret_label(name: str) -> bool:

@@ -16,9 +16,12 @@ from debug_server.protocol.redaction.names import (
     KEY_PREFIXES,
     MASKED,
     SETTING_HINTS,
+    is_ambiguous_key,
+    is_coin,
     is_issued_key,
     is_secret_key,
     is_secret_label,
+    is_secret_member,
     is_secret_setting,
     is_word,
     looks_random,
@@ -126,8 +129,13 @@ def _read_name(text: str, spans: list[Span], at: int) -> int:
         # In a database's connection string.
         name = "password"
     if member := _MEMBER.match(text, end):
-        is_secret = is_secret_key(name) and not _SCHEMA.match(text, member.end())
-        return _read_json_value(text, spans, member.end(), member[1]) if is_secret else end
+        if is_secret_key(name):
+            is_schema = _SCHEMA.match(text, member.end())
+            return end if is_schema else _read_json_value(text, spans, member.end(), member[1], name)
+        string = _json_tokens(member[1]).match(text, member.end()) if is_ambiguous_key(name) else None
+        if string and string["text"] and is_secret_member(name, string["text"]):
+            spans.append(Span(*string.span("text")))
+        return string.end() if string else end
     # Go writes & in JSON as \u0026.
     may_be_in_query = not lead or lead.endswith(_BEFORE_PARAMETER) or name.startswith("0026")
     value = _value_after(name.removeprefix("0026"), text, end, may_be_in_query)
@@ -185,14 +193,14 @@ def _is_no_prose(value: re.Match[str]) -> bool:
     return not is_word(said) or (value["scheme"] or "").lower() == "basic "
 
 
-def _read_json_value(text: str, spans: list[Span], read: int, quote: str) -> int:
+def _read_json_value(text: str, spans: list[Span], read: int, quote: str, name: str) -> int:
     """Each string and number, at any depth."""
     brackets, is_value = list[str](), True
     for token in _json_tokens(quote).finditer(text, read):
         read = token.end()
         if is_value and token["number"]:
             spans.append(Span(*token.span(), quote))
-        elif is_value and token["text"] and token["text"] != HIDDEN:
+        elif is_value and token["text"] and token["text"] != HIDDEN and not _is_whole_coin(name, token):
             spans.append(Span(*token.span("text")))
         elif token["opening"]:
             brackets.append(token["opening"])
@@ -202,6 +210,11 @@ def _read_json_value(text: str, spans: list[Span], read: int, quote: str) -> int
             break
         is_value = token[0] == ":" or brackets[-1] == "["
     return read
+
+
+def _is_whole_coin(name: str, string: re.Match[str]) -> bool:
+    """A credential that is cut short may start like one."""
+    return string.end() > string.end("text") and is_coin(name, string["text"])
 
 
 @cache
@@ -265,7 +278,8 @@ def _read_login(text: str, spans: list[Span], at: int) -> None:
 
 _READERS: dict[str, tuple[_Reader, ...]] = {
     **dict.fromkeys(KEY_HINTS, (_read_name,)),
-    **dict.fromkeys(map(str.lower, KEY_PREFIXES), (_read_issued_key,)),
+    # Each hint costs a pass over the text, so prefixes that start alike share one.
+    **dict.fromkeys((re.sub("^xox.*", "xox", each.lower()) for each in KEY_PREFIXES), (_read_issued_key,)),
     "bearer": (_read_name, _read_bearer),
     "eyj": (_read_jwt,),
     MASKED: (_read_after_mask,),
