@@ -44,22 +44,27 @@ class VariantRows:
         return await in_thread(self._service, run, judged)
 
     async def of_driven_run(self, request: Request) -> Response:
-        """Of a run that `test` drove with one variant. The body is what its driver saw. The run is then over."""
+        """Of a run that `test` drove with one variant. The body is what its driver saw. A final one ends the run."""
         name = request.path_params["variant"]
         if (variant := CONTROL if name == CONTROL.id else CATALOGUE.get(name)) is None:
             raise Refusal(404, f"This server has no variant named {name[:100]!r}.")
         run, body = self._service.journal.find(request.path_params["run"]), await _body(request)
-        run.is_over = True
         read = partial(_read_result, self._service.sent.of_run(run.name))
 
-        def judged(run: Run) -> Response:
+        def judged(run: Run) -> tuple[Response, bool]:
             try:
                 driver = _driver_reports().validate_python(json.loads(body))
             except (ValueError, RecursionError):
                 raise Refusal(400, "The body is not a driver's report of this release.") from None
-            return _json(judge_variant(run, VariantRun(variant, run.entries, driver, read)).model_dump())
+            return _json(
+                judge_variant(run, VariantRun(variant, run.entries, driver, read)).model_dump()
+            ), driver.is_final
 
-        return await in_thread(self._service, run, judged)
+        response, is_final = await in_thread(self._service, run, judged)
+        if is_final:
+            self._service.journal.finish(run.name)
+            self._service.sent.finish(run.name)
+        return response
 
 
 @cache

@@ -25,6 +25,8 @@ class Shares:
         # The runs that hold something. The one that grew last comes last.
         self._usages: OrderedDict[str, _Usage] = OrderedDict()
         self._busy: set[_Usage] = set()
+        # Those that have been judged for good, oldest first.
+        self._finished: OrderedDict[str, None] = OrderedDict()
 
     @property
     def is_over(self) -> bool:
@@ -44,9 +46,17 @@ class Shares:
         self._change(usage, -1, -size)
         if not usage.items:
             del self._usages[run]
+            self._finished.pop(run, None)
+
+    def finish(self, run: str) -> None:
+        """From now on it loses its items before any other run does."""
+        if run in self._usages:
+            self._finished[run] = None
 
     def next_to_lose(self) -> str:
         """The run that must give up its oldest item, while the store `is_over`."""
+        if self._finished:
+            return next(iter(self._finished))
         busy = [usage for usage in self._busy if self._part(usage) * _BUSY_PART > 1]
         # A run that has already lost something can no longer be judged.
         if incomplete := [usage for usage in busy if usage.has_lost]:

@@ -65,6 +65,12 @@ class Journal:
         self.touch(entry)
         self._tell(entry)
 
+    def finish(self, name: str) -> None:
+        """Notes that a driver has its verdicts, so that this run makes room before one that is still needed."""
+        if name in self.runs and name != DEFAULT_RUN:
+            self.runs[name].is_over = True
+            self._shares.finish(name)
+
     def touch(self, entry: AnyEntry) -> None:
         """Notes that the entry has changed."""
         self._charge(entry, 0)
@@ -90,8 +96,8 @@ class Journal:
             self.runs.move_to_end(name)
             return run
         # The default run is always listed, so it is never forgotten.
-        if len(self.runs) >= self._limits.runs and (old := next((n for n in self.runs if n != DEFAULT_RUN), None)):
-            self._forget(self.runs.pop(old))
+        if len(self.runs) >= self._limits.runs and (others := [each for each in self.runs if each != DEFAULT_RUN]):
+            self._forget(self.runs.pop(next((each for each in others if self.runs[each].is_over), others[0])))
         run = self.runs[name] = self.find(name)
         return run
 

@@ -142,6 +142,10 @@ class SentCalls:
         elif sent is not None and len(result) <= _SIDE_CALL_BYTES:
             sent.result = result
 
+    def finish(self, run: str) -> None:
+        """Its calls have been judged, so they are the first to go."""
+        self._shares.finish(run)
+
     def at(self, run: str, seq: str) -> Sent | None:
         """The call that has this place in the journal."""
         return next((sent for sent in self._by_run.get(run, ()) if str(sent.entry.seq) == seq), None)

@@ -63,6 +63,18 @@ def test_runs_that_have_long_been_idle_make_room_for_up_to_half_the_journal(monk
     assert len(journal.runs["new"].entries) < 51
 
 
+@pytest.mark.parametrize("limits", [Limits(journal_entries=100), Limits(runs=5)])
+def test_the_runs_of_a_test_make_room_for_each_other_and_cost_a_run_by_hand_nothing(limits):
+    journal = Journal(limits)
+    add(journal, "small", 5)
+    add(journal, "large", 60)
+    for number in range(50):
+        add(journal, name := f"test-{number}", 8)
+        assert name not in losses(journal)
+        journal.finish(name)
+    assert [len(journal.find(name).entries) for name in ("small", "large")] == [5, 60]
+
+
 def test_a_forgotten_run_frees_its_room_and_is_known_when_it_comes_back():
     journal = Journal(Limits(runs=2, journal_entries=12))
     add(journal, "first", 10)

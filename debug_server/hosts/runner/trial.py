@@ -161,8 +161,10 @@ class Trial:
     async def _hears_of_cancellation(self) -> bool:
         """While the connection is still open, since closing it would end the call as well."""
 
+        so_far = DriverReport(is_final=False)
+
         async def was_cancelled() -> bool:
-            verdicts = await asyncio.to_thread(self._server.judge, self._run, self._case.variant, DriverReport())
+            verdicts = await asyncio.to_thread(self._server.judge, self._run, self._case.variant, so_far)
             return verdicts.call is not None and verdicts.call.was_cancelled
 
         async def heard() -> bool:

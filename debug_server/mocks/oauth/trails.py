@@ -48,5 +48,6 @@ class Trails:
         trails = [trail for caller, _, trail in recent if caller == address and not self._is_over(trail.run)]
         return [trail for trail in trails if not trail.has_token] or trails
 
-    def _is_over(self, run: str) -> bool:
-        return run in self._journal.runs and self._journal.runs[run].is_over
+    def _is_over(self, name: str) -> bool:
+        run = self._journal.find(name)
+        return run.is_over or (run.was_forgotten and not run.entries)
