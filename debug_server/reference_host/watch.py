@@ -28,7 +28,8 @@ class FileWatcher:
 
     @property
     def status(self) -> Json:
-        paths = list(map(str, self._paths))
+        # The page ends the sentence with a full stop, after which "." would read as "..".
+        paths = [str(path if path.name.strip(".") else path.resolve().name or path) for path in self._paths]
         return {"paths": paths, "changes": self._changes, "latest": self._latest, "failure": self._failure}
 
     async def run(self) -> None:

@@ -36,6 +36,37 @@ _ADD_STYLE = f"""if (window === top) {{
   sheet.replaceSync(`{_ONLY_THE_VIEW}`);
   document.adoptedStyleSheets = [sheet];
 }}"""
+# It passes each callback on as it is, so no stack has a frame of ours.
+_WATCH_TIMERS = """if (window !== top) {
+  const due = new Map();
+  let painted = -Infinity;
+  for (const name of ["setTimeout", "setInterval"]) {
+    const set = window[name];
+    window[name] = (callback, wait, ...rest) => {
+      const id = set(callback, wait, ...rest);
+      const delay = Math.max(1, Number(wait) || 0);
+      due.set(id, { at: performance.now() + delay, every: name === "setInterval" ? delay : 0 });
+      return id;
+    };
+  }
+  for (const name of ["clearTimeout", "clearInterval"]) {
+    const clear = window[name];
+    window[name] = (id) => { due.delete(id); clear(id); };
+  }
+  const request = requestAnimationFrame;
+  window.requestAnimationFrame = (callback) => { painted = performance.now(); return request(callback); };
+  window[Symbol.for("debug-server.next")] = () => {
+    const now = performance.now();
+    let next = now - painted < 50 ? 0 : Infinity;
+    for (const [id, { at, every }] of due) {
+      // On a busy machine a timer is late.
+      if (every || at > now - 50) next = Math.min(next, at > now || !every ? at - now : every - ((now - at) % every));
+      else due.delete(id);
+    }
+    return next / 1000;
+  };
+}"""
+_NEXT_TIMER = """() => window[Symbol.for("debug-server.next")]?.()"""
 _READ_STATE = """() => ({
   ...document.documentElement.dataset,
   incidents: window.referenceHost?.incidents ?? [],
@@ -71,7 +102,7 @@ class HostPage:
 
     @classmethod
     async def of(cls, page: "Page") -> "HostPage":
-        await page.add_init_script(_ADD_STYLE)
+        await page.add_init_script(_ADD_STYLE + _WATCH_TIMERS)
         return cls(page, await page.context.new_cdp_session(page))
 
     async def show(self, theme: Theme) -> None:
@@ -104,6 +135,16 @@ class HostPage:
         except (Error, ValueError):
             return None
 
+    async def has_timer_within(self, seconds: float) -> bool:
+        from playwright.async_api import Error
+
+        try:
+            due = await _ask(view, _NEXT_TIMER) if (view := self._view) else None
+        except Error:
+            # It has just left for another page.
+            return False
+        return isinstance(due, int | float) and due < seconds
+
     async def plain_links(self) -> list[tuple[str, str]]:
         return [(str(url), str(target)) for url, target in await self._in_view("plainLinks") or []]
 
@@ -130,9 +171,13 @@ class HostPage:
         # The host's own wait for the view's answer ends this.
         await self._page.wait_for_selector("#frame iframe", state="detached", timeout=ANSWER_SECONDS * 2000)
 
-    async def _in_view(self, function: str) -> Any:
+    @property
+    def _view(self) -> "Frame | None":
         frames = [inner for proxy in self._page.main_frame.child_frames for inner in proxy.child_frames]
-        return await _ask(frames[-1], f"() => {{ {_page_script()}; return {function}(); }}") if frames else None
+        return frames[-1] if frames else None
+
+    async def _in_view(self, function: str) -> Any:
+        return await _ask(view, f"() => {{ {_page_script()}; return {function}(); }}") if (view := self._view) else None
 
 
 async def _ask(frame: "Frame", code: str, argument: Any = None) -> Any:

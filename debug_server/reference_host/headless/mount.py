@@ -133,6 +133,8 @@ class ViewRun:
     frozen: bool = False
     waits_for_openai: bool = False
     looks: dict[Theme, Look] = field(default_factory=dict)
+    # It looked right, and a moment later it did not.
+    looked_well_at_first: bool = False
     # One of the result's values is in its text.
     shows_result: bool = False
     # One of the arguments' values is.

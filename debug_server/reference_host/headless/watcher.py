@@ -1,4 +1,4 @@
-"""Runs one view in light and in dark. It stops as soon as the view looks well, and waits for one that does not."""
+"""Runs one view in light and in dark. It stops once the view looks well and is at rest, or has had its time."""
 
 import asyncio
 import json
@@ -23,6 +23,8 @@ _PICTURE_SECONDS = 0.4
 # A view that looks well is not waited for longer than this, though it loads, grows or counts on.
 _RESTLESS_SECONDS = 2
 _LONGEST_SECONDS = 20
+# A view that looks well is watched for this long if it has a timer that may yet spoil it.
+_LINGER_SECONDS = 1.2
 # More than the reference host's maxHeight.
 _STRETCHED_PIXELS = 5000
 _MOST_VALUES_SOUGHT = 300
@@ -56,7 +58,9 @@ class Watcher:
 
     async def watch(self) -> None:
         mount = self._mount
-        light = await self._run("light", self._looks_well)
+        first = await self._run("light", self._looks_well)
+        light = await self._linger(first, "light")
+        mount.looked_well_at_first = self._looks_well(first) and not self._looks_well(light)
         self._keep("light", light)
         if mount.handshake == "loaded" and all(
             each.level == "info" or "openai" in each.excerpt for each in mount.incidents
@@ -71,6 +75,8 @@ class Watcher:
         if light.look and mount.delivered == "result" and self._may_ignore_result(light.look):
             await self._compare_without_result(light.look)
         dark = await self._run("dark", lambda sight: self._looks_well(sight) or self._is_as_bad_as_in_light(sight))
+        if mount.looked_well_at_first:
+            dark = await self._linger(dark, "dark")
         self._keep("dark", dark)
         # A click is ours, so no call that it sets off may reach the server or count against the view.
         self._calls.is_closed = True
@@ -78,6 +84,25 @@ class Watcher:
             mount.plain_links = await self._page.plain_links()
             tried = [each for each in (await self._page.state())["incidents"] if each.kind == "sandbox"]
             self._keep_incidents({"incidents": tried})
+
+    async def _linger(self, sight: _Sight, theme: Theme) -> _Sight:
+        """What a view that looks well has come to a moment later."""
+        end, has_waited = time.monotonic() + _LINGER_SECONDS, False
+        while self._looks_well(sight) and (left := end - time.monotonic()) > 0:
+            if not await self._page.has_timer_within(left):
+                break
+            await asyncio.sleep(_POLL_SECONDS)
+            has_waited = True
+        if not has_waited:
+            return sight
+        later = _Sight(await self._page.state(), await self._page.measure())
+        await self._add_look(later, theme)
+        if not self._looks_well(later):
+            # It may only be drawing again.
+            return await self._wait_for(later, theme, self._looks_well, PATIENCE_SECONDS, result=True)
+        # The other runs are compared with the first look, unless something has gone wrong since.
+        has_failed = any(map(_is_complaint, later.state["incidents"][len(sight.state["incidents"]) :]))
+        return later if has_failed else sight
 
     def _may_ignore_result(self, look: Look) -> bool:
         call = self._calls.recorded
@@ -128,7 +153,12 @@ class Watcher:
             return sight
         if self._mount.handshake == "none":
             self._mount.handshake = "loaded"
-        awaited = ("result", "cancelled") if calls.recorded and result else ("none", "input", "cancelled")
+        return await self._wait_for(sight, theme, is_done, patience, result)
+
+    async def _wait_for(
+        self, sight: _Sight, theme: Theme, is_done: Callable[[_Sight], bool], patience: float, result: bool
+    ) -> _Sight:
+        awaited = ("result", "cancelled") if self._calls.recorded and result else ("none", "input", "cancelled")
         sight = await self._settle(sight, theme, is_done, awaited, patience)
         if not sight.look:
             await self._add_look(sight, theme)

@@ -76,6 +76,7 @@ SDK_WARNING = '[ext-apps] "toolresult" handler registered after connect() comple
 
 HEALTHY = [
     Run("plain", view()),
+    Run("redraws", view(draw="show(data); setTimeout(() => out.replaceChildren(), 900); setTimeout(show, 2000, data)")),
     Run(
         "canvas",
         view(
@@ -141,6 +142,12 @@ BROKEN = [
     Run("stuck-in-german", view(out="Wird geladen…", draw=""), ["error browser.result-not-shown"], "Wird geladen"),
     Run("spinner", view(css=SPINNER, out="", draw=""), ["error browser.result-not-shown"], "only a spinner"),
     Run("empty-state", view(out="No results", draw=""), ["note browser.result-not-shown"], "lists are empty"),
+    Run("fleeting", view(draw="show(data); setTimeout(() => out.remove(), 900)"), ["error browser.blank"], "a moment"),
+    Run(
+        "late-error",
+        view(draw="show(data); setTimeout(() => null.x, 900)"),
+        ["warning browser.script-error"],
+    ),
     Run("covered", view(CURTAIN), ["error browser.blank"], '<div class="curtain"> covers its text'),
     Run(
         "late-handler",

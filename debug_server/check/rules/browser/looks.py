@@ -63,6 +63,7 @@ def blank(mounted: Mounted) -> Findings:
         yield Sighting("it is blank: all of its text is outside the frame", caused_by=("browser.cut-off",))
     else:
         what = "what is on its page cannot be seen" if look.has_content else "its page has no visible text or image"
+        what += "; it looked right a moment before" * mount.looked_well_at_first
         what += f"; {look.hidden} hides text" if look.hidden else ""
         causes = (*_NO_DATA, "browser.no-handshake", "browser.result-not-shown")
         what += f"; {look.cover} covers its text" if look.cover else ""
