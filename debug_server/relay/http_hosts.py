@@ -3,25 +3,22 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from urllib.parse import parse_qs, urlsplit
 
-from debug_server.protocol.spec import INVALID_REQUEST
 from debug_server.relay.carrier import Carrier, refusal
 from debug_server.relay.connection import HostConnection
 from debug_server.relay.upstream import Headers, NoReply, UpstreamRequest
 from debug_server.server.endpoint import Endpoint
 from debug_server.server.exchange import Exchange, Session
 from debug_server.server.guard import cors_headers, preflight
+from debug_server.server.transport import sse
 from debug_server.server.transport.response import HttpResponse
 from debug_server.variants.context import Incoming
-from debug_server.variants.framing import event, rpc_refusal
 from debug_server.variants.points import HEADERS
 from debug_server.variants.steps import Delivery, RpcError
 
 # Whatever the server answers, a browser must never render it as a page of our origin.
 INERT = {"content-security-policy": "sandbox", "x-content-type-options": "nosniff"}
 
-_PARAMETER = "stream"
 # A browser sends the cookies of every port of this machine, and a referrer may hold the key.
 _OF_THE_BROWSER = ("cookie", "referer")
 
@@ -35,7 +32,7 @@ class HttpHosts:
     def session_of(self, endpoint: Endpoint, request: Incoming) -> Session | None:
         if endpoint.transport != "sse":
             return self._carrier.witness.session_of(endpoint, request)
-        return stream.connection.session if (stream := self._stream_of(request)) else None
+        return stream.connection.session if (stream := self._streams.get(sse.posted_to(request))) else None
 
     async def respond(self, exchange: Exchange, response: HttpResponse) -> None:
         request, is_older = exchange.request, exchange.endpoint.transport == "sse"
@@ -47,13 +44,10 @@ class HttpHosts:
             await self._forward(exchange, response, has_own_cors)
         elif request.verb == "GET":
             await self._hold_stream(exchange, response)
-        elif stream := self._stream_of(request):
+        elif stream := self._streams.get(sse.posted_to(request)):
             await self._post(stream, exchange, response)
-        elif request.verb == "POST" and _PARAMETER in parse_qs(request.query):
-            raise RpcError(INVALID_REQUEST, "The session ended with its stream. Open a new one by GET.", status=404)
         else:
-            message = "This endpoint has the older HTTP+SSE transport. Open its stream by GET."
-            await response.play(rpc_refusal(405, INVALID_REQUEST, message, headers={"allow": "GET"}))
+            await sse.refuse_stray(request, response)
 
     async def _forward(self, exchange: Exchange, response: HttpResponse, has_own_cors: bool) -> None:
         incoming, session = exchange.request, exchange.session
@@ -88,9 +82,7 @@ class HttpHosts:
         key = exchange.entry.connection = stream.connection.session.id = stream.connection.key
         self._streams[key] = stream
         try:
-            await response.start_stream()
-            address = f"{urlsplit(exchange.endpoint.url).path}?{_PARAMETER}={key}"
-            await response.send_event(event(address.encode(), name=b"endpoint"))
+            await sse.open_stream(exchange, response, key)
             stream.connection.start()
             await stream.connection.has_ended.wait()
             await response.end_stream()
@@ -111,15 +103,7 @@ class HttpHosts:
             await stream.connection.carry(exchange)
         finally:
             stream.tasks.discard(task)
-            if exchange.request.method == "initialize":
-                # The stream was opened before the client gave its name.
-                stream.opening.client, stream.opening.version = exchange.entry.client, stream.connection.session.version
-                self._carrier.service.journal.touch(stream.opening)
-            state = stream.response.state
-            self._carrier.service.journal.close(exchange.entry, "done" if state == "open" else state)
-
-    def _stream_of(self, request: Incoming) -> "_Stream | None":
-        return self._streams.get(parse_qs(request.query).get(_PARAMETER, [""])[-1]) if request.verb == "POST" else None
+            sse.close_post(self._carrier.service, exchange, stream.opening, stream.response)
 
 
 class _Stream:

@@ -4,21 +4,18 @@ import asyncio
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 
 from debug_server.names import DEFAULT_RUN
 from debug_server.pipes import read_some, write_all
 from debug_server.protocol import jsonrpc
-from debug_server.protocol.spec import INVALID_REQUEST
 from debug_server.relay.carrier import Carrier
 from debug_server.relay.connection import HostConnection
 from debug_server.relay.messages import Lines, Message, TooLarge
 from debug_server.server import faults
-from debug_server.server.budget import parsed_size
 from debug_server.server.exchange import Exchange
 from debug_server.server.transport.duplex import SharedStream
-from debug_server.settings import limit_variable
-from debug_server.variants.context import Incoming
-from debug_server.variants.framing import rpc_refusal
+from debug_server.server.transport.stdio import StdioExchanges, refuse_long_line
 
 # How long open requests may take once the input has ended, as with `echo ... | debug-server proxy --stdio`.
 _GRACE_SECONDS = 10
@@ -28,11 +25,12 @@ _READ_BYTES = 64 * 1024
 class StdioHost:
     def __init__(self, carrier: Carrier) -> None:
         self._service = carrier.service
-        self._connection = HostConnection(carrier, self._write, self._begin_unasked, {})
+        self._connection = HostConnection(carrier, self._write, lambda start: self._begin(jsonrpc.parse(start)), {})
         self._lines = Lines()
         self._tasks: dict[asyncio.Task[None], str] = {}
         self._input_ended = asyncio.Event()
-        self._last_request: Exchange | None = None
+        endpoint = partial(self._service.main_endpoint, DEFAULT_RUN)
+        self._exchanges = StdioExchanges(self._service, endpoint, self._connection.session)
 
     async def serve(self) -> bool:
         """Until the input or the server ends. False if the server did."""
@@ -77,13 +75,8 @@ class StdioHost:
         task.add_done_callback(self._tasks.pop)
 
     async def _serve(self, exchange: Exchange, is_too_long: bool) -> None:
-        exchange.may_echo_secrets = True
         try:
-            if is_too_long:
-                exchange.entry.limit, most = "request_bytes", self._service.limits.request_bytes
-                message = f"The line is over {most:,} bytes, the limit ({limit_variable('request_bytes')})."
-                await SharedStream(exchange, self._write_own).play(rpc_refusal(413, INVALID_REQUEST, message))
-            elif early := faults.intercept(self._service, exchange):
+            if early := (refuse_long_line if is_too_long else faults.intercept)(self._service, exchange):
                 await SharedStream(exchange, self._write_own).play(early)
             else:
                 await self._connection.carry(exchange)
@@ -92,21 +85,9 @@ class StdioHost:
         finally:
             self._service.end(exchange, "stopped")
 
-    def _begin(self, payload: object, body: bytes) -> Exchange:
-        request, endpoint = Incoming("POST", {}, payload, body=body), self._service.main_endpoint(DEFAULT_RUN)
-        exchange = self._service.begin(endpoint, request, body, parsed_size(body), self._connection.session)
-        entry, last = exchange.entry, self._last_request
-        exchange.caller, entry.is_relayed = "stdio", True
-        if body and jsonrpc.request_id(request.message) is not None:
-            self._last_request = exchange
-        elif last is not None and last.entry.era == "modern":
-            # Only a request names its version and its client.
-            entry.era, entry.version, entry.client = last.entry.era, last.entry.version, last.entry.client
-        return exchange
-
-    def _begin_unasked(self, start: bytes) -> Exchange:
-        exchange = self._begin(jsonrpc.parse(start), b"")
-        exchange.may_echo_secrets = True
+    def _begin(self, payload: object, body: bytes = b"") -> Exchange:
+        exchange = self._exchanges.begin(payload, body)
+        exchange.entry.is_relayed = exchange.may_echo_secrets = True
         return exchange
 
     async def _write_own(self, pieces: Iterable[bytes]) -> bool:

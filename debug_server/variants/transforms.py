@@ -138,10 +138,10 @@ def apply(variant: Variant, response: Json, as_sent: bytes, context: Context) ->
     except MISFITS as misfit:
         raise CannotHonour(f"{variant.id} does not fit this result ({type(misfit).__name__}: {misfit}).") from None
     if encoded == before:
-        has_acted = context.request.method in ("tools/call", "resources/read") and (
-            flow(variant, context) or TOOL in variant.changes
+        is_used = context.request.method in ("tools/call", "resources/read")
+        has_acted = (is_used and (flow(variant, context) or TOOL in variant.changes)) or _renamed_prompt(
+            variant, context.request
         )
-        has_acted = has_acted or _renamed_prompt(variant, context.request)
         return Changed(Delivery([as_sent]), response, reason="" if has_acted else f"{variant.id} changed nothing here.")
     return Changed(Delivery([reply.body]), response)
 

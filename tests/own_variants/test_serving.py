@@ -111,6 +111,16 @@ def test_a_host_is_graded_and_is_not_blamed_for_the_file(tmp_path):
     assert f"--load {JSON_FILE}" in results["my-busy"]["reproduce"]
 
 
+def test_a_host_on_stdio_is_held_to_a_baseline_that_has_them(tmp_path):
+    baseline, report = tmp_path / "baseline.json", tmp_path / "report.json"
+    words = ["test", "--driver", "python-sdk", "--transport", "stdio", "--baseline", baseline, "--json", report]
+    words += ["--only", "my-title,mine-shouting,my-busy", *LOAD]
+    assert run_command(*words, "--update-baseline").returncode == 0
+    assert "my-title" in baseline.read_text() and run_command(*words).returncode == 0
+    verdicts = {each["id"]: each["verdict"] for each in json.loads(report.read_text())["results"]}
+    assert [verdicts[name] for name in ("my-title", "mine-shouting", "my-busy")] == ["warn", "pass", "not-applicable"]
+
+
 def test_a_server_that_lacks_them_is_refused(server):
     done = run_command("test", "--driver", "python-sdk", "--only", "my-busy", "--server", server.url, *LOAD)
     assert done.returncode == 2 and "has no variant my-busy" in done.stdout + done.stderr
@@ -128,8 +138,8 @@ def test_the_pytest_plugin(tmp_path):
     assert "1 passed" in done.stdout, done.stdout + done.stderr
 
 
-def test_they_act_on_another_server_through_the_proxy():
-    with running_proxy(*LOAD, "--", *EVERYTHING, "stdio") as proxy:
+def test_they_act_on_another_server_through_the_proxy_and_on_its_recording(tmp_path):
+    with running_proxy(*LOAD, "--record", tmp_path / "bug.jsonl", "--", *EVERYTHING, "stdio") as proxy:
 
         def connect(variant):
             return Client(f"{proxy.url}/variant/{variant}/mcp", "legacy")
@@ -141,3 +151,6 @@ def test_they_act_on_another_server_through_the_proxy():
         assert text_of(connect("mine-shouting").call("echo", message="hi")) == "ECHO: HI"
         assert "does not apply" in connect("my-miss").reply("tools/list")["error"]["message"]
         wait_for(lambda: "does not apply" in proxy.output)
+    with running_proxy(tmp_path / "bug.jsonl", *LOAD, "--variant", "mine-shouting", command="replay") as replay:
+        assert text_of(Client(f"{replay.url}/mcp", "legacy").call("echo", message="hi")) == "ECHO: HI"
+        assert Client(f"{replay.url}/variant/my-title/mcp", "legacy").tools()["echo"]["title"] == 7

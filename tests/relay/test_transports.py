@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 import psutil
 import pytest
 
+from tests.logins.tls import serving_https
 from tests.server.test_http_sse import connected
 from tests.support.client import Client, StdioClient, http, text_of
 from tests.support.paths import COMMAND, ROOT
@@ -69,7 +70,16 @@ def answer_a_form(client):
 
 
 @pytest.mark.parametrize(
-    ("host", "upstream"), [("mcp", "stdio"), ("mcp", "sse"), ("sse", "mcp"), ("stdio", "mcp"), ("stdio", "sse")]
+    ("host", "upstream"),
+    [
+        ("mcp", "stdio"),
+        ("mcp", "sse"),
+        ("sse", "mcp"),
+        ("sse", "sse"),
+        ("sse", "stdio"),
+        ("stdio", "mcp"),
+        ("stdio", "sse"),
+    ],
 )
 def test_progress_a_question_and_its_answer_pass(server, host, upstream):
     with host_of(host, *target_of(upstream, server)) as (client, proxy):
@@ -81,6 +91,19 @@ def test_progress_a_question_and_its_answer_pass(server, host, upstream):
     assert (methods[0], methods[-1]) == ("notifications/progress", "elicitation/create")
     assert "decline" in text_of(result)
     assert verdicts["initialized-sent"] == "pass" and not {"fail", "warn", "error"} & set(verdicts.values())
+
+
+def test_an_https_server_is_reached_only_if_its_certificate_is_trusted(tmp_path):
+    def answer(request):
+        return 200, {"content-type": "application/json"}, request.rfile.read(int(request.headers["content-length"]))
+
+    with serving_https(answer, tmp_path) as mock:
+        replies = []
+        for env in ({"SSL_CERT_FILE": str(mock.certificate)}, {}):
+            with running_proxy(f"{mock.url}/mcp", env=env) as proxy:
+                replies.append(http.post(f"{proxy.url}/mcp", content=b'{ "id":1, "method":"ping"}'))
+    assert (replies[0].content, mock.paths) == (b'{ "id":1, "method":"ping"}', ["/mcp"])
+    assert replies[1].status_code == 502 and "certificate" in replies[1].json()["error"]["message"]
 
 
 def test_a_modern_host_on_stdio_gets_its_headers_and_cancels_by_closing(server):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import parse_qs, urlsplit
 
+from debug_server.journal.entries import Traffic
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.spec import INVALID_REQUEST
 from debug_server.server import pipeline
@@ -38,7 +39,7 @@ class SseTransport:
         self._sessions: dict[str, _SseSession] = {}
 
     def session_of(self, request: Incoming) -> Session | None:
-        return self._sessions.get(_session_id(request)) if request.verb == "POST" else None
+        return self._sessions.get(posted_to(request))
 
     async def respond(self, backend: Backend, exchange: Exchange, response: HttpResponse) -> None:
         request, session = exchange.request, exchange.session
@@ -47,11 +48,8 @@ class SseTransport:
         elif isinstance(session, _SseSession):
             prechecks.check_content_type(request)
             await self._answer(backend, session, exchange, response)
-        elif request.verb == "POST" and _session_id(request):
-            raise RpcError(INVALID_REQUEST, "The session ended with its stream. Open a new one by GET.", status=404)
         else:
-            message = "This endpoint has the older HTTP+SSE transport. Open its stream by GET."
-            await response.play(rpc_refusal(405, INVALID_REQUEST, message, headers={"allow": "GET"}))
+            await refuse_stray(request, response)
 
     async def _hold_stream(self, exchange: Exchange, response: HttpResponse) -> None:
         prechecks.check_get(exchange.request)
@@ -62,9 +60,7 @@ class SseTransport:
         exchange.may_echo_secrets = True
         try:
             with self._service.announcer.subscribe(exchange.audience) as changes:
-                await response.start_stream()
-                address = f"{urlsplit(exchange.endpoint.url).path}?{_PARAMETER}={session_id}"
-                await response.send_event(event(address.encode(), name=b"endpoint"))
+                await open_stream(exchange, response, session_id)
                 await response.relay(changes)
             await response.end_stream("stopped")
         finally:
@@ -82,14 +78,31 @@ class SseTransport:
         try:
             await stream.play(await pipeline.dispatch(self._service, backend, exchange))
         finally:
-            if request.method == "initialize":
-                # The stream was opened before the client gave its name.
-                opening = session.opening.entry
-                opening.client, opening.version = session.client, session.version
-                self._service.journal.touch(opening)
-            state = session.response.state
-            self._service.journal.close(exchange.entry, "done" if state == "open" else state)
+            close_post(self._service, exchange, session.opening.entry, session.response)
 
 
-def _session_id(request: Incoming) -> str:
-    return parse_qs(request.query).get(_PARAMETER, [""])[-1]
+def posted_to(request: Incoming) -> str:
+    """The id of the session that a POST names."""
+    return parse_qs(request.query).get(_PARAMETER, [""])[-1] if request.verb == "POST" else ""
+
+
+async def open_stream(exchange: Exchange, response: HttpResponse, session_id: str) -> None:
+    await response.start_stream()
+    address = f"{urlsplit(exchange.endpoint.url).path}?{_PARAMETER}={session_id}"
+    await response.send_event(event(address.encode(), name=b"endpoint"))
+
+
+async def refuse_stray(request: Incoming, response: HttpResponse) -> None:
+    """For a request that neither opens a stream nor belongs to one."""
+    if posted_to(request):
+        raise RpcError(INVALID_REQUEST, "The session ended with its stream. Open a new one by GET.", status=404)
+    message = "This endpoint has the older HTTP+SSE transport. Open its stream by GET."
+    await response.play(rpc_refusal(405, INVALID_REQUEST, message, headers={"allow": "GET"}))
+
+
+def close_post(service: Service, post: Exchange, opening: Traffic, stream: HttpResponse) -> None:
+    if post.request.method == "initialize" and post.session:
+        # The stream was opened before the client gave its name.
+        opening.client, opening.version = post.session.client, post.session.version
+        service.journal.touch(opening)
+    service.journal.close(post.entry, "done" if stream.state == "open" else stream.state)

@@ -25,6 +25,7 @@ from debug_server.variants.context import Incoming
 from debug_server.variants.framing import rpc_refusal
 from debug_server.variants.points import INPUT_END, START, Point
 from debug_server.variants.process_output import Output
+from debug_server.variants.steps import Delivery
 
 # How long requests that are still open may take once the input has ended, as with `echo ... | debug-server --stdio`.
 _GRACE_SECONDS = 1.5
@@ -56,6 +57,34 @@ async def serve_stdio(service: Service, backend: Backend) -> None:
     await session.finish(service.announcer.close_subscriptions)
 
 
+class StdioExchanges:
+    """Enters the messages of one process's client in the journal."""
+
+    def __init__(self, service: Service, endpoint: Callable[[], Endpoint], session: Session) -> None:
+        self._service, self._endpoint, self._session = service, endpoint, session
+        self._last_request: Traffic | None = None
+
+    def begin(self, payload: object, body: bytes) -> Exchange:
+        """With no body, it is a message from the server that belongs to no request."""
+        request = Incoming("POST", {}, payload, body=body)
+        exchange = self._service.begin(self._endpoint(), request, body, parsed_size(body), self._session)
+        # One process has one client, whatever its requests call it.
+        exchange.caller = "stdio"
+        entry, last = exchange.entry, self._last_request
+        if body and jsonrpc.request_id(request.message) is not None:
+            self._last_request = entry
+        elif last is not None and last.era == "modern":
+            # Only a request names its version and its client, and there is no header to go by.
+            entry.era, entry.version, entry.client = last.era, last.version, last.client
+        return exchange
+
+
+def refuse_long_line(service: Service, exchange: Exchange) -> Delivery:
+    exchange.entry.limit, most = "request_bytes", service.limits.request_bytes
+    message = f"The line is over {most:,} bytes, the limit ({limit_variable('request_bytes')})."
+    return rpc_refusal(413, INVALID_REQUEST, message)
+
+
 class StdioSession:
     def __init__(
         self, service: Service, backend: Backend, endpoint: Callable[[], Endpoint], streams: Streams, name: str = ""
@@ -67,9 +96,9 @@ class StdioSession:
         self._line = bytearray()
         self._tasks: set[asyncio.Task[None]] = set()
         self._relaying: asyncio.Task[None] | None = None
-        self._last_request: Traffic | None = None
         self._last_call: Traffic | None = None
         self._input_ended: float | None = None
+        self._exchanges = StdioExchanges(service, endpoint, self._session)
 
     async def start(self) -> None:
         """Before any input is read."""
@@ -89,7 +118,7 @@ class StdioSession:
     def _start_line(self) -> None:
         if self._line.isspace():
             # It gets no reply, but it is no message either.
-            self._service.end(self._begin(None, bytes(self._line)), "done")
+            self._service.end(self._exchanges.begin(None, bytes(self._line)), "done")
         elif self._line:
             task = asyncio.create_task(self._serve(bytes(self._line)))
             self._tasks.add(task)
@@ -119,37 +148,19 @@ class StdioSession:
 
     async def _serve(self, line: bytes) -> None:
         service, most = self._service, self._service.limits.request_bytes
-        exchange = self._begin(None if len(line) > most else jsonrpc.parse(line), line.rstrip(b"\r\n"))
+        exchange = self._exchanges.begin(None if len(line) > most else jsonrpc.parse(line), line.rstrip(b"\r\n"))
+        if exchange.entry.method == "tools/call":
+            self._last_call = exchange.entry
         stream = exchange.channel = StdioStream(exchange, self._output)
         state: State = "stopped"
         try:
-            if len(line) > most:
-                message = f"The line is over {most:,} bytes, the limit ({limit_variable('request_bytes')})."
-                exchange.entry.limit = "request_bytes"
-                await stream.play(rpc_refusal(413, INVALID_REQUEST, message))
-            else:
-                early = faults.intercept(service, exchange)
-                await stream.play(early or await pipeline.dispatch(service, self._backend, exchange))
+            early = refuse_long_line(service, exchange) if len(line) > most else faults.intercept(service, exchange)
+            await stream.play(early or await pipeline.dispatch(service, self._backend, exchange))
             if self._session.is_initialized and self._relaying is None:
                 self._relaying = asyncio.create_task(self._relay_changes(exchange))
             state = "done"
         finally:
             service.end(exchange, state)
-
-    def _begin(self, payload: object, body: bytes) -> Exchange:
-        request = Incoming("POST", {}, payload)
-        endpoint = self._endpoint()
-        exchange = self._service.begin(endpoint, request, body, parsed_size(body), self._session)
-        # One process has one client, whatever its requests call it.
-        exchange.caller = "stdio"
-        entry, last = exchange.entry, self._last_request
-        if jsonrpc.request_id(request.message) is not None:
-            self._last_request = entry
-            self._last_call = entry if entry.method == "tools/call" else self._last_call
-        elif last is not None and last.era == "modern":
-            # Only a request names its version and its client, and there is no header to go by.
-            entry.era, entry.version, entry.client = last.era, last.version, last.client
-        return exchange
 
     async def _relay_changes(self, handshake: Exchange) -> None:
         with self._service.announcer.subscribe(handshake.audience) as changes:
@@ -158,7 +169,7 @@ class StdioSession:
 
     async def _send_unasked(self, message: bytes) -> None:
         """It belongs to no request, so it gets an entry of its own."""
-        exchange = self._begin(jsonrpc.parse(message), b"")
+        exchange = self._exchanges.begin(jsonrpc.parse(message), b"")
         await StdioStream(exchange, self._output).send(message)
         self._service.end(exchange, "done")
 
