@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import reduce
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -118,8 +119,7 @@ def severity(row):
 
 def update(key, only, options):
     """Says whether the run counts."""
-    host = HOSTS[key]
-    report = load(key) if only else None
+    host, parts = HOSTS[key], []
     on_stdio = [each.id for each in matching(only or "*") if each.needs_stdio and host.has_stdio]
     on_http = [each.id for each in matching(only or "*") if each.id not in on_stdio]
     for transport, variants in (("stdio", on_stdio), ("http", on_http)):
@@ -133,8 +133,9 @@ def update(key, only, options):
             if transport == "stdio":
                 new["results"] = [row for row in new["results"] if row.get("seenIn", row["id"]) in variants]
             new.pop("only")
-            report = merged(report, new | {"release": __version__})
-    save(key, report)
+            parts.append(new | {"release": __version__})
+    # Read only now, since a run of other variants may have ended meanwhile.
+    save(key, report := reduce(merged, parts, load(key) if only else None))
     if host.is_agent and "measured" not in report:
         if not (measured := run(host, "tests.hosts.model_probes", host.words[1], host.name)):
             return False

@@ -22,12 +22,13 @@ TREATMENTS = {
     None: "an error",
 }
 YES_OR_NO = {"given": "yes", "given in part": "in part", "not given": "no"}
-ERROR_SIGNS = {"flag": "a flag", "words": "in words", "none": "no"}
+LEAKS = {"given": "**yes**", "given in part": "**in part**", "not given": "no"}
+ERROR_SIGNS = {"flag": "a flag", "words": "in words", "none": "not marked"}
 # A question, the row and the key that answer it, and the words for that key's values.
 OUTCOMES = [
     ("`structuredContent`, with text", "known-good", "model-structured", YES_OR_NO),
-    ("`_meta`", "known-good", "model-meta", YES_OR_NO),
-    ("`_meta`, of an error", "error-several-blocks", "model-meta", YES_OR_NO),
+    ("`_meta`", "known-good", "model-meta", LEAKS),
+    ("`_meta`, of an error", "error-several-blocks", "model-meta", LEAKS),
     ("`isError`", "error-several-blocks", "model-error", ERROR_SIGNS),
 ]
 
@@ -46,7 +47,7 @@ def table(rows):
 def model_rows(reports):
     hosts = [MeasuredHost.model_validate(report["measured"]) for report in reports]
     by_id = [{row["id"]: row for row in report["results"]} for report in reports]
-    yield ["The result or the listing has", *(host.name for host in hosts)]
+    yield ["The server sent", *(host.name for host in hosts)]
     for kind, label in BLOCKS.items():
         yield [label, *(TREATMENTS[host.alone.get(kind)] for host in hosts)]
         yield [f"{label}, with `structuredContent`", *(TREATMENTS[host.with_structured.get(kind)] for host in hosts)]
@@ -55,11 +56,11 @@ def model_rows(reports):
     for label, name, key, words in OUTCOMES:
         yield [label, *(said(rows.get(name), lambda row: words.get(row["outcome"].get(key))) for rows in by_id)]  # noqa: B023
     yield [
-        "Long text is cut from",
+        "Shortest text that was cut",
         *(f"{size:,}" if (size := host.cuts_at.get("text")) else "no cut" for host in hosts),
     ]
-    yield ["Of 68,000 characters", *(said(rows.get("size-64k"), kept) for rows in by_id)]
-    yield ["A tool for the view alone", *(said(rows.get("known-good"), offers_app_tools) for rows in by_id)]
+    yield ["Kept of 68,000 characters", *(said(rows.get("size-64k"), kept) for rows in by_id)]
+    yield ["An app-only tool", *(said(rows.get("known-good"), offers_app_tools) for rows in by_id)]
 
 
 def said(row, words_of):
@@ -99,17 +100,23 @@ def verdict_grid(reports):
 
 
 def coverage(report):
-    ran, left = {row["id"] for row in report["results"]}, []
+    ran, whole, partial = {row["id"] for row in report["results"]}, [], []
     for family in FAMILIES:
         members = {variant.id for variant in CATALOGUE.values() if variant.family == family}
-        if missing := members - ran:
-            left.append(family if missing == members else f"{len(missing)} of {len(members)} in {family}")
-    return [f"release {report['release']}", *([f"not run: {', '.join(left)}"] if left else [])]
+        if members <= ran:
+            whole.append(family)
+        elif members & ran:
+            partial.append(f"{len(members & ran)} of {len(members)} in {family}")
+    return ["every family" if len(whole) == len(FAMILIES) else f"only {', '.join(whole + partial)}"]
 
 
 def unexplained_fails(text, reports):
-    prose = text.partition(MARK)[0]
+    """A line explains a fail if it names the host (or starts with "All") and the row, or the row that showed it."""
+    lines = text.partition(MARK)[0].splitlines()
     for report in reports:
+        title = report["host"].rpartition(" ")[0]
+        about_host = " ".join(line for line in lines if title in line or line.startswith("| All"))
         for row in report["results"]:
-            if row["verdict"] in ("fail", "error") and f"`{row['id']}`" not in prose:
+            names = (row["id"], row.get("seenIn"))
+            if row["verdict"] in ("fail", "error") and not any(f"`{name}`" in about_host for name in names):
                 yield f"The page does not explain {report['host']}, {row['id']}: {row['evidence']}"

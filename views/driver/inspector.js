@@ -1,19 +1,26 @@
-// Works the MCP Inspector's page for its driver, which sets `debugServerCatalog` first.
+// Works the MCP Inspector's page for its driver, which sets `debugServerSetup` first.
 if (window === top) {
   /** @type {any} */
   const scope = globalThis;
   const POLL_MS = 100;
   const APPS_TAB_POLLS = 20;
   const ANSWERS = ["Decline", "Send Response", "Authorize", "Cancel"];
+  const SETUP_KEY = "debug-server-setup";
+
+  // A login loads the page again, and this script then has the setup of the tab's first case.
+  let setup = JSON.parse((location.host && sessionStorage.getItem(SETUP_KEY)) || "null") ?? scope.debugServerSetup;
+  // Nobody looks at the page, and this saves painting it.
+  const hide = () => document.documentElement.style.setProperty("opacity", "0");
+  if (setup.login) addEventListener("DOMContentLoaded", hide);
 
   // The Inspector keeps a deep link's server under one name in one file, which pages side by side would fight over.
   const realFetch = fetch;
   scope.fetch = async (/** @type {any} */ url, /** @type {RequestInit} */ options) => {
-    const clientMetadataUrl = scope.debugServerLogin?.clientDocument;
+    const clientMetadataUrl = setup.login?.clientDocument;
     if (clientMetadataUrl && String(url).endsWith("/api/storage/client"))
       return Response.json({ cimd: { enabled: true, clientMetadataUrl } });
     if (!String(url).endsWith("/api/servers")) return realFetch(url, options);
-    if (options.method === "GET") return Response.json(scope.debugServerCatalog);
+    if (options.method === "GET") return Response.json({ mcpServers: setup.mcpServers });
     return Response.json({ error: "The server already exists" }, { status: 409 });
   };
 
@@ -102,13 +109,13 @@ if (window === top) {
       return true;
     },
 
-    restart(/** @type {string} */ link, /** @type {string} */ catalog) {
-      scope.debugServerCatalog = JSON.parse(catalog);
+    restart(/** @type {string} */ link, /** @type {string} */ nextSetup) {
+      setup = JSON.parse(nextSetup);
       delivered = undefined;
       appErrors.clear();
       sessionStorage.clear();
-      // Nobody looks at it, and this saves painting it.
-      document.documentElement.style.opacity = "0";
+      sessionStorage.setItem(SETUP_KEY, nextSetup);
+      hide();
       history.replaceState(null, "", link);
       root.render(app);
     },

@@ -24,7 +24,7 @@ class _Page(WebHost):
 
     async def open(self) -> None:
         if self.page.url.startswith(self._inspector.url):
-            await self._do("restart", self._inspector.link(self.case), self._inspector.catalog(self.case))
+            await self._do("restart", self._inspector.link(self.case), self._inspector.setup(self.case))
         else:
             await self.page.add_init_script(self._inspector.page_script(self.case))
             await self.page.goto(self._inspector.link(self.case), wait_until="commit")

@@ -38,17 +38,17 @@ class RunningInspector:
         query = {"serverUrl": case.url, "transport": "http", "autoConnect": self.token}
         return f"{self.url}/?{urlencode(query | {'openApp': case.tool, 'appArgs': arguments})}"
 
-    def catalog(self, case: Case) -> str:
+    def setup(self, case: Case) -> str:
+        """For `views/driver/inspector.js`: a catalog of this one server, and the details of its login."""
         server: Json = {"type": "streamable-http", "url": case.url, "protocolEra": case.era or "legacy"}
         if case.login and case.login.client_id:
             server["oauth"] = {"clientId": case.login.client_id, "clientSecret": case.login.client_secret}
-        return json.dumps({"mcpServers": {"deep-link": server}})
+        return json.dumps({"mcpServers": {"deep-link": server}, "login": case.login and case.login.describe()})
 
     def page_script(self, case: Case) -> str:
-        """To run in the page before the link is opened. It gives the page a catalog of this one server."""
+        """To run in the page before the link is opened."""
         script = (VIEWS / "driver" / "inspector.js").read_text("utf-8")
-        login = json.dumps(case.login and case.login.describe())
-        return f"globalThis.debugServerCatalog = {self.catalog(case)};globalThis.debugServerLogin = {login};{script}"
+        return f"globalThis.debugServerSetup = {self.setup(case)};{script}"
 
 
 def find_inspector(environment: Mapping[str, str]) -> Path:

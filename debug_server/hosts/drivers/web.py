@@ -11,6 +11,7 @@ from playwright.async_api import Browser, Error, Page, async_playwright
 
 from debug_server.chromium import QUIET_FLAGS, chromium_path, did_not_start
 from debug_server.documents import VIEWS
+from debug_server.host_checks import CHECKS
 from debug_server.hosts.driver import Case, Connection, Driver, DriverError, Rejected, Reply
 from debug_server.hosts.live import ServerError
 from debug_server.hosts.view_sighting import ViewSighting
@@ -132,12 +133,8 @@ class WebDriver(Driver):
     async def connect(self, case: Case) -> AsyncIterator[Connection]:
         with _blaming_the_driver():
             window = self._spare.pop() if self._spare else await self._new_window()
-            if case.login:
-                # A login loads the page again, and the tab's scripts would then be those of an earlier case.
-                await window.clean(keeps_tab=False)
             host = self.new_host(await window.tab(), case)
-            # The view's probes serve checks, which are judged on the control and on a variant that names some.
-            has_probes = case.variant not in CATALOGUE or bool(CATALOGUE[case.variant].checks)
+            has_probes = _needs_probes(case)
             window.view, is_sound = host.view, False
             try:
                 if has_probes:
@@ -151,13 +148,20 @@ class WebDriver(Driver):
             finally:
                 # A window that could not be cleaned is left for the browser's end.
                 with suppress(Exception):
-                    await window.clean(keeps_tab=is_sound and not (has_probes or case.login) and await _has_left(host))
+                    await window.clean(keeps_tab=is_sound and not has_probes and await _has_left(host))
                     self._spare.append(window)
 
     async def _new_window(self) -> _Window:
         context = await self.browser.new_context(viewport={"width": 1280, "height": 720}, reduced_motion="reduce")
         context.set_default_timeout(0)
         return _Window(await context.new_page())
+
+
+def _needs_probes(case: Case) -> bool:
+    """The view's probes serve its checks, which are judged on the control and on a variant that names some."""
+    if case.variant not in CATALOGUE:
+        return True
+    return any(CHECKS[name].source == "view" for name in CATALOGUE[case.variant].checks if name in CHECKS)
 
 
 async def _has_left(host: WebHost) -> bool:
