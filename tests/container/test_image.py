@@ -3,11 +3,16 @@
 import json
 import os
 import subprocess
+from importlib.metadata import distributions
+from pathlib import Path
 
 import psutil
 import pytest
 import yaml
+from packaging.utils import canonicalize_name
 
+from debug_server import __version__
+from tests.logins.host import Host
 from tests.support.client import ERAS, Client, http
 from tests.support.paths import ROOT, TESTS
 from tests.support.server import free_port, wait_for
@@ -50,8 +55,10 @@ def test_it_serves_on_the_port_it_is_given_as_no_root(container, config, tmp_pat
         return subprocess.run([*inside, "sh", "-c", health_check], env=ENGINE, capture_output=True).returncode == 0
 
     assert not is_healthy()
+    buildah("copy", "--chmod=644", container, "tests/own_variants/variants.json", "/mine.json")
     with log.open("w") as sink:
-        running = psutil.Popen([*inside, *config["Entrypoint"]], env=ENGINE, stdout=sink, stderr=sink)
+        command = [*inside, "env", "DEBUG_SERVER_LOAD=/mine.json", *config["Entrypoint"]]
+        running = psutil.Popen(command, env=ENGINE, stdout=sink, stderr=sink)
     try:
         wait_for(is_healthy, 60)
         server = running.children(recursive=True)[-1]
@@ -60,6 +67,9 @@ def test_it_serves_on_the_port_it_is_given_as_no_root(container, config, tmp_pat
         url = f"http://127.0.0.1:{port}"
         for era in ERAS:
             assert len(Client(f"{url}/mcp", era).call(contentType="mixed")["content"]) == 3
+            assert Client(f"{url}/variant/my-text/mcp", era).call()["content"][0]["text"] == "Grüezi"
+            host = Host(f"{url}/auth/mcp", era)
+            assert host.use()["content"] and host.tokens
         assert http.get(f"{url}/healthz", headers={"host": "debug-server:3001"}).status_code == 200
         assert http.get(f"{url}/healthz", headers={"host": "rebound.example"}).status_code == 403
         page.goto(f"{url}/host?tool=debug-tool&call=1")
@@ -76,6 +86,19 @@ def test_it_serves_on_the_port_it_is_given_as_no_root(container, config, tmp_pat
         for process in running.children(recursive=True) if running.is_running() else ():
             process.kill()
     assert f"http://localhost:{port}/?token=" in log.read_text() and "Traceback" not in log.read_text()
+
+
+def test_it_holds_every_file_of_the_package_and_only_pinned_versions(container):
+    root = Path(buildah("mount", container).strip())
+    [packages] = root.glob("opt/debug-server/lib/*/site-packages")
+    assert files_in(packages / "debug_server") == files_in(ROOT / "debug_server") | files_in(ROOT / "views", "views")
+    pins = {line.partition(" ;")[0] for line in (ROOT / "docker" / "constraints.txt").read_text().splitlines()}
+    installed = {f"{canonicalize_name(each.name)}=={each.version}" for each in distributions(path=[str(packages)])}
+    assert installed - pins == {f"mcp-debug-server=={__version__}"}
+
+
+def files_in(folder, under=""):
+    return {under / path.relative_to(folder) for path in folder.rglob("*.*") if path.suffix != ".pyc"}
 
 
 def test_compose_publishes_on_loopback_with_a_read_only_file_system(config):
