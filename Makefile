@@ -6,7 +6,7 @@ FRAMEWORKS := tests/hosts/drivers/frameworks
 PYTEST := $(BIN)/python -m pytest --dist loadfile --no-loadscope-reorder --ignore tests/container --ignore tests/corpus
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test-fast snapshots test test-corpus test-container grid bench docs lint format setup
+.PHONY: run test-fast snapshots test test-corpus test-container grid bench docs screenshots lint format setup
 
 run: .venv/.runs
 	$(BIN)/debug-server $(ARGS)
@@ -42,6 +42,9 @@ bench: setup
 
 docs: .venv/.runs
 	$(BIN)/python docs/generate.py
+
+screenshots: setup
+	$(BIN)/python -m docs.screenshots
 
 lint: setup
 	$(BIN)/ruff check .

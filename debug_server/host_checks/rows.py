@@ -61,7 +61,8 @@ def grade(seen: Seen, checks: Mapping[str, Result]) -> tuple[Result, list[str]]:
     findings = list(_findings(seen, run, checks))
     faults = [fault_name(each) for each in findings if each.verdict in BROKEN]
     named = {each.id: _in_a_word(each) for each in findings if each.id in run.variant.checks and each.id in CHECKS}
-    findings = [_once(each, run) for each in findings]
+    # The view tries a forbidden call of its own accord, which says nothing about how the known-good call went.
+    findings = [_once(each, run) for each in findings if (run.variant, each.id) != (CONTROL, "visibility-model-only")]
     row.verdict = min((each.verdict for each in findings), key=_WORST_FIRST.index, default="not-observed")
     findings = [each for each in findings if each.id != "row-unseen" or row.verdict == "info"]
     findings.sort(key=lambda each: each.verdict != row.verdict)

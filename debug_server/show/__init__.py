@@ -77,7 +77,8 @@ async def show(variant: Variant, asked_era: str | None, address: str, *, full: b
     firsts = [step for step in steps if step.key[1] == 0 and step.difference is not None]
     changed = [step for step in firsts if step.difference] or firsts
     named = [step for step in changed if step.key[0] in _named_stops(variant)]
-    focus = named[-1] if named else changed[0]
+    # A listening stream carries what another request sets off, so by itself it would show nothing.
+    focus = named[-1] if named else next((step for step in changed if step.key[0] != "listen"), changed[0])
     return variant.describe() | {
         "era": era,
         "clause": variant.clause_in(era),

@@ -31,8 +31,9 @@ def test_the_view_shows_compares_and_reports_under_the_official_bridge(firefox, 
         firefox.expect_text("#call [data-comparison] .badge", "intact", 1)
         firefox.expect_text("[data-verdict=pass] [data-check=proxy-result]", "1 intact", 1)
     verdicts = Verdicts(run)
-    # As in Chromium: that host's policy leaves out base-uri.
-    assert list(verdicts.problems) == ["csp-base-uri"], verdicts.problems
+    assert verdicts.problems == {}
+    # As in Chromium: that host's policy leaves out base-uri, and so does the spec's default.
+    assert verdicts["csp-base-uri"] == "info"
     assert (verdicts["csp-connect-src"], verdicts["frame-follows-size"]) == ("pass", "pass")
 
 

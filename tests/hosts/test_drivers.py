@@ -179,7 +179,9 @@ def test_a_bare_bridge_forwards_a_call_that_is_for_the_model(server, host):
         "--server", server.url, "--driver", f"{DRIVERS / 'web_hosts.py'}:{host}", "--only", "view-blob,tool-model-only"
     )
     assert run["view-blob"] == ("info", "intact")
-    assert run["tool-model-only"] == ("fail", "intact")
+    assert (run["known-good"], run["tool-model-only"]) == (("pass", "intact"), ("info", "intact"))
+    assert run.having("fail") == {"visibility-model-only"}
+    assert run.results["tool-model-only"]["causedBy"] == ["visibility-model-only"]
     assert run.outcome("tool-model-only")["view-call"] == "forwarded"
 
 

@@ -96,7 +96,7 @@ def test_it(debug_server_variant): pass
         ('"result", "result-emty"', "The closest names are result-empty"),
         ('era="new"', "era must be legacy or modern"),
         ('legality="legal"', "legality must be"),
-        ('"result-empty", legality="violation"', "no variant has"),
+        ('"result-image-jpeg", legality="violation"', "no variant has"),
     ],
 )
 def test_a_mark_that_selects_nothing_is_an_error(run_pytest, arguments, cause):

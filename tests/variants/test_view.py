@@ -284,4 +284,10 @@ def test_the_schemas_refuse_only_violations(served, era):
         if errors:
             assert variant.legality[era] == "violation", errors
             refused.add(variant.id)
-    assert refused == {"view-no-body", "view-csp-on-tool", "view-csp-snake-case", "view-csp-string"}
+    assert refused == {
+        "view-no-body",
+        "view-csp-on-tool",
+        "view-csp-snake-case",
+        "view-csp-string",
+        "view-modes-unknown",
+    }

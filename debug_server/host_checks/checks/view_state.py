@@ -28,6 +28,8 @@ each_mount, client = of_each_mount("View state"), of_client("View state", "view"
 
 SAVING = apps_type_clause("McpUiSetViewStateRequest")
 _UNDECLARED = inapplicable("It does not declare viewState.")
+# A view takes markers out of its reports.
+_AS_REPORTED = {STATE_KEY: SAMPLE_STATE[STATE_KEY] | {"marker": "[marker]"}}
 
 
 @each_mount(
@@ -35,7 +37,7 @@ _UNDECLARED = inapplicable("It does not declare viewState.")
     "Gives the saved state once, with its limit",
     "should",
     apps_type_clause("McpUiHostContext"),
-    caused_by=("init-types",),
+    caused_by=("init-context", "init-types"),
 )
 def in_context(mount: Mount) -> Assessment:
     if not mount.declares("viewState"):
@@ -100,7 +102,7 @@ def restored(mount: Mount) -> Assessment | None:
     if STATE_KEY not in (state := member(mount.context, "viewState")):
         return None
     return (
-        passed("It gave back what the view had saved.") if state == SAMPLE_STATE else broken(f"It gave {quote(state)}.")
+        passed("It gave back what the view had saved.") if state == _AS_REPORTED else broken(f"It gave {quote(state)}.")
     )
 
 

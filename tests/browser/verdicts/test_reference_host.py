@@ -20,6 +20,9 @@ LEFT_OVER = {
     "batch-receive": ("not-observed", "Needs the variant era-batch-requests."),
     # It declares no roots.
     "call-roots": ("not-observed", "Needs a call that asks for roots."),
+    **dict.fromkeys(("stdin-framing", "stdin-shutdown"), ("not-applicable", "Only stdio has this rule.")),
+    # Only the scripted model can show that.
+    "state-kept-from-model": ("not-observed", "Needs view-state, then the model."),
     # It has no prompts of its own to show.
     "offers-arguments": ("not-observed", "Needs the prompt debug-sample."),
     "capabilities-respected": ("not-observed", "Needs prompt-undeclared, and a server with prompts."),
@@ -121,4 +124,8 @@ def test_the_reference_host_passes_every_check_that_applies_to_it(page, server, 
     assert verdicts.problems == {}
     best = {check.id: "info" if check.level == "fact" else "pass" for check in CHECKS.values()}
     others = {check: (verdicts[check], verdicts.evidence(check)) for check in CHECKS if verdicts[check] != best[check]}
+    # It has no login and no tasks.
+    unused = {name for name, check in CHECKS.items() if check.group in ("Login", "Tasks")}
+    assert {verdicts[check] for check in unused} <= {"not-observed", "not-applicable"}
+    others = {check: found for check, found in others.items() if check not in unused}
     assert others == LEFT_OVER | LEFT_OVER_IN[era]

@@ -19,7 +19,7 @@ ANSWER_ITSELF = """(answer) => host.bridge.oncalltool = (params) =>
 
 
 def opened(appbridge, run, era="modern", **options):
-    view = appbridge.connect(f"{run}/mcp", era).open(enforceVisibility=True, **options)
+    view = appbridge.connect(f"{run}/mcp", era).open(**{"enforceVisibility": True} | options)
     expect(view.locator("#comparison .badge").first).to_have_text("intact")
     expect_report(view)
     return view
@@ -171,7 +171,7 @@ def test_a_second_client_gets_neither_the_views_calls_nor_its_verdicts(appbridge
 
 
 def test_a_new_report_keeps_open_groups_focus_and_selection(appbridge, server):
-    view = opened(appbridge, server.new_run())
+    view = opened(appbridge, server.new_run(), enforceVisibility=False)
     view.get_by_role("tab", name="Checks").click()
     view.locator("[data-verdict=pass] > summary").click()
     view.locator("[data-verdict=fail] > summary").click()
