@@ -153,7 +153,7 @@ async def _command(focus: _Step, steps: list[_Step], visit: PlainVisit, variant:
             return curl_command(alone)
     earlier = list(visit.trips.values())[: list(visit.trips).index(focus.key)]
     streams = [step.trip for step in steps if step.key[0] == "listen"]
-    needed = {"initialize", "notifications/initialized", *visit.stateful_methods} - {""}
+    needed = {"initialize", "notifications/initialized", "resources/subscribe", *visit.stateful_methods} - {""}
     return curl_command(trip, [before for before in earlier if before.method in needed or before in streams])
 
 
