@@ -1,15 +1,18 @@
 """Each command but `serve`, timed whole, at its usual size and at ten times that."""
 
 import json
+import os
 import statistics
 import tempfile
 from pathlib import Path
 
+from debug_server.hosts.unattended_browser import BROWSER
 from debug_server.variants import CATALOGUE
 from tests.bench.servers import OURS, REFERENCE, started
-from tests.bench.timing import command_seconds, print_table
+from tests.bench.timing import command_seconds, print_table, seconds_for
 from tests.check.fake import GOOD, Fake, serving_fakes
 from tests.support.client import Client
+from tests.support.proxy import running_proxy
 
 ROUNDS = 3
 # One request and no patience, so that the time is ours.
@@ -21,12 +24,14 @@ exit 0
 
 
 def command_times():
+    os.environ["BROWSER"] = BROWSER
     with started(OURS) as server, serving_fakes() as serve, tempfile.TemporaryDirectory() as folder:
         commands = {
             "`check`, our `/mcp`": ["check", server.url],
             "`check --call`, our `/mcp`": ["check", server.url, "--call", "debug-tool"],
             "`check`, the reference server on stdio": ["check", "--", *REFERENCE, "--stdio"],
             "`check`, our server on stdio": ["check", "--", *OURS, "--stdio"],
+            "`check --login`, our `/auth/mcp`": ["check", server.url.replace("/mcp", "/auth/mcp"), "--login"],
             "`diff`, our `/mcp` beside known-good": ["diff", server.url, "--call", "debug-tool"],
         }
         for count in (500, 5000):
@@ -38,7 +43,21 @@ def command_times():
             commands[f"`diff`, snapshots of {count:,} tools, all changed"] = ["diff", *saved]
         commands |= {f"`show {variant}`": ["show", variant] for variant in ("view-wrong-mime", "size-5m")}
         commands |= _tests_and_reports(server, Path(folder))
-        print_table(["Command", "Time"], [[name, _median(words)] for name, words in commands.items()])
+        rows = [[name, _median(words)] for name, words in commands.items()]
+        print_table(["Command", "Time"], [*rows, *_recordings(server, Path(folder))])
+
+
+def _recordings(server, folder):
+    def calls_through(calls, *words, command="proxy"):
+        with running_proxy(*words, command=command) as relay:
+            client = Client(f"{relay.url}/mcp", "modern")
+            return f"{seconds_for(lambda: [client.call(seed=seed) for seed in range(calls)]):.2f} s"
+
+    for calls in (500, 5000):
+        file = str(folder / f"{calls}.jsonl")
+        yield [f"`proxy --record`, {calls:,} calls in turn", calls_through(calls, server.url, "--record", file)]
+        yield [f"`replay`, the same {calls:,} calls", calls_through(calls, file, command="replay")]
+        yield [f"`check`, a recording of {calls:,} calls", _median(["check", file])]
 
 
 def _tests_and_reports(server, folder):
