@@ -77,7 +77,8 @@ def test_our_own_view_draws_no_warning_and_is_pictured_in_both_themes(server, tm
     monkeypatch.setenv("DEBUG_SERVER_CHROMIUM", shutil.which("chromium") or chromium_path() or "")
     checkup = check(f"{server.new_run()}/mcp", calls={"debug-tool": {}}, browser=True, screenshots=tmp_path)
     assert {stage.verdict for stage in checkup.stages} <= {"pass", "not-applicable"}
-    assert {finding.id for finding in checkup.findings} <= {"browser.withheld-calls", "browser.storage"}
+    notes = {"browser.withheld-calls", "browser.storage", "result.lost-in-host"}
+    assert {finding.id for finding in checkup.findings} <= notes and not checkup.warnings
     dark, light = sorted(tmp_path.iterdir())
     assert f"{light} and {dark}" in next(stage.evidence for stage in checkup.stages if stage.id == "browser")
     lightness = [Image.open(path).convert("L").resize((1, 1)).getpixel((0, 0)) for path in (dark, light)]

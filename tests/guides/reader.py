@@ -56,6 +56,8 @@ class Reader:
         self.output = ""
         path = os.pathsep.join([str(Path(NODE).parent), os.environ["PATH"]])
         self._env = {**os.environ, "PORT": self._ports["3001"], "BROWSER": BROWSER, "PATH": path}
+        # Wide enough for no line to wrap.
+        self._env["COLUMNS"] = "1000"
 
     def follow(self, until=None):
         """Stops before the step that has the text `until`, for the test to do what the page asks of a person."""

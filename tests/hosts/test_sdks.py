@@ -25,7 +25,7 @@ def test_the_python_sdk_over_the_whole_catalogue():
     run = Run("--driver", "python-sdk")
     assert run.results.keys() >= CATALOGUE.keys()
     assert not run.having("error")
-    assert choked_on(run) == {"sse-bom", "era-batch-requests", "prompt-undeclared"}
+    assert choked_on(run) == {"sse-bom", "era-batch-requests"}
     assert run.having("fail") == {"result-unknown-result-type", "sse-bom", "era-batch-requests", "batch-receive"}
     assert run.status == 1
     assert run["size-5m"] == ("pass", "intact")
@@ -49,7 +49,6 @@ def test_the_python_sdk_over_the_whole_catalogue():
                 "sse-unterminated",
                 "http-session-expired",
                 "sse-resume-refused",
-                "prompt-undeclared",
                 "resource-local-time",
                 *BATCHES,
             },
@@ -59,7 +58,7 @@ def test_the_python_sdk_over_the_whole_catalogue():
     ids=["1.x", "2.x"],
 )
 def test_a_typescript_sdk_over_a_variant_of_each_kind(host, choked):
-    """Each variant starts Node. `python -m tests.hosts.grid` runs them all."""
+    """Each variant starts Node. `make grid` runs them all."""
     run = Run("--only", ",".join({*WITHOUT_VIEWS, *choked, "size-5m", "result-big-integers"}), *host)
     assert not run.having("error")
     assert choked_on(run) == choked

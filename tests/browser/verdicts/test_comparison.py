@@ -40,7 +40,8 @@ def test_the_view_and_the_report_show_the_same_changes(page, server, patches):
     host = ReferenceHost(page, server, patches).open({"resultSize": 3_000_000})
     assert changes(host.settled().journeys[0]["differences"]) == shown_changes(host.view) == CHANGES
     expect(host.view.locator("[data-path='/result/_meta']")).to_contain_text("sent 2 keys (#")
-    expect(host.view.locator("#tab-checks .warn")).to_have_text("2")
+    # To declare serverResources and refuse a read is one more warning.
+    expect(host.view.locator("#tab-checks .warn")).to_have_text("3" if NO_READS in patches else "2")
 
 
 def test_a_host_that_refuses_tool_calls_is_asked_once_and_the_view_still_compares(page, server):

@@ -57,7 +57,7 @@ def reading(**item):
 PUBLIC = {"connector_url": "https://weather.example/mcp"}
 
 CASES = [
-    Case("listing.refused", "take `prompts` out", PROMPTS, {"prompts/list": refuses()}, verdict="warn"),
+    Case("listing.refused", "remove `prompts`", PROMPTS, {"prompts/list": refuses()}, verdict="warn"),
     Case("listing.refused", "resourceTemplates", on={TEMPLATES: refuses()}, verdict="info"),
     Case("connection.http-status", "500", on={TEMPLATES: always(Raw(status=500))}, verdict="warn"),
     Case("listing.shape", "prompts[0].arguments[0].required", {**PROMPTS, "prompts.0.arguments.0.required": "yes"}),
