@@ -173,6 +173,13 @@ def test_the_inspector(server):
     assert "with a warning: data/people" in run.results["schema-output-mismatch"]["evidence"]
 
 
+def test_the_inspector_signs_in_and_each_way_that_a_login_ends_is_seen():
+    run = Run("--driver", "inspector", "--only", "auth-step-up,auth-denied,auth-exact-port")
+    assert run["auth-step-up"] == ("pass", "intact") and not run.having("fail", "warn", "error")
+    assert "access_denied" in run.results["auth-denied"]["evidence"]
+    assert "ended on a page of the authorization server" in run.results["auth-exact-port"]["evidence"]
+
+
 @pytest.mark.parametrize("host", ["AppBridge", "McpUi"])
 def test_a_bare_bridge_forwards_a_call_that_is_for_the_model(server, host):
     run = Run(

@@ -4,7 +4,7 @@ if (window === top) {
   const scope = globalThis;
   const POLL_MS = 100;
   const APPS_TAB_POLLS = 20;
-  const ANSWERS = ["Decline", "Send Response", "Authorize", "Cancel"];
+  const ANSWERS = ["Decline", "Send Response", "Cancel"];
   const SETUP_KEY = "debug-server-setup";
 
   // A login loads the page again, and this script then has the setup of the tab's first case.
@@ -76,6 +76,9 @@ if (window === top) {
   };
 
   const lostConnection = () => {
+    if (location.origin !== setup.origin) return { error: "The sign-in ended on a page of the authorization server." };
+    const failedLogin = document.querySelector("[role=alert][data-variant=reauth]");
+    if (failedLogin) return { error: failedLogin.querySelector("p")?.textContent ?? failedLogin.textContent };
     const { status, errorMessage } = part("connection-status")?.dataset ?? {};
     return (errorMessage || status === "error") && status !== "connected" && { error: errorMessage ?? status };
   };
@@ -84,6 +87,8 @@ if (window === top) {
     ANSWERS.map((text) => withText("[role=dialog] button", text))
       .find(Boolean)
       ?.click();
+
+  const consent = () => withText("[role=dialog] button", "Authorize");
 
   /** Opens the Tools tab, and gives it once it has its list or its error. */
   const toolsScreen = () => {
@@ -101,9 +106,6 @@ if (window === top) {
       pauses.clear();
       app = root?._internalRoot.current?.memoizedState?.element;
       if (!app) return false;
-      // Notifications are kept outside React.
-      const closers = () => [...document.querySelectorAll(".mantine-Notification-closeButton")];
-      await until(() => !closers().map((button) => /** @type {HTMLElement} */ (button).click()).length);
       root.render(null);
       await until(() => !part("connection-status") && !document.querySelector("iframe"));
       return true;
@@ -112,7 +114,6 @@ if (window === top) {
     restart(/** @type {string} */ link, /** @type {string} */ nextSetup) {
       setup = JSON.parse(nextSetup);
       delivered = undefined;
-      appErrors.clear();
       sessionStorage.clear();
       sessionStorage.setItem(SETUP_KEY, nextSetup);
       hide();
@@ -131,6 +132,10 @@ if (window === top) {
     },
 
     async openApp() {
+      // Notifications are kept outside React, so the last case may have left one, such as for the call that it cut off.
+      const closers = () => [...document.querySelectorAll(".mantine-Notification-closeButton")];
+      await until(() => !closers().map((button) => /** @type {HTMLElement} */ (button).click()).length);
+      appErrors.clear();
       // The form may be on its way in or out, and then a click does nothing.
       const hasOpened = () => (part("apps-form")?.dataset.appStatus ?? "idle") !== "idle" || lostConnection();
       await until(
@@ -159,7 +164,14 @@ if (window === top) {
       await until(() => !runs() && withText("[data-testid=tools-screen] button", "Execute Tool")).then((run) =>
         run.click(),
       );
-      await until(() => lostConnection() || (runs() && screen.dataset.callStatus !== "pending"));
+      const hasEnded = () => runs() && screen.dataset.callStatus !== "pending";
+      await until(() => lostConnection() || consent() || hasEnded());
+      if (setup.login && !delivered) await pause();
+      if (consent()) {
+        consent()?.click();
+        // The page leaves for the login, and the driver then calls again.
+        return until(lostConnection);
+      }
       return delivered || screen.dataset.callStatus === "ok"
         ? {}
         : { error: "The Tools tab shows the call as failed." };

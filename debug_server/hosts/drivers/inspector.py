@@ -34,8 +34,11 @@ class _Page(WebHost):
         return bool(await self._do("stop"))
 
     async def call(self, tool: str, arguments: Json) -> Reply:
-        # After a login, the Inspector has forgotten the link to the Apps tab.
-        if tool != self.case.tool or self.case.login or not await self._do("hasApp"):
+        if self.case.login:
+            # After a login, the Inspector has forgotten the link to the Apps tab.
+            self.view.skip()
+            await self._do("callInTools", tool)
+        elif tool != self.case.tool or not await self._do("hasApp"):
             self.view.decline()
             await self._do("callInTools", tool)
         else:
@@ -68,8 +71,6 @@ class _Page(WebHost):
                     raise
             # A sign-in leaves the page and comes back, and then a user starts the step again.
             await self.page.wait_for_load_state("domcontentloaded")
-            if not self.page.url.startswith(self._inspector.url):
-                raise Rejected("The sign-in ended on a page of the authorization server.")
         else:
             raise Rejected(f"The Inspector was still signing in after {_MOST_PAGE_LOADS} page loads.")
         if isinstance(outcome, dict) and "error" in outcome:

@@ -43,7 +43,8 @@ class RunningInspector:
         server: Json = {"type": "streamable-http", "url": case.url, "protocolEra": case.era or "legacy"}
         if case.login and case.login.client_id:
             server["oauth"] = {"clientId": case.login.client_id, "clientSecret": case.login.client_secret}
-        return json.dumps({"mcpServers": {"deep-link": server}, "login": case.login and case.login.describe()})
+        login = case.login and case.login.describe()
+        return json.dumps({"origin": self.url, "mcpServers": {"deep-link": server}, "login": login})
 
     def page_script(self, case: Case) -> str:
         """To run in the page before the link is opened."""
