@@ -163,3 +163,10 @@ def test_a_legacy_client_is_sent_to_the_legacy_spec(run):
     # Only the modern spec has extensions, though MCP Apps uses them in both eras.
     assert [result["id"] for result in judged if "2026-07-28" in result["clause"]] == ["client-extensions"]
     assert "2026-07-28" in CHECKS["cancel-signal"].clause
+
+
+def test_a_malformed_discovery_does_not_take_away_the_prompts_that_initialize_declared(server):
+    url = f"{(run := server.new_run())}/variant/era-discover-garbage/mcp"
+    assert "capabilities" not in Client(url, "modern").result("server/discover")
+    assert Client(url, "legacy").result("prompts/list")["prompts"]
+    assert Verdicts(run)["capabilities-respected"] == "not-observed"

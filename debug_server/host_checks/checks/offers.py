@@ -66,8 +66,13 @@ def used(seen: Seen) -> Assessment | None:
 )
 def capabilities_respected(seen: Seen) -> Assessment | None:
     greetings = [each for each in (*seen.sent("initialize"), *seen.sent("server/discover")) if each.result]
+    declared = [(each, (each.result or {}).get("capabilities")) for each in greetings]
+    # A malformed greeting declares nothing, and a host may go by a later one.
+    with_prompts = {each.entry.endpoint for each, said in declared if isinstance(said, dict) and "prompts" in said}
     bare = {
-        each.entry.endpoint: each for each in greetings if "prompts" not in member(each.result or {}, "capabilities")
+        each.entry.endpoint: each
+        for each, said in reversed(declared)
+        if isinstance(said, dict) and each.entry.endpoint not in with_prompts
     }
     asked = [request.entry for method in _PROMPT_METHODS for request in _own(seen, method)]
     was_told = bool(seen.variant_run and seen.variant_run.driver.uses)
