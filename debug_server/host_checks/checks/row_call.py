@@ -6,7 +6,7 @@ from debug_server.host_checks.variant_run import VariantRun
 from debug_server.protocol.spec import SILENT
 from debug_server.protocol.values import member
 from debug_server.text import printable
-from debug_server.variants.points import CALL_POINTS, DISCOVERY, FLOW, LISTING, TOOL
+from debug_server.variants.points import CALL_POINTS, DISCOVERY, FLOW, LISTING, TASK, TOOL
 from debug_server.variants.requirements import Requirement
 
 _QUOTED_LENGTH = 300
@@ -93,7 +93,7 @@ def _acceptance(run: VariantRun, outcome: Outcome) -> Assessment:
         return fact(f"It delivered the result, with a warning: {quoted(driver.warning)}.")
     if why_not_shown(run):
         return unclear("It delivered the result.")
-    if CALL_POINTS.isdisjoint(run.variant.changes):
+    if (CALL_POINTS | {TASK}).isdisjoint(run.variant.changes):
         return missed(run, "It continued, and called the tool.")
     has_passed_on = bool(run.model_result and run.model_result.has_any)
     if not has_passed_on and driver.result is None and outcome["view-got"] not in ARRIVED:

@@ -114,9 +114,9 @@ async def _result(call: Call) -> bytes:
     call.exchange.entry.task = TaskNote(task.id, task.status)
     if error := task.error:
         raise RpcError(error.code, error.message, error.data, limit=error.limit)
-    if task.result is None:
+    if (result := task.read_result()) is None:
         raise RpcError(REQUEST_CANCELLED, f"The task was cancelled, so it has no result. {task.message}")
-    return task.result
+    return result
 
 
 async def _put_questions(task: Task, call: Call) -> None:

@@ -61,7 +61,7 @@ async def answer(call: Call, plan: TaskPlan, context: Context, finish: Finish) -
         task.on_change = partial(_announce, call.service.announcer, call.exchange.audience)
     if plan.is_unasked:
         call.exchange.entry.task_mismatch = "not-asked-for"
-    task.on_result = partial(call.service.sent.close, call.sent, context=context)
+    task.on_first_read = partial(call.service.sent.close, call.sent, context=context)
     if plan.is_instant:
         await _work(task, call, context, finish)
     else:
@@ -139,7 +139,6 @@ def _complete(task: Task, call: Call, finish: Finish) -> None:
     call.service.tasks.charge(task, len(encoded))
     call.service.journal.touch(entry)
     task.result = encoded
-    task.on_result(encoded)
     # The generations differ: a tool's own error fails a legacy task, and completes a modern one.
     if entry.outcome in ("isError", "refused") and not call.is_modern:
         task.update("failed", "The tool reported an error.")

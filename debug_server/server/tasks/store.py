@@ -52,12 +52,19 @@ class Task:
     worker: asyncio.Task[None] | None = None
     expiry: asyncio.TimerHandle | None = None
     on_change: Callable[["Task"], object] = lambda task: None
-    on_result: Callable[[bytes], object] = lambda result: None
+    on_first_read: Callable[[bytes], object] | None = None
     _changed: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def is_over(self) -> bool:
         return self.status in FINAL_STATUSES or self.is_forgotten
+
+    def read_result(self) -> bytes | None:
+        """To send it. A result that no client has fetched is not one that a host could have lost."""
+        if self.result is not None and self.on_first_read:
+            self.on_first_read(self.result)
+            self.on_first_read = None
+        return self.result
 
     def update(self, status: str, message: str = "") -> None:
         if self.is_over:

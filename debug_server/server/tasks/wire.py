@@ -37,7 +37,7 @@ def _detail(task: Task) -> Json:
         return {"inputRequests": {key: asdict(question) for key, question in task.questions.items()}}
     if error := task.error:
         return {"error": {"code": error.code, "message": error.message} | ({"data": error.data} if error.data else {})}
-    return {} if task.result is None else {"result": orjson.Fragment(task.result)}
+    return {} if (result := task.read_result()) is None else {"result": orjson.Fragment(result)}
 
 
 def note(task: Task, state: Json, entry: Traffic) -> None:
