@@ -66,7 +66,7 @@ HOSTS = {
     "typescript-2": Host("TypeScript SDK", OFFICIAL / "client", ["--era", "modern", *typescript(2)], has_stdio=True),
     "app-bridge": Host("AppBridge", OFFICIAL / "ext-apps", ["--era", "modern", *web("AppBridge")]),
     "mcp-ui": Host("@mcp-ui/client", PEERS / "@mcp-ui/client", web("McpUi")),
-    "inspector": Host("Inspector", OFFICIAL / "inspector", ["--driver", "inspector"]),
+    "inspector": Host("MCP Inspector", OFFICIAL / "inspector", ["--driver", "inspector"]),
     "reference": Host("Reference host", "mcp-debug-server", ["--driver", "reference"]),
     "codex": agent("Codex", PEERS / "@openai/codex", "codex"),
     "claude-code": agent("Claude Code", NPM / "@anthropic-ai/claude-code", "claude-code"),

@@ -174,7 +174,8 @@ def test_the_inspector(server):
 
 
 def test_the_inspector_signs_in_and_each_way_that_a_login_ends_is_seen():
-    run = Run("--driver", "inspector", "--only", "auth-step-up,auth-denied,auth-exact-port")
+    run = Run("--driver", "inspector", "--name", "Mine", "--only", "auth-step-up,auth-denied,auth-exact-port")
+    assert run.report["host"] == "Mine"
     assert run["auth-step-up"] == ("pass", "intact") and not run.having("fail", "warn", "error")
     assert "access_denied" in run.results["auth-denied"]["evidence"]
     assert "ended on a page of the authorization server" in run.results["auth-exact-port"]["evidence"]
@@ -190,6 +191,11 @@ def test_a_bare_bridge_forwards_a_call_that_is_for_the_model(server, host):
     assert run.having("fail") == {"visibility-model-only"}
     assert run.results["tool-model-only"]["causedBy"] == ["visibility-model-only"]
     assert run.outcome("tool-model-only")["view-call"] == "forwarded"
+
+
+def test_a_result_that_a_host_never_fetched_is_not_one_that_it_lost():
+    run = Run("--driver", f"{DRIVERS / 'web_hosts.py'}:McpUi", "--only", "task-unasked")
+    assert run.having("warn") == {"task-unasked"} and "dropped" not in run.results["task-unasked"]["evidence"]
 
 
 def test_the_inspector_is_found_or_the_message_says_how_to_get_it(monkeypatch, tmp_path):

@@ -79,6 +79,10 @@ if (window === top) {
     if (location.origin !== setup.origin) return { error: "The sign-in ended on a page of the authorization server." };
     const failedLogin = document.querySelector("[role=alert][data-variant=reauth]");
     if (failedLogin) return { error: failedLogin.querySelector("p")?.textContent ?? failedLogin.textContent };
+    const refusal = [...document.querySelectorAll(".mantine-Notification-title")].find((title) =>
+      title.textContent?.startsWith("OAuth callback"),
+    );
+    if (refusal) return { error: `${refusal.textContent}: ${refusal.nextElementSibling?.textContent}` };
     const { status, errorMessage } = part("connection-status")?.dataset ?? {};
     return (errorMessage || status === "error") && status !== "connected" && { error: errorMessage ?? status };
   };
@@ -87,6 +91,12 @@ if (window === top) {
     ANSWERS.map((text) => withText("[role=dialog] button", text))
       .find(Boolean)
       ?.click();
+
+  /** They are kept outside React, so they outlast a case. */
+  const closeNotifications = () => {
+    const closers = () => [...document.querySelectorAll(".mantine-Notification-closeButton")];
+    return until(() => !closers().map((button) => /** @type {HTMLElement} */ (button).click()).length);
+  };
 
   const consent = () => withText("[role=dialog] button", "Authorize");
 
@@ -106,6 +116,7 @@ if (window === top) {
       pauses.clear();
       app = root?._internalRoot.current?.memoizedState?.element;
       if (!app) return false;
+      await closeNotifications();
       root.render(null);
       await until(() => !part("connection-status") && !document.querySelector("iframe"));
       return true;
@@ -132,9 +143,8 @@ if (window === top) {
     },
 
     async openApp() {
-      // Notifications are kept outside React, so the last case may have left one, such as for the call that it cut off.
-      const closers = () => [...document.querySelectorAll(".mantine-Notification-closeButton")];
-      await until(() => !closers().map((button) => /** @type {HTMLElement} */ (button).click()).length);
+      // The last case may have set one off as it ended, by cutting off its call.
+      await closeNotifications();
       appErrors.clear();
       // The form may be on its way in or out, and then a click does nothing.
       const hasOpened = () => (part("apps-form")?.dataset.appStatus ?? "idle") !== "idle" || lostConnection();

@@ -109,7 +109,6 @@ def command(
         could_not_run(str(error))
     if agent and not host.uses_model:
         could_not_run(f"--agent is for a command, and the driver {driver} does not use the scripted model")
-    host.name = (name or "").strip() or host.name
     again = ["debug-server", "test", *(["--driver", driver] if driver else []), *(["--era", era] if era else [])]
     again += ["--agent"] * agent + ["--transport", "stdio"] * is_stdio
     again += [word for file in load or () for word in ("--load", str(file))]
@@ -120,7 +119,9 @@ def command(
     def reproduce(only: str) -> str:
         return redact_command([*again, "--only", only, *(["--", *host_command] if host_command else [])])
 
-    plan = Plan(variants, Patience(patience, timeout), reproduce, chosen_era, jobs, given, is_stdio)
+    plan = Plan(
+        variants, Patience(patience, timeout), reproduce, chosen_era, jobs, given, is_stdio, (name or "").strip()
+    )
     report, unusable = supervise(host, plan, server, token)
     outputs.finish(report, only=pattern, unusable=unusable)
 

@@ -44,6 +44,8 @@ class Plan:
     # For each call, unless its variant sets or excludes them.
     arguments: Json = field(default_factory=dict)
     is_stdio: bool = False
+    # For the report, in place of the name that the driver or the client gives.
+    host_name: str = ""
 
 
 class Runner:
@@ -97,7 +99,7 @@ class Runner:
             {name: self._checks[name] for name in names if name in self._checks}, self._plan.reproduce
         )
         checks = control.checks
-        about = {"host": self._driver.name or checks.host, "client": checks.host, "era": era}
+        about = {"host": self._plan.host_name or self._driver.name or checks.host, "client": checks.host, "era": era}
         notes = checks.model_extra or {}
         about |= {name: notes[name] for name in ("clientName", "release") if name in notes}
         if unusable := why_unusable(checks) or (self._dropped and loss_reason(self._dropped)):

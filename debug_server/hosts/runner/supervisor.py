@@ -46,7 +46,7 @@ def supervise(driver: Driver, plan: Plan, address: str | None, token: str | None
         reason = f"the test or its driver failed: {type(error).__name__}: {error}"
     done = {result.id: result for result in finished}
     results = [done[variant.id] for variant in plan.variants if variant.id in done]
-    return Report(host=driver.name or "The host", results=results), reason
+    return Report(host=plan.host_name or driver.name or "The host", results=results), reason
 
 
 @contextmanager
