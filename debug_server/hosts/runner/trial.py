@@ -205,7 +205,7 @@ class Trial:
                 if task.done():
                     break
                 # Before the call, no variant keeps a host waiting, so silence is more likely a starved machine.
-                slack = 1 if self._has_called else _SLACK_BEFORE_CALL
+                slack = 1 if self._has_called or self._seen.ending == "rejected" else _SLACK_BEFORE_CALL
                 if quiet >= _IDLE_SECONDS * slack or self._awaits_server:
                     self._on_idle()
                 if quiet_ends_it and quiet >= self._patience.quiet * slack:
