@@ -37,6 +37,9 @@ _short_line = lru_cache(maxsize=256)(_line)
 def _mask_header(name: bytes, value: bytes) -> bytes:
     if is_secret_setting(name.decode("latin-1")):
         scheme = _SCHEME.match(value)
+    elif value.isdigit():
+        # A Content-Length is new in most messages.
+        return value
     elif encoded := _ENCODED.fullmatch(value):
         decoded = b64decode(encoded[1])
         return value if mask_body(decoded) == decoded else b"=?base64?%b?=" % _MASK
