@@ -181,7 +181,7 @@ def test_nothing_overflows_a_narrow_screen(page, run, fragment):
 def test_on_a_narrow_screen_the_focus_follows_from_the_list_to_the_detail_and_back(page, run):
     page.set_viewport_size({"width": 320, "height": 640})
     open_dashboard(page, run, "")
-    row = page.locator('[data-key="sse-crlf"]')
+    row = page.locator('#variants [data-key="sse-crlf"]')
     row.press("Enter")
     expect(page.locator("#variant")).to_be_focused()
     page.keyboard.press("Tab")
