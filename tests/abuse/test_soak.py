@@ -4,7 +4,7 @@ from tests.bench.load import CONNECTIONS, rate, varied_arguments
 from tests.support.client import VIEW_URI, Client
 from tests.support.server import running_server
 
-ROUNDS, ROUND_REQUESTS = 6, 2_000
+ROUNDS, ROUND_REQUESTS = 6, 6_000
 # Small enough to be reached in the first half.
 LIMITS = {"JOURNAL_ENTRIES": 500, "JOURNAL_BYTES": 2_000_000, "RUNS": 100, "CONNECTIONS": 100}
 
