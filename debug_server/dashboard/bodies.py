@@ -1,6 +1,7 @@
 """An entry's bodies as a person reads them: invisible characters named, and a stream as its events."""
 
-from debug_server.journal.entries import AnyEntry, Body, Event, header_fields
+from debug_server.journal.body import Body
+from debug_server.journal.entries import AnyEntry, Event, header_fields
 from debug_server.protocol.spec import Json
 from debug_server.protocol.sse import SSE_TYPE, Decoder, decode
 

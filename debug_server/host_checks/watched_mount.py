@@ -7,7 +7,8 @@ from debug_server.host_checks.driver_report import WatchedView
 from debug_server.host_checks.mounts import CANCELLED, INPUT, RESULT, Mount
 from debug_server.host_checks.observations import Clues, Heard, Reported, ViewReport
 from debug_server.host_checks.variant_run import VariantRun
-from debug_server.journal.entries import Body, Event
+from debug_server.journal.body import Body
+from debug_server.journal.entries import Event
 from debug_server.protocol.outline import outline
 from debug_server.protocol.spec import SILENT
 from debug_server.variants.requirements import Requirement

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from debug_server.journal.entries import Body, State, Traffic
+from debug_server.journal.body import Body
+from debug_server.journal.entries import State, Traffic
 from debug_server.journal.store import EntryListener, Journal
 from debug_server.protocol import jsonrpc
 from debug_server.protocol.redaction import mask_name

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from debug_server.journal.entries import Body
+from debug_server.journal.body import Body
 from debug_server.protocol.redaction import (
     Secrets,
     could_be_same,

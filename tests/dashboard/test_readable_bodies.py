@@ -1,5 +1,6 @@
 from debug_server.dashboard.bodies import readable_bodies
-from debug_server.journal.entries import Body, Traffic
+from debug_server.journal.body import Body
+from debug_server.journal.entries import Traffic
 
 PROGRESS = b'{"method":"notifications/progress"}'
 RESULT = b'{"id":1,"result":{}}'

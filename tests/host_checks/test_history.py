@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from debug_server.host_checks import judge
-from debug_server.journal.entries import Body, Event
+from debug_server.journal.body import Body
+from debug_server.journal.entries import Event
 from debug_server.journal.store import Run
 from debug_server.protocol.outline import outline
 from tests.host_checks.test_reports import RECORD, calls_of, clues_of, look_up

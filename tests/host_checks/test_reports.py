@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from debug_server.host_checks import journeys, judge
 from debug_server.host_checks.observations import PATIENCE_SECONDS
-from debug_server.journal.entries import Body, Event
+from debug_server.journal.body import Body
+from debug_server.journal.entries import Event
 from debug_server.journal.store import Run
 from debug_server.protocol.outline import checksum, outline
 from debug_server.protocol.spec import INTERNAL_ERROR

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from debug_server.journal.entries import Body
+from debug_server.journal.body import Body
 
 ROOM = 200
 PROGRESS = b'{"jsonrpc":"2.0","method":"notifications/progress","params":{"data":{"error":1}}}'

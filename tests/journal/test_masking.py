@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from debug_server.journal.entries import Body
+from debug_server.journal.body import Body
 from debug_server.protocol.redaction import mask_body
 
 SECRET_NAMES = ("token", "apiKey", "password", "credentials", "secrets", "tokens")

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from debug_server.journal.entries import Body, Event
+from debug_server.journal.body import Body
+from debug_server.journal.entries import Event
 from debug_server.journal.forgotten import ForgottenRuns
 from debug_server.journal.store import Journal
 from debug_server.settings import Limits

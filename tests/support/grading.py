@@ -10,7 +10,8 @@ from debug_server.host_checks.outcome import texts_of
 from debug_server.host_checks.rows import CONTROL
 from debug_server.host_checks.variant_run import SentResult, VariantRun
 from debug_server.host_checks.variant_verdicts import judge_variant
-from debug_server.journal.entries import Body, ModelTraffic, Traffic
+from debug_server.journal.body import Body
+from debug_server.journal.entries import ModelTraffic, Traffic
 from debug_server.journal.store import Run
 from debug_server.mocks.model.comparison import result_input
 from debug_server.mocks.model.conversation import ToolOutput

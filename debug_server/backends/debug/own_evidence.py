@@ -13,7 +13,8 @@ import pydantic_core
 
 from debug_server.host_checks import judge
 from debug_server.host_checks.seen import UNNAMED, client_of, entries_by_client
-from debug_server.journal.entries import AnyEntry, Body, Entry, Event, Traffic
+from debug_server.journal.body import Body
+from debug_server.journal.entries import AnyEntry, Entry, Event, Traffic
 from debug_server.journal.store import Run
 from debug_server.names import MODEL_ONLY_TOOL
 from debug_server.protocol.outline import outline

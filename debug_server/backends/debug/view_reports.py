@@ -18,7 +18,8 @@ from debug_server.host_checks.observations import (
     Clues,
     ViewReport,
 )
-from debug_server.journal.entries import Body, Event
+from debug_server.journal.body import Body
+from debug_server.journal.entries import Event
 from debug_server.names import SENT_PREFIX
 from debug_server.protocol.outline import outline
 from debug_server.protocol.redaction import mask_body

@@ -10,7 +10,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from debug_server.journal.entries import Body, ModelTraffic, State, Traffic
+from debug_server.journal.body import Body
+from debug_server.journal.entries import ModelTraffic, State, Traffic
 from debug_server.mocks.model.anthropic import ANTHROPIC
 from debug_server.mocks.model.conversation import Api, BadRequest, ModelAnswer, string
 from debug_server.mocks.model.gemini import GEMINI

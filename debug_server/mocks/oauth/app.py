@@ -11,7 +11,8 @@ import orjson
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from debug_server.journal.entries import Body, LoginTraffic
+from debug_server.journal.body import Body
+from debug_server.journal.entries import LoginTraffic
 from debug_server.journal.logins import Access, LoginFacts
 from debug_server.mocks.oauth import clients, gate, metadata, pages
 from debug_server.mocks.oauth.routes import Route, route_of
